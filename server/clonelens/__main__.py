@@ -1,0 +1,3 @@
+from clonelens.cli.main import run
+
+run()

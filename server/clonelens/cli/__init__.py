@@ -1,0 +1,1 @@
+"""Arguments, wiring and exit codes. Heavy imports wait until a command needs them."""

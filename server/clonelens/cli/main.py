@@ -1,0 +1,91 @@
+"""The entry point: chooses a command, and turns every failure into one line and an exit code."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from clonelens import __version__
+from clonelens.errors import CloneLensError
+
+# Each is a module of this package with `configure(parser)` and `run(arguments) -> exit code`.
+COMMANDS = {
+    "scan": "report clone families",
+    "find": "rank the matches of one function",
+    "check": "fail when a change adds clones, or lets copies drift",
+    "lsp": "run the language server on stdio",
+    "eval": "evaluate against labelled data or injected clones",
+    "fuse": "merge ranked pair lists",
+    "study": "compare encoders and ensembles",
+    "models": "list, download or export encoders",
+    "index": "build or update a reference corpus index",
+    "doctor": "show the settings in force, models, device and cache",
+    "completion": "print a shell completion script",
+}
+_EXAMPLES = """examples:
+  clonelens scan                       the clone families of this folder
+  clonelens find src/billing.py:120    what resembles the function at that line
+  clonelens check --base origin/main   fail if this branch adds a copy
+
+exit codes: 0 done, 1 a gate or an evaluation floor failed, 2 error"""
+
+
+def run() -> NoReturn:
+    """The console script. It leaves at once, since freeing a workspace's objects takes noticeable time."""
+    code = main(sys.argv[1:])
+    sys.stderr.flush()
+    os._exit(code)
+
+
+def main(argv: Sequence[str]) -> int:
+    try:
+        try:
+            arguments = build_parser(argv[:1]).parse_args(argv)
+            return int(import_module(f"clonelens.cli.{arguments.command}").run(arguments))
+        finally:
+            sys.stdout.flush()
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except BrokenPipeError:
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except (CloneLensError, OSError) as error:
+        return _fail(str(error))
+    except MemoryError:
+        return _fail("out of memory; scan fewer paths, or leave some out with --exclude")
+    except ModuleNotFoundError as error:
+        return _fail(f"{error.name} is not installed for {sys.executable}; reinstall clonelens")
+    except Exception:  # Python would exit with 1, which CI reads as a verdict.
+        import traceback
+
+        traceback.print_exc()
+        return 2
+
+
+def build_parser(commands: Sequence[str]) -> argparse.ArgumentParser:
+    """Knows the options of these commands only, so that the others are never imported."""
+    parser = _Parser(prog="clonelens", description="Finds copied functions.", epilog=_EXAMPLES)
+    parser.add_argument("--version", action="version", version=f"clonelens {__version__}")
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        if name in commands:
+            import_module(f"clonelens.cli.{name}").configure(subparser)
+    return parser
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: object) -> None:
+        options = {"formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False} | options
+        super().__init__(**options)  # type: ignore[arg-type]
+
+    def error(self, message: str) -> NoReturn:
+        raise CloneLensError(f"{message} (see {self.prog} --help)")
+
+
+def _fail(message: str) -> int:
+    print(f"clonelens: error: {' '.join(message.splitlines())}", file=sys.stderr)
+    return 2

@@ -1,0 +1,69 @@
+"""The options that commands share, and the engine that they describe."""
+
+import argparse
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from clonelens.cli.console import Console
+from clonelens.errors import CloneLensError
+from clonelens.settings import FUSION_METHODS, Settings
+
+if TYPE_CHECKING:
+    from clonelens.engine.engine import Engine
+
+
+def add_output_options(parser: argparse.ArgumentParser, formats: Sequence[str]) -> None:
+    parser.add_argument("--format", choices=formats, default=formats[0], help=f"default: {formats[0]}")
+    parser.add_argument("--output", "-o", metavar="FILE", help="default: standard output")
+
+
+def add_engine_options(parser: argparse.ArgumentParser) -> None:
+    """None has a default, so that only the flags really given override a settings file."""
+    defaults = Settings()
+    switch = argparse.BooleanOptionalAction
+
+    add = parser.add_argument_group("what is compared", argument_default=argparse.SUPPRESS).add_argument
+    add("--exclude", action="append", metavar="GLOB", help="leave out paths, as .gitignore would; repeatable")
+    add("--include-tests", action=switch, help="also pair tests with tests")
+    add("--cross-language", action=switch, help="compare all languages with each other")
+    add("--min-tokens", type=int, metavar="N", help=f"smallest body (default: {defaults.min_tokens})")
+    add("--min-lines", type=int, metavar="N", help=f"shortest body (default: {defaults.min_lines})")
+    add("--min-score", type=float, metavar="X", help="0 to 1; replaces the threshold for possible pairs")
+    add("--top-n", type=int, metavar="N", help=f"matches per function (default: {defaults.top_n})")
+    add("--top-k", type=int, metavar="K", help="pairs in all")
+
+    add = parser.add_argument_group("how it is compared", argument_default=argparse.SUPPRESS).add_argument
+    add("--profile", choices=("fast", "default", "deep"))
+    add("--encoder", action="append", metavar="NAME", help="embed every function with it; repeatable")
+    add("--fusion", choices=FUSION_METHODS, metavar="METHOD", help=f"default: {defaults.fusion}")
+    add("--weight", action="append", type=float, metavar="W", help="in fusion, one for each encoder")
+    add("--align", action=switch, help="check the encoders' candidates by token alignment (default)")
+    add("--pooling", choices=("mean", "first", "last"), help="default: as each encoder's authors do")
+    add("--code-length", type=int, metavar="N", help="tokens that a transformer reads")
+    add("--device", choices=("auto", "cpu", "cuda"))
+    add("--model-dir", metavar="DIR", help="read models from this folder instead of downloading them")
+    add("--workers", type=int, metavar="N", help="parsing processes (default: one per core, at most 8)")
+
+
+def given_flags(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: value for name, value in vars(arguments).items() if name in Settings.__struct_fields__}
+
+
+def existing(paths: Sequence[str]) -> Sequence[str]:
+    for path in paths:
+        if not os.path.exists(path):
+            raise CloneLensError(f"no such file or folder: {path}")
+    return paths
+
+
+def open_engine(
+    paths: Sequence[str], arguments: argparse.Namespace, console: Console, require_models: bool = False
+) -> "Engine":
+    """An engine on the paths, or on the working directory, that has not read them yet."""
+    import gc
+
+    gc.set_threshold(200_000, 50, 50)  # A scan makes many objects, and next to no garbage.
+    from clonelens.engine.engine import Engine
+
+    return Engine(existing(paths or ["."]), given_flags(arguments), console, require_models)

@@ -1,0 +1,54 @@
+"""The encoder that ships in the wheel: a weighted sum of learned vectors, one per hashed feature."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_hexdigest
+
+from clonelens.datatypes import Body
+from clonelens.encoders import features
+from clonelens.files import models_folder
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+NAME = "builtin"
+WEIGHTS_FILE = "builtin.onnx"
+
+
+class BuiltinEncoder:
+    """One call per body, so that a vector never depends on its batch."""
+
+    name = NAME
+
+    def __init__(self, weights: Path | None = None) -> None:
+        self._weights = weights or models_folder() / WEIGHTS_FILE
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return xxh3_64_hexdigest(self._weights.read_bytes() + Path(features.__file__).read_bytes())
+
+    def embed(self, bodies: Sequence[Body]) -> NDArray[np.float32]:
+        """Unit vectors. An empty body gives zeros."""
+        session = self._session
+        bags = features.bags(bodies, int(session.get_modelmeta().custom_metadata_map["table_rows"]))
+        return np.stack(
+            [
+                session.run(None, {"rows": bags.rows[start:end], "weights": bags.weights[start:end]})[0]
+                for start, end in pairwise(bags.offsets.tolist())
+            ]
+        )
+
+    @cached_property
+    def _session(self) -> "InferenceSession":
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False
+        return onnxruntime.InferenceSession(str(self._weights), options, providers=["CPUExecutionProvider"])

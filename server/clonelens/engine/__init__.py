@@ -1,0 +1,1 @@
+"""Applies changes, answers queries and runs scans, for every front end."""

@@ -1,0 +1,144 @@
+"""The `fast` and `default` profiles: cheap stages first, and a score that depends on its pair alone."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from clonelens.datatypes import Body, Function, Link, Verdict
+from clonelens.encoders.builtin import BuiltinEncoder
+from clonelens.engine.embedding import CachedEncoder
+from clonelens.engine.matcher import Context
+from clonelens.engine.memo import Memo
+from clonelens.engine.parsing import syntax_fingerprint
+from clonelens.engine.space import Space
+from clonelens.errors import ModelUnavailableError
+from clonelens.index.cache import digest
+from clonelens.index.neighbours import Keys, Vectors, cosines
+from clonelens.matching import scores
+from clonelens.matching.alignment import Indices
+
+_MIN_CANDIDATES = 10
+_PAIRS_PER_BATCH = 16384
+
+
+class Cascade:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        settings, calibration = context.settings, context.calibration
+        encoder = BuiltinEncoder()
+        fingerprint = f"{encoder.fingerprint}{syntax_fingerprint()}"
+        self.builtin = CachedEncoder(encoder.name, fingerprint, encoder.embed, context.cache, batch_size=1024)
+        self.notices: tuple[str, ...] = ()
+        self.transformer = self._load_transformer() if settings.effective_profile == "default" else None
+        stages = [stage for stage in (self.builtin, self.transformer) if stage]
+        self.encoders = tuple(stage.name for stage in stages)
+        floor = calibration.candidate_cosine if context.min_score >= calibration.possible else -2.0
+        count = max(settings.top_n, _MIN_CANDIDATES)
+        self.spaces: Sequence[Space] = [Space(self._embed, count, floor, settings.cross_language)]
+        code = [file.read_bytes() for file in sorted(Path(scores.__file__).parent.glob("*.py"))]
+        scoring = digest(*code, msgspec.json.encode(calibration), *(str(stage.space) for stage in stages))
+        self._memo = Memo(context.cache, scoring, context.workspace)
+
+    def links(self, touching: Collection[int] | None) -> list[Link]:
+        a, b = self.spaces[0].edges(touching, self._context.observer)
+        bodies = _Bodies(self._context)
+        found, types = self._scores(a, b, bodies)
+        kept = found >= self._context.min_score
+        a, b = a[kept], b[kept]
+        verdicts = self._verdicts(a, b, found[kept], types[kept], bodies)
+        return [Link(*link) for link in zip(a.tolist(), b.tolist(), verdicts, strict=True)]
+
+    def judge(self, pairs: Sequence[tuple[Function, Function]]) -> list[Verdict]:
+        bodies = {function.body.key: function.body for pair in pairs for function in pair}
+        keys = np.array([(a.body.key, b.body.key) for a, b in pairs], np.int64).reshape(-1, 2)
+        a, b = keys.min(axis=1), keys.max(axis=1)
+        return self._verdicts(a, b, *self._scores(a, b, bodies), bodies)
+
+    def save(self) -> None:
+        self._memo.save(self._context.members)
+
+    def _embed(self, functions: Sequence[Function]) -> Vectors:
+        return self.builtin.vectors({one.body.key: one.body for one in functions}, self._context.observer)
+
+    def _scores(
+        self, a: Keys, b: Keys, bodies: Mapping[int, Body]
+    ) -> tuple[scores.Scores, NDArray[np.uint8]]:
+        self._memo.prune(self._context.members)
+        known, found, types = self._memo.get(a, b)
+        missing = np.flatnonzero(~known)
+        if not len(missing):
+            return found, types
+        calibration = self._context.calibration
+        missing = missing[np.argsort(a[missing], kind="stable")]
+        a, b = a[missing], b[missing]
+        distinct, first, second = _distinct(a, b, bodies)
+        similarities = self._cosines(self.builtin, distinct, first, second)
+        fresh, types[missing] = scores.first_scores(
+            list(distinct.values()), first, second, similarities, calibration
+        )
+        if self.transformer and (open_ := scores.is_undecided(fresh, calibration)).any():
+            similarities = self._cosines(self.transformer, *_distinct(a[open_], b[open_], bodies))
+            fresh[open_] = scores.revised_scores(fresh[open_], similarities, calibration)
+        found[missing] = np.round(fresh, 6)
+        self._memo.put(a, b, found[missing], types[missing])
+        return found, types
+
+    def _cosines(
+        self, encoder: CachedEncoder[Body], bodies: Mapping[int, Body], first: Indices, second: Indices
+    ) -> Vectors:
+        vectors = encoder.vectors(bodies, self._context.observer)
+        batches = [slice(start, start + _PAIRS_PER_BATCH) for start in range(0, len(first), _PAIRS_PER_BATCH)]
+        return np.concatenate([cosines(vectors[first[batch]], vectors[second[batch]]) for batch in batches])
+
+    def _verdicts(
+        self, a: Keys, b: Keys, found: scores.Scores, types: NDArray[np.uint8], bodies: Mapping[int, Body]
+    ) -> list[Verdict]:
+        calibration = self._context.calibration
+        return [
+            scores.verdict(score, code, min(bodies[first].size, bodies[second].size), calibration)
+            for first, second, score, code in zip(
+                a.tolist(), b.tolist(), found.tolist(), types.tolist(), strict=True
+            )
+        ]
+
+    def _load_transformer(self) -> CachedEncoder[Body] | None:
+        from clonelens.encoders.loading import load_encoder
+
+        context = self._context
+        try:
+            encoder = load_encoder(context.calibration.transformer, context.settings, context.observer)
+        except ModelUnavailableError as error:
+            if context.require_models or context.settings.names_models:
+                raise
+            self.notices = (f"Running with the built-in encoder only: {error}",)
+            context.observer.notice(self.notices[0])
+            return None
+
+        def embed(bodies: Sequence[Body]) -> Vectors:
+            return encoder.embed(
+                [" ".join(body.spellings()) for body in bodies], [body.family for body in bodies]
+            )
+
+        return CachedEncoder(
+            encoder.name, f"{encoder.fingerprint}{syntax_fingerprint()}", embed, context.cache, 32
+        )
+
+
+class _Bodies(dict[int, Body]):
+    """The workspace's bodies by key, fetched as they are asked for."""
+
+    def __init__(self, context: Context) -> None:
+        self._members = context.members
+
+    def __missing__(self, key: int) -> Body:
+        body = self[key] = self._members[key][0].body
+        return body
+
+
+def _distinct(a: Keys, b: Keys, bodies: Mapping[int, Body]) -> tuple[dict[int, Body], Indices, Indices]:
+    """The bodies that some pairs involve, and each pair as two positions among them."""
+    keys, positions = np.unique(np.concatenate((a, b)), return_inverse=True)
+    return {key: bodies[key] for key in keys.tolist()}, positions[: len(a)], positions[len(a) :]

@@ -1,0 +1,176 @@
+"""The functions of a workspace, by file and by body, kept current."""
+
+import os
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from operator import attrgetter
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from clonelens.datatypes import Function, Omission, ParsedFile
+from clonelens.engine.parsing import Job, Parser, job
+from clonelens.engine.worker import Source
+from clonelens.files import decode, is_inside
+from clonelens.progress import Observer
+from clonelens.settings import Configuration, Settings
+from clonelens.syntax.languages import language_of
+from clonelens.syntax.screening import MAX_FILE_BYTES
+from clonelens.workspace.contents import Buffer, SkippedFileError, read_source
+from clonelens.workspace.discovery import SKIP_REASONS, Discovery
+
+TOO_SMALL = "too small"
+ACCEPTED = "accepted"
+IN_TESTS = "in tests"
+
+
+class Entry(Struct, frozen=True):
+    """A file. `compared` are the functions that no quiet rule leaves out."""
+
+    key: int
+    parsed: ParsedFile
+    settings: Settings
+    compared: tuple[Function, ...]
+
+
+class Catalog:
+    """`members` has the compared functions by body key, in path order.
+
+    A function's `is_test` is cleared here where its settings include tests.
+    """
+
+    def __init__(self, roots: Sequence[str], configuration: Configuration, parser: Parser) -> None:
+        self.roots = tuple(roots)
+        self.discovery = Discovery(roots, configuration, language_of)
+        self.entries: dict[str, Entry] = {}
+        self.members: dict[int, list[Function]] = {}
+        self.buffers: dict[str, Buffer] = {}
+        # The bodies whose members changed. Whoever catches up with them clears it.
+        self.changed: set[int] = set()
+        self._configuration = configuration
+        self._parser = parser
+        self._passed_over: dict[str, Omission] = {}
+
+    def discover(self, paths: Iterable[str]) -> list[str]:
+        """Forgets what is gone from these files or folders, and lists the files there to be read."""
+        wanted: set[str] = set()
+        for path in set(paths):
+            is_file = path in self.entries and not os.path.isdir(path)
+            known = (
+                [path]
+                if is_file
+                else [one for one in (*self.entries, *self._passed_over) if is_inside(one, path)]
+            )
+            found = list(self.discovery.look(path))
+            present = {one for one in found if isinstance(one, str)}
+            present |= {
+                one for one in self.buffers if is_inside(one, path) and self.discovery.admits_buffer(one)
+            }
+            for gone in set(known) - present:
+                self._replace(gone, None)
+                self._passed_over.pop(gone, None)
+            self._passed_over |= {one.path: one for one in found if isinstance(one, Omission)}
+            wanted |= present
+        return sorted(wanted)
+
+    def read(self, files: Sequence[str], observer: Observer) -> None:
+        """Brings discovered files up to date. Those whose bytes are unchanged cost one hash."""
+        for done, (finished, parsed) in enumerate(self._parser.parse(self._jobs(files))):
+            self._replace(finished.name, self._entry(finished.name, finished.key, parsed))
+            observer.progress("Reading", done + 1, len(files))
+
+    def functions(self, path: str) -> tuple[Function, ...]:
+        return self.entries[path].parsed.functions if path in self.entries else ()
+
+    def text_lines(self, path: str) -> Sequence[str]:
+        """A file's current lines, without their ends. Empty if it cannot be read any more."""
+        try:
+            content = (
+                self.buffers[path].content if path in self.buffers else read_source(path, MAX_FILE_BYTES)
+            )
+        except SkippedFileError:
+            return ()
+        return _lines(content or b"")
+
+    def skipped(self) -> list[Omission]:
+        """The source files that could not be used."""
+        unusable = [
+            Omission(path, one.parsed.skipped) for path, one in self.entries.items() if one.parsed.skipped
+        ]
+        unusable += filter(_is_skip, self._passed_over.values())
+        return sorted(unusable, key=lambda omission: omission.path)
+
+    def left_out(self) -> list[Omission]:
+        """What the ignore rules and the quiet rules passed over."""
+        omissions = [omission for omission in self._passed_over.values() if not _is_skip(omission)]
+        for path, entry in self.entries.items():
+            for function in entry.parsed.functions:
+                if reason := reason_left_out(function, entry.settings) or (function.is_test and IN_TESTS):
+                    omissions.append(
+                        Omission(path, reason, function.start_line, function.name, function.accepted or "")
+                    )
+        return sorted(omissions, key=lambda omission: omission.path)
+
+    def _jobs(self, files: Sequence[str]) -> Iterator[Job]:
+        for path in files:
+            try:
+                buffer = self.buffers.get(path)
+                content = buffer.content if buffer else read_source(path, MAX_FILE_BYTES)
+            except SkippedFileError as reason:
+                self._replace(path, self._entry(path, 0, ParsedFile(skipped=str(reason))))
+                continue
+            language = buffer.language if buffer else language_of(path)
+            if content is None or language is None:
+                self._replace(path, None)
+                continue
+            wanted = job(path, Source(content, language), keeping=buffer is None)
+            if path not in self.entries or self.entries[path].key != wanted.key:
+                yield wanted
+
+    def _entry(self, path: str, key: int, parsed: ParsedFile) -> Entry:
+        settings = self._configuration.for_file(path) if os.path.isabs(path) else self._configuration.settings
+        in_tests = bool(parsed.functions) and self.discovery.is_test(path)
+        functions = tuple(
+            replace(
+                function, path=path, is_test=(in_tests or function.is_test) and not settings.include_tests
+            )
+            for function in parsed.functions
+        )
+        compared = tuple(function for function in functions if not reason_left_out(function, settings))
+        return Entry(key, replace(parsed, functions=functions), settings, compared)
+
+    def _replace(self, path: str, entry: Entry | None) -> None:
+        old = self.entries.pop(path, None)
+        arriving: dict[int, list[Function]] = {one.body.key: [] for one in old.compared} if old else {}
+        if entry:
+            self.entries[path] = entry
+            for function in entry.compared:
+                arriving.setdefault(function.body.key, []).append(function)
+        for key, functions in arriving.items():
+            copies = self.members.setdefault(key, [])
+            copies[bisect_left(copies, path, key=_PATH) : bisect_right(copies, path, key=_PATH)] = functions
+            if not copies:
+                del self.members[key]
+        self.changed.update(arriving)
+
+
+def reason_left_out(function: Function, settings: Settings) -> str | None:
+    if function.accepted is not None:
+        return ACCEPTED
+    is_small = function.body.size < max(settings.min_tokens, 1) or function.body_lines < settings.min_lines
+    return function.trivial or (TOO_SMALL if is_small else None)
+
+
+_PATH = attrgetter("path")
+
+
+def _is_skip(omission: Omission) -> bool:
+    return omission.reason in SKIP_REASONS and (
+        omission.reason != "generated" or not os.path.isdir(omission.path)
+    )
+
+
+@lru_cache(maxsize=64)
+def _lines(content: bytes) -> list[str]:
+    return decode(content).split("\n")

@@ -1,0 +1,53 @@
+"""What the engine needs from a profile."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Protocol
+
+import msgspec
+
+from clonelens.datatypes import Function, Link, Verdict
+from clonelens.engine.space import Space
+from clonelens.files import models_folder
+from clonelens.index.cache import Cache
+from clonelens.matching.pairs import Members
+from clonelens.matching.scores import Calibration
+from clonelens.progress import Observer
+from clonelens.settings import Settings
+
+
+class Context(msgspec.Struct, frozen=True):
+    """`members` is the catalog's live mapping. `workspace` identifies the roots, for keeping work."""
+
+    settings: Settings
+    calibration: Calibration
+    members: Members
+    source: Callable[[Function], str]
+    cache: Cache
+    observer: Observer
+    workspace: int
+    require_models: bool
+
+    @property
+    def min_score(self) -> float:
+        return self.calibration.possible if self.settings.min_score is None else self.settings.min_score
+
+
+class Matcher(Protocol):
+    """Relates distinct bodies. The engine keeps `spaces` current, and handles copies of one body itself."""
+
+    spaces: Sequence[Space]
+    encoders: tuple[str, ...]
+    notices: tuple[str, ...]
+
+    def links(self, touching: Collection[int] | None) -> list[Link]:
+        """The links that reach the minimum score, lower key first: all, or those of some bodies."""
+
+    def judge(self, pairs: Sequence[tuple[Function, Function]]) -> list[Verdict]:
+        """A verdict on each pair, however low. The functions need not be in the workspace."""
+
+    def save(self) -> None:
+        """Keeps what would speed up the next run."""
+
+
+def load_calibration() -> Calibration:
+    return msgspec.json.decode((models_folder() / "calibration.json").read_bytes(), type=Calibration)

@@ -1,0 +1,179 @@
+"""Parses sources in worker processes, through the cache."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from queue import LifoQueue
+
+import msgspec
+
+from clonelens.datatypes import ParsedFile
+from clonelens.engine.worker import Source, receive, send
+from clonelens.errors import CloneLensError
+from clonelens.index.cache import Cache, digest
+from clonelens.syntax.languages import LANGUAGES
+
+CRASHED = "crashed the parser"
+_BATCH_BYTES = 200_000
+_MAX_WORKERS = 8
+_DECODER = msgspec.msgpack.Decoder(ParsedFile)
+
+
+class Job(msgspec.Struct, frozen=True):
+    """`key` stands for the source's bytes and language. Unsaved text is not worth `keeping`."""
+
+    name: str
+    key: int
+    source: Source
+    keeping: bool = True
+
+
+def job(name: str, source: Source, keeping: bool = True) -> Job:
+    return Job(name, digest(source.language, "snippet" * source.is_snippet, source.content), source, keeping)
+
+
+class Parser:
+    """Workers start when first needed, so a run that finds everything cached starts none."""
+
+    def __init__(self, cache: Cache, workers: int | None = None) -> None:
+        self._cache = cache
+        self._workers = [_Worker() for _ in range(workers or min(usable_cores(), _MAX_WORKERS))]
+        self._idle: LifoQueue[_Worker] = LifoQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+        self._threads = ThreadPoolExecutor(len(self._workers), "parser")
+
+    def parse(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, ParsedFile]]:
+        """Results come in any order. Only a few batches of `jobs` are read ahead."""
+        running: dict[Future[list[bytes | None]], list[Job]] = {}
+        try:
+            for batch in _batches(jobs):
+                cached = self._cache.get(syntax_fingerprint(), (job.key for job in batch))
+                yield from ((job, _DECODER.decode(cached[job.key])) for job in batch if job.key in cached)
+                if missing := [job for job in batch if job.key not in cached]:
+                    running[self._threads.submit(self._run, missing)] = missing
+                if len(running) > 3 * len(self._workers):
+                    yield from self._collect(running)
+            while running:
+                yield from self._collect(running)
+        finally:
+            for future in running:
+                future.cancel()
+
+    def warm_up(self) -> None:
+        """Starts a worker now, so that the first edit does not wait for one."""
+        self._threads.submit(self._run, [job("", Source(b"def f(): pass", "python"))])
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for worker in self._workers:
+            worker.close()
+
+    def _run(self, jobs: Sequence[Job]) -> list[bytes | None]:
+        worker = self._idle.get()
+        try:
+            return worker.parse([job.source for job in jobs])
+        finally:
+            self._idle.put(worker)
+
+    def _collect(
+        self, running: dict[Future[list[bytes | None]], list[Job]]
+    ) -> Iterator[tuple[Job, ParsedFile]]:
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            answers = list(zip(running.pop(future), future.result(), strict=True))
+            self._cache.put(
+                syntax_fingerprint(), {job.key: one for job, one in answers if one and job.keeping}
+            )
+            for job, answer in answers:
+                yield job, _DECODER.decode(answer) if answer else ParsedFile(skipped=CRASHED)
+
+
+@cache
+def syntax_fingerprint() -> int:
+    """Changes with the extraction code, its queries, or an installed grammar."""
+    package = Path(__file__).parents[1]
+    files = [*(package / "syntax").glob("*.py"), *(package / "syntax").glob("*/*.scm")]
+    parts = [file.read_bytes() for file in sorted([*files, package / "datatypes.py", package / "files.py"])]
+    for module in sorted(
+        {"tree_sitter", *(language.grammar.split(":")[0] for language in LANGUAGES.values())}
+    ):
+        spec = find_spec(module)
+        if spec is None or spec.origin is None:
+            raise CloneLensError(f"{module} is not installed; reinstall clonelens with its dependencies")
+        with os.scandir(os.path.dirname(spec.origin)) as entries:
+            parts += sorted(f"{one.name}{one.stat().st_size}".encode() for one in entries if one.is_file())
+    return digest(*parts)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._is_closed = False
+
+    def parse(self, sources: Sequence[Source]) -> list[bytes | None]:
+        """None for a source that ends the process twice: once could have been anything else."""
+        answers: list[bytes | None] = []
+        suspect = -1
+        while len(answers) < len(sources) and not self._is_closed:
+            answers += self._ask(sources[len(answers) :])
+            if len(answers) == suspect:
+                answers.append(None)
+            else:
+                suspect = len(answers)
+        return answers
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._stop()
+
+    def _ask(self, sources: Sequence[Source]) -> list[bytes]:
+        """The answers that came before the process ended, if it did."""
+        process = self._process = self._process or _start_process()
+        assert process.stdin and process.stdout
+        answers: list[bytes] = []
+        with suppress(OSError, ValueError):
+            send(process.stdin, msgspec.msgpack.encode(sources))
+            while len(answers) < len(sources) and (answer := receive(process.stdout)):
+                answers.append(answer)
+        if len(answers) < len(sources) or self._is_closed:
+            self._stop()
+        return answers
+
+    def _stop(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with suppress(OSError), process:
+                process.kill()
+
+
+def _start_process() -> "subprocess.Popen[bytes]":
+    # -P keeps the working directory, which may be a hostile repository, off the import path.
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "clonelens.engine.worker"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+    )
+
+
+def _batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:
+    batch: list[Job] = []
+    size = 0
+    for one in jobs:
+        batch.append(one)
+        size += len(one.source.content) + 200
+        if size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

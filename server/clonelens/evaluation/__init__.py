@@ -1,0 +1,1 @@
+"""Measures the engine against labelled or injected clones."""

@@ -1,0 +1,1 @@
+"""Decides whether a change adds clones or lets copies drift apart."""

@@ -1,0 +1,1 @@
+"""Stores vectors and cached work, and finds neighbours."""

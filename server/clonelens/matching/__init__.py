@@ -1,0 +1,1 @@
+"""Alignment, scores, fusion and families. Nothing here does I/O."""

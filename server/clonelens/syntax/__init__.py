@@ -1,0 +1,1 @@
+"""Turns source text into functions and their token streams."""

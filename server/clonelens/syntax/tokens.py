@@ -1,0 +1,217 @@
+"""Splits a file into tokens with array operations, given the ranges that the grammar marked."""
+
+import string
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from clonelens.datatypes import BLOCK_END, KIND_BITS, KIND_MASK, TOKEN_SEPARATOR, TokenKind
+from clonelens.syntax.languages import Language
+
+Range = tuple[int, int]
+Offsets = NDArray[np.intp]
+
+
+class Tokens(Struct, frozen=True):
+    """A file's tokens. `starts` and `ends` are byte offsets in the source.
+
+    `text_offsets` and `word_offsets` say where each token's part of `text` and `words` begins, with one
+    more entry for the end of the last.
+    """
+
+    values: NDArray[np.uint32]
+    starts: Offsets
+    ends: Offsets
+    text: bytes
+    text_offsets: Offsets
+    words: NDArray[np.uint32]
+    word_offsets: Offsets
+
+
+class Marks(Struct, frozen=True):
+    """The byte ranges that a lexer cannot find without the grammar."""
+
+    comments: list[Range] = []
+    strings: list[Range] = []
+    annotations: list[Range] = []
+    block_ends: list[int] = []
+
+
+def tokenize(source: bytes, language: Language, marks: Marks) -> tuple[Tokens, NDArray[np.uint32], Offsets]:
+    """The executable tokens; then the values and starts of all tokens, annotations included."""
+    data, classes, positions = _visible_bytes(source, language, marks)
+    first = _token_starts(data, classes, positions)
+    lengths = np.diff(first, append=len(data))
+    hashes = _hash_runs(data, first, lengths)
+    starts = positions[first]
+    ends = np.where(data[first] == BLOCK_END[0], starts, positions[first + lengths - 1] + 1)
+
+    kept = _executable(hashes, starts, language, marks.annotations)
+    kept_bytes = np.repeat(kept, lengths)
+    kinds = _kinds(hashes[kept], data[first][kept], classes[first][kept], language)
+    text, text_offsets = _spell(data[kept_bytes], lengths[kept])
+    words, word_offsets = _words(text, text_offsets, kinds)
+    tokens = Tokens(hashes[kept] | kinds, starts[kept], ends[kept], text, text_offsets, words, word_offsets)
+    return tokens, hashes, starts
+
+
+@cache
+def hashes_of(spellings: str) -> NDArray[np.uint32]:
+    """The token values, without a kind, of space-separated spellings."""
+    parts = spellings.encode().split()
+    lengths = np.array([len(part) for part in parts], dtype=np.intp)
+    return _hash_runs(np.frombuffer(b"".join(parts), np.uint8), np.cumsum(lengths) - lengths, lengths)
+
+
+def is_one_of(values: NDArray[np.uint32], spellings: str) -> NDArray[np.bool_]:
+    """Which tokens have one of the space-separated spellings."""
+    bare = values & ~np.uint32(KIND_MASK)
+    table = _lookup_table(spellings)
+    found: NDArray[np.bool_] = table[(bare >> KIND_BITS) % np.uint32(len(table))] == bare
+    return found
+
+
+_SPACE, _WORD, _SYMBOL, _STRING_START, _IN_STRING = range(5)
+_OTHER, _LOWER, _UPPER = range(3)
+_HIGH_BYTES = bytes(range(128, 256))
+_OPERATORS = "== != <= >= += -= *= /= %= &= |= ^= && || ++ -- -> => :: << ?. ?? :="
+
+
+def _byte_table(default: int, classes: Iterable[tuple[bytes, int]]) -> bytes:
+    table = bytearray([default] * 256)
+    for members, value in classes:
+        for byte in members:
+            table[byte] = value
+    return bytes(table)
+
+
+_CLASSES = _byte_table(
+    _SYMBOL,
+    [
+        (bytes(range(33)), _SPACE),
+        ((string.ascii_letters + string.digits + "_$").encode() + _HIGH_BYTES, _WORD),
+    ],
+)
+_CASES = _byte_table(
+    _OTHER,
+    [(string.ascii_lowercase.encode() + _HIGH_BYTES, _LOWER), (string.ascii_uppercase.encode(), _UPPER)],
+)
+_JOINS = np.zeros(1 << 16, dtype=np.bool_)
+_JOINS[[int.from_bytes(operator.encode()) for operator in _OPERATORS.split()]] = True
+# One odd multiplier per position in a token. SplitMix64 keeps them the same in every NumPy release.
+_STEPS = np.arange(1, 4097, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+_STEPS = (_STEPS ^ (_STEPS >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+_MULTIPLIERS = ((_STEPS ^ (_STEPS >> np.uint64(27))) >> np.uint64(16)).astype(np.uint32) | np.uint32(1)
+
+
+def _visible_bytes(
+    source: bytes, language: Language, marks: Marks
+) -> tuple[NDArray[np.uint8], NDArray[np.uint8], Offsets]:
+    """The bytes outside layout and comments, their classes, and their offsets in the source."""
+    classes = np.frombuffer(bytearray(source.translate(_CLASSES)), np.uint8)
+    for start, end in sorted(marks.strings, reverse=True):
+        if start < end:
+            classes[start:end] = _IN_STRING
+            classes[start] = _STRING_START
+    for start, end in marks.comments:
+        classes[start:end] = _SPACE
+    spelled = source.replace(b"'", b'"') if language.interchangeable_quotes else source
+    positions = np.flatnonzero(classes)
+    data = np.frombuffer(spelled.replace(TOKEN_SEPARATOR, b" "), np.uint8)[positions]
+    classes = classes[positions]
+    if not marks.block_ends:
+        return data, classes, positions
+    block_ends = np.sort(marks.block_ends)
+    at = np.searchsorted(positions, block_ends)
+    return (
+        np.insert(data, at, BLOCK_END[0]),
+        np.insert(classes, at, _SYMBOL),
+        np.insert(positions, at, block_ends),
+    )
+
+
+def _token_starts(data: NDArray[np.uint8], classes: NDArray[np.uint8], positions: Offsets) -> Offsets:
+    is_word, is_symbol = classes == _WORD, classes == _SYMBOL
+    is_digit = (data - np.uint8(ord("0")) < 10) & is_word
+    is_word[1:-1] |= (data[1:-1] == ord(".")) & is_digit[:-2] & is_digit[2:]
+    joined = is_word[1:] & is_word[:-1]
+    symbols = np.flatnonzero(is_symbol[1:] & is_symbol[:-1])
+    joined[symbols] = _JOINS[data[symbols].astype(np.intp) << 8 | data[symbols + 1]]
+    begins = np.ones(len(data), dtype=np.bool_)
+    begins[1:] = ~(joined & (np.diff(positions) == 1)) & (classes[1:] != _IN_STRING)
+    return np.flatnonzero(begins)
+
+
+def _hash_runs(data: NDArray[np.uint8], first: Offsets, lengths: Offsets) -> NDArray[np.uint32]:
+    """A hash, with the kind bits clear, of each of the back-to-back runs that make up `data`."""
+    if not len(first):
+        return np.zeros(0, np.uint32)
+    within = (np.arange(len(data)) - np.repeat(first, lengths)) & (len(_MULTIPLIERS) - 1)
+    mixed: NDArray[np.uint32] = np.add.reduceat(_MULTIPLIERS[within] * data, first, dtype=np.uint32)
+    mixed ^= mixed >> np.uint32(15)
+    mixed *= np.uint32(0x85EBCA6B)
+    mixed ^= mixed >> np.uint32(13)
+    return mixed & ~np.uint32(KIND_MASK)
+
+
+@cache
+def _lookup_table(spellings: str) -> NDArray[np.uint32]:
+    """The smallest table of a few sizes in which no two of the spellings share a slot."""
+    hashes = np.array(sorted(set(hashes_of(spellings).tolist())), dtype=np.uint32)
+    size = len(hashes) ** 2 + 1
+    while len(set((slots := (hashes >> KIND_BITS) % size).tolist())) < len(hashes):
+        size += 1
+    table = np.full(size, KIND_MASK, dtype=np.uint32)
+    table[slots] = hashes
+    return table
+
+
+def _executable(
+    hashes: NDArray[np.uint32], starts: Offsets, language: Language, annotations: Sequence[Range]
+) -> NDArray[np.bool_]:
+    kept = ~is_one_of(hashes, language.optional)
+    kept[:-1] &= ~(is_one_of(hashes[:-1], ",") & is_one_of(hashes[1:], ") ] }"))
+    if annotations:
+        for first, last in np.searchsorted(starts, np.array(annotations)).tolist():
+            kept[first:last] = False
+    return kept
+
+
+def _kinds(
+    hashes: NDArray[np.uint32], initials: NDArray[np.uint8], classes: NDArray[np.uint8], language: Language
+) -> NDArray[np.uint32]:
+    is_number = (initials - np.uint8(ord("0")) < 10) & (classes == _WORD)
+    is_name = (classes == _WORD) & ~is_number
+    is_member = np.roll(is_one_of(hashes, ". -> :: ?."), 1) & is_name
+    kinds: NDArray[np.uint32] = is_name * np.uint32(TokenKind.NAME)
+    kinds[is_member] = TokenKind.MEMBER
+    kinds[np.roll(is_one_of(hashes, "("), -1) & is_name] = TokenKind.CALL
+    kinds[is_one_of(hashes, language.keywords) & is_name & ~is_member] = TokenKind.KEYWORD
+    kinds[is_number] = TokenKind.NUMBER
+    kinds[classes >= _STRING_START] = TokenKind.STRING
+    return kinds
+
+
+def _spell(data: NDArray[np.uint8], lengths: Offsets) -> tuple[bytes, Offsets]:
+    offsets = np.concatenate(([0], np.cumsum(lengths + 1)))
+    is_text = np.ones(offsets[-1], dtype=np.bool_)
+    is_text[offsets[1:] - 1] = False
+    text = np.full(offsets[-1], TOKEN_SEPARATOR[0], dtype=np.uint8)
+    text[is_text] = data
+    return text.tobytes(), offsets
+
+
+def _words(text: bytes, offsets: Offsets, kinds: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], Offsets]:
+    """Hashes of the parts of names and strings: `parseHTTPHeader` holds parse, http and header."""
+    cases = np.frombuffer(text.translate(_CASES), np.uint8)
+    is_letter = (cases != _OTHER) & np.repeat(kinds > TokenKind.KEYWORD, np.diff(offsets))
+    is_upper, is_lower = cases == _UPPER, cases == _LOWER
+    begins = is_letter.copy()
+    begins[1:-1] &= ~is_letter[:-2] | (is_upper[1:-1] & (is_lower[:-2] | is_lower[2:]))
+    letters = np.frombuffer(text.lower(), np.uint8)[is_letter]
+    first = np.flatnonzero(begins[is_letter])
+    words = _hash_runs(letters, first, np.diff(first, append=len(letters)))
+    return words, np.searchsorted(np.flatnonzero(begins), offsets)
