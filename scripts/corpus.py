@@ -82,9 +82,7 @@ def packages(roles: Collection[str] = ROLES, only: Collection[str] = ()) -> list
     ]
 
 
-def fetch(
-    directory: Path, roles: Collection[str] = ROLES, only: Collection[str] = ()
-) -> list[Release]:
+def fetch(directory: Path, roles: Collection[str] = ROLES, only: Collection[str] = ()) -> list[Release]:
     """Bring the chosen releases into `directory`, unless they are there, and list them."""
     releases = [
         Release(package, version, package.folder(directory.resolve(), version))
@@ -178,9 +176,7 @@ def _run(command: list[str], cwd: Path) -> str:
     program = shutil.which(command[0])
     if program is None:
         raise SystemExit(f"{command[0]} is needed to fetch this package")
-    done = subprocess.run(
-        [program, *command[1:]], cwd=cwd, capture_output=True, text=True, check=False
-    )
+    done = subprocess.run([program, *command[1:]], cwd=cwd, capture_output=True, text=True, check=False)
     if done.returncode:
         raise SystemExit(f"{command[0]} failed for {command[-1]}:\n{done.stderr}")
     return done.stdout

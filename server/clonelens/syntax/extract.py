@@ -7,15 +7,14 @@ import textwrap
 
 import numpy as np
 from msgspec.structs import replace
-from xxhash import xxh3_64_intdigest
 
-from clonelens.datatypes import Body, Function, ParsedFile
-from clonelens.syntax.accepted import accepted_definitions
+from clonelens.datatypes import ParsedFile
+from clonelens.syntax.functions import functions_of
 from clonelens.syntax.languages import LANGUAGES, Language
 from clonelens.syntax.outline import Definition, Outline, outline
-from clonelens.syntax.screening import reason_to_skip
-from clonelens.syntax.tokens import Offsets, Range, tokenize
-from clonelens.syntax.trivial import sketch, trivial_reason
+from clonelens.syntax.repairs import without_conflicts, without_unfinished_code
+from clonelens.syntax.screening import MAX_NESTED_DEFINITIONS, TOO_DEEP, reason_to_skip
+from clonelens.syntax.tokens import Range
 
 
 def extract(text: str, language_name: str) -> ParsedFile:
@@ -24,11 +23,13 @@ def extract(text: str, language_name: str) -> ParsedFile:
     if reason := reason_to_skip(source):
         return ParsedFile(skipped=reason)
     language = LANGUAGES[language_name]
+    source = without_conflicts(source)
     found = outline(source, language)
-    functions = _functions(source, language, found)
-    if not functions and found.broken > 0.5:
-        return ParsedFile(skipped="syntax errors")
-    return ParsedFile(functions, lines=source.count(b"\n") + (not source.endswith(b"\n")))
+    if found.has_errors and (repaired := without_unfinished_code(source, language, found.marks)):
+        retried = outline(repaired, language)
+        if not retried.has_errors or _count_functions(retried) >= _count_functions(found):
+            source, found = repaired, retried
+    return _parsed(source, language, found)
 
 
 def extract_snippet(text: str, language_name: str) -> ParsedFile:
@@ -37,113 +38,70 @@ def extract_snippet(text: str, language_name: str) -> ParsedFile:
     Lines count from the start of the snippet.
     """
     language = LANGUAGES[language_name]
-    text = textwrap.dedent(text)
-    for candidate in dict.fromkeys((language.wrapper % text, text)):
-        if (parsed := extract(candidate, language_name)).functions:
-            return parsed
-    source = text.encode(errors="replace")
-    everything = Definition((0, len(source)), (0, 0), (0, len(source)), None)
-    found = replace(outline(source, language), definitions=[everything])
-    return ParsedFile(_functions(source, language, found), lines=source.count(b"\n") + 1)
+    source = textwrap.dedent(text).encode(errors="replace")
+    readings = []
+    for wrapper in ("%s", *language.wrappers):
+        readings.append(_outline_wrapped(source, language, wrapper))
+        if not readings[-1].has_errors and _count_functions(readings[-1]):
+            return _parsed(source, language, readings[-1])
+    best = max(readings, key=_covered_bytes)
+    if _covered_bytes(best) * 2 < len(source.strip()):
+        everything = Definition((0, len(source)), (0, 0), (0, len(source)))
+        marked = max(readings, key=lambda found: len(found.marks.strings) + len(found.marks.comments))
+        best = replace(marked, definitions=[everything])
+    return _parsed(source, language, best)
 
 
-def _functions(source: bytes, language: Language, found: Outline) -> tuple[Function, ...]:
-    definitions = [definition for definition in found.definitions if definition.body]
-    if not definitions:
-        return ()
-    tokens, all_values, all_starts = tokenize(source, language, found.marks)
-    if not len(tokens.values):
-        return ()
-    line_starts = np.concatenate(([0], np.flatnonzero(np.frombuffer(source, np.uint8) == ord("\n")) + 1))
-    wholes = np.array([definition.whole for definition in definitions])
-    bodies = _token_ranges(tokens.starts, tokens.ends, np.array([d.body for d in definitions]))
-    last_tokens = tokens.ends[np.maximum(bodies[:, 1] - 1, 0)]
-    if found.marks.block_ends:
-        wholes[:, 1] = np.where(bodies[:, 1] > bodies[:, 0], last_tokens, wholes[:, 1])
-    offsets = np.column_stack((wholes[:, 0], wholes[:, 1] - 1, [d.name[0] for d in definitions]))
-    lines = np.searchsorted(line_starts, offsets, side="right")
-    token_lines = np.searchsorted(line_starts, tokens.starts, side="right")
-    code_lines = np.concatenate(([0], np.cumsum(np.diff(token_lines, prepend=0) > 0)))
-    body_lines = code_lines[bodies[:, 1]] - code_lines[np.minimum(bodies[:, 0] + 1, bodies[:, 1])] + 1
-    spans = np.column_stack((tokens.starts, tokens.ends)).astype("<u4")
-    sketched = sketch(tokens)
-    names = _qualified_names(source, found.definitions)
-    accepted = accepted_definitions(source, found)
-    seed = xxh3_64_intdigest(language.family.encode())
+def _parsed(source: bytes, language: Language, found: Outline) -> ParsedFile:
+    if _deepest_nesting(found.definitions) > MAX_NESTED_DEFINITIONS:
+        return ParsedFile(skipped=TOO_DEEP)
+    functions = functions_of(source, language, found)
+    if not functions and found.broken > 0.5:
+        return ParsedFile(skipped="syntax errors")
+    return ParsedFile(functions, lines=source.count(b"\n") + (not source.endswith(b"\n")))
 
-    functions = []
-    for definition, (first, last), (begin, end), (start_line, end_line, name_line), starts, count in zip(
-        definitions,
-        bodies.tolist(),
-        np.searchsorted(all_starts, wholes).tolist(),
-        lines.tolist(),
-        line_starts[lines - 1].tolist(),
-        body_lines.tolist(),
-        strict=True,
-    ):
-        values = tokens.values[first:last].tobytes()
-        body = Body(
-            key=xxh3_64_intdigest(values, seed) >> 1,
-            family=language.family,
-            tokens=values,
-            words=tokens.words[tokens.word_offsets[first] : tokens.word_offsets[last]].tobytes(),
-            text=tokens.text[tokens.text_offsets[first] : tokens.text_offsets[last]],
+
+def _outline_wrapped(source: bytes, language: Language, wrapper: str) -> Outline:
+    """Parses the snippet inside the wrapper, with offsets that count from the snippet's start."""
+    before, _, after = wrapper.encode().partition(b"%s")
+    found = outline(before + source + after, language)
+
+    def moved(span: Range) -> Range:
+        return max(span[0] - len(before), 0), min(span[1] - len(before), len(source))
+
+    definitions = [
+        Definition(
+            moved(each.whole),
+            moved(each.name),
+            each.body and moved(each.body),
+            each.owner and moved(each.owner),
         )
-        column = len(_text(source, (starts[2], definition.name[0])))
-        function = Function(
-            path="",
-            name=names[definition.whole],
-            language=language.name,
-            start_line=start_line,
-            end_line=end_line,
-            name_line=name_line,
-            name_start=column,
-            name_end=column + len(_text(source, definition.name).partition("\n")[0]),
-            body_lines=count,
-            exact=xxh3_64_intdigest(all_values[begin:end].tobytes(), seed) >> 1,
-            body=body,
-            spans=(spans[first:last] - starts[0]).tobytes(),
-            trivial=trivial_reason(sketched[first:last]),
-            accepted=accepted.get(definition.whole),
-            is_test=any(start <= definition.whole[0] < end for start, end in found.tests),
-        )
-        functions.append(function)
-    return _with_nesting(functions, definitions)
+        for each in found.definitions
+        if each.whole[0] >= len(before)
+    ]
+    marks = found.marks
+    comments, strings, annotations, decorators = (
+        [moved(span) for span in spans]
+        for spans in (marks.comments, marks.strings, marks.annotations, found.decorators)
+    )
+    marks = replace(marks, comments=comments, strings=strings, annotations=annotations)
+    return replace(found, definitions=definitions, marks=marks, decorators=decorators)
 
 
-def _token_ranges(starts: Offsets, ends: Offsets, ranges: Offsets) -> Offsets:
-    """The tokens of each byte range, without the block ends that close it: those may be an outer block's."""
-    bounds = np.searchsorted(starts, ranges)
-    after_visible = np.maximum.accumulate(np.where(ends > starts, np.arange(1, len(starts) + 1), 0))
-    bounds[:, 1] = np.maximum(np.concatenate(([0], after_visible))[bounds[:, 1]], bounds[:, 0])
-    return bounds
+def _count_functions(found: Outline) -> int:
+    return sum(definition.body is not None for definition in found.definitions)
 
 
-def _qualified_names(source: bytes, definitions: list[Definition]) -> dict[Range, str]:
-    names: dict[Range, str] = {}
-    enclosing: list[Range] = []
-    for definition in definitions:
-        while enclosing and enclosing[-1][1] <= definition.whole[0]:
-            enclosing.pop()
-        parts = [names[enclosing[-1]]] if enclosing else []
-        parts += [
-            " ".join(_text(source, part).split()) for part in (definition.owner, definition.name) if part
-        ]
-        names[definition.whole] = ".".join(parts)
-        enclosing.append(definition.whole)
-    return names
+def _covered_bytes(found: Outline) -> int:
+    covered = reached = 0
+    for start, end in (definition.whole for definition in found.definitions):
+        covered += max(end - max(start, reached), 0)
+        reached = max(reached, end)
+    return covered if _count_functions(found) else 0
 
 
-def _with_nesting(functions: list[Function], definitions: list[Definition]) -> tuple[Function, ...]:
-    for index, outer in enumerate(definitions):
-        end = index + 1
-        while end < len(definitions) and definitions[end].whole[0] < outer.whole[1]:
-            end += 1
-        if end > index + 1:
-            nested = tuple(inner.body.key for inner in functions[index + 1 : end])
-            functions[index] = replace(functions[index], body=replace(functions[index].body, nested=nested))
-    return tuple(functions)
-
-
-def _text(source: bytes, span: Range) -> str:
-    return source[span[0] : span[1]].decode(errors="replace")
+def _deepest_nesting(definitions: list[Definition]) -> int:
+    if len(definitions) <= MAX_NESTED_DEFINITIONS:
+        return 0
+    starts, ends = np.array([definition.whole for definition in definitions]).T
+    return int((np.arange(1, len(starts) + 1) - np.searchsorted(np.sort(ends), starts, side="right")).max())

@@ -3,14 +3,17 @@
 import os
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 
-class Language(Struct, frozen=True):
+class Language(Struct, frozen=True, kw_only=True):
     """What extraction must know beyond the grammar and the query.
 
     `grammar` is `module:function` of the tree-sitter wheel. Languages of one `family` are compared by
-    default, and share their keywords. `optional` lists the symbols that formatters add or drop freely.
-    `wrapper` makes a bare method parse, with `%s` in its place on the first line.
+    default, and share their keywords. Built-in types are not keywords, so that `int` to `long` is a
+    renaming. `optional` lists the tokens that formatters add or drop freely, and `member_access` those
+    that a member's name follows. `wrappers` make a snippet parse, with `%s` in its place on the first
+    line. `test_marker` is a pattern that the heading of a test, or of a scope of tests, matches.
     """
 
     name: str
@@ -20,31 +23,183 @@ class Language(Struct, frozen=True):
     keywords: str
     comment: str = "//"
     optional: str = ""
+    member_access: str = ". ?. ::"
     interchangeable_quotes: bool = False
-    wrapper: str = "%s"
+    has_braces: bool = True
+    has_preprocessor: bool = False
+    wrappers: tuple[str, ...] = ()
+    test_marker: bytes = b""
 
 
+_IN_CLASS = "class Snippet { %s\n}"
+
+_C = """alignof break case catch class co_await co_return co_yield const const_cast constexpr continue default
+delete do dynamic_cast else enum extern false for goto if namespace new NULL nullptr operator
+reinterpret_cast return sizeof static static_cast struct switch template this throw true try typedef
+typename union using volatile while"""
+_CSHARP = """as async await base break case catch checked const continue default delegate do else false
+finally fixed for foreach goto if in is lock nameof new not null out ref return sizeof stackalloc switch
+this throw true try typeof unchecked unsafe using when while yield"""
+_GO = """break case chan const continue default defer else fallthrough false for func go goto if interface map
+nil range return select struct switch true type var"""
+_JAVA = """assert break case catch class continue default do else false finally for if instanceof new null
+private protected public return static super switch synchronized this throw throws true try while yield"""
+_JAVASCRIPT = """async await break case catch class const continue debugger default delete do else extends
+false finally for function if in instanceof let new null of return super switch this throw true try typeof
+undefined var void while yield"""
+_KOTLIN = """as break catch class continue do else false finally for fun if in is null object override return
+super this throw true try val var when while"""
+_PHP = """$this and array as break case catch class clone continue default do echo else elseif empty false
+FALSE finally fn for foreach function global if instanceof isset list match new null NULL or parent return
+self static switch throw true TRUE try unset use while yield"""
 _PYTHON = """and as assert async await break class continue def del elif else except finally for from global
 if import in is lambda nonlocal not or pass raise return try while with yield None True False self cls"""
+_RUBY = """and begin break case class def defined do else elsif end ensure false for if in module next nil not
+or raise redo rescue retry return self super then true unless until when while yield"""
+_RUST = """as async await break const continue dyn else enum false fn for if impl in let loop match move mut
+None ref return self Self static struct true unsafe while"""
+_SWIFT = """as async await break case catch continue default defer do else fallthrough false for func guard if
+in is let nil repeat return self Self super switch throw throws true try var where while"""
 
-LANGUAGES = {
-    language.name: language
-    for language in (
-        Language(
-            "python",
-            "python",
-            (".py", ".pyw"),
-            "tree_sitter_python:language",
-            _PYTHON,
-            comment="#",
-            interchangeable_quotes=True,
+_C_ROW = Language(
+    name="c",
+    family="c",
+    extensions=(".c",),
+    grammar="tree_sitter_c:language",
+    keywords=_C,
+    member_access=". -> ::",
+    has_preprocessor=True,
+    test_marker=rb"TEST(?:_[FP]|_CASE)?\s*\(",
+)
+_JAVASCRIPT_ROW = Language(
+    name="javascript",
+    family="javascript",
+    extensions=(".js", ".jsx", ".mjs", ".cjs"),
+    grammar="tree_sitter_javascript:language",
+    keywords=_JAVASCRIPT,
+    optional=";",
+    interchangeable_quotes=True,
+    wrappers=(_IN_CLASS,),
+)
+_ROWS = (
+    _C_ROW,
+    replace(
+        _C_ROW,
+        name="cpp",
+        extensions=(
+            ".cpp",
+            ".cc",
+            ".cxx",
+            ".c++",
+            ".h",
+            ".hpp",
+            ".hh",
+            ".hxx",
+            ".h++",
+            ".inl",
+            ".ipp",
+            ".tpp",
         ),
-    )
-}
+        grammar="tree_sitter_cpp:language",
+    ),
+    Language(
+        name="csharp",
+        family="csharp",
+        extensions=(".cs",),
+        grammar="tree_sitter_c_sharp:language",
+        keywords=_CSHARP,
+        wrappers=(_IN_CLASS,),
+        test_marker=rb"\[(?:Test|TestCase|TestMethod|TestFixture|TestClass|Fact|Theory)\b",
+    ),
+    Language(
+        name="go",
+        family="go",
+        extensions=(".go",),
+        grammar="tree_sitter_go:language",
+        keywords=_GO,
+        optional=";",
+    ),
+    Language(
+        name="java",
+        family="java",
+        extensions=(".java",),
+        grammar="tree_sitter_java:language",
+        keywords=_JAVA,
+        optional="final",
+        wrappers=(_IN_CLASS,),
+        test_marker=rb"@(?:Parameterized)?Test\b",
+    ),
+    _JAVASCRIPT_ROW,
+    replace(
+        _JAVASCRIPT_ROW,
+        name="typescript",
+        extensions=(".ts", ".mts", ".cts"),
+        grammar="tree_sitter_typescript:language_typescript",
+    ),
+    replace(_JAVASCRIPT_ROW, name="tsx", extensions=(".tsx",), grammar="tree_sitter_typescript:language_tsx"),
+    Language(
+        name="kotlin",
+        family="kotlin",
+        extensions=(".kt", ".kts"),
+        grammar="tree_sitter_kotlin:language",
+        keywords=_KOTLIN,
+        optional=";",
+        wrappers=(_IN_CLASS,),
+        test_marker=rb"@(?:Parameterized)?Test\b",
+    ),
+    Language(
+        name="php",
+        family="php",
+        extensions=(".php", ".phtml"),
+        grammar="tree_sitter_php:language_php",
+        keywords=_PHP,
+        member_access="-> ::",
+        interchangeable_quotes=True,
+        wrappers=("<?php %s", f"<?php {_IN_CLASS}"),
+    ),
+    Language(
+        name="python",
+        family="python",
+        extensions=(".py", ".pyw"),
+        grammar="tree_sitter_python:language",
+        keywords=_PYTHON,
+        comment="#",
+        interchangeable_quotes=True,
+        has_braces=False,
+    ),
+    Language(
+        name="ruby",
+        family="ruby",
+        extensions=(".rb", ".rake"),
+        grammar="tree_sitter_ruby:language",
+        keywords=_RUBY,
+        comment="#",
+        optional=";",
+        interchangeable_quotes=True,
+        has_braces=False,
+    ),
+    Language(
+        name="rust",
+        family="rust",
+        extensions=(".rs",),
+        grammar="tree_sitter_rust:language",
+        keywords=_RUST,
+        test_marker=rb"#\[(?:(?:\w+::)*(?:rs)?(?:test|bench)|cfg\((?:all\()?test)\b",
+    ),
+    Language(
+        name="swift",
+        family="swift",
+        extensions=(".swift",),
+        grammar="tree_sitter_swift:language",
+        keywords=_SWIFT,
+        optional=";",
+        wrappers=(_IN_CLASS,),
+        test_marker=rb"@Test\b",
+    ),
+)
 
-_BY_EXTENSION = {
-    extension: language.name for language in LANGUAGES.values() for extension in language.extensions
-}
+LANGUAGES = {language.name: language for language in _ROWS}
+_BY_EXTENSION = {extension: language.name for language in _ROWS for extension in language.extensions}
 
 
 def language_of(path: str) -> str | None:

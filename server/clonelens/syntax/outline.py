@@ -1,16 +1,23 @@
 """Runs a language's query over a file, and keeps only byte ranges from the tree.
 
-A query file uses these captures:
+A query file may start with `; inherits: OTHER`, and uses these captures:
 
-- `@function`, with `@name` and `@body` in the same pattern: a definition. `@owner` adds a qualifier that
-  no enclosing scope gives, such as a receiver's type.
+- `@function`, with `@name` and `@body` in the same pattern: a definition. Two `@name`s span one name, and
+  `@declarator` stands for the name inside a C declarator. `@owner` adds a qualifier that no enclosing scope
+  gives, such as a receiver's type.
 - `@scope`, with `@name`: a class or the like, which qualifies the names inside it.
-- `@comment`: never counts. `@annotation`: counts only towards being identical.
-- `@string`: one token, whatever it holds. `@block`: closed by indentation alone.
-- `@decorator`: may stand between an ignore comment and its function.
-- `@test`: the functions that start inside it are tests.
+- `@heading`: a node that ends with a function and belongs to it, such as a template declaration.
+- `@comment`: never counts. `@annotation`: counts only towards being identical. `@annotates_rest`: starts an
+  annotation that ends with its parent node.
+- `@string`: one token, whatever it holds. `@text`: the same, without the white space around it.
+- `@block`: closed by indentation alone.
+- `@decorator`: belongs to the heading of the definition below it.
+- `@embedded`: braces around code that the grammar leaves unparsed.
+
+Every pattern costs time at each node of its kind, so keep them few and shallow.
 """
 
+from collections import defaultdict
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -19,16 +26,20 @@ import tree_sitter
 from msgspec import Struct
 
 from clonelens.syntax.languages import Language
+from clonelens.syntax.macros import keep_only_headings
+from clonelens.syntax.preprocessor import preprocess
 from clonelens.syntax.tokens import Marks, Range
 
+_MAX_EMBEDDING = 3
 
-class Definition(Struct, frozen=True):
+
+class Definition(Struct, frozen=True, gc=False):
     """A function or, without a body, a scope."""
 
     whole: Range
     name: Range
     body: Range | None
-    owner: Range | None
+    owner: Range | None = None
 
 
 class Outline(Struct, frozen=True):
@@ -37,39 +48,115 @@ class Outline(Struct, frozen=True):
     definitions: list[Definition]
     marks: Marks
     decorators: list[Range]
-    tests: list[Range]
+    has_errors: bool
     broken: float
 
 
 def outline(source: bytes, language: Language) -> Outline:
+    marks, parts, is_balanced = Marks(), [], True
+    if language.has_preprocessor:
+        code, marks = preprocess(source)
+        is_balanced = code.count(b"{") == code.count(b"}") and code.count(b"(") == code.count(b")")
+        parts = keep_only_headings(code)
+        source = bytes(code)
     parser, query = _tools(language)
     root = parser.parse(source).root_node
-    definitions: dict[Range, Definition] = {}
-    ranges: dict[str, list[Range]] = {
-        name: [] for name in ("comment", "string", "annotation", "block", "decorator", "test")
-    }
-    for _, captures in tree_sitter.QueryCursor(query).matches(root):
-        if "name" in captures:
-            found = {name: nodes[0].byte_range for name, nodes in captures.items()}
-            whole = found.get("function") or found["scope"]
-            definitions[whole] = Definition(whole, found["name"], found.get("body"), found.get("owner"))
-        else:
-            for name, nodes in captures.items():
-                for node in nodes:
-                    ranges[name].append(node.byte_range)
-    marks = Marks(
-        ranges["comment"], ranges["string"], ranges["annotation"], [end for _, end in ranges["block"]]
+    ranges: dict[str, list[Range]] = defaultdict(
+        list, comment=marks.comments, string=marks.strings, annotation=marks.annotations
     )
-    ordered = sorted(definitions.values(), key=lambda found: (found.whole[0], -found.whole[1]))
-    return Outline(ordered, marks, ranges["decorator"], ranges["test"], _broken_share(root))
+    definitions = _read_matches(root, query, ranges)
+    for _ in range(_MAX_EMBEDDING):
+        parts += [(start + 1, source[start + 1 : end - 1]) for start, end in ranges.pop("embedded", [])]
+        while parts:
+            definitions += _read_matches(_parse_part(parser, *parts.pop()), query, ranges)
+    strings = ranges["string"] + [_trimmed(source, text) for text in ranges["text"]]
+    marks = Marks(ranges["comment"], strings, ranges["annotation"], [end for _, end in ranges["block"]])
+    ordered = _in_order(definitions, ranges["heading"])
+    return Outline(
+        ordered, marks, ranges["decorator"], root.has_error or not is_balanced, _broken_share(root)
+    )
 
 
 @cache
 def _tools(language: Language) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
     module, function = language.grammar.split(":")
     grammar = tree_sitter.Language(getattr(import_module(module), function)())
-    query = (Path(__file__).parent / "queries" / f"{language.name}.scm").read_text(encoding="utf-8")
-    return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, query)
+    return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, _query_text(language.name))
+
+
+def _query_text(name: str) -> str:
+    text = (Path(__file__).parent / "queries" / f"{name}.scm").read_text(encoding="utf-8")
+    if text.startswith("; inherits:"):
+        return _query_text(text.split()[2]) + text
+    return text
+
+
+def _parse_part(parser: tree_sitter.Parser, start: int, part: bytes) -> tree_sitter.Node:
+    root = parser.parse(part).root_node_with_offset(start, (0, 0))
+    assert root is not None
+    return root
+
+
+def _read_matches(
+    root: tree_sitter.Node, query: tree_sitter.Query, ranges: dict[str, list[Range]]
+) -> list[Definition]:
+    """The definitions below `root`. Every other capture is added to `ranges`."""
+    definitions = []
+    for _, captures in tree_sitter.QueryCursor(query).matches(root):
+        if "function" in captures or "scope" in captures:
+            if definition := _definition(captures):
+                definitions.append(definition)
+        elif "annotates_rest" in captures:
+            [node] = captures["annotates_rest"]
+            ranges["annotation"].append((node.start_byte, (node.parent or node).end_byte))
+        else:
+            for name, nodes in captures.items():
+                for node in nodes:
+                    ranges[name].append(node.byte_range)
+    return definitions
+
+
+def _definition(captures: dict[str, list[tree_sitter.Node]]) -> Definition | None:
+    if "declarator" in captures:
+        name, owner = _declared_name(captures["function"][0], captures["declarator"][0])
+    else:
+        name = (captures["name"][0].start_byte, captures["name"][-1].end_byte)
+        owner = captures["owner"][0].byte_range if "owner" in captures else None
+    if name[0] == name[1]:
+        return None
+    if "scope" in captures:
+        return Definition(captures["scope"][0].byte_range, name, None)
+    return Definition(captures["function"][0].byte_range, name, captures["body"][0].byte_range, owner)
+
+
+def _declared_name(function: tree_sitter.Node, node: tree_sitter.Node) -> tuple[Range, Range | None]:
+    """The name inside pointers, references and parameter lists, and the classes that qualify it."""
+    if node.type == "parenthesized_declarator" and (untyped := function.child_by_field_name("type")):
+        return untyped.byte_range, None
+    while node.type.endswith("_declarator") and node.named_child_count:
+        node = node.child_by_field_name("declarator") or node.named_children[0]
+    start = node.start_byte
+    while node.type == "qualified_identifier" and (inner := node.child_by_field_name("name")):
+        node = inner
+    conversion = node.child_by_field_name("declarator")
+    name = (node.start_byte, conversion.start_byte if conversion else node.end_byte)
+    return name, (start, name[0]) if start < name[0] else None
+
+
+def _in_order(definitions: list[Definition], headings: list[Range]) -> list[Definition]:
+    """One definition for each range, where a function wins over a scope."""
+    starts = {end: start for start, end in sorted(headings, reverse=True)}
+    by_range = {}
+    for found in sorted(definitions, key=lambda found: found.body is not None):
+        if found.whole[1] in starts:
+            found = Definition((starts[found.whole[1]], found.whole[1]), found.name, found.body, found.owner)
+        by_range[found.whole] = found
+    return sorted(by_range.values(), key=lambda found: (found.whole[0], -found.whole[1]))
+
+
+def _trimmed(source: bytes, span: Range) -> Range:
+    text = source[span[0] : span[1]]
+    return span[1] - len(text.lstrip()), span[0] + len(text.rstrip())
 
 
 def _broken_share(root: tree_sitter.Node) -> float:

@@ -58,6 +58,14 @@ def tokenize(source: bytes, language: Language, marks: Marks) -> tuple[Tokens, N
     return tokens, hashes, starts
 
 
+def blanked(source: bytes | bytearray, ranges: Iterable[Range]) -> bytearray:
+    """A copy with spaces in place of the ranges."""
+    result = bytearray(source)
+    for start, end in ranges:
+        result[start:end] = b" " * (end - start)
+    return result
+
+
 @cache
 def hashes_of(spellings: str) -> NDArray[np.uint32]:
     """The token values, without a kind, of space-separated spellings."""
@@ -185,7 +193,9 @@ def _kinds(
 ) -> NDArray[np.uint32]:
     is_number = (initials - np.uint8(ord("0")) < 10) & (classes == _WORD)
     is_name = (classes == _WORD) & ~is_number
-    is_member = np.roll(is_one_of(hashes, ". -> :: ?."), 1) & is_name
+    is_access = is_one_of(hashes, language.member_access)
+    is_access[1:] &= ~is_access[:-1]  # Ranges and spreads are runs of dots.
+    is_member = np.roll(is_access, 1) & is_name
     kinds: NDArray[np.uint32] = is_name * np.uint32(TokenKind.NAME)
     kinds[is_member] = TokenKind.MEMBER
     kinds[np.roll(is_one_of(hashes, "("), -1) & is_name] = TokenKind.CALL

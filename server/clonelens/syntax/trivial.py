@@ -1,8 +1,8 @@
 """Recognises functions that look alike by their nature, and so are never worth reporting.
 
 The rules read a sketch with one character per token: n a name, c a called name, 0 a literal, h this or
-self, r return, t throw, w new, k any other keyword, ~ an operator of several characters, and other symbols
-as themselves.
+self, u super, r return, t throw, w new, s case, b break, k any other keyword, . a member access, ~ an
+arrow, % any other operator of several characters, and other symbols as themselves.
 """
 
 import re
@@ -10,41 +10,84 @@ import re
 import numpy as np
 
 from clonelens.datatypes import KIND_MASK, TokenKind
+from clonelens.syntax.languages import Language
 from clonelens.syntax.tokens import Tokens, is_one_of
 
-_BY_KIND = np.frombuffer(b"~knnc00", np.uint8)
+_BY_KIND = np.frombuffer(b"%knnc00", np.uint8)
 _KEYWORDS = {
-    "h": "this self",
+    "h": "this self $this Self",
+    "u": "super base parent",
     "r": "return",
     "t": "throw raise",
     "w": "new",
-    "0": "None True False null nil nullptr NULL true false undefined",
+    "s": "case when",
+    "b": "break",
+    "0": "None True False null nil nullptr NULL true false TRUE FALSE undefined",
 }
-_FIELD = rb"(?:h\.|@)?n"
-_RULES = (
-    ("stub", re.compile(rb"\{?(?:k|\.\.\.|r0?|t[^;:{}=]*)?;?\}?")),
-    ("accessor", re.compile(rb"\{?(?:r?%s|%s=n);?\}?" % (_FIELD, _FIELD))),
-    ("stores its arguments", re.compile(rb"\{?(?:%s=(?:n|0|\[\]|\{\});?)+\}?" % _FIELD)),
+_PARTS = {
+    b"FIELD": rb"(?:[hn]\.|@)?n",
+    b"PATH": rb"@?[hn](?:\.n){0,4}+",
+    b"ATOM": rb"(?:-?0|\.?n(?:\.n){0,4}+)",
+    b"EMPTY": rb"\[\]|\{\}|w?(?:c|n<[n,]*>)\(\)",
+}
+
+
+def _rule(pattern: bytes) -> re.Pattern[bytes]:
+    for name, part in _PARTS.items():
+        pattern = pattern.replace(name, part)
+    return re.compile(pattern, re.X)
+
+
+_STUB = _rule(rb"(?: k | \.\.\. | r0? | t(?:[^;:{}=kr]|n[:=])*+ | n!\(0?\) )? ;?")
+_ACCESSOR = _rule(rb"(?: r?&?k?PATH | FIELD=n(?:;?rh)? );?")
+_STORES_ARGUMENTS = _rule(
+    rb"""(?:[uh](?:\(\))?(?:\.[ckn])?\([n0,.:=*]*\);?)?
+         (?:FIELD=(?:EMPTY|ATOM|(?:n\.)?c\(n(?:,0)?\)(?=;));?)++ (?:u(?:\.c)?\([n0,:]*\))?
+       | r?&?[hn]\{(?:n(?::(?:EMPTY|ATOM))?,?)++\}(?:,0)?;?"""
 )
+# Rows are cases that yield a constant, pairs that hold a literal, and plain literals.
+_TABLE_ROWS = _rule(
+    rb"""(?:(?:sATOM(?:,ATOM){0,9}[:~k]?){1,9} (?:r|FIELD=)?ATOM ;?(?:b;?)?){4,}+
+       | (?:ATOM~ATOM[,;]?){5,}+
+       | (?:(?:0:ATOM|n[:=]-?0),?){6,}+
+       | (?:[(\[{]{0,3}-?0(?:[,:]ATOM){0,9}?[)\]}]{0,3},?){8,}+"""
+)
+_MOST_CONSTANTS_STORED = 2
+_SMALLEST_TABLE = 16
+_LOGIC_BESIDE_A_TABLE = 25
 
 
-def sketch(tokens: Tokens) -> bytes:
+def sketch(tokens: Tokens, language: Language) -> bytes:
     kinds = tokens.values & KIND_MASK
     letters = _BY_KIND[kinds]
-    is_single = (kinds == TokenKind.SYMBOL) & (np.diff(tokens.text_offsets) == 2)
-    letters[is_single] = np.frombuffer(tokens.text, np.uint8)[tokens.text_offsets[:-1][is_single]]
-    letters[is_one_of(tokens.values, "->")] = ord(".")
+    symbols = np.flatnonzero(kinds == TokenKind.SYMBOL)
+    is_single = tokens.text_offsets[symbols + 1] - tokens.text_offsets[symbols] == 2
+    single, longer = symbols[is_single], symbols[~is_single]
+    letters[single] = np.frombuffer(tokens.text, np.uint8)[tokens.text_offsets[single]]
+    letters[longer[is_one_of(tokens.values[longer], "=> ->")]] = ord("~")
+    letters[longer[is_one_of(tokens.values[longer], language.member_access)]] = ord(".")
+    keywords = np.flatnonzero(kinds == TokenKind.KEYWORD)
     for letter, spellings in _KEYWORDS.items():
-        letters[is_one_of(tokens.values, spellings) & (kinds == TokenKind.KEYWORD)] = ord(letter)
+        letters[keywords[is_one_of(tokens.values[keywords], spellings)]] = ord(letter)
     return bytes(letters)
 
 
 def trivial_reason(body: bytes) -> str | None:
     """Why the function with this sketch is left out, if it is."""
-    for reason, rule in _RULES:
-        if rule.fullmatch(body):
-            return reason
-    literals = body.count(b"0")
-    if literals >= 8 and literals > 2 * (body.count(b"n") + body.count(b"c")):
+    if _STUB.fullmatch(body):
+        return "stub"
+    if _ACCESSOR.fullmatch(body):
+        return "accessor"
+    if _STORES_ARGUMENTS.fullmatch(body) and body.count(b"=n.") <= _MOST_CONSTANTS_STORED:
+        return "stores its arguments"
+    if len(body) >= _SMALLEST_TABLE and _is_table(body):
         return "data table"
     return None
+
+
+def _is_table(body: bytes) -> bool:
+    literals = body.count(b"0")
+    if (literals + body.count(b"s") + body.count(b"~")) * 12 < len(body):
+        return False
+    rest = _TABLE_ROWS.sub(b"", body)
+    return len(rest) < min(_LOGIC_BESIDE_A_TABLE, len(body) // 2) or len(rest) * 8 < len(body)

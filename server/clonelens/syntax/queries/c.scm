@@ -1,0 +1,2 @@
+; Comments, strings and directives come from the preprocessor pass.
+(function_definition declarator: (_) @declarator body: (_) @body) @function

@@ -1,0 +1,42 @@
+; What JavaScript and TypeScript share.
+(function_declaration name: (_) @name body: (_) @body) @function
+(generator_function_declaration name: (_) @name body: (_) @body) @function
+(method_definition name: (_) @name body: (_) @body) @function
+(class_static_block "static" @name body: (_) @body) @function
+(function_expression name: (_) @name body: (_) @body) @function
+
+(variable_declarator
+  name: (identifier) @name
+  value: [(arrow_function body: (_) @body)
+          (function_expression !name body: (_) @body)
+          (generator_function body: (_) @body)]) @function
+(assignment_expression
+  left: (_) @name
+  right: [(arrow_function body: (_) @body)
+          (function_expression !name body: (_) @body)
+          (generator_function body: (_) @body)]) @function
+(pair
+  key: (_) @name
+  value: [(arrow_function body: (_) @body)
+          (function_expression !name body: (_) @body)
+          (generator_function body: (_) @body)]) @function
+(export_statement
+  "default" @name
+  value: [(arrow_function body: (_) @body)
+          (function_expression !name body: (_) @body)
+          (generator_function body: (_) @body)]) @function
+
+; Bound through a wrapper, as in `const save = useCallback(() => {...})`, but not `items.map(...)`.
+(variable_declarator
+  name: (identifier) @name
+  value: (call_expression
+    function: (_) @_wrapper
+    arguments: (arguments . [(arrow_function body: (_) @body) (function_expression !name body: (_) @body)]))
+  (#match? @_wrapper "^(React[.])?[A-Za-z_$]+$")) @function
+
+(class_declaration name: (_) @name) @scope
+(class name: (_) @name) @scope
+
+(comment) @comment
+[(string) (template_string) (regex)] @string
+(decorator) @decorator

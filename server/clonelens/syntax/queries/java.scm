@@ -1,0 +1,15 @@
+(method_declaration name: (_) @name body: (_) @body) @function
+(constructor_declaration name: (_) @name body: (_) @body) @function
+(compact_constructor_declaration name: (_) @name body: (_) @body) @function
+(static_initializer "static" @name (block) @body) @function
+(variable_declarator name: (_) @name value: (lambda_expression body: (_) @body)) @function
+
+(class_declaration name: (_) @name) @scope
+(interface_declaration name: (_) @name) @scope
+(enum_declaration name: (_) @name) @scope
+(record_declaration name: (_) @name) @scope
+(enum_constant name: (_) @name body: (_)) @scope
+
+[(line_comment) (block_comment)] @comment
+[(string_literal) (character_literal)] @string
+[(annotation) (marker_annotation)] @annotation

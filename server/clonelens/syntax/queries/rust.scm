@@ -1,0 +1,15 @@
+(function_item name: (_) @name body: (_) @body) @function
+(let_declaration pattern: (identifier) @name value: (closure_expression body: (_) @body)) @function
+
+(impl_item type: (_) @name) @scope
+(trait_item name: (_) @name) @scope
+(mod_item name: (_) @name body: (_)) @scope
+
+; Macros such as cfg_if! wrap ordinary items.
+(macro_invocation (token_tree . "{") @embedded (#match? @embedded "fn [a-z_]"))
+
+[(line_comment) (block_comment)] @comment
+[(string_literal) (raw_string_literal) (char_literal)] @string
+(attribute_item) @decorator @annotation
+(use_declaration) @annotation
+(let_declaration ":" @annotation type: (_) @annotation)

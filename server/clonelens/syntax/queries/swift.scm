@@ -1,0 +1,18 @@
+(function_declaration "func" . _ @name body: (_) @body) @function
+(init_declaration "init" @name body: (_) @body) @function
+(deinit_declaration "deinit" @name body: (_) @body) @function
+(property_declaration name: (_) @name computed_value: (computed_property (statements)) @body) @function
+(subscript_declaration "subscript" @name (computed_property (statements)) @body) @function
+(computed_getter (getter_specifier) @name (statements) @body) @function
+(computed_setter (setter_specifier) @name (statements) @body) @function
+(willset_clause "willSet" @name (statements) @body) @function
+(didset_clause "didSet" @name (statements) @body) @function
+(property_declaration name: (_) @name value: (lambda_literal (statements) @body)) @function
+
+(class_declaration name: (_) @name) @scope
+(property_declaration name: (_) @name [(computed_property) (willset_didset_block)]) @scope
+(subscript_declaration "subscript" @name) @scope
+
+[(comment) (multiline_comment)] @comment
+[(line_string_literal) (multi_line_string_literal) (raw_string_literal) (regex_literal)] @string
+[(type_annotation) (attribute)] @annotation

@@ -1,0 +1,2 @@
+; inherits: typescript
+(jsx_text) @text
