@@ -1,0 +1,16 @@
+"""Pairs as BigCloneEval imports them: no header, and each file under the name of its own folder."""
+
+import os
+
+from clonelens.datatypes import Function
+from clonelens.reports.csv import csv_path, csv_text
+from clonelens.reports.report import Report
+
+
+def render(report: Report) -> str:
+    return csv_text((*_cells(pair.a), *_cells(pair.b)) for pair in report.pairs())
+
+
+def _cells(function: Function) -> tuple[str, str, int, int]:
+    folder, name = os.path.split(function.path)
+    return csv_path(os.path.basename(folder)), csv_path(name), function.start_line, function.end_line

@@ -1,0 +1,96 @@
+"""Single findings, which is how code review tools, and the gate, see clones."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from enum import StrEnum
+from importlib import import_module
+
+from msgspec import Struct, field
+from xxhash import xxh3_128_hexdigest
+
+from clonelens.datatypes import Confidence, Family, Function, Omission, Pair
+from clonelens.reports import wording
+from clonelens.reports.report import Report
+
+# Each is a module of this package with `render_findings(findings)`.
+FINDING_FORMATS = ("csv", "sarif", "html", "markdown", "gitlab")
+_MOST_TWINS = 10
+
+
+class Rule(StrEnum):
+    CLONE = "clone"
+    NEW_CLONE = "new-clone"
+    DRIFT = "drift"
+
+
+class Finding(Struct, frozen=True):
+    """Something to say about one function. In each of `twins`, `a` is that function; the first matters most.
+
+    `message` is one line of plain text. `fingerprint` is unique in a report, and stays the same when code
+    only moves. `diff` is plain text with `-` and `+` lines, to show in place of the difference from the twin.
+    """
+
+    rule: Rule
+    message: str
+    function: Function
+    twins: tuple[Pair, ...]
+    fingerprint: str
+    fails: bool = False
+    diff: str = ""
+
+
+class Findings(Struct, frozen=True):
+    """A report's worth, with its result in one sentence. Paths are shown relative to `base`."""
+
+    headline: str
+    findings: tuple[Finding, ...]
+    source: Callable[[Function], str]
+    base: str = field(default_factory=os.getcwd)
+    skipped: tuple[Omission, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+def render_findings(findings: Findings, format_name: str) -> str:
+    text: str = import_module(f"clonelens.reports.{format_name}").render_findings(findings)
+    return text
+
+
+def findings_of(report: Report) -> Findings:
+    """One finding for each copy, since a review shows only those in the files that it touches."""
+    scan = report.scan
+    families = scan.families if report.view.possible else wording.at_level(scan.families, Confidence.LIKELY)
+    twins: dict[object, tuple[Family, list[Pair]]] = {}
+    for family in families:
+        for place, pairs in _closest_twins(family).items():
+            twins.setdefault(place, (family, pairs))
+    seen: Counter[str] = Counter()
+    findings = []
+    for family, pairs in sorted(twins.values(), key=lambda entry: entry[1][0].a.place):
+        function = pairs[0].a
+        if report.is_own(function):
+            identity = f"{report.path(function.path)}\0{function.name}"
+            seen[identity] += 1
+            fingerprint = xxh3_128_hexdigest(f"{identity}\0{seen[identity]}".encode(errors="replace"))
+            message = describe(pairs[0], report.base, len(family.members) - 2)
+            findings.append(Finding(Rule.CLONE, message, function, tuple(pairs[:_MOST_TWINS]), fingerprint))
+    headline = wording.headline(scan, report.against)
+    return Findings(headline, tuple(findings), report.source, report.base, scan.skipped, scan.notices)
+
+
+def describe(pair: Pair, base: str, others: int = 0) -> str:
+    """Says whose copy `pair.a` is."""
+    verb = "is" if pair.confidence is Confidence.LIKELY else "may be"
+    more = f", and of {others:,} more" if others else ""
+    return (
+        f"{pair.a.name} {verb} a copy of {pair.b.name} at {wording.location(pair.b, base)} "
+        f"({wording.likeness(pair.type, pair.score)}){more}."
+    )
+
+
+def _closest_twins(family: Family) -> dict[object, list[Pair]]:
+    twins: defaultdict[object, list[Pair]] = defaultdict(list)
+    for pair in sorted(family.pairs, key=lambda pair: -pair.score):
+        twins[pair.a.place].append(pair)
+        twins[pair.b.place].append(Pair(pair.b, pair.a, pair.score, pair.type, pair.confidence))
+    return twins

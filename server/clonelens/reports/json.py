@@ -1,0 +1,75 @@
+"""The scan as JSON. Its size grows with members, not with their pairs."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import msgspec
+
+from clonelens.datatypes import Family, Function, Omission
+from clonelens.files import shown_path
+from clonelens.reports.report import Report
+
+VERSION = 1
+
+
+def render(report: Report) -> str:
+    scan = report.scan
+    document = {
+        "version": VERSION,
+        "files": scan.files,
+        "functions": scan.functions,
+        "lines": scan.lines,
+        "profile": scan.profile,
+        "encoders": scan.encoders,
+        "notices": scan.notices,
+        "skipped": omission_records(scan.skipped, report.base),
+        "left_out_counts": dict(sorted(Counter(omission.reason for omission in scan.left_out).items())),
+        "families": [_family_record(family, report.base) for family in scan.families],
+    }
+    if report.against:
+        document["against"] = _encodable(report.against)
+    if report.view.left_out:
+        document["left_out"] = omission_records(scan.left_out, report.base)
+    return json_text(document)
+
+
+def json_text(document: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(document)).decode() + "\n"
+
+
+def json_path(path: str, base: str) -> str:
+    return _encodable(shown_path(path, base))
+
+
+def member_record(function: Function, base: str) -> dict[str, object]:
+    return {
+        "path": json_path(function.path, base),
+        "name": function.name,
+        "start_line": function.start_line,
+        "end_line": function.end_line,
+        "language": function.language,
+    }
+
+
+def omission_records(omissions: Iterable[Omission], base: str) -> list[dict[str, object]]:
+    return [
+        {field: value for field, value in msgspec.structs.asdict(omission).items() if value}
+        | {"path": json_path(omission.path, base)}
+        for omission in omissions
+    ]
+
+
+def _family_record(family: Family, base: str) -> dict[str, object]:
+    return {
+        "id": family.id,
+        "type": family.type,
+        "score": family.score,
+        "confidence": family.confidence,
+        "removable_lines": family.removable_lines,
+        "members": [member_record(member, base) for member in family.members],
+    }
+
+
+def _encodable(name: str) -> str:
+    """A file's name may hold bytes that are not UTF-8, which JSON cannot."""
+    return name.encode(errors="replace").decode()

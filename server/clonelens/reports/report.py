@@ -1,0 +1,46 @@
+"""What a report is made from, and the one way to render it."""
+
+import os
+from collections.abc import Callable, Sequence
+from importlib import import_module
+
+from msgspec import Struct, field
+
+from clonelens.datatypes import Function, Pair, Scan
+from clonelens.files import shown_path
+
+# Each is a module of this package with `render(report)`, imported only when chosen.
+FORMATS = ("text", "json", "csv", "sarif", "html", "markdown", "gitlab", "bigcloneeval")
+
+
+class View(Struct, frozen=True):
+    """What the formats for people list. Those for machines always hold everything."""
+
+    colour: bool = False
+    uncut: bool = False
+    possible: bool = False
+    left_out: bool = False
+
+
+class Report(Struct, frozen=True):
+    """A scan, with the means to get what only some formats need. Paths are shown relative to `base`.
+
+    `against` names the reference corpus, if the workspace was compared with one and not with itself.
+    Then `is_own` tells the workspace's functions from those of the corpus.
+    """
+
+    scan: Scan
+    pairs: Callable[[], Sequence[Pair]]
+    source: Callable[[Function], str]
+    base: str = field(default_factory=os.getcwd)
+    view: View = View()
+    against: str | None = None
+    is_own: Callable[[Function], bool] = lambda function: True
+
+    def path(self, path: str) -> str:
+        return shown_path(path, self.base)
+
+
+def render(report: Report, format_name: str) -> str:
+    text: str = import_module(f"clonelens.reports.{format_name}").render(report)
+    return text

@@ -1,0 +1,93 @@
+"""The phrases that the formats for people share, and the escaping that keeps users' text harmless."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from clonelens.datatypes import CloneType, Confidence, Family, Function, Omission, Scan, percent
+from clonelens.files import shown_path
+
+# Controls, line separators, direction overrides, and the surrogates that stand for a name's stray bytes.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """One line that cannot steer a terminal: control characters are spelled out."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def counted(count: int, noun: str) -> str:
+    plural = noun[:-1] + "ies" if noun.endswith("y") else noun + ("es" if noun.endswith("ch") else "s")
+    return f"{count:,} {noun if count == 1 else plural}"
+
+
+def location(function: Function, base: str) -> str:
+    """`path:line`, as terminals and editors link it."""
+    return f"{shown_path(function.path, base)}:{function.start_line}"
+
+
+def likeness(clone_type: CloneType, score: float) -> str:
+    return clone_type.word if clone_type is CloneType.T1 else f"{clone_type.word}, {percent(score)}"
+
+
+def at_level(families: Iterable[Family], confidence: Confidence) -> list[Family]:
+    return [family for family in families if family.confidence is confidence]
+
+
+def removable_lines(families: Iterable[Family]) -> int:
+    """The lines saved by keeping each family's longest member. A line in two nested members counts once."""
+    spare = (
+        member
+        for family in families
+        for member in sorted(family.members, key=lambda member: member.lines)[:-1]
+    )
+    total, path, reached = 0, "", 0
+    for member in sorted(spare, key=lambda member: member.place):
+        if member.path != path:
+            path, reached = member.path, 0
+        total += max(member.end_line - max(reached, member.start_line - 1), 0)
+        reached = max(reached, member.end_line)
+    return total
+
+
+def share(lines: int, total: int) -> str:
+    return "under 0.1%" if 0 < lines * 1000 < total else f"{lines / max(total, 1):.1%}"
+
+
+def headline(scan: Scan, against: str | None = None) -> str:
+    """The result in one sentence."""
+    likely = at_level(scan.families, Confidence.LIKELY)
+    if not likely:
+        return f"No likely copies of code in {against}." if against else "No likely clones."
+    families = counted(len(likely), "likely family")
+    if against:
+        return f"{families} with code in {against}."
+    lines = removable_lines(likely)
+    return f"{families}, {counted(lines, 'removable line')} ({share(lines, scan.lines)} of the code)."
+
+
+def extent(scan: Scan) -> str:
+    """What was read, and with what."""
+    return (
+        f"Scanned {counted(scan.functions, 'function')} in {counted(scan.files, 'file')}, "
+        f"{counted(scan.lines, 'line')}, with the {scan.profile} profile ({', '.join(scan.encoders)})."
+    )
+
+
+def left_out_counts(omissions: Sequence[Omission]) -> list[str]:
+    """A phrase each for functions, files and folders, such as `3 functions (2 too small, 1 stub)`."""
+    reasons: dict[str, Counter[str]] = {"function": Counter(), "file": Counter(), "folder": Counter()}
+    for omission in omissions:
+        noun = "function" if omission.line else "folder" if os.path.isdir(omission.path) else "file"
+        reasons[noun][omission.reason] += 1
+    return [
+        f"{counted(counts.total(), noun)} "
+        f"({', '.join(f'{reason}: {count:,}' for reason, count in counts.most_common())})"
+        for noun, counts in reasons.items()
+        if counts
+    ]
+
+
+def full_reason(omission: Omission) -> str:
+    return f"{omission.reason}: {omission.detail}" if omission.detail else omission.reason
