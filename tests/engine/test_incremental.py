@@ -1,0 +1,123 @@
+"""After any history, the engine answers as a fresh one would."""
+
+import random
+import shutil
+
+import pytest
+
+from clonelens.engine.engine import Engine
+from clonelens.progress import Observer
+from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, SETTLE_RENAMED, SHORTEST_PATH, write
+
+FAST = {"profile": "fast"}
+NAMES = [f"{folder}/{name}.py" for folder in ("app", "lib", "lib/deep", "tests") for name in "abc"]
+
+
+def some_function(rng):
+    lines = rng.choice([SETTLE, SETTLE, SETTLE_EDITED, SHORTEST_PATH, PARSE_HEADERS]).splitlines(
+        keepends=True
+    )
+    for _ in range(rng.randrange(3)):
+        lines.insert(rng.choice([1, 2, -1]), f"    audit_{rng.randrange(9)}(step={rng.randrange(9)})\n")
+    return "# clonelens: ignore\n" * (rng.random() < 0.1) + "".join(lines)
+
+
+def some_file(rng):
+    text = "\n".join(some_function(rng) for _ in range(rng.randrange(9)))
+    return text[: rng.randrange(len(text) + 1)] if rng.random() < 0.1 else text
+
+
+def change(rng, project, engine, buffers):
+    path, other = (project / name for name in rng.sample(NAMES, 2))
+    action = rng.choice(["save", "save", "save", "type", "type", "close", "move", "delete", "delete folder"])
+    if action == "save":
+        write(project, {path: some_file(rng)})
+    elif action == "type":
+        buffers[str(path)] = some_file(rng)
+        engine.set_buffer(str(path), buffers[str(path)])
+    elif action == "close" and buffers:
+        closed = rng.choice(sorted(buffers))
+        del buffers[closed]
+        engine.drop_buffers([closed])
+    elif action == "move" and path.exists():
+        other.parent.mkdir(parents=True, exist_ok=True)
+        path.replace(other)
+    elif action == "delete":
+        path.unlink(missing_ok=True)
+    elif action == "delete folder":
+        path = path.parent
+        shutil.rmtree(path, ignore_errors=True)
+    engine.update([str(path), str(other)])
+
+
+def answers(engine):
+    return engine.twins(sorted(engine.catalog.entries)), engine.pairs(), engine.scan()
+
+
+@pytest.mark.parametrize(("seed", "profile"), [(1, "fast"), (2, "fast"), (3, "fast"), (4, "default")])
+def test_any_history_equals_a_fresh_scan(project, tmp_path, monkeypatch, seed, profile):
+    rng, buffers = random.Random(seed), {}
+    write(project, {name: some_file(rng) for name in NAMES})
+    with Engine([project], {"profile": profile}) as engine:
+        engine.load()
+        for round_ in range(3):
+            for _ in range(15):
+                change(rng, project, engine, buffers)
+                engine.twins([str(project / rng.choice(NAMES))])
+            monkeypatch.setenv("CLONELENS_CACHE_DIR", str(tmp_path / f"empty-{round_}"))
+            with Engine([project], {"profile": profile}) as fresh:
+                fresh.update(fresh.roots)
+                fresh.set_buffers(buffers)
+                assert fresh.pairs()
+                assert answers(engine) == answers(fresh)
+
+
+def test_only_changed_functions_are_embedded(project):
+    write(
+        project, {f"copy_{index}.py": SETTLE for index in range(50)} | {"a.py": SHORTEST_PATH + PARSE_HEADERS}
+    )
+    with Engine([project], FAST) as engine:
+        engine.load()
+        engine.scan()
+        assert engine.matcher.builtin.embedded == 3
+
+        write(project, {"a.py": SHORTEST_PATH, "moved.py": "# a comment\n" + PARSE_HEADERS})
+        engine.update([str(project)])
+        engine.scan()
+        assert engine.matcher.builtin.embedded == 3
+
+        engine.set_buffer(str(project / "a.py"), SHORTEST_PATH + SETTLE_EDITED)
+        engine.scan()
+        assert engine.matcher.builtin.embedded == 4
+
+
+def test_a_restart_parses_and_embeds_nothing(project, monkeypatch):
+    write(project, {"a.py": SETTLE, "b.py": SETTLE_EDITED})
+    with Engine([project], FAST) as engine:
+        engine.load()
+        before = engine.scan()
+    monkeypatch.setattr("clonelens.engine.parsing._start_process", None)
+    monkeypatch.setattr("clonelens.matching.scores.first_scores", None)
+    with Engine([project], FAST) as engine:
+        engine.load()
+        assert engine.scan() == before
+        assert engine.matcher.builtin.embedded == 0
+
+
+@pytest.mark.parametrize("calls", range(1, 6))
+def test_abandoned_work_leaves_the_engine_usable(project, calls):
+    class Impatient(Observer):
+        left = calls
+
+        def progress(self, stage, done, total):
+            self.left -= 1
+            if self.left == 0:
+                raise InterruptedError
+
+    write(project, {"a.py": SETTLE, "b.py": SETTLE_RENAMED, "c.py": SETTLE_EDITED})
+    with Engine([project], FAST, Impatient()) as engine:
+        with pytest.raises(InterruptedError):
+            engine.load()
+            engine.scan()
+        engine.load()
+        assert [len(family.members) for family in engine.scan().families] == [3]

@@ -1,0 +1,68 @@
+import re
+
+import pytest
+
+from clonelens.errors import CloneLensError
+from clonelens.settings import Configuration
+from tests.support import write
+
+# Every later release must read this file the same way.
+VERSION_1 = """
+version = 1
+profile = "fast"
+min-tokens = 30
+top_n = 4
+exclude = ["migrations/"]
+
+[[overrides]]
+paths = ["legacy/**"]
+min-tokens = 200
+"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_holds_until_a_flag_overrides_it(project, encoding):
+    write(project, {"clonelens.toml": VERSION_1.replace("\n", "\r\n").encode(encoding)})
+    configuration = Configuration(str(project / "src"), {"top_n": 7})
+    settings = configuration.settings
+    assert (settings.profile, settings.min_tokens, settings.top_n) == ("fast", 30, 7)
+    assert configuration.for_file(str(project / "legacy/old/a.py")).min_tokens == 200
+    assert configuration.excludes(str(project / "app/migrations"), is_folder=True)
+    assert not configuration.excludes(str(project / "app/models.py"), is_folder=False)
+
+
+def test_each_file_obeys_its_nearest_settings(project):
+    files = {
+        "pyproject.toml": "[tool.clonelens]\nmin-lines = 9",
+        "own/clonelens.toml": "min-tokens = 5",
+        "other/pyproject.toml": "[tool.ruff]\nthis is not TOML",
+    }
+    write(project, files)
+    configuration = Configuration(str(project))
+    own, other = (configuration.for_file(str(project / name / "a.py")) for name in ("own", "other"))
+    assert (own.min_tokens, own.min_lines == 9, other.min_lines) == (5, False, 9)
+
+
+@pytest.mark.parametrize("setting", ['encoder = ["codet5"]', 'profile = "deep"'])
+def test_a_repository_cannot_choose_a_download(project, setting):
+    write(project, {"clonelens.toml": setting})
+    assert not Configuration(str(project)).settings.may_download
+    assert Configuration(str(project), {"profile": "deep"}).settings.may_download
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("min-token = 3", "unknown setting 'min-token'; did you mean 'min-tokens'?"),
+        ("min-score = 80", "<= 1.0 - at `min-score`"),
+        ('fusion = "best"', "unknown fusion method"),
+        ("min-tokens = ", "Invalid value"),
+        ('model-dir = "."', "a repository cannot set model-dir"),
+        ("version = 2", "newer clonelens"),
+        ('[[overrides]]\npaths = ["a"]\nprofile = "fast"', "an override cannot set profile"),
+    ],
+)
+def test_bad_settings_name_their_file_and_cause(project, text, message):
+    write(project, {"clonelens.toml": text})
+    with pytest.raises(CloneLensError, match="^clonelens.toml: .*" + re.escape(message)):
+        Configuration(str(project))
