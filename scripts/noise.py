@@ -1,0 +1,95 @@
+"""Measures noise on real repositories, by the rule in docs/noise-rule.md.
+
+    python scripts/noise.py sample SHEET REPOSITORY... --pairs 160
+    python scripts/noise.py report SHEET.csv
+
+`sample` draws random reported pairs of each confidence, equally from each repository. It writes them to
+SHEET.csv, and their code without scores to SHEET.txt. Fill in the `grade` column from the text alone.
+"""
+
+import argparse
+import csv
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from clonelens.datatypes import Confidence, Function
+from clonelens.engine.engine import Engine
+from clonelens.files import shown_path
+
+COLUMNS = ("repository", "path_a", "start_a", "path_b", "start_b", "confidence", "grade")
+LOWEST_CLONE_GRADE = 2
+_SHOWN_LINES = 70
+
+
+def sample(
+    sheet: Path, repositories: Sequence[Path], pairs: int, seed: int, flags: dict[str, object]
+) -> None:
+    rng = random.Random(seed)
+    drawn = []
+    for repository in repositories:
+        with Engine([repository], flags, require_models=True) as engine:
+            engine.load()
+            reported = engine.pairs()
+            for confidence in Confidence:
+                level = [pair for pair in reported if pair.confidence is confidence]
+                print(f"{repository.name}: {len(level)} {confidence} pairs")
+                for pair in rng.sample(level, min(len(level), -(-pairs // len(repositories)))):
+                    places = [
+                        (shown_path(one.path, engine.roots[0]), one.start_line) for one in (pair.a, pair.b)
+                    ]
+                    row = (repository.name, *places[0], *places[1], confidence, "")
+                    drawn.append((row, f"A: {listing(engine, pair.a)}\nB: {listing(engine, pair.b)}"))
+    rng.shuffle(drawn)
+    with open(f"{sheet}.csv", "w", newline="", encoding="utf-8") as file:
+        csv.writer(file, lineterminator="\n").writerows([COLUMNS, *(row for row, _ in drawn)])
+    text = "".join(f"=== {number}\n{code}\n" for number, (_, code) in enumerate(drawn, 1))
+    Path(f"{sheet}.txt").write_text(text, encoding="utf-8")
+
+
+def listing(engine: Engine, function: Function) -> str:
+    """A function's place and code, without the middle of a very long one."""
+    lines = [
+        line.expandtabs(2).rstrip()[:160] for line in engine.source(function).split("\n") if line.strip()
+    ]
+    if (surplus := len(lines) - _SHOWN_LINES) > 1:
+        lines[_SHOWN_LINES * 2 // 3 : -_SHOWN_LINES // 3] = [f"[{surplus} lines not shown]"]
+    return "\n".join([shown_path(function.path, engine.roots[0]), *lines])
+
+
+def read_labels(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def report(labels: Path) -> None:
+    rows = read_labels(labels)
+    for confidence in Confidence:
+        is_noise = [int(row["grade"]) < LOWEST_CLONE_GRADE for row in rows if row["confidence"] == confidence]
+        resampled = np.random.default_rng(0).choice(is_noise, (10_000, len(is_noise))).mean(axis=1)
+        low, high = np.quantile(resampled, [0.025, 0.975])
+        share = f"{np.mean(is_noise):.1%} (95% interval {low:.1%} to {high:.1%})"
+        print(f"{confidence}: {sum(is_noise)} of {len(is_noise)} pairs are noise, {share}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("action", choices=("sample", "report"))
+    parser.add_argument("sheet", type=Path)
+    parser.add_argument("repositories", type=Path, nargs="*")
+    parser.add_argument("--pairs", type=int, default=160, help="of each confidence")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--profile", default="default")
+    parser.add_argument("--min-score", type=float)
+    arguments = parser.parse_args()
+    if arguments.action == "report":
+        report(arguments.sheet)
+    else:
+        flags = {"profile": arguments.profile, "min_score": arguments.min_score}
+        sample(arguments.sheet, arguments.repositories, arguments.pairs, arguments.seed, flags)
+
+
+if __name__ == "__main__":
+    main()
