@@ -3,6 +3,8 @@
 import string
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -13,6 +15,7 @@ from clonelens.syntax.languages import Language
 
 Range = tuple[int, int]
 Offsets = NDArray[np.intp]
+_Number = TypeVar("_Number", bound=np.generic)
 
 
 class Tokens(Struct, frozen=True):
@@ -44,7 +47,7 @@ def tokenize(source: bytes, language: Language, marks: Marks) -> tuple[Tokens, N
     """The executable tokens; then the values and starts of all tokens, annotations included."""
     data, classes, positions = _visible_bytes(source, language, marks)
     first = _token_starts(data, classes, positions)
-    lengths = np.diff(first, append=len(data))
+    lengths = _run_lengths(first, len(data))
     hashes = _hash_runs(data, first, lengths)
     starts = positions[first]
     ends = np.where(data[first] == BLOCK_END[0], starts, positions[first + lengths - 1] + 1)
@@ -56,6 +59,10 @@ def tokenize(source: bytes, language: Language, marks: Marks) -> tuple[Tokens, N
     words, word_offsets = _words(text, text_offsets, kinds)
     tokens = Tokens(hashes[kept] | kinds, starts[kept], ends[kept], text, text_offsets, words, word_offsets)
     return tokens, hashes, starts
+
+
+def as_array(ranges: Sequence[Range]) -> Offsets:
+    return np.fromiter(chain.from_iterable(ranges), np.intp, 2 * len(ranges)).reshape(-1, 2)
 
 
 def blanked(source: bytes | bytearray, ranges: Iterable[Range]) -> bytearray:
@@ -76,9 +83,9 @@ def hashes_of(spellings: str) -> NDArray[np.uint32]:
 
 def is_one_of(values: NDArray[np.uint32], spellings: str) -> NDArray[np.bool_]:
     """Which tokens have one of the space-separated spellings."""
-    bare = values & ~np.uint32(KIND_MASK)
+    bare = values >> KIND_BITS
     table = _lookup_table(spellings)
-    found: NDArray[np.bool_] = table[(bare >> KIND_BITS) % np.uint32(len(table))] == bare
+    found: NDArray[np.bool_] = table.take(bare & len(table) - 1) == bare
     return found
 
 
@@ -119,26 +126,42 @@ def _visible_bytes(
     source: bytes, language: Language, marks: Marks
 ) -> tuple[NDArray[np.uint8], NDArray[np.uint8], Offsets]:
     """The bytes outside layout and comments, their classes, and their offsets in the source."""
-    classes = np.frombuffer(bytearray(source.translate(_CLASSES)), np.uint8)
+    painted = bytearray(source.translate(_CLASSES))
+    inside = bytes([_IN_STRING])
     for start, end in sorted(marks.strings, reverse=True):
         if start < end:
-            classes[start:end] = _IN_STRING
-            classes[start] = _STRING_START
+            painted[start:end] = inside * (end - start)
+            painted[start] = _STRING_START
     for start, end in marks.comments:
-        classes[start:end] = _SPACE
+        painted[start:end] = bytes(end - start)
+    classes = np.frombuffer(painted, np.uint8)
     spelled = source.replace(b"'", b'"') if language.interchangeable_quotes else source
-    positions = np.flatnonzero(classes)
-    data = np.frombuffer(spelled.replace(TOKEN_SEPARATOR, b" "), np.uint8)[positions]
-    classes = classes[positions]
+    positions = np.flatnonzero(classes != _SPACE)
+    data = np.frombuffer(spelled.replace(TOKEN_SEPARATOR, b" "), np.uint8).take(positions)
+    classes = classes.take(positions)
     if not marks.block_ends:
         return data, classes, positions
     block_ends = np.sort(marks.block_ends)
-    at = np.searchsorted(positions, block_ends)
+    is_original = np.ones(len(data) + len(block_ends), dtype=np.bool_)
+    is_original[positions.searchsorted(block_ends) + np.arange(len(block_ends))] = False
     return (
-        np.insert(data, at, BLOCK_END[0]),
-        np.insert(classes, at, _SYMBOL),
-        np.insert(positions, at, block_ends),
+        _interleaved(data, BLOCK_END[0], is_original),
+        _interleaved(classes, _SYMBOL, is_original),
+        _interleaved(positions, block_ends, is_original),
     )
+
+
+def _interleaved(
+    values: NDArray[_Number], others: int | Offsets, is_value: NDArray[np.bool_]
+) -> NDArray[_Number]:
+    result = np.empty(len(is_value), values.dtype)
+    result[is_value] = values
+    result[~is_value] = others
+    return result
+
+
+def _run_lengths(first: Offsets, total: int) -> Offsets:
+    return np.concatenate((first[1:], [total]))[: len(first)] - first
 
 
 def _token_starts(data: NDArray[np.uint8], classes: NDArray[np.uint8], positions: Offsets) -> Offsets:
@@ -158,7 +181,7 @@ def _hash_runs(data: NDArray[np.uint8], first: Offsets, lengths: Offsets) -> NDA
     if not len(first):
         return np.zeros(0, np.uint32)
     within = (np.arange(len(data)) - np.repeat(first, lengths)) & (len(_MULTIPLIERS) - 1)
-    mixed: NDArray[np.uint32] = np.add.reduceat(_MULTIPLIERS[within] * data, first, dtype=np.uint32)
+    mixed: NDArray[np.uint32] = np.add.reduceat(_MULTIPLIERS.take(within) * data, first, dtype=np.uint32)
     mixed ^= mixed >> np.uint32(15)
     mixed *= np.uint32(0x85EBCA6B)
     mixed ^= mixed >> np.uint32(13)
@@ -167,13 +190,14 @@ def _hash_runs(data: NDArray[np.uint8], first: Offsets, lengths: Offsets) -> NDA
 
 @cache
 def _lookup_table(spellings: str) -> NDArray[np.uint32]:
-    """The smallest table of a few sizes in which no two of the spellings share a slot."""
-    hashes = np.array(sorted(set(hashes_of(spellings).tolist())), dtype=np.uint32)
-    size = len(hashes) ** 2 + 1
-    while len(set((slots := (hashes >> KIND_BITS) % size).tolist())) < len(hashes):
-        size += 1
-    table = np.full(size, KIND_MASK, dtype=np.uint32)
-    table[slots] = hashes
+    """The smallest table, a power of two in size, in which no two of the spellings share a slot."""
+    hashes = set((hashes_of(spellings) >> KIND_BITS).tolist())
+    size = 1
+    while len({value % size for value in hashes}) < len(hashes):
+        size *= 2
+    table = np.full(size, np.iinfo(np.uint32).max, dtype=np.uint32)
+    for value in hashes:
+        table[value % size] = value
     return table
 
 
@@ -183,8 +207,9 @@ def _executable(
     kept = ~is_one_of(hashes, language.optional)
     kept[:-1] &= ~(is_one_of(hashes[:-1], ",") & is_one_of(hashes[1:], ") ] }"))
     if annotations:
-        for first, last in np.searchsorted(starts, np.array(annotations)).tolist():
-            kept[first:last] = False
+        bounds = starts.searchsorted(as_array(annotations))
+        opened, closed = (np.bincount(column, minlength=len(kept) + 1) for column in bounds.T)
+        kept &= (opened - closed).cumsum()[:-1] == 0
     return kept
 
 
@@ -195,10 +220,10 @@ def _kinds(
     is_name = (classes == _WORD) & ~is_number
     is_access = is_one_of(hashes, language.member_access)
     is_access[1:] &= ~is_access[:-1]  # Ranges and spreads are runs of dots.
-    is_member = np.roll(is_access, 1) & is_name
+    is_member = np.concatenate(([False], is_access))[:-1] & is_name
     kinds: NDArray[np.uint32] = is_name * np.uint32(TokenKind.NAME)
     kinds[is_member] = TokenKind.MEMBER
-    kinds[np.roll(is_one_of(hashes, "("), -1) & is_name] = TokenKind.CALL
+    kinds[np.concatenate((is_one_of(hashes, "("), [False]))[1:] & is_name] = TokenKind.CALL
     kinds[is_one_of(hashes, language.keywords) & is_name & ~is_member] = TokenKind.KEYWORD
     kinds[is_number] = TokenKind.NUMBER
     kinds[classes >= _STRING_START] = TokenKind.STRING
@@ -209,9 +234,7 @@ def _spell(data: NDArray[np.uint8], lengths: Offsets) -> tuple[bytes, Offsets]:
     offsets = np.concatenate(([0], np.cumsum(lengths + 1)))
     is_text = np.ones(offsets[-1], dtype=np.bool_)
     is_text[offsets[1:] - 1] = False
-    text = np.full(offsets[-1], TOKEN_SEPARATOR[0], dtype=np.uint8)
-    text[is_text] = data
-    return text.tobytes(), offsets
+    return _interleaved(data, TOKEN_SEPARATOR[0], is_text).tobytes(), offsets
 
 
 def _words(text: bytes, offsets: Offsets, kinds: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], Offsets]:
@@ -223,5 +246,5 @@ def _words(text: bytes, offsets: Offsets, kinds: NDArray[np.uint32]) -> tuple[ND
     begins[1:-1] &= ~is_letter[:-2] | (is_upper[1:-1] & (is_lower[:-2] | is_lower[2:]))
     letters = np.frombuffer(text.lower(), np.uint8)[is_letter]
     first = np.flatnonzero(begins[is_letter])
-    words = _hash_runs(letters, first, np.diff(first, append=len(letters)))
+    words = _hash_runs(letters, first, _run_lengths(first, len(letters)))
     return words, np.searchsorted(np.flatnonzero(begins), offsets)

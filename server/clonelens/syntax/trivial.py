@@ -6,12 +6,14 @@ arrow, % any other operator of several characters, and other symbols as themselv
 """
 
 import re
+from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clonelens.datatypes import KIND_MASK, TokenKind
 from clonelens.syntax.languages import Language
-from clonelens.syntax.tokens import Tokens, is_one_of
+from clonelens.syntax.tokens import Tokens, hashes_of, is_one_of
 
 _BY_KIND = np.frombuffer(b"%knnc00", np.uint8)
 _KEYWORDS = {
@@ -67,8 +69,9 @@ def sketch(tokens: Tokens, language: Language) -> bytes:
     letters[longer[is_one_of(tokens.values[longer], "=> ->")]] = ord("~")
     letters[longer[is_one_of(tokens.values[longer], language.member_access)]] = ord(".")
     keywords = np.flatnonzero(kinds == TokenKind.KEYWORD)
-    for letter, spellings in _KEYWORDS.items():
-        letters[keywords[is_one_of(tokens.values[keywords], spellings)]] = ord(letter)
+    values, keyword_letters = _keyword_letters()
+    at = values.searchsorted(tokens.values[keywords]) % len(values)
+    letters[keywords] = np.where(values[at] == tokens.values[keywords], keyword_letters[at], ord("k"))
     return bytes(letters)
 
 
@@ -91,3 +94,17 @@ def _is_table(body: bytes) -> bool:
         return False
     rest = _TABLE_ROWS.sub(b"", body)
     return len(rest) < min(_LOGIC_BESIDE_A_TABLE, len(body) // 2) or len(rest) * 8 < len(body)
+
+
+@cache
+def _keyword_letters() -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
+    """The sorted token values of the keywords that have a letter of their own, and those letters."""
+    values, letters = zip(
+        *sorted(
+            (value | TokenKind.KEYWORD, ord(letter))
+            for letter, words in _KEYWORDS.items()
+            for value in hashes_of(words).tolist()
+        ),
+        strict=True,
+    )
+    return np.array(values, np.uint32), np.array(letters, np.uint8)
