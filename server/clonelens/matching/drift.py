@@ -1,0 +1,112 @@
+"""Whether an edit changed what a function does, and which parts of it a twin lacks."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec import Struct
+from rapidfuzz.distance import Indel
+
+from clonelens.datatypes import Function
+from clonelens.matching.substance import LOCAL, Substance
+
+# A function that keeps less of itself was rewritten, perhaps as a call to its twin, and is no longer a copy.
+STILL_A_COPY = 0.5
+
+
+class Change(Struct, frozen=True):
+    """One edit, as positions in each of three sequences. An empty range is a point between two items."""
+
+    before: range
+    after: range
+    twin: range
+
+
+def changed_in_substance(before: Substance, after: Substance) -> bool:
+    """False for comments, layout, annotations, and new names for the function or its locals."""
+    return before.numbered() != after.numbered()
+
+
+def missing_changes(before: Substance, after: Substance, twin: Substance) -> list[Change]:
+    """The edits to code that the twin shared and still has, in positions of `Substance.symbols`.
+
+    None is missing if the twin has the same fix, had it first, or always differed at that place.
+    """
+    if not changed_in_substance(before, after):
+        return []
+    return missing_edits(before.symbols, _named_as(before, after), _named_as(before, twin), gap=2)
+
+
+def missing_edits(before: Sequence[str], after: Sequence[str], twin: Sequence[str], gap: int) -> list[Change]:
+    """The edits that lead away from the twin. Those at most `gap` items apart count as one."""
+    codes: dict[str, int] = {}
+    old, new, other = (
+        [codes.setdefault(item, len(codes)) for item in sequence] for sequence in (before, after, twin)
+    )
+    if new == other or Indel.normalized_similarity(old, new) < STILL_A_COPY:
+        return []
+    distance, places = Indel.distance(old, other), _aligned(old, other)
+    changes = []
+    for removed, added in _edits(old, new, gap):
+        patched = [*old[: removed.start], *new[added.start : added.stop], *old[removed.stop :]]
+        if 2 * (Indel.distance(patched, other) - distance) <= Indel.distance(old, patched):
+            continue
+        # The twin must have what was removed or, for an insertion, the code on one side of it.
+        sides = (range(removed.start - gap - 1, removed.start), range(removed.stop, removed.stop + gap + 1))
+        if shared := [places[index] for index in removed if index in places]:
+            changes.append(Change(removed, added, range(shared[0], shared[-1] + 1)))
+        elif all(index in places for index in sides[0]):
+            changes.append(Change(removed, added, range(at := places[removed.start - 1] + 1, at)))
+        elif all(index in places for index in sides[1]):
+            changes.append(Change(removed, added, range(at := places[removed.stop], at)))
+    return changes
+
+
+def lines_of(function: Function, source: str, essence: Substance, symbols: range) -> range:
+    """The lines of the file that hold some symbols. For a point, an empty range at the line after it."""
+    text, spans = source.encode(errors="replace"), memoryview(function.spans).cast("I")
+    tokens = [*essence.tokens, len(spans) // 2]
+    visible = [
+        token
+        for token in range(tokens[symbols.start], tokens[symbols.stop])
+        if spans[2 * token] < spans[2 * token + 1]
+    ]
+
+    def line_at(offset: int) -> int:
+        return min(function.start_line + text.count(b"\n", 0, offset), function.end_line)
+
+    if visible:
+        return range(line_at(spans[2 * visible[0]]), line_at(spans[2 * visible[-1] + 1] - 1) + 1)
+    following = tokens[symbols.start]
+    line = line_at(spans[2 * following]) if 2 * following < len(spans) else function.end_line
+    return range(line, line)
+
+
+def _edits(old: Sequence[int], new: Sequence[int], gap: int) -> list[tuple[range, range]]:
+    edits: list[tuple[range, range]] = []
+    for tag, start, stop, new_start, new_stop in Indel.opcodes(old, new).as_list():
+        if tag != "equal":
+            if edits and start - edits[-1][0].stop <= gap:
+                start, new_start = (side.start for side in edits.pop())
+            edits.append((range(start, stop), range(new_start, new_stop)))
+    return edits
+
+
+def _aligned(first: Sequence[object], second: Sequence[object]) -> dict[int, int]:
+    blocks = Indel.opcodes(first, second).as_matching_blocks()
+    return {block.a + offset: block.b + offset for block in blocks for offset in range(block.size)}
+
+
+def _named_as(model: Substance, other: Substance) -> list[str]:
+    """The other's symbols, with the model's name for each local that mostly stands in its place."""
+    votes = Counter(
+        (model.symbols[ours], other.symbols[theirs])
+        for ours, theirs in _aligned(model.blinded(), other.blinded()).items()
+        if model.symbols[ours][0] == LOCAL
+    )
+    names: dict[str, str] = {}
+    taken = set()
+    for ours, theirs in sorted(votes, key=lambda pair: (-votes[pair] - (pair[0] == pair[1]), pair)):
+        if theirs not in names and ours not in taken:
+            names[theirs] = ours
+            taken.add(ours)
+    return [names.get(symbol, LOCAL) if symbol[0] == LOCAL else symbol for symbol in other.symbols]

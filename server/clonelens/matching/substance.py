@@ -1,0 +1,133 @@
+"""What is left of a function without its layout, its comments and its choice of local names."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from msgspec import Struct
+
+from clonelens.datatypes import BLOCK_END, KIND_MASK, Function, TokenKind
+
+LOCAL = "\x02"
+
+
+class Substance(Struct, frozen=True):
+    """`symbols` spells the body, with LOCAL before each local name. `tokens` has each one's index in it."""
+
+    symbols: tuple[str, ...]
+    kinds: bytes
+    tokens: tuple[int, ...]
+
+    def blinded(self) -> list[str]:
+        """With all local names alike."""
+        return [LOCAL if symbol[0] == LOCAL else symbol for symbol in self.symbols]
+
+    def numbered(self) -> list[str]:
+        """With local names numbered as they first appear: equal only for the same logic."""
+        numbers: dict[str, int] = {}
+        return [
+            f"{LOCAL}{numbers.setdefault(symbol, len(numbers))}" if symbol[0] == LOCAL else symbol
+            for symbol in self.symbols
+        ]
+
+
+def substance(function: Function, source: str = "") -> Substance:
+    """`source` is the function's whole lines. Without it, a parameter that is only called is no local."""
+    words = function.body.spellings()
+    kinds = [low & KIND_MASK for low in function.body.tokens[::4]]
+    labels = _labels(words, kinds, function.language)
+    own_name = function.name.rpartition(".")[2]
+    local_names = {own_name, *_parameters(function, source, own_name)}
+    local_names |= {
+        word
+        for index, (word, following) in enumerate(pairwise([*words, ""]))
+        if kinds[index] == _NAME and index not in labels and (following == "=" or not word[0].isupper())
+    }
+    redundant = _redundant_parentheses(words, kinds)
+    symbols: list[str] = []
+    kept: list[int] = []
+    for index, (word, kind) in enumerate(zip(words, kinds, strict=True)):
+        if kind == _STRING:
+            word = _string_content(word)
+            if kept and kinds[kept[-1]] == _STRING:  # Formatters split and join adjacent literals.
+                symbols[-1] += word
+                continue
+            word = f'"{word}'
+        elif kind == _NUMBER:
+            word = word.lower()
+        elif index in redundant or not word:
+            continue
+        elif word in local_names and kind >= _NAME and index not in labels:
+            is_member = kind == _MEMBER or (kind == _CALL and index > 0 and words[index - 1] in _ACCESS)
+            if not is_member or (word == own_name and index > 1 and words[index - 2] in _SELF):
+                word = LOCAL + word
+        symbols.append(word)
+        kept.append(index)
+    return Substance(tuple(symbols), bytes(kinds[index] for index in kept), tuple(kept))
+
+
+_SYMBOL, _KEYWORD, _NAME, _MEMBER, _CALL, _NUMBER, _STRING = map(int, TokenKind)
+_ACCESS = frozenset({".", "?.", "->", "::"})
+_SELF = frozenset({"self", "this", "$this", "cls", "Self"})
+_SEPARATORS = frozenset({"(", "[", "{", ","})
+_OPENS_VALUE = _SEPARATORS | set(
+    "= += -= *= |= := : => assert await elif else for if in raise return while with yield".split()  # noqa: SIM905
+)
+_ENDS_VALUE = frozenset({":", ",", ")", "]", "{", "}", ";", "=", "=>", BLOCK_END.decode()})
+_WORD_OPERATORS = frozenset({"and", "or", "is", "not", "instanceof"})
+_TYPE_ARGUMENTS = re.compile(r"\[[^\[\]]*\]|<[^<>]*>")
+_ANNOTATION_OR_DEFAULT = re.compile(r"(?:(?<!:):(?!:)|=|->)[^,]*")
+_QUOTED = re.compile(r"""[A-Za-z$@]{0,3}("{3}|["'`])(.*)\1""", re.S)
+_INTERPOLATION = re.compile(r"\{[^{}]*\}|\\\([^()]*\)|\$\w+")
+_VARIABLE = re.compile(r"(?<![\w.:!>])[^\W\d]\w*+(?!\()")
+
+
+def _labels(words: Sequence[str], kinds: Sequence[int], language: str) -> set[int]:
+    """The names of keyword arguments and object keys, which belong to someone else."""
+    mark = "=" if language in ("python", "kotlin") else ":"
+    labels, depth = set(), 0
+    for index, word in enumerate(words):
+        if kinds[index] == _SYMBOL:
+            depth += (word == "(") - (word == ")")
+            if word == mark and index > 1 and words[index - 2] in _SEPARATORS and (depth or mark == ":"):
+                labels.add(index - 1)
+    return labels
+
+
+def _parameters(function: Function, source: str, own_name: str) -> list[str]:
+    heading = source.encode(errors="replace")[: int.from_bytes(function.spans[:4], "little")]
+    text = heading.decode(errors="replace").split("\n", function.name_line - function.start_line)[-1]
+    text, count = text.partition(own_name or "(")[2], 1
+    text = re.sub(r"(?:#|//).*|/\*.*?\*/|(?s:\"\"\".*|'''.*)", "", text)
+    while count:
+        text, count = _TYPE_ARGUMENTS.subn("", text)
+    return re.findall(r"[\w$]+", _ANNOTATION_OR_DEFAULT.sub("", text))
+
+
+def _redundant_parentheses(words: Sequence[str], kinds: Sequence[int]) -> set[int]:
+    """Those around a whole value, which formatters add in order to wrap a line."""
+    redundant: set[int] = set()
+    open_brackets: list[int] = []
+    lists = set()
+    for index, word in enumerate(words):
+        if kinds[index] != _SYMBOL:
+            continue
+        if word in "([{":
+            open_brackets.append(index)
+        elif word == "," and open_brackets:
+            lists.add(open_brackets[-1])
+        elif word in ")]}" and open_brackets and words[start := open_brackets.pop()] == "(":
+            before = words[start - 1] if start else "="
+            after, kind = (words[index + 1], kinds[index + 1]) if index + 1 < len(words) else (";", _SYMBOL)
+            ends = after in _ENDS_VALUE if kind == _SYMBOL else after not in _WORD_OPERATORS
+            is_tuple = start in lists and before in _SEPARATORS
+            if before in _OPENS_VALUE and ends and not is_tuple and index > start + 1:
+                redundant |= {start, index}
+    return redundant
+
+
+def _string_content(spelling: str) -> str:
+    """Without quotes and indentation, and blind to the variables that it interpolates."""
+    quoted = _QUOTED.fullmatch(spelling)
+    content = re.sub(r"\n\s*", "\n", quoted[2] if quoted else spelling).replace('\\"', '"')
+    return _INTERPOLATION.sub(lambda found: _VARIABLE.sub("_", found[0].replace(" ", "")), content)
