@@ -73,7 +73,10 @@ class Configuration:
     vary by path, such as the profile, comes from the settings file that `root` obeys.
     """
 
-    def __init__(self, root: str, flags: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, root: str, flags: Mapping[str, Any] | None = None, settings_files: bool = True
+    ) -> None:
+        self._reads_files = settings_files
         self.flags = _with_flag_names(flags or {})
         self._files: dict[str, _SettingsFile] = {}
         self._resolved: dict[tuple[str, tuple[int, ...]], Settings] = {}
@@ -94,7 +97,7 @@ class Configuration:
 
     def _nearest(self, folder: str) -> "_SettingsFile":
         if folder not in self._files:
-            found = _read_folder(folder)
+            found = _read_folder(folder) if self._reads_files else _SettingsFile()
             parent = os.path.dirname(folder)
             if found is None and parent != folder:
                 found = self._nearest(parent)

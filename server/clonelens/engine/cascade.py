@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clonelens.datatypes import Body, Function, Link, Verdict
-from clonelens.encoders.builtin import BuiltinEncoder
-from clonelens.engine.embedding import CachedEncoder
+from clonelens.engine.embedding import CachedEncoder, builtin_encoder
 from clonelens.engine.matcher import Context
 from clonelens.engine.memo import Memo
 from clonelens.engine.parsing import syntax_fingerprint
@@ -28,9 +27,7 @@ class Cascade:
     def __init__(self, context: Context) -> None:
         self._context = context
         settings, calibration = context.settings, context.calibration
-        encoder = BuiltinEncoder()
-        fingerprint = f"{encoder.fingerprint}{syntax_fingerprint()}"
-        self.builtin = CachedEncoder(encoder.name, fingerprint, encoder.embed, context.cache, batch_size=1024)
+        self.builtin = builtin_encoder(context.cache)
         self.notices: tuple[str, ...] = ()
         self.transformer = self._load_transformer() if settings.effective_profile == "default" else None
         stages = [stage for stage in (self.builtin, self.transformer) if stage]

@@ -2,7 +2,7 @@
 
 import os
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from operator import attrgetter
 
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from clonelens.datatypes import Function, Omission, ParsedFile
 from clonelens.engine.parsing import Job, Parser, job
 from clonelens.engine.worker import Source
-from clonelens.files import decode, is_inside
+from clonelens.files import decode
 from clonelens.progress import Observer
 from clonelens.settings import Configuration, Settings
 from clonelens.syntax.languages import language_of
@@ -54,31 +54,26 @@ class Catalog:
 
     def discover(self, paths: Iterable[str]) -> list[str]:
         """Forgets what is gone from these files or folders, and lists the files there to be read."""
-        wanted: set[str] = set()
-        for path in set(paths):
-            is_file = path in self.entries and not os.path.isdir(path)
-            known = (
-                [path]
-                if is_file
-                else [one for one in (*self.entries, *self._passed_over) if is_inside(one, path)]
-            )
-            found = list(self.discovery.look(path))
-            present = {one for one in found if isinstance(one, str)}
-            present |= {
-                one for one in self.buffers if is_inside(one, path) and self.discovery.admits_buffer(one)
-            }
-            for gone in set(known) - present:
-                self._replace(gone, None)
-                self._passed_over.pop(gone, None)
-            self._passed_over |= {one.path: one for one in found if isinstance(one, Omission)}
-            wanted |= present
-        return sorted(wanted)
+        paths = set(paths)
+        found = [one for path in paths for one in self.discovery.look(path)]
+        present = {one for one in found if isinstance(one, str)}
+        present.update(filter(self.discovery.admits_buffer, self._at_or_below(paths, self.buffers)))
+        for known in self._at_or_below(paths, self.entries):
+            if known not in present:
+                self._replace(known, None)
+        for known in self._at_or_below(paths, self._passed_over):
+            del self._passed_over[known]
+        self._passed_over |= {one.path: one for one in found if isinstance(one, Omission)}
+        return sorted(present)
 
     def read(self, files: Sequence[str], observer: Observer) -> None:
         """Brings discovered files up to date. Those whose bytes are unchanged cost one hash."""
         for done, (finished, parsed) in enumerate(self._parser.parse(self._jobs(files))):
-            self._replace(finished.name, self._entry(finished.name, finished.key, parsed))
+            self.put(finished.name, finished.key, parsed)
             observer.progress("Reading", done + 1, len(files))
+
+    def put(self, path: str, key: int, parsed: ParsedFile) -> None:
+        self._replace(path, self._entry(path, key, parsed))
 
     def functions(self, path: str) -> tuple[Function, ...]:
         return self.entries[path].parsed.functions if path in self.entries else ()
@@ -112,13 +107,20 @@ class Catalog:
                     )
         return sorted(omissions, key=lambda omission: omission.path)
 
+    def _at_or_below(self, paths: set[str], known: Collection[str]) -> list[str]:
+        folders = tuple(
+            os.path.join(path, "") for path in paths if path not in self.entries or os.path.isdir(path)
+        )
+        below = [one for one in known if one not in paths and one.startswith(folders)] if folders else []
+        return [path for path in paths if path in known] + below
+
     def _jobs(self, files: Sequence[str]) -> Iterator[Job]:
         for path in files:
             try:
                 buffer = self.buffers.get(path)
                 content = buffer.content if buffer else read_source(path, MAX_FILE_BYTES)
             except SkippedFileError as reason:
-                self._replace(path, self._entry(path, 0, ParsedFile(skipped=str(reason))))
+                self.put(path, 0, ParsedFile(skipped=str(reason)))
                 continue
             language = buffer.language if buffer else language_of(path)
             if content is None or language is None:

@@ -5,6 +5,9 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from clonelens.datatypes import Body
+from clonelens.encoders.builtin import BuiltinEncoder
+from clonelens.engine.parsing import syntax_fingerprint
 from clonelens.index.cache import Cache, digest
 from clonelens.index.neighbours import Vectors
 from clonelens.progress import Observer
@@ -44,3 +47,10 @@ class CachedEncoder(Generic[Input]):
             found |= fresh
         stored = np.frombuffer(b"".join(found[key] for key in inputs), "<f2")
         return stored.reshape(len(inputs), -1).astype(np.float32)
+
+
+def builtin_encoder(cache: Cache) -> CachedEncoder[Body]:
+    encoder = BuiltinEncoder()
+    return CachedEncoder(
+        encoder.name, f"{encoder.fingerprint}{syntax_fingerprint()}", encoder.embed, cache, 1024
+    )

@@ -1,12 +1,13 @@
 """The one engine behind the editor, the scan, the gate and the evaluation."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
-from clonelens.datatypes import CloneType, Family, Function, Link, Pair, ParsedFile, Scan, Verdict
+from clonelens.datatypes import Body, CloneType, Family, Function, Link, Pair, ParsedFile, Scan, Verdict
 from clonelens.engine.catalog import Catalog
+from clonelens.engine.embedding import CachedEncoder, builtin_encoder
 from clonelens.engine.matcher import Context, Matcher, load_calibration
 from clonelens.engine.parsing import Parser, job
 from clonelens.engine.worker import Source
@@ -39,14 +40,17 @@ class Engine:
         flags: Mapping[str, Any] | None = None,
         observer: Observer = SILENT,
         require_models: bool = False,
+        settings_files: bool = True,
     ) -> None:
         self.roots = tuple(dict.fromkeys(os.path.realpath(root) for root in roots))
-        self.configuration = Configuration(top_folder(self.roots), flags)
+        self.configuration = Configuration(top_folder(self.roots), flags, settings_files)
         self.settings = self.configuration.settings
         self.observer = observer
         self.cache = Cache(cache_folder())
         self.parser = Parser(self.cache, self.settings.workers)
         self.catalog = Catalog(self.roots, self.configuration, self.parser)
+        # Asked first for a function's text, since those of a reference index are not on disk.
+        self.outside_sources: list[Callable[[Function], str | None]] = []
         self.context = Context(
             settings=self.settings,
             calibration=load_calibration(),
@@ -85,6 +89,11 @@ class Engine:
 
         return Cascade(self.context)
 
+    @cached_property
+    def builtin(self) -> CachedEncoder[Body]:
+        """The built-in encoder, whatever the profile."""
+        return builtin_encoder(self.cache)
+
     # Changes
 
     def load(self) -> None:
@@ -107,6 +116,11 @@ class Engine:
                 self.catalog.buffers[path] = Buffer(_bytes(content), known)
         self.update(contents)
 
+    def set_parsed(self, name: str, text: str, parsed: ParsedFile) -> None:
+        """Lets functions from `parse_snippets` join the workspace, under a name that is no path."""
+        self.catalog.buffers[name] = Buffer(_bytes(text), parsed.functions[0].language)
+        self.catalog.put(name, 0, parsed)
+
     def drop_buffers(self, paths: Collection[str]) -> None:
         for path in paths:
             self.catalog.buffers.pop(path, None)
@@ -125,6 +139,9 @@ class Engine:
 
     def source(self, function: Function) -> str:
         """The whole lines of a function. Of one from `parse_snippets`, its tokens."""
+        for outside in self.outside_sources:
+            if (text := outside(function)) is not None:
+                return text
         lines = self.catalog.text_lines(function.path)[function.start_line - 1 : function.end_line]
         return "\n".join(lines) if function.path else " ".join(function.body.spellings())
 
