@@ -12,6 +12,7 @@ from zlib import crc32
 import numpy as np
 from msgspec import Struct
 from rapidfuzz.distance import Indel, LCSseq
+from rapidfuzz.fuzz import partial_ratio
 from rapidfuzz.process import cdist
 
 from clonelens.datatypes import Function, TokenKind
@@ -111,8 +112,9 @@ def extractions(
     for new, one in enumerate(after):
         outline = one.fingerprint.outline
         if new not in found and donors and len(outline) >= _SHORTEST_EXTRACT:
-            shared = cdist([outline], [remains[old] for old in donors], scorer=LCSseq.similarity)[0]
-            enough = [donors[at] for at in np.flatnonzero(shared >= _EXTRACTED * len(outline))]
+            long_enough = [old for old in donors if len(remains[old]) >= _EXTRACTED * len(outline)]
+            scores = cdist([outline], [remains[old] for old in long_enough], scorer=partial_ratio)[0]
+            enough = [long_enough[at] for at in np.flatnonzero(scores >= 100 * _EXTRACTED)]
             if enough:
                 old = extracted[new] = min(enough, key=lambda old: (before[old].path != one.path, old))
                 remains[old] = _without(remains[old], outline)

@@ -1,0 +1,119 @@
+"""The past according to a baseline, and the baseline that today's code gives."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from clonelens.datatypes import Confidence, Link
+from clonelens.engine.engine import Engine
+from clonelens.files import shown_path
+from clonelens.gate.baseline_file import Record
+from clonelens.gate.history import History, Known, Place
+from clonelens.matching.families import families_of
+from clonelens.matching.lineage import Fingerprint, Identity
+from clonelens.matching.pairs import matches_of
+
+
+def since_baseline(engine: Engine, root: str, records: Sequence[Record]) -> History:
+    """Any function with a twin may be new. Other functions matter only as heirs of a record."""
+    is_unseen = _unseen_files(engine, root)
+    known = [
+        Known(
+            Identity(_absolute(root, one), one.name, Fingerprint(one.digest, one.shape, one.outline)),
+            one.family,
+        )
+        for one in records
+        if not is_unseen(one)
+    ]
+    named = {(one.identity.path, one.identity.name) for one in known}
+    linked = {key for link in engine.links() for key in (link.a, link.b)}
+    open_ = [
+        function
+        for path in engine.catalog.entries
+        for function in engine.functions(path)
+        if function.body.key in linked or (path, function.name) in named or function.accepted is not None
+    ]
+    return History(engine, known, open_)
+
+
+def updated_records(
+    engine: Engine, root: str, records: Sequence[Record], is_judged: Callable[[str], bool]
+) -> list[Record]:
+    """Accepts what is in the judged files, and keeps the other files' records.
+
+    Near misses are recorded too, so that neither a small edit nor other scores make them a new pair.
+    """
+    history = since_baseline(engine, root, records)
+    possible = engine.context.calibration.possible
+    links = [link for link in engine.links() if link.verdict.score >= possible]
+    members = engine.catalog.members
+    linked = [
+        function
+        for key in sorted({key for link in links for key in (link.a, link.b)})
+        for function in members[key]
+    ]
+    linked_places = {function.place for function in linked}
+    chosen = {function.place: function for function in linked if is_judged(function.path)}
+    moved = Counter[Record]()
+    for function, known in history.heirs:
+        if is_judged(function.path) != is_judged(known.identity.path):
+            moved[_record(root, known.identity, known.family)] += 1
+            if function.place in linked_places:
+                chosen[function.place] = function
+    recorded = {function.place for function, _ in history.heirs}
+    accepted = [function for function in chosen.values() if function.place not in recorded]
+    for _, pairs in matches_of(accepted, links, members, engine.settings.top_n):
+        # A copy is accepted together with its original, wherever that is.
+        closest = [pair.b for pair in pairs if pair.confidence is pairs[0].confidence]
+        if closest and not any(twin.place in recorded or twin.place in chosen for twin in closest):
+            chosen[closest[0].place] = closest[0]
+    families = _family_names(history, links)
+    fresh = [
+        _record(root, Identity(one.path, one.name, history.fingerprint(one)), families.get(place, ""))
+        for place, one in chosen.items()
+    ]
+    skipped = {omission.path for omission in engine.catalog.skipped()}
+    kept = Counter(one for one in records if not is_judged(path := _absolute(root, one)) or path in skipped)
+    return [*fresh, *(kept - moved).elements()]
+
+
+def _family_names(history: History, links: Sequence[Link]) -> dict[Place, str]:
+    """A family keeps its name for as long as it can, so that an update rewrites few lines."""
+    likely = [link for link in links if link.verdict.confidence is Confidence.LIKELY]
+    families = [family.members for family in families_of(likely, history.engine.catalog.members)]
+    inherited = {function.place: known.family for function, known in history.heirs if known.family}
+    reserved = {*inherited.values(), *(known.family for known in history.vanished)}
+    taken: set[str] = set()
+    names: dict[Place, str] = {}
+    for members in families:
+        votes = Counter(inherited[one.place] for one in members if one.place in inherited)
+        name = next((name for name, _ in votes.most_common() if name not in taken), None)
+        if name is None:
+            name = history.fingerprint(members[0]).digest[:6]
+            while name in taken or name in reserved:
+                name += "+"
+        taken.add(name)
+        names |= {member.place: name for member in members}
+    return names
+
+
+def _unseen_files(engine: Engine, root: str) -> Callable[[Record], bool]:
+    """A file that is excluded or unreadable today still holds its copies: they did not move elsewhere."""
+    entries = engine.catalog.entries
+
+    def is_unseen(record: Record) -> bool:
+        path = _absolute(root, record)
+        return bool(entries[path].parsed.skipped) if path in entries else os.path.isfile(path)
+
+    return is_unseen
+
+
+def _absolute(root: str, record: Record) -> str:
+    return root.rstrip(os.sep) + os.sep + record.path.replace("/", os.sep)
+
+
+def _record(root: str, identity: Identity, family: str) -> Record:
+    print_ = identity.fingerprint
+    return Record(
+        shown_path(identity.path, root), identity.name, family, print_.digest, print_.shape, print_.outline
+    )
