@@ -4,6 +4,7 @@ A grammar can crash the process, so the engine calls this in a worker.
 """
 
 import textwrap
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,10 +12,12 @@ from msgspec.structs import replace
 from clonelens.datatypes import ParsedFile
 from clonelens.syntax.functions import functions_of
 from clonelens.syntax.languages import LANGUAGES, Language
-from clonelens.syntax.outline import Definition, Outline, outline
-from clonelens.syntax.repairs import without_conflicts, without_unfinished_code
+from clonelens.syntax.outline import Definition, Outline, outline, parses
+from clonelens.syntax.repairs import erased, unfinished_code, without_conflicts
 from clonelens.syntax.screening import MAX_NESTED_DEFINITIONS, TOO_DEEP, reason_to_skip
 from clonelens.syntax.tokens import Range
+
+_MOST_FUNCTIONS_GIVEN_UP = 3
 
 
 def extract(text: str, language_name: str) -> ParsedFile:
@@ -25,10 +28,8 @@ def extract(text: str, language_name: str) -> ParsedFile:
     language = LANGUAGES[language_name]
     source = without_conflicts(source)
     found = outline(source, language)
-    if found.has_errors and (repaired := without_unfinished_code(source, language, found.marks)):
-        retried = outline(repaired, language)
-        if not retried.has_errors or _count_functions(retried) >= _count_functions(found):
-            source, found = repaired, retried
+    if found.is_derailed:
+        source, found = _past_unfinished_code(source, language, found)
     return _parsed(source, language, found)
 
 
@@ -50,6 +51,18 @@ def extract_snippet(text: str, language_name: str) -> ParsedFile:
         marked = max(readings, key=lambda found: len(found.marks.strings) + len(found.marks.comments))
         best = replace(marked, definitions=[everything])
     return _parsed(source, language, best)
+
+
+def _past_unfinished_code(source: bytes, language: Language, found: Outline) -> tuple[bytes, Outline]:
+    """Reads the file without its half-typed part, if that part disturbs any definition beyond itself."""
+    if culprit := unfinished_code(source, found.marks, partial(parses, language=language)):
+        repaired = erased(source, [culprit])
+        retried = outline(repaired, language)
+        changed = set(retried.definitions) ^ set(found.definitions)
+        is_cheap = _count_functions(found) - _count_functions(retried) <= _MOST_FUNCTIONS_GIVEN_UP
+        if is_cheap and any(each.whole[0] < culprit[0] or each.whole[1] > culprit[1] for each in changed):
+            return repaired, retried
+    return source, found
 
 
 def _parsed(source: bytes, language: Language, found: Outline) -> ParsedFile:

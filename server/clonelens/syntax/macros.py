@@ -72,10 +72,11 @@ def keep_only_headings(code: bytearray) -> list[tuple[int, bytes]]:
                 parts.append((brace, bytes(code[brace : end + 1])))
             _blank(code, brace + 1, end, leaving=b";")  # Empty braces could be an initialiser.
             settled, passed = end + 1, 0
-        elif index in closers:
-            index = closers[index]
+        else:
             passed += 1  # Looking back less and less keeps a long list of initialisers linear.
-            code[brace : braces[index] + 1] = b"(".ljust(braces[index] - brace) + b")"
+            index = closers.get(index, index)
+            _blank(code, brace + 1, braces[index])
+            code[brace], code[braces[index]] = b"()"
         index += 1
     _drop(code, settled, len(code))
     return parts

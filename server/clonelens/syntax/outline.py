@@ -17,6 +17,7 @@ A query file may start with `; inherits: OTHER`, and uses these captures:
 Every pattern costs time at each node of its kind, so keep them few and shallow.
 """
 
+import re
 from collections import defaultdict
 from functools import cache
 from importlib import import_module
@@ -27,10 +28,12 @@ from msgspec import Struct
 
 from clonelens.syntax.languages import Language
 from clonelens.syntax.macros import keep_only_headings
-from clonelens.syntax.preprocessor import preprocess
+from clonelens.syntax.preprocessor import brackets_match, preprocess
 from clonelens.syntax.tokens import Marks, Range
 
 _MAX_EMBEDDING = 3
+_WIDE_ERROR = re.compile(rb"[{}\n]|^(?:end|\)|])$")
+_MOST_ERRORS_OF_ONE_SLIP = 300
 
 
 class Definition(Struct, frozen=True, gc=False):
@@ -43,12 +46,16 @@ class Definition(Struct, frozen=True, gc=False):
 
 
 class Outline(Struct, frozen=True):
-    """`definitions` are in source order, outer ones first. `broken` is the share of unparsable bytes."""
+    """`definitions` are in source order, outer ones first.
+
+    `is_derailed` says that an error may reach beyond its line. `broken` is the share of unparsable bytes.
+    """
 
     definitions: list[Definition]
     marks: Marks
     decorators: list[Range]
     has_errors: bool
+    is_derailed: bool
     broken: float
 
 
@@ -56,7 +63,7 @@ def outline(source: bytes, language: Language) -> Outline:
     marks, parts, is_balanced = Marks(), [], True
     if language.has_preprocessor:
         code, marks = preprocess(source)
-        is_balanced = code.count(b"{") == code.count(b"}") and code.count(b"(") == code.count(b")")
+        is_balanced = brackets_match(code)
         parts = keep_only_headings(code)
         source = bytes(code)
     parser, query = _tools(language)
@@ -72,9 +79,17 @@ def outline(source: bytes, language: Language) -> Outline:
     strings = ranges["string"] + [_trimmed(source, text) for text in ranges["text"]]
     marks = Marks(ranges["comment"], strings, ranges["annotation"], [end for _, end in ranges["block"]])
     ordered = _in_order(definitions, ranges["heading"])
+    is_derailed = not is_balanced if language.has_preprocessor else _is_derailed(root)
     return Outline(
-        ordered, marks, ranges["decorator"], root.has_error or not is_balanced, _broken_share(root)
+        ordered, marks, ranges["decorator"], root.has_error or is_derailed, is_derailed, _broken_share(root)
     )
+
+
+def parses(source: bytes, language: Language) -> bool:
+    """Whether the source is free of errors. Where macros may be anything, only its brackets can tell."""
+    if language.has_preprocessor:
+        return brackets_match(preprocess(source)[0])
+    return not _tools(language)[0].parse(source).root_node.has_error
 
 
 @cache
@@ -164,3 +179,16 @@ def _broken_share(root: tree_sitter.Node) -> float:
         return 0.0
     errors = [root] if root.is_error else [child for child in root.children if child.is_error]
     return sum(error.end_byte - error.start_byte for error in errors) / max(root.end_byte, 1)
+
+
+def _is_derailed(root: tree_sitter.Node) -> bool:
+    """Whether an error reaches beyond its line, in a file that one unfinished statement could explain."""
+    faulty, errors = [root] if root.has_error else [], []
+    while faulty and len(errors) <= _MOST_ERRORS_OF_ONE_SLIP:
+        node = faulty.pop()
+        if node.is_error or node.is_missing:
+            errors.append(node)
+        faulty += [child for child in node.children if child.has_error]
+    return not faulty and any(
+        _WIDE_ERROR.search(node.type.encode() if node.is_missing else node.text or b"") for node in errors
+    )

@@ -4,6 +4,7 @@ import re
 
 from clonelens.syntax.tokens import Marks, Range, blanked
 
+_DEEPEST_CONDITIONAL = 63
 _COMMENT = rb"/\*[^*]*+(?:\*(?!/)[^*]*+)*+(?:\*/)?|//(?:[^\n\\]++|\\.)*+"
 _QUOTED = rb""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]|\\.[^'\n]{0,8}){1,4}\'"""
 _RAW_STRING = rb'"(?<=R")(?P<tag>[^\s()\\"]{0,16})\(.*?(?:\)(?P=tag)"|\Z)'
@@ -31,6 +32,10 @@ def preprocess(source: bytes) -> tuple[bytearray, Marks]:
     return code, Marks(comments, strings, directives)
 
 
+def brackets_match(code: bytearray) -> bool:
+    return code.count(b"{") == code.count(b"}") and code.count(b"(") == code.count(b")")
+
+
 def _remove_unused_branches(source: bytes, code: bytearray, directives: list[Range]) -> list[Range]:
     """Blanks what `#if 0` disables, and the alternatives to a branch that opens or closes a bracket.
 
@@ -46,14 +51,13 @@ def _remove_unused_branches(source: bytes, code: bytearray, directives: list[Ran
             open_conditionals.append((end, "dead" if match.lastgroup == "dead" else "kept"))
         elif open_conditionals:
             branch_start, state = open_conditionals.pop()
+            if len(open_conditionals) > _DEEPEST_CONDITIONAL:
+                open_conditionals += [(end, state)] if match.lastgroup == "next" else []
+                continue
             if state != "kept":
                 unused.append((branch_start, start))
                 code[branch_start:start] = b" " * (start - branch_start)
             if match.lastgroup == "next":
-                is_taken = state == "surplus" or _is_unbalanced(code[branch_start:start])
+                is_taken = state == "surplus" or not brackets_match(code[branch_start:start])
                 open_conditionals.append((end, "surplus" if is_taken else "kept"))
     return unused
-
-
-def _is_unbalanced(code: bytearray) -> bool:
-    return code.count(b"{") != code.count(b"}") or code.count(b"(") != code.count(b")")

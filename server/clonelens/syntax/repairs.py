@@ -1,22 +1,32 @@
 """Blanks the parts of a file that is being worked on, so that the rest parses. Offsets stay as they were."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from clonelens.syntax.languages import Language
+from msgspec import Struct
+
 from clonelens.syntax.tokens import Marks, Range, blanked
 
 _CONFLICT_MARKER = re.compile(rb"^(?:([<|>])\1{6}(?: .*)?|={7})$", re.M)
-_OUTDENTED = re.compile(rb"#|\w+:\s*$|where\b")
-_BLOCK_KEYWORD = re.compile(
-    rb"""(?P<opens> ^[ \t]*(?:def\b(?!\ [\w.?!]+(?:\([^()\n]*\))?\ =\ )
-                              | (?:class|module|if|unless|while|until|case|begin)\b)
-                  | =\ (?:if|unless|case|begin)\b | (?<=\ )do\b )
-      | (?P<continues> ^[ \t]*(?:else|elsif|when|rescue|ensure)\b )
-      | (?P<closes> (?<![\w.:@])end\b(?![:?]) )""",
-    re.M | re.X,
-)
 _KEEP_LINES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+_NAMESPACE = re.compile(rb"^([ \t]*)(?:(?:inline )?namespace\b[^;{}]{0,200}|extern \W*_+\s*)\{", re.M)
+_OUTDENTED = re.compile(
+    rb"#(?!\[)|<\?php|(?:public|protected|private)[\w ]*:|case\b.*:\s*$|(?!else|try|except|finally)\w+:\s*$"
+)
+_CONTINUES = re.compile(rb"[)\]}{]|(?:end|else|elif|elsif|except|finally|rescue|ensure|when|where)\b")
+_DECORATOR = re.compile(rb"@[\w.]+(?:\(.*\)|\()?\s*$|#?\[.*]\s*$|template\b")
+_MOST_TRIES = 40
+_MOST_BYTES_TRIED = 8 << 20
+
+
+class _Block(Struct):
+    """A line, with what is indented under it and the lines that close it."""
+
+    indentation: int
+    start: int
+    end: int
+    open_braces: int = 0
+    children: list["_Block"] = []
 
 
 def without_conflicts(source: bytes) -> bytes:
@@ -33,56 +43,80 @@ def without_conflicts(source: bytes) -> bytes:
         elif opening and divider:
             surplus += [opening.span(), (divider.start(), marker.end())]
             opening = divider = None
-    return _erased(source, surplus)
+    return erased(source, surplus)
 
 
-def without_unfinished_code(source: bytes, language: Language, marks: Marks) -> bytes | None:
-    """Drops the statement or definition whose brackets do not match yet, if there is one.
+def unfinished_code(source: bytes, marks: Marks, parses: Callable[[bytes], bool]) -> Range | None:
+    """The smallest indented block without which the file parses, if there is one.
 
-    A parser lets an open bracket swallow the functions below it. Indentation shows where it was meant to
-    end: the unfinished part is the smallest indented block that is as far out of balance as the file.
+    A half-typed statement can make a parser lose every function below it, but it leaves the indentation
+    intact. The block is found by halving, one level after another.
     """
-    code = bytes(blanked(source, marks.comments + marks.strings))
-    if "end" in language.keywords.split():
-        code = _BLOCK_KEYWORD.sub(_as_brackets, code)
-    excess = _open_brackets(code)
-    candidates = [span for span, balance in _indented_blocks(code) if balance == excess] if excess else []
-    if not candidates:
-        return None
-    start, end = min(candidates, key=lambda span: span[1] - span[0])
-    return _erased(source, [(start, start + len(code[start:end].rstrip()))])
+    culprit = None
+    suspects = _indented_blocks(erased(bytes(blanked(source, marks.strings, b"_")), marks.comments))
+    for _ in range(min(_MOST_TRIES, _MOST_BYTES_TRIED // len(source))):
+        if not suspects:
+            break
+        half = suspects[: (len(suspects) + 1) // 2]
+        attempt = erased(source, [(block.start, block.end) for block in half])
+        if not parses(attempt):
+            suspects = suspects[len(half) :]
+        elif len(half) > 1:
+            suspects = half
+        else:
+            culprit, suspects = (half[0].start, half[0].end), half[0].children
+    return culprit
 
 
-def _indented_blocks(code: bytes) -> Iterator[tuple[Range, int]]:
-    """Each line with all that is indented under it and its closing line, and the brackets left open."""
-    blocks: list[tuple[int, int, int]] = []
-    position = balance = 0
-    for line in [*code.split(b"\n"), b"."]:
-        text = line.lstrip()
-        if text and not _OUTDENTED.match(text):
-            indent = len(line) - len(text)
-            continues = text[0] in b")]}{"
-            while blocks and blocks[-1][0] >= indent + continues:
-                _, start, before = blocks.pop()
-                yield (start, position), balance - before
-            if not continues or not blocks or blocks[-1][0] < indent:
-                blocks.append((indent, position, balance))
-            balance += _open_brackets(text)
-        position += len(line) + 1
-
-
-def _as_brackets(keyword: re.Match[bytes]) -> bytes:
-    brackets = {"opens": b"_{", "continues": b"}{", "closes": b"}"}[keyword.lastgroup or "opens"]
-    indentation = len(keyword[0]) - len(keyword[0].lstrip())
-    return (b" " * indentation + brackets).ljust(len(keyword[0]))
-
-
-def _open_brackets(code: bytes) -> int:
-    return sum(code.count(opener) - code.count(closer) for opener, closer in (b"()", b"[]", b"{}"))
-
-
-def _erased(source: bytes, ranges: list[Range]) -> bytes:
+def erased(source: bytes, ranges: Iterable[Range]) -> bytes:
+    """A copy with spaces in place of the ranges, and every line where it was."""
     result = bytearray(source)
     for start, end in ranges:
         result[start:end] = source[start:end].translate(_KEEP_LINES)
     return bytes(result)
+
+
+def _indented_blocks(code: bytes) -> list[_Block]:
+    """The outermost blocks. Namespaces are looked through, since their contents are often not indented."""
+    namespace_indentations = {len(match[1]) for match in _NAMESPACE.finditer(code)}
+    code = _NAMESPACE.sub(lambda match: (match[1] + b"}").ljust(len(match[0])), code)
+    path = [_Block(-1, 0, 0)]
+    for start, end, indentation, text, continues in _lines(code):
+        while path[-1].indentation >= indentation + continues:
+            path.pop()
+        is_new = not continues or path[-1].indentation < indentation
+        if (
+            text[0] == ord("}")
+            and indentation in namespace_indentations
+            and (is_new or path[-1].open_braces <= 0)
+        ):
+            path = [block for block in path if block.indentation < indentation]
+        elif is_new:
+            path[-1].children.append(_Block(indentation, start, end))
+            path.append(path[-1].children[-1])
+        elif text[0] in b"){" and not path[-1].open_braces:
+            path[-1].children = []  # Those were the lines of a long heading.
+        opened = text.count(b"{") - text.count(b"}")
+        for block in path:
+            block.end = end
+            block.open_braces += opened
+    return path[0].children
+
+
+def _lines(code: bytes) -> Iterator[tuple[int, int, int, bytes, bool]]:
+    """The lines whose indentation means something, and whether each goes on with the last one as deep."""
+    start, decorated = 0, None
+    for line in code.split(b"\n"):
+        text = line.lstrip()
+        indentation = len(line) - len(text)
+        if text and not _OUTDENTED.match(text):
+            yield (
+                start,
+                start + len(line),
+                indentation,
+                text,
+                indentation == decorated or bool(_CONTINUES.match(text)),
+            )
+            if decorated is None or (indentation <= decorated and not text.startswith(b")")):
+                decorated = indentation if _DECORATOR.match(text) else None
+        start += len(line) + 1

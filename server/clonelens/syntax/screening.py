@@ -6,12 +6,15 @@ import numpy as np
 
 MAX_FILE_BYTES = 20 << 20
 MAX_LINE_BYTES = 1 << 20
+MAX_OPEN_BRACKETS = 5000
 MAX_INDENTATIONS = 400
 MAX_NESTED_DEFINITIONS = 100
 TOO_DEEP = "nested too deeply"
 
 _LONG_LINE = 400
-_DEEP_INDENTATION = re.compile(rb"\n[ \t]{32}[ \t]*")
+_BRACKET_STEPS = bytes.maketrans(b"([{)]}", b"\x01\x01\x01\xff\xff\xff")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"([{)]}"))
+_DEEP_INDENTATION = re.compile(rb"\n[ \t]{20}[ \t]*")
 _QUOTED = re.compile(rb""""(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?""")
 # The comments and declarations that may stand above a file's first code.
 _PREAMBLE = re.compile(
@@ -53,10 +56,17 @@ def reason_to_skip(source: bytes) -> str | None:
             return "minified"
     if lengths.max() > MAX_LINE_BYTES:
         return f"a line longer than {MAX_LINE_BYTES >> 20} MB"
+    return TOO_DEEP if _is_too_deep(source) else None
+
+
+def _is_too_deep(source: bytes) -> bool:
+    steps = source.translate(_BRACKET_STEPS, _NOT_BRACKETS)
+    if len(steps) > MAX_OPEN_BRACKETS:
+        depths = np.frombuffer(steps, np.int8).cumsum()
+        if (depths - np.minimum.accumulate(depths)).max() > MAX_OPEN_BRACKETS:
+            return True
     # Python's grammar crashes at 511 levels of indentation, and each level needs a width of its own.
-    if len(ends) > MAX_INDENTATIONS and len(set(_DEEP_INDENTATION.findall(source))) > MAX_INDENTATIONS:
-        return TOO_DEEP
-    return None
+    return len(set(_DEEP_INDENTATION.findall(source))) > MAX_INDENTATIONS
 
 
 def _is_generated(head: bytes) -> bool:

@@ -65,11 +65,11 @@ def as_array(ranges: Sequence[Range]) -> Offsets:
     return np.fromiter(chain.from_iterable(ranges), np.intp, 2 * len(ranges)).reshape(-1, 2)
 
 
-def blanked(source: bytes | bytearray, ranges: Iterable[Range]) -> bytearray:
-    """A copy with spaces in place of the ranges."""
+def blanked(source: bytes | bytearray, ranges: Iterable[Range], filler: bytes = b" ") -> bytearray:
+    """A copy with the filler in place of the ranges."""
     result = bytearray(source)
     for start, end in ranges:
-        result[start:end] = b" " * (end - start)
+        result[start:end] = filler * (end - start)
     return result
 
 
