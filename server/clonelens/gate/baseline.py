@@ -55,7 +55,13 @@ def updated_records(
     linked_places = {function.place for function in linked}
     chosen = {function.place: function for function in linked if is_judged(function.path)}
     moved = Counter[Record]()
+    skipped = {omission.path for omission in engine.catalog.skipped()}
+    unread = {record.family for record in records if record.family and _absolute(root, record) in skipped}
+    families = _family_names(history, links)
     for function, known in history.heirs:
+        if known.family in unread and is_judged(function.path):
+            chosen[function.place] = function
+            families.setdefault(function.place, known.family)
         if is_judged(function.path) != is_judged(known.identity.path):
             moved[_record(root, known.identity, known.family)] += 1
             if function.place in linked_places:
@@ -67,12 +73,10 @@ def updated_records(
         closest = [pair.b for pair in pairs if pair.confidence is pairs[0].confidence]
         if closest and not any(twin.place in recorded or twin.place in chosen for twin in closest):
             chosen[closest[0].place] = closest[0]
-    families = _family_names(history, links)
     fresh = [
         _record(root, Identity(one.path, one.name, history.fingerprint(one)), families.get(place, ""))
         for place, one in chosen.items()
     ]
-    skipped = {omission.path for omission in engine.catalog.skipped()}
     kept = Counter(one for one in records if not is_judged(path := _absolute(root, one)) or path in skipped)
     return [*fresh, *(kept - moved).elements()]
 

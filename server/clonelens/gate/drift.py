@@ -150,7 +150,7 @@ def _changes_from_outline(history: History, known: Known, after: _Code, twin: _C
         return missing_changes(twin.essence, after.essence, twin.essence)
     return [
         Change(change.before, _symbols(after, change.after), _symbols(twin, change.twin))
-        for change in missing_edits(before.outline, now.outline, theirs.outline, gap=1)
+        for change in missing_edits(before.outline, now.outline, theirs.outline, gap=0)
     ]
 
 

@@ -45,13 +45,13 @@ def missing_edits(before: Sequence[str], after: Sequence[str], twin: Sequence[st
     if new == other or Indel.normalized_similarity(old, new) < STILL_A_COPY:
         return []
     distance, places = Indel.distance(old, other), _aligned(old, other)
-    changes = []
+    changes, anchor = [], max(gap + 1, 2)
     for removed, added in _edits(old, new, gap):
         patched = [*old[: removed.start], *new[added.start : added.stop], *old[removed.stop :]]
         if 2 * (Indel.distance(patched, other) - distance) <= Indel.distance(old, patched):
             continue
         # The twin must have what was removed or, for an insertion, the code on one side of it.
-        sides = (range(removed.start - gap - 1, removed.start), range(removed.stop, removed.stop + gap + 1))
+        sides = (range(removed.start - anchor, removed.start), range(removed.stop, removed.stop + anchor))
         if shared := [places[index] for index in removed if index in places]:
             changes.append(Change(removed, added, range(shared[0], shared[-1] + 1)))
         elif all(index in places for index in sides[0]):
