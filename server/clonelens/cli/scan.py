@@ -1,10 +1,19 @@
 """`clonelens scan`: the clone families of some files and folders."""
 
 import argparse
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from clonelens.cli.console import Console, check_output, emit, wants_colour
 from clonelens.cli.options import add_engine_options, add_output_options, open_engine
+from clonelens.errors import CloneLensError
 from clonelens.reports.report import FORMATS, Report, View, render
+
+if TYPE_CHECKING:
+    from clonelens.engine.against import Reference
+    from clonelens.engine.engine import Engine
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,6 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--all", action="store_true", help="every family and member, where long lists would be cut")
     add("--show-possible", action="store_true", help="possible families too, in formats that omit them")
     add("--show-left-out", action="store_true", help="what the quiet rules and ignore rules passed over")
+    add_reference_options(parser)
     add_engine_options(parser)
 
 
@@ -28,6 +38,33 @@ def run(arguments: argparse.Namespace) -> int:
     )
     with Console() as console, open_engine(arguments.paths, arguments, console) as engine:
         engine.load()
-        text = render(Report(engine.scan(), engine.pairs, engine.source, view=view), arguments.format)
+        with open_reference(engine, arguments) as reference:
+            compared = reference or engine
+            file_lines = {path: entry.parsed.lines for path, entry in engine.catalog.entries.items()}
+            report = Report(
+                compared.scan(), compared.pairs, compared.source, view=view, file_lines=file_lines
+            )
+            if reference:
+                library = reference.library
+                report = replace(report, against=arguments.against, is_own=lambda one: library(one) is None)
+            text = render(report, arguments.format)
     emit(text, arguments.output)
     return 0
+
+
+def add_reference_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("another code base").add_argument
+    add("--against", metavar="DIR_OR_INDEX", help="compare with it, instead of with the workspace itself")
+    add("--scheduler", metavar="ADDRESS", help="search an index on this Dask cluster")
+
+
+def open_reference(
+    engine: "Engine", arguments: argparse.Namespace
+) -> AbstractContextManager["Reference | None"]:
+    if arguments.against is None:
+        if arguments.scheduler:
+            raise CloneLensError("--scheduler needs --against")
+        return nullcontext()
+    from clonelens.engine.against import Reference
+
+    return Reference(engine, arguments.against, scheduler=arguments.scheduler)

@@ -1,6 +1,7 @@
 """What sets two copies apart, with renames told from differences of substance."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from itertools import groupby, pairwise, zip_longest
@@ -34,10 +35,11 @@ class Mark(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Side(Struct, frozen=True):
-    """A function's lines, and the marks of each in order."""
+    """A function's lines, and the marks of each in order. `code_lines` hold tokens of the body."""
 
     lines: tuple[str, ...]
     marks: tuple[tuple[Mark, ...], ...]
+    code_lines: frozenset[int]
 
 
 class Row(Struct, frozen=True, array_like=True, gc=False):
@@ -91,13 +93,16 @@ def differences(a: Function, source_a: str, b: Function, source_b: str) -> Diffe
 
 def compact_diff(found: Differences, limit: int = 12) -> list[str]:
     """The renames in one line, then up to `limit` lines that really differ: `-` for a's, `+` for b's."""
-    indents = {"-": _indent(found.a), "+": _indent(found.b)}
+    shift = _indent_shift(found)
     signed = [
-        (sign, side.lines[index].removeprefix(indents[sign]).expandtabs(4).rstrip())
+        (sign, " " * padding + side.lines[index].expandtabs(4).rstrip())
         for change in found.changes
-        for sign, side, indices in (("-", found.a, change.a), ("+", found.b, change.b))
+        for sign, side, indices, padding in (
+            ("-", found.a, change.a, shift),
+            ("+", found.b, change.b, -shift),
+        )
         for index in indices
-        if side.lines[index].strip()
+        if index in side.code_lines
     ]
     shown = signed if len(signed) <= limit + 1 else signed[:limit]
     dedented = textwrap.dedent("\n".join(line for _, line in shown)).split("\n")
@@ -137,7 +142,7 @@ class _Marked:
                     self.code_lines.add(line)
                     self.kinds[line] = max(self.kinds[line], kind)
                 line += 1
-        self.side = Side(tuple(lines), tuple(map(tuple, marks)))
+        self.side = Side(tuple(lines), tuple(map(tuple, marks)), frozenset(self.code_lines))
 
 
 def _token_kinds(a: PlacedTokens, b: PlacedTokens, matches: Sequence[Match]) -> tuple[list[Kind], list[Kind]]:
@@ -197,8 +202,19 @@ def _own_name(function: Function) -> str:
     return function.name.replace("::", ".").rpartition(".")[2]
 
 
-def _indent(side: Side) -> str:
-    return side.lines[0].removesuffix(side.lines[0].lstrip())
+def _indent_shift(found: Differences) -> int:
+    """How much deeper b is indented than a, on most lines."""
+    shifts = Counter(
+        _indent(found.b.lines[row.b]) - _indent(found.a.lines[row.a])
+        for row in found.rows
+        if row.a in found.a.code_lines and row.b in found.b.code_lines
+    )
+    return shifts.most_common(1)[0][0] if shifts else 0
+
+
+def _indent(line: str) -> int:
+    line = line.expandtabs(4)
+    return len(line) - len(line.lstrip())
 
 
 def _bare(text: str) -> str:

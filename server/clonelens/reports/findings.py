@@ -39,6 +39,10 @@ class Finding(Struct, frozen=True):
     fails: bool = False
     diff: str = ""
 
+    @property
+    def is_likely(self) -> bool:
+        return not self.twins or self.twins[0].confidence is Confidence.LIKELY
+
 
 class Findings(Struct, frozen=True):
     """A report's worth, with its result in one sentence. Paths are shown relative to `base`."""
@@ -71,11 +75,19 @@ def findings_of(report: Report) -> Findings:
         if report.is_own(function):
             identity = f"{report.path(function.path)}\0{function.name}"
             seen[identity] += 1
-            fingerprint = xxh3_128_hexdigest(f"{identity}\0{seen[identity]}".encode(errors="replace"))
+            fingerprint = fingerprint_of(identity, seen[identity])
             message = describe(pairs[0], report.base, len(family.members) - 2)
             findings.append(Finding(Rule.CLONE, message, function, tuple(pairs[:_MOST_TWINS]), fingerprint))
     headline = wording.headline(scan, report.against)
     return Findings(headline, tuple(findings), report.source, report.base, scan.skipped, scan.notices)
+
+
+def fingerprint_of(*parts: object) -> str:
+    return xxh3_128_hexdigest("\0".join(map(str, parts)).encode(errors="replace"))
+
+
+def reversed_pair(pair: Pair) -> Pair:
+    return Pair(pair.b, pair.a, pair.score, pair.type, pair.confidence)
 
 
 def describe(pair: Pair, base: str, others: int = 0) -> str:
@@ -92,5 +104,5 @@ def _closest_twins(family: Family) -> dict[object, list[Pair]]:
     twins: defaultdict[object, list[Pair]] = defaultdict(list)
     for pair in sorted(family.pairs, key=lambda pair: -pair.score):
         twins[pair.a.place].append(pair)
-        twins[pair.b.place].append(Pair(pair.b, pair.a, pair.score, pair.type, pair.confidence))
+        twins[pair.b.place].append(reversed_pair(pair))
     return twins

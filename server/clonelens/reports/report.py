@@ -1,7 +1,7 @@
 """What a report is made from, and the one way to render it."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 
 from msgspec import Struct, field
@@ -11,6 +11,8 @@ from clonelens.files import shown_path
 
 # Each is a module of this package with `render(report)`, imported only when chosen.
 FORMATS = ("text", "json", "csv", "sarif", "html", "markdown", "gitlab", "bigcloneeval")
+# The path of a function that came from no file.
+STANDARD_INPUT = "<stdin>"
 
 
 class View(Struct, frozen=True):
@@ -25,6 +27,7 @@ class View(Struct, frozen=True):
 class Report(Struct, frozen=True):
     """A scan, with the means to get what only some formats need. Paths are shown relative to `base`.
 
+    `file_lines` has the length of each file, for the duplicated share of a folder.
     `against` names the reference corpus, if the workspace was compared with one and not with itself.
     Then `is_own` tells the workspace's functions from those of the corpus.
     """
@@ -34,6 +37,7 @@ class Report(Struct, frozen=True):
     source: Callable[[Function], str]
     base: str = field(default_factory=os.getcwd)
     view: View = View()
+    file_lines: Mapping[str, int] = {}
     against: str | None = None
     is_own: Callable[[Function], bool] = lambda function: True
 

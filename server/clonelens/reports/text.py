@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from clonelens.datatypes import Confidence, Family, Omission
 from clonelens.reports import wording
+from clonelens.reports.patterns import deliberate_pattern
 from clonelens.reports.report import Report
 from clonelens.reports.wording import counted, printable
 
@@ -44,11 +45,10 @@ def _families(families: Sequence[Family], report: Report) -> Iterator[str]:
     shown = families if report.view.uncut else families[:_MOST_FAMILIES]
     digits = len(str(len(shown)))
     for rank, family in enumerate(shown, 1):
-        saving = counted(family.removable_lines, "line" if report.against else "removable line")
-        yield (
-            f"{paint(f'{rank:>{digits}}. {saving}', Ink.BOLD, colour)} in {len(family.members):,} copies: "
-            + paint(wording.likeness(family.type, family.score), Ink.YELLOW, colour)
-        )
+        title = paint(f"{rank:>{digits}}. {wording.saving(family, report.against)}", Ink.BOLD, colour)
+        likeness = paint(wording.likeness(family.type, family.score), Ink.YELLOW, colour)
+        pattern = deliberate_pattern(family.members)
+        yield f"{title}: {likeness}" + (paint(f" ({pattern})", Ink.DIM, colour) if pattern else "")
         yield from (" " * (digits + 2) + line for line in _members(family, report))
         yield ""
     if rest := families[len(shown) :]:
@@ -63,10 +63,11 @@ def _members(family: Family, report: Report) -> Iterator[str]:
     shown = family.members if is_whole else family.members[:_MOST_MEMBERS]
     places = [printable(wording.location(member, report.base)) for member in shown]
     width = min(max(map(len, places)), _WIDEST_COLUMN)
+    name_width = min(max(len(member.name) for member in shown), _WIDEST_COLUMN)
     for member, place in zip(shown, places, strict=True):
         yield (
-            f"{paint(place, Ink.CYAN, colour)}{' ' * (width - len(place))}  {printable(member.name)}  "
-            + paint(counted(member.lines, "line"), Ink.DIM, colour)
+            f"{paint(place, Ink.CYAN, colour)}{' ' * (width - len(place))}  "
+            f"{printable(member.name):{name_width}}  " + paint(counted(member.lines, "line"), Ink.DIM, colour)
         )
     if not is_whole:
         yield paint(f"... and {len(family.members) - len(shown):,} more: --all lists them", Ink.DIM, colour)
@@ -78,7 +79,7 @@ def _omissions(title: str, omissions: Sequence[Omission], report: Report) -> Ite
     colour = report.view.colour
     yield paint(title, Ink.BOLD, colour)
     for omission in omissions:
-        place = report.path(omission.path) + (f":{omission.line}" if omission.line else "")
+        place = wording.omitted_place(omission, report.base)
         name = f"  {printable(omission.name)}" if omission.name else ""
         reason = paint(f"({wording.full_reason(omission)})", Ink.DIM, colour)
         yield f"  {paint(place, Ink.CYAN, colour)}{name}  {reason}"
@@ -95,7 +96,7 @@ def _summary(report: Report) -> Iterator[str]:
     if scan.skipped:
         notes.append(f"Skipped {counted(len(scan.skipped), 'file')}, named above.")
     if scan.left_out:
-        hint = "." if view.left_out else ": --show-left-out lists them."
-        notes.append(f"Left out {', '.join(wording.left_out_counts(scan.left_out))}{hint}")
+        notes.append("Left out:" if view.left_out else "Left out (--show-left-out lists them):")
+        notes += [f"  {counts}" for counts in wording.left_out_counts(scan.left_out)]
     yield from (paint(note, Ink.DIM, view.colour) for note in notes)
     yield from (paint(f"Note: {notice}", Ink.YELLOW, view.colour) for notice in scan.notices)

@@ -31,19 +31,27 @@ def likeness(clone_type: CloneType, score: float) -> str:
     return clone_type.word if clone_type is CloneType.T1 else f"{clone_type.word}, {percent(score)}"
 
 
+def saving(family: Family, against: str | None) -> str:
+    lines = counted(family.removable_lines, "line" if against else "removable line")
+    return f"{lines} in {len(family.members):,} copies"
+
+
 def at_level(families: Iterable[Family], confidence: Confidence) -> list[Family]:
     return [family for family in families if family.confidence is confidence]
 
 
 def removable_lines(families: Iterable[Family]) -> int:
     """The lines saved by keeping each family's longest member. A line in two nested members counts once."""
-    spare = (
+    return covered_lines(
         member
         for family in families
         for member in sorted(family.members, key=lambda member: member.lines)[:-1]
     )
+
+
+def covered_lines(functions: Iterable[Function]) -> int:
     total, path, reached = 0, "", 0
-    for member in sorted(spare, key=lambda member: member.place):
+    for member in sorted(functions, key=lambda member: member.place):
         if member.path != path:
             path, reached = member.path, 0
         total += max(member.end_line - max(reached, member.start_line - 1), 0)
@@ -76,7 +84,7 @@ def extent(scan: Scan) -> str:
 
 
 def left_out_counts(omissions: Sequence[Omission]) -> list[str]:
-    """A phrase each for functions, files and folders, such as `3 functions (2 too small, 1 stub)`."""
+    """A phrase each for functions, files and folders, such as `3 functions (too small: 2, stub: 1)`."""
     reasons: dict[str, Counter[str]] = {"function": Counter(), "file": Counter(), "folder": Counter()}
     for omission in omissions:
         noun = "function" if omission.line else "folder" if os.path.isdir(omission.path) else "file"
@@ -87,6 +95,10 @@ def left_out_counts(omissions: Sequence[Omission]) -> list[str]:
         for noun, counts in reasons.items()
         if counts
     ]
+
+
+def omitted_place(omission: Omission, base: str) -> str:
+    return shown_path(omission.path, base) + (f":{omission.line}" if omission.line else "")
 
 
 def full_reason(omission: Omission) -> str:

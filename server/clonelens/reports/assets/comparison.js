@@ -1,0 +1,94 @@
+// Shows two functions side by side.
+
+// In the order of `Kind` in matching/differences.py.
+const KINDS = ["same", "aside", "renamed", "changed"];
+// Controls and direction overrides could make code read as something that it is not.
+const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
+const STRINGS = /"""[^]*?"""|'''[^]*?'''|`[^`]*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/.source;
+
+/** `sides` has a member, its text and its language's description for the left, then for the right. */
+function comparisonView(comparison, sides) {
+  const [left, right] = sides.map(({ text, language }, index) =>
+    codeLines(text, language, index ? comparison.marksB : comparison.marksA),
+  );
+  const rows = comparison.rows.length ? comparison.rows : left.map((_, index) => [index, index, 0]);
+  const body = element("tbody");
+  for (const [a, b, kind] of rows) {
+    const cells = [...lineCells(left, a, sides[0].member, "left"), ...lineCells(right, b, sides[1].member, "right")];
+    body.append(element("tr", { className: KINDS[kind] }, ...cells));
+  }
+  const heads = sides.map(({ member }) =>
+    element("th", { colSpan: 2, scope: "colgroup" }, element("code", {}, member.name), place(member)),
+  );
+  const columns = ["gutter", "", "gutter", ""].map((className) => element("col", { className }));
+  return [
+    element(
+      "div",
+      { className: "bar" },
+      element(
+        "span",
+        {},
+        element("strong", {}, comparison.likeness),
+        comparison.renames && element("code", { className: "renames" }, comparison.renames.replaceAll("->", "→")),
+      ),
+      element(
+        "span",
+        { className: "legend" },
+        element("mark", { className: "renamed" }, "renamed"),
+        element("del", {}, "only on the left"),
+        element("ins", {}, "only on the right"),
+      ),
+    ),
+    element(
+      "table",
+      { className: "code" },
+      element("colgroup", {}, ...columns),
+      element("thead", {}, element("tr", {}, ...heads)),
+      body,
+    ),
+  ];
+}
+
+function lineCells(lines, index, member, side) {
+  if (index === null) return [element("td", { className: "absent", colSpan: 2 })];
+  const cell = element("td", { className: side });
+  for (const { text, syntax, kind } of lines[index]) {
+    const tag = KINDS[kind] === "changed" ? (side === "left" ? "del" : "ins") : kind ? "mark" : "span";
+    cell.append(syntax || kind ? element(tag, { className: `${syntax} ${kind ? KINDS[kind] : ""}` }, text) : text);
+  }
+  return [element("td", { className: `line ${side}` }, String(member.start + index)), cell];
+}
+
+/** Each line as runs of equal syntax and mark, without the indentation that all lines share. */
+function codeLines(source, language, marks) {
+  const text = source.replace(UNPRINTABLE, "\ufffd");
+  const syntax = syntaxOf(text, language);
+  const indent = text.match(/^[ \t]*/)[0];
+  let offset = 0;
+  return text.split("\n").map((line, index) => {
+    const characters = [...line]; // Marks count code points, and `syntax` UTF-16 units.
+    const kinds = new Uint8Array(characters.length);
+    for (const [start, end, kind] of marks[index] ?? []) kinds.fill(kind, start, end);
+    const hidden = line.startsWith(indent) ? indent.length : 0;
+    const runs = [];
+    characters.forEach((character, column) => {
+      const last = runs.at(-1);
+      if (last?.syntax === syntax[offset] && last.kind === kinds[column]) last.text += character;
+      else if (column >= hidden) runs.push({ text: character, syntax: syntax[offset], kind: kinds[column] });
+      offset += character.length;
+    });
+    offset += 1;
+    return runs;
+  });
+}
+
+function syntaxOf(text, { comment, keywords }) {
+  const comments = comment === "//" ? /\/\/.*|\/\*[^]*?\*\//.source : `${comment}(?!\\{).*`;
+  const syntax = new Array(text.length).fill("");
+  for (const found of text.matchAll(new RegExp(`(${comments})|(${STRINGS})|(\\d[\\w.]*)|[\\w$]+`, "g"))) {
+    const isKeyword = text[found.index - 1] !== "." && keywords.includes(found[0]);
+    const name = found[1] ? "comment" : found[2] ? "string" : found[3] ? "digits" : isKeyword ? "keyword" : "";
+    syntax.fill(name, found.index, found.index + found[0].length);
+  }
+  return syntax;
+}

@@ -1,0 +1,28 @@
+// Builds elements. Users' text only ever becomes text nodes and properties, never markup.
+
+const editor = typeof acquireVsCodeApi === "function" ? acquireVsCodeApi() : null;
+
+function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children.filter(Boolean));
+  return made;
+}
+
+function byId(id) {
+  return document.getElementById(id);
+}
+
+function grouped(number) {
+  return number.toLocaleString("en");
+}
+
+/** `path:line`, which opens the file where an editor shows the page. */
+function place({ path, start }) {
+  const text = `${path}:${start}`;
+  if (!editor) return element("span", { className: "place" }, text);
+  const onclick = (event) => {
+    event.preventDefault();
+    editor.postMessage({ type: "open", path, line: start });
+  };
+  return element("a", { className: "place", href: "#", onclick }, text);
+}

@@ -1,0 +1,51 @@
+"""GitLab's Code Quality report."""
+
+from clonelens.reports.findings import Finding, Findings, findings_of, fingerprint_of
+from clonelens.reports.json import json_path, json_text
+from clonelens.reports.report import Report
+from clonelens.reports.wording import full_reason, printable
+
+
+def render(report: Report) -> str:
+    return render_findings(findings_of(report))
+
+
+def render_findings(findings: Findings) -> str:
+    """The format has nothing but issues, so skipped files and notices become issues of the lowest rank."""
+    base = findings.base
+    issues = [
+        _issue(
+            finding.rule,
+            finding.message,
+            _severity(finding),
+            json_path(finding.function.path, base),
+            {"begin": finding.function.start_line, "end": finding.function.end_line},
+            finding.fingerprint,
+        )
+        for finding in findings.findings
+    ]
+    remarks = [
+        ("skipped", f"Not checked for clones ({full_reason(omission)}).", json_path(omission.path, base))
+        for omission in findings.skipped
+    ] + [("notice", notice, ".") for notice in findings.notices]
+    issues += [
+        _issue(check, text, "info", path, {"begin": 1}, fingerprint_of(check, text, path))
+        for check, text, path in remarks
+    ]
+    return json_text(issues)
+
+
+def _issue(
+    check: str, description: str, severity: str, path: str, lines: dict[str, int], fingerprint: str
+) -> dict[str, object]:
+    return {
+        "description": printable(description),
+        "check_name": f"clonelens/{check}",
+        "fingerprint": fingerprint,
+        "severity": severity,
+        "location": {"path": path, "lines": lines},
+    }
+
+
+def _severity(finding: Finding) -> str:
+    return "major" if finding.fails else "minor" if finding.is_likely else "info"

@@ -1,0 +1,154 @@
+"""The HTML report: a summary, and the data from which assets/report.js draws the rest as it is needed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from clonelens.datatypes import CloneType, Confidence, Family, Function, Omission, Pair
+from clonelens.files import shown_path
+from clonelens.reports import wording
+from clonelens.reports.findings import Findings, reversed_pair
+from clonelens.reports.html_code import CHUNK_SIZE, Copies, packed_code
+from clonelens.reports.page import asset, escape, page, table, tiles
+from clonelens.reports.patterns import deliberate_pattern
+from clonelens.reports.report import Report
+from clonelens.reports.wording import counted, printable
+from clonelens.syntax.languages import LANGUAGES
+
+_SCRIPTS = ("elements.js", "comparison.js", "folders.js", "report.js")
+
+
+class _Entry(Struct, frozen=True, omit_defaults=True):
+    """A family or a finding. Each member is a path, a name, two line numbers and a language."""
+
+    title: str
+    type: str
+    likeness: str
+    confidence: Confidence
+    members: list[tuple[str, str, int, int, str]]
+    pattern: str | None = None
+    message: str = ""
+    diff: str = ""
+
+
+def render(report: Report) -> str:
+    scan = report.scan
+    likely = wording.at_level(scan.families, Confidence.LIKELY)
+    copied = _copied_lines(likely, report.is_own)
+    removable = wording.removable_lines(likely)
+    figures = [
+        (wording.share(copied.total(), scan.lines), "of all lines are in a likely copy"),
+        (f"{len(likely):,}", "likely families"),
+        (f"{len(scan.families) - len(likely):,}", "possible families"),
+    ]
+    if not report.against:
+        figures.insert(1, (f"{removable:,}", f"removable lines, {wording.share(removable, scan.lines)}"))
+    against = f" Compared with {report.against}." if report.against else ""
+    left_out = f"Left out {', '.join(wording.left_out_counts(scan.left_out))}." if scan.left_out else ""
+    entries = [
+        _entry(wording.saving(family, report.against), family.members, family, report.base)
+        for family in scan.families
+    ]
+    return _page(
+        intro=f'<p class="muted">{escape(wording.extent(scan) + against)}</p>'
+        + _notices(scan.notices)
+        + tiles(figures),
+        outro=_omissions("Skipped", scan.skipped, report.base)
+        + _omissions("Left out", scan.left_out if report.view.left_out else (), report.base)
+        + f'<p class="muted">{escape(left_out)}</p>',
+        entries=entries,
+        code=packed_code([Copies(family.members, family.pairs) for family in scan.families], report.source),
+        noun="families",
+        files=[
+            (printable(report.path(path)), copied[path], report.file_lines.get(path, 0))
+            for path in sorted({*report.file_lines, *copied})
+        ],
+    )
+
+
+def render_findings(findings: Findings) -> str:
+    entries, copies = [], []
+    for finding in findings.findings:
+        members = [finding.function, *(pair.b for pair in finding.twins)]
+        closest = finding.twins[0] if finding.twins else None
+        entry = _entry(finding.rule.replace("-", " "), members, closest, findings.base)
+        diff = "\n".join(printable(line.expandtabs(4)) for line in finding.diff.split("\n"))
+        entries.append(msgspec.structs.replace(entry, message=printable(finding.message), diff=diff))
+        copies.append(Copies(members, [reversed_pair(pair) for pair in finding.twins]))
+    return _page(
+        intro=f"<p>{escape(findings.headline)}</p>{_notices(findings.notices)}",
+        outro=_omissions("Skipped", findings.skipped, findings.base),
+        entries=entries,
+        code=packed_code(copies, findings.source),
+        noun="findings",
+    )
+
+
+def _page(
+    intro: str,
+    outro: str,
+    entries: Sequence[_Entry],
+    code: Sequence[str],
+    noun: str,
+    files: Sequence[tuple[str, int, int]] = (),
+) -> str:
+    languages = sorted({member[-1] for entry in entries for member in entry.members})
+    data = {
+        "noun": noun,
+        "entries": entries,
+        "files": files,
+        "types": list(dict.fromkeys(clone_type.word for clone_type in CloneType)),
+        "languages": {
+            name: {"comment": LANGUAGES[name].comment, "keywords": LANGUAGES[name].keywords.split()}
+            for name in languages
+        },
+        "chunkSize": CHUNK_SIZE,
+        "code": code,
+    }
+    # Without any `<`, nothing in the data can end its element or open a comment.
+    embedded = msgspec.json.encode(data).decode().replace("<", "\\u003c")
+    body = f'{intro}\n{asset("report.html")}{outro}\n<script type="application/json" id="data">{embedded}</script>'
+    return page("clonelens report", body, asset("report.css"), "\n".join(map(asset, _SCRIPTS)))
+
+
+def _entry(title: str, members: Sequence[Function], verdict: Family | Pair | None, base: str) -> _Entry:
+    return _Entry(
+        title=title,
+        type=verdict.type.word if verdict else "",
+        likeness=wording.likeness(verdict.type, verdict.score) if verdict else "",
+        confidence=verdict.confidence if verdict else Confidence.LIKELY,
+        members=[
+            (
+                printable(shown_path(one.path, base)),
+                printable(one.name),
+                one.start_line,
+                one.end_line,
+                one.language,
+            )
+            for one in members
+        ],
+        pattern=deliberate_pattern(members) if verdict else None,
+    )
+
+
+def _copied_lines(families: Sequence[Family], is_own: Callable[[Function], bool]) -> Counter[str]:
+    by_path: defaultdict[str, list[Function]] = defaultdict(list)
+    for family in families:
+        for member in filter(is_own, family.members):
+            by_path[member.path].append(member)
+    return Counter({path: wording.covered_lines(members) for path, members in by_path.items()})
+
+
+def _notices(notices: Sequence[str]) -> str:
+    return "".join(f'<p class="notice">{escape(notice)}</p>' for notice in notices)
+
+
+def _omissions(title: str, omissions: Sequence[Omission], base: str) -> str:
+    if not omissions:
+        return ""
+    rows = ((f"{wording.omitted_place(one, base)} {one.name}", wording.full_reason(one)) for one in omissions)
+    listing = table(("What", "Why"), rows)
+    state = " open" if len(omissions) <= 10 else ""
+    return f"<h2>{title}</h2><details{state}><summary>{counted(len(omissions), 'item')}</summary>{listing}</details>"

@@ -1,0 +1,75 @@
+"""The code that the HTML report shows side by side, packed so that the page stays small and opens at once."""
+
+import gzip
+from base64 import b64encode
+from collections.abc import Callable, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from clonelens.datatypes import Function, Pair
+from clonelens.matching.differences import Mark, Row, Side, differences, renames_phrase
+from clonelens.reports import wording
+
+# The page unpacks this many entries' code when one of them is opened.
+CHUNK_SIZE = 50
+
+
+class Copies(Struct, frozen=True):
+    """Functions, and pairs that join them all."""
+
+    members: Sequence[Function]
+    pairs: Sequence[Pair]
+
+
+class _Comparison(Struct, frozen=True, rename="camel"):
+    """`a` and `b` index the members, and marks are by line. Equal texts need no rows."""
+
+    a: int
+    b: int
+    score: float
+    likeness: str
+    renames: str = ""
+    rows: Sequence[Row] = ()
+    marks_a: dict[int, Sequence[Mark]] = {}
+    marks_b: dict[int, Sequence[Mark]] = {}
+
+
+def packed_code(entries: Sequence[Copies], source: Callable[[Function], str]) -> list[str]:
+    """Each chunk is JSON, gzipped and then in base 64."""
+    # In path order, so that each file is read once.
+    members = {member.place: member for entry in entries for member in entry.members}
+    sources = {place: source(members[place]) for place in sorted(members)}
+    chunks = []
+    for start in range(0, len(entries), CHUNK_SIZE):
+        chunk = [
+            _code(entry, lambda one: sources[one.place]) for entry in entries[start : start + CHUNK_SIZE]
+        ]
+        chunks.append(b64encode(gzip.compress(msgspec.json.encode(chunk), 6, mtime=0)).decode())
+    return chunks
+
+
+def _code(entry: Copies, source: Callable[[Function], str]) -> dict[str, object]:
+    numbers = {member.place: number for number, member in enumerate(entry.members)}
+    texts: dict[str, int] = {}
+    text_numbers = [texts.setdefault(source(member), len(texts)) for member in entry.members]
+    comparisons = []
+    for pair in entry.pairs:
+        head = (
+            numbers[pair.a.place],
+            numbers[pair.b.place],
+            pair.score,
+            wording.likeness(pair.type, pair.score),
+        )
+        if source(pair.a) == source(pair.b):
+            comparisons.append(_Comparison(*head))
+        else:
+            found = differences(pair.a, source(pair.a), pair.b, source(pair.b))
+            comparisons.append(
+                _Comparison(*head, renames_phrase(found), found.rows, _marks(found.a), _marks(found.b))
+            )
+    return {"texts": list(texts), "textOf": text_numbers, "comparisons": comparisons}
+
+
+def _marks(side: Side) -> dict[int, Sequence[Mark]]:
+    return {line: marks for line, marks in enumerate(side.marks) if marks}

@@ -1,0 +1,127 @@
+"""Markdown that fits in a pull request comment, however large the result."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+
+from clonelens.datatypes import Confidence, Family, Function, Omission, Pair
+from clonelens.matching.differences import compact_diff, differences
+from clonelens.reports import wording
+from clonelens.reports.findings import Finding, Findings, reversed_pair
+from clonelens.reports.markdown_text import code_span, fenced, plain
+from clonelens.reports.patterns import deliberate_pattern
+from clonelens.reports.report import Report
+from clonelens.reports.wording import counted
+
+# GitHub takes 65,536 characters in a comment. The rest is room for the summary and the skipped files.
+_MOST_CHARACTERS = 48_000
+_MOST_SECTIONS = 15
+_MOST_ITEMS = 6
+_WIDEST_TEXT = 400
+
+
+def render(report: Report) -> str:
+    scan, view = report.scan, report.view
+    likely = wording.at_level(scan.families, Confidence.LIKELY)
+    families = scan.families if view.possible else likely
+    notes = [wording.extent(scan)]
+    if rest := len(scan.families) - len(likely):
+        notes.append(f"{counted(rest, 'possible family')}{'' if view.possible else ', not listed'}.")
+    if scan.left_out:
+        notes.append(f"Left out {', '.join(wording.left_out_counts(scan.left_out))}.")
+    sections = (_family(rank, family, report) for rank, family in enumerate(families, 1))
+    return _document(
+        wording.headline(scan, report.against),
+        scan.notices,
+        *(sections if view.uncut else _fitting(sections, len(families), "family")),
+        _omissions("Skipped", scan.skipped, report.base, view.uncut),
+        _omissions("Left out", scan.left_out, report.base, view.uncut) if view.left_out else "",
+        plain(" ".join(notes)),
+    )
+
+
+def render_findings(findings: Findings) -> str:
+    ranked = sorted(findings.findings, key=lambda finding: not finding.fails)
+    return _document(
+        findings.headline,
+        findings.notices,
+        *_fitting((_finding(finding, findings) for finding in ranked), len(ranked), "finding"),
+        _omissions("Skipped", findings.skipped, findings.base, False),
+    )
+
+
+def _document(headline: str, notices: Sequence[str], *blocks: str) -> str:
+    quotes = (f"> {plain(_clipped(notice))}" for notice in notices)
+    return "\n\n".join(filter(None, ["## clonelens", plain(_clipped(headline)), *quotes, *blocks])) + "\n"
+
+
+def _fitting(sections: Iterable[str], total: int, noun: str) -> Iterator[str]:
+    room = _MOST_CHARACTERS
+    for section in islice(sections, _MOST_SECTIONS):
+        room -= len(section)
+        if room < 0:
+            break
+        total -= 1
+        yield section
+    if total:
+        yield f"... and {counted(total, f'more {noun}')}: `--format html` shows all."
+
+
+def _family(rank: int, family: Family, report: Report) -> str:
+    labels = [wording.likeness(family.type, family.score), deliberate_pattern(family.members)]
+    if family.confidence is Confidence.POSSIBLE:
+        labels.append("possible")
+    title = f"#### {rank}. {wording.saving(family, report.against)}: {', '.join(filter(None, labels))}"
+    members = _list([_function(member, report.base) for member in family.members], report.view.uncut)
+    pair = min(family.pairs, key=lambda pair: pair.score)
+    if not (diff := _diff(pair, report.source)):
+        return f"{title}\n\n{members}"
+    sides = f"From {_place(pair.a, report.base)} to {_place(pair.b, report.base)}:"
+    return (
+        f"{title}\n\n{members}\n\n<details><summary>Differences</summary>\n\n{sides}\n\n{diff}\n\n</details>"
+    )
+
+
+def _finding(finding: Finding, findings: Findings) -> str:
+    twins = [
+        f"{_function(pair.b, findings.base)}: {wording.likeness(pair.type, pair.score)}"
+        for pair in finding.twins
+    ]
+    diff = ""
+    if finding.diff:
+        diff = fenced(map(_clipped, finding.diff.splitlines()[:40]), "diff")
+    elif finding.twins:
+        diff = _diff(reversed_pair(finding.twins[0]), findings.source)
+    title = f"#### {_function(finding.function, findings.base)}"
+    return "\n\n".join(filter(None, [title, plain(_clipped(finding.message)), _list(twins, False), diff]))
+
+
+def _diff(pair: Pair, source: Callable[[Function], str]) -> str:
+    lines = compact_diff(differences(pair.a, source(pair.a), pair.b, source(pair.b)))
+    return fenced(map(_clipped, lines), "diff") if lines else ""
+
+
+def _omissions(title: str, omissions: Sequence[Omission], base: str, uncut: bool) -> str:
+    items = [
+        f"{code_span(_clipped(wording.omitted_place(one, base)))}: "
+        + plain(_clipped(wording.full_reason(one)))
+        for one in omissions
+    ]
+    return f"#### {title}\n\n{_list(items, uncut)}" if items else ""
+
+
+def _list(items: Sequence[str], uncut: bool) -> str:
+    if not uncut and len(items) > _MOST_ITEMS + 1:
+        items = [*items[:_MOST_ITEMS], f"... and {len(items) - _MOST_ITEMS:,} more"]
+    return "\n".join(f"- {item}" for item in items)
+
+
+def _function(function: Function, base: str) -> str:
+    return f"{code_span(_clipped(function.name))} at {_place(function, base)}"
+
+
+def _place(function: Function, base: str) -> str:
+    return code_span(_clipped(wording.location(function, base)))
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= _WIDEST_TEXT else text[:_WIDEST_TEXT] + "..."

@@ -1,0 +1,126 @@
+"""The answer of `find`: one function's matches, with how each differs from it."""
+
+import os
+from collections.abc import Callable, Iterator
+
+from msgspec import Struct, field
+
+from clonelens.datatypes import CloneType, Function, Omission, Pair
+from clonelens.matching.differences import Differences, compact_diff, differences
+from clonelens.reports import wording
+from clonelens.reports.csv import render_pairs
+from clonelens.reports.findings import (
+    Finding,
+    Findings,
+    Rule,
+    describe,
+    fingerprint_of,
+    render_findings,
+    reversed_pair,
+)
+from clonelens.reports.json import VERSION, json_path, json_text, member_record, omission_records
+from clonelens.reports.report import View
+from clonelens.reports.text import Ink, paint
+from clonelens.reports.wording import counted
+
+_INKS = {"-": Ink.RED, "+": Ink.GREEN}
+_DIFF_LINES = 10
+
+
+class Matches(Struct, frozen=True):
+    """In each of `pairs`, `a` is `function`."""
+
+    function: Function
+    pairs: tuple[Pair, ...]
+    source: Callable[[Function], str]
+    skipped: tuple[Omission, ...] = ()
+    notices: tuple[str, ...] = ()
+    view: View = View()
+    base: str = field(default_factory=os.getcwd)
+
+    def differences(self, pair: Pair) -> Differences:
+        return differences(pair.a, self.source(pair.a), pair.b, self.source(pair.b))
+
+
+def render_matches(matches: Matches, format_name: str) -> str:
+    match format_name:
+        case "text":
+            return "\n".join([*_lines(matches), ""])
+        case "json":
+            return _json(matches)
+        case "csv":
+            return render_pairs(matches.pairs, matches.base)
+    findings = tuple(_finding(reversed_pair(pair), matches.base) for pair in matches.pairs)
+    return render_findings(
+        Findings(
+            _headline(matches), findings, matches.source, matches.base, matches.skipped, matches.notices
+        ),
+        format_name,
+    )
+
+
+def _headline(matches: Matches) -> str:
+    count = counted(len(matches.pairs), "match") if matches.pairs else "No matches"
+    return f"{count} for {matches.function.name} at {wording.location(matches.function, matches.base)}."
+
+
+def _lines(matches: Matches) -> Iterator[str]:
+    colour = matches.view.colour
+    yield paint(_headline(matches), Ink.BOLD, colour)
+    digits = len(str(len(matches.pairs)))
+    indent = " " * (digits + 2)
+    for rank, pair in enumerate(matches.pairs, 1):
+        place = paint(wording.location(pair.b, matches.base), Ink.CYAN, colour)
+        verdict = paint(f"{pair.confidence}: {wording.likeness(pair.type, pair.score)}", Ink.YELLOW, colour)
+        yield ""
+        yield f"{rank:>{digits}}. {place}  {paint(pair.b.name, Ink.BOLD, colour)}  {verdict}"
+        if pair.type is CloneType.WT3 and not matches.view.uncut:
+            yield indent + paint("most lines differ: --all shows them", Ink.DIM, colour)
+            continue
+        limit = pair.a.lines + pair.b.lines if matches.view.uncut else _DIFF_LINES
+        for line in compact_diff(matches.differences(pair), limit):
+            hint = ": --all shows them" if line.startswith("...") else ""
+            yield indent + paint(line + hint, _INKS.get(line[0], Ink.DIM), colour)
+    if matches.skipped or matches.notices:
+        yield ""
+    if matches.skipped:
+        yield paint(
+            f"Skipped {counted(len(matches.skipped), 'file')}: clonelens scan names them.", Ink.DIM, colour
+        )
+    yield from (paint(f"Note: {notice}", Ink.YELLOW, colour) for notice in matches.notices)
+
+
+def _json(matches: Matches) -> str:
+    return json_text(
+        {
+            "version": VERSION,
+            "function": member_record(matches.function, matches.base),
+            "notices": matches.notices,
+            "skipped": omission_records(matches.skipped, matches.base),
+            "matches": [_match_record(pair, matches) for pair in matches.pairs],
+        }
+    )
+
+
+def _match_record(pair: Pair, matches: Matches) -> dict[str, object]:
+    found = matches.differences(pair)
+    return member_record(pair.b, matches.base) | {
+        "score": pair.score,
+        "type": pair.type,
+        "confidence": pair.confidence,
+        "renames": [{"old": old, "new": new} for old, new in found.renames],
+        "changes": [
+            {
+                "removed": [{"line": pair.a.start_line + i, "text": found.a.lines[i]} for i in change.a],
+                "added": [{"line": pair.b.start_line + i, "text": found.b.lines[i]} for i in change.b],
+            }
+            for change in found.changes
+        ],
+    }
+
+
+def _finding(pair: Pair, base: str) -> Finding:
+    fingerprint = fingerprint_of(
+        json_path(pair.a.path, base), pair.a.name, pair.a.start_line, pair.b.body.key
+    )
+    return Finding(Rule.CLONE, describe(pair, base), pair.a, (pair,), fingerprint)
