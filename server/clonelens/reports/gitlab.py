@@ -3,7 +3,7 @@
 from clonelens.reports.findings import Finding, Findings, findings_of, fingerprint_of
 from clonelens.reports.json import json_path, json_text
 from clonelens.reports.report import Report
-from clonelens.reports.wording import full_reason, printable
+from clonelens.reports.wording import full_reason, location, printable
 
 
 def render(report: Report) -> str:
@@ -16,7 +16,7 @@ def render_findings(findings: Findings) -> str:
     issues = [
         _issue(
             finding.rule,
-            finding.message,
+            _description(finding, base),
             _severity(finding),
             json_path(finding.function.path, base),
             {"begin": finding.function.start_line, "end": finding.function.end_line},
@@ -45,6 +45,12 @@ def _issue(
         "severity": severity,
         "location": {"path": path, "lines": lines},
     }
+
+
+def _description(finding: Finding, base: str) -> str:
+    """GitLab shows no related locations, so the text names the twin."""
+    place = location(finding.twins[0].b, base) if finding.twins else ""
+    return finding.message if place in finding.message else f"{finding.message} See {place}."
 
 
 def _severity(finding: Finding) -> str:

@@ -14,7 +14,7 @@ from clonelens.reports.html_code import CHUNK_SIZE, Copies, packed_code
 from clonelens.reports.page import asset, escape, page, table, tiles
 from clonelens.reports.patterns import deliberate_pattern
 from clonelens.reports.report import Report
-from clonelens.reports.wording import counted, printable
+from clonelens.reports.wording import printable
 from clonelens.syntax.languages import LANGUAGES
 
 _SCRIPTS = ("elements.js", "comparison.js", "folders.js", "report.js")
@@ -109,7 +109,9 @@ def _page(
     }
     # Without any `<`, nothing in the data can end its element or open a comment.
     embedded = msgspec.json.encode(data).decode().replace("<", "\\u003c")
-    body = f'{intro}\n{asset("report.html")}{outro}\n<script type="application/json" id="data">{embedded}</script>'
+    body = (
+        f'{intro}{asset("report.html")}{outro}<script type="application/json" id="data">{embedded}</script>'
+    )
     return page("clonelens report", body, asset("report.css"), "\n".join(map(asset, _SCRIPTS)))
 
 
@@ -151,4 +153,4 @@ def _omissions(title: str, omissions: Sequence[Omission], base: str) -> str:
     rows = ((f"{wording.omitted_place(one, base)} {one.name}", wording.full_reason(one)) for one in omissions)
     listing = table(("What", "Why"), rows)
     state = " open" if len(omissions) <= 10 else ""
-    return f"<h2>{title}</h2><details{state}><summary>{counted(len(omissions), 'item')}</summary>{listing}</details>"
+    return f"<h2>{title}</h2><details{state}><summary>{len(omissions):,} in all</summary>{listing}</details>"

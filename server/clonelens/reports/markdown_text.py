@@ -5,16 +5,18 @@ from collections.abc import Iterable
 
 from clonelens.reports.wording import printable
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>&|~$!]|^[-+=#]|(?<=^\d)[.)]")
+_MARKUP = re.compile(r"[\\`*_\[\]<>&|~$!]|^[-+=#]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])")
 # Hosts turn these into links and notifications even when they are escaped, but never in a code span.
 _LINKED_WORD = re.compile(r"(\S*(?:@|#\d|://|www\.)\S*)")
 
 
 def plain(text: str) -> str:
-    parts = _LINKED_WORD.split(printable(text))
-    return "".join(
+    parts = _LINKED_WORD.split(printable(text).lstrip())
+    escaped = "".join(
         code_span(part) if index % 2 else _MARKUP.sub(r"\\\g<0>", part) for index, part in enumerate(parts)
     )
+    return _LIST_NUMBER.sub(r"\1\\\2", escaped)
 
 
 def code_span(text: str) -> str:

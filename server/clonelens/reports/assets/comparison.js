@@ -4,6 +4,8 @@
 const KINDS = ["same", "aside", "renamed", "changed"];
 // Controls and direction overrides could make code read as something that it is not.
 const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
+const LONGEST_UNFOLDED = 30;
+const CONTEXT_ROWS = 8;
 const STRINGS = /"""[^]*?"""|'''[^]*?'''|`[^`]*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/.source;
 
 /** `sides` has a member, its text and its language's description for the left, then for the right. */
@@ -12,11 +14,11 @@ function comparisonView(comparison, sides) {
     codeLines(text, language, index ? comparison.marksB : comparison.marksA),
   );
   const rows = comparison.rows.length ? comparison.rows : left.map((_, index) => [index, index, 0]);
-  const body = element("tbody");
-  for (const [a, b, kind] of rows) {
+  const drawn = ([a, b, kind]) => {
     const cells = [...lineCells(left, a, sides[0].member, "left"), ...lineCells(right, b, sides[1].member, "right")];
-    body.append(element("tr", { className: KINDS[kind] }, ...cells));
-  }
+    return element("tr", { className: KINDS[kind] }, ...cells);
+  };
+  const body = element("tbody", {}, ...foldedRows(rows, drawn));
   const heads = sides.map(({ member }) =>
     element("th", { colSpan: 2, scope: "colgroup" }, element("code", {}, member.name), place(member)),
   );
@@ -49,9 +51,29 @@ function comparisonView(comparison, sides) {
   ];
 }
 
+/** Long stretches without a real difference shrink to a button, which brings them back. */
+function foldedRows(rows, drawn) {
+  const result = [];
+  for (let start = 0, end = 0; start < rows.length; start = ++end) {
+    while (end < rows.length && KINDS[rows[end][2]] !== "changed") end++;
+    const middle = end - start > LONGEST_UNFOLDED ? rows.slice(start + CONTEXT_ROWS, end - CONTEXT_ROWS) : [];
+    if (middle.length) {
+      const unfold = element("button", { type: "button" }, `Show ${grouped(middle.length)} lines with no real difference`);
+      const fold = element("tr", { className: "fold" }, element("td", { colSpan: 4 }, unfold));
+      unfold.onclick = () => fold.replaceWith(...middle.map(drawn));
+      result.push(...rows.slice(start, start + CONTEXT_ROWS).map(drawn), fold);
+    }
+    result.push(...rows.slice(middle.length ? end - CONTEXT_ROWS : start, end + 1).map(drawn));
+  }
+  return result;
+}
+
 function lineCells(lines, index, member, side) {
   if (index === null) return [element("td", { className: "absent", colSpan: 2 })];
   const cell = element("td", { className: side });
+  // A wrapped line goes on below its own indentation.
+  const indent = lines[index].map((run) => run.text).join("").match(/^[ \t]*/)[0].replaceAll("\t", "    ");
+  cell.style.setProperty("--hang", `${Math.min(indent.length + 4, 32)}ch`);
   for (const { text, syntax, kind } of lines[index]) {
     const tag = KINDS[kind] === "changed" ? (side === "left" ? "del" : "ins") : kind ? "mark" : "span";
     cell.append(syntax || kind ? element(tag, { className: `${syntax} ${kind ? KINDS[kind] : ""}` }, text) : text);

@@ -1,6 +1,7 @@
 // Draws where the copies lie, as a treemap of folders.
 
 const MOST_TILES = 40;
+const CHARACTER_WIDTH = 7.5;
 // A folder with more than this share of the picture gives way to what it holds.
 const DOMINANT_SHARE = 0.3;
 
@@ -39,10 +40,12 @@ function drawFolder(folder, choose) {
   const [width, height] = [map.clientWidth || 1000, map.clientHeight || 300];
   const tiles = tiled(parts, { x: 0, y: 0, width, height }).map(({ part, ...box }) => {
     const figures = `${grouped(part.copied)} lines` + (part.lines ? `, ${Math.round(density(part) * 100)}%` : "");
+    const name = part.label ?? part.path.slice(shared);
+    const fits = name.length * CHARACTER_WIDTH < box.width - 14;
     const tile = element(
       "button",
       { type: "button", title: `${part.label ?? part.path}: ${figures}`, disabled: Boolean(part.label) },
-      element("span", {}, part.label ?? part.path.slice(shared)),
+      element("span", {}, fits ? name : name.match(/[^/]*\/?$/)[0]),
       element("small", {}, figures),
     );
     tile.onclick = () => choose(part);

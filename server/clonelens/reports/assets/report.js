@@ -1,6 +1,7 @@
 // The list of families or findings. Only the rows in reach are drawn, and code is unpacked when opened.
 
 const PAGE_SIZE = 50;
+const MOST_OPEN_AT_START = 5;
 const data = JSON.parse(byId("data").textContent);
 const filters = byId("filters").elements;
 const chunks = new Map();
@@ -42,7 +43,8 @@ function showMore() {
 }
 
 function entryRow(entry) {
-  const names = [...new Set(entry.members.map((member) => member.name))];
+  const ownNames = [...new Set(entry.members.map((member) => member.name.split(".").at(-1)))];
+  const names = ownNames.length > 1 ? ownNames : [...new Set(entry.members.map((member) => member.name))];
   const paths = [...new Set(entry.members.map((member) => member.path))];
   const badge = (text, kind = "") => text && element("span", { className: `badge ${kind}` }, text);
   const summary = element(
@@ -137,7 +139,7 @@ function focusRow(row) {
 function start() {
   filters.language.append(...Object.keys(data.languages).map((name) => new Option(name)));
   filters.type.append(...data.types.map((name) => new Option(name)));
-  byId("heading").textContent = data.noun === "families" ? "Families, likely first, by lines" : "Findings";
+  byId("heading").textContent = data.noun === "families" ? "Families" : "Findings";
   byId("listing").hidden = !entries.length;
   byId("folders").hidden = !root.copied;
   byId("filters").oninput = applyFilters;
@@ -151,7 +153,7 @@ function start() {
   document.addEventListener("keydown", onKey);
   if (root.copied) drawFolder(root, chooseFolder);
   applyFilters();
-  if (entries.length) byId("entries").firstChild.open = true;
+  if (entries.length <= MOST_OPEN_AT_START) for (const row of byId("entries").children) row.open = true;
 }
 
 start();
