@@ -223,3 +223,15 @@ def test_another_language(known):
     assert gate.check().findings == []
     gate.change({"c.js": source})
     assert gate.check().new == ["c.js:total"]
+
+
+def test_the_same_fix_may_lift_short_twins_to_a_size_that_counts(known):
+    short = """def rank(self, name, value, scored):
+    if scored:
+        return self.send("RANK", name, value, "WITHSCORE")
+    return self.send("RANK", name, value)
+"""
+    files = {"a.py": short, "b.py": short.replace("RANK", "REVRANK")}
+    gate = known(files)
+    gate.change({name: text.replace(")\n", ", keys=[name], retry=1)\n") for name, text in files.items()})
+    assert gate.check().findings == []

@@ -102,3 +102,20 @@ def test_an_accepted_twin_may_drift(known):
     gate = known({"billing.py": SETTLE, "closing.py": f"# clonelens: ignore frozen rules\n{SETTLE_RENAMED}"})
     gate.change({"billing.py": fixed(SETTLE)})
     assert gate.check().findings == []
+
+
+@pytest.mark.parametrize(
+    "twin",
+    [
+        SETTLE_RENAMED.replace(
+            "    ledger.commit()\n", "    ledger.commit()\n    ledger.flush(force=True)\n"
+        ),
+        SETTLE_RENAMED.replace("    settled = []\n", "    settled = []\n    flush(ledger, {'force': 1})\n"),
+    ],
+    ids=["elsewhere", "in another form"],
+)
+def test_a_twin_that_got_the_change_its_own_way_is_no_drift(known, twin):
+    gate = known(PAIR)
+    changed = SETTLE.replace("    settled = []\n", "    settled = []\n    ledger.flush(force=True)\n")
+    gate.change({"billing.py": changed, "closing.py": twin})
+    assert gate.check().findings == []

@@ -18,6 +18,7 @@ MOST_TWINS = 10
 _SMALL_EDIT = 0.4
 _NEWLY_SHARED = 0.3
 _NEWLY_SHARED_PHRASES = 3
+_MORE_THAN_A_STUB = 5
 
 _Rank = tuple[float, bool, bool, Place]
 
@@ -105,13 +106,20 @@ def _were_paired(
     if (ancestor := history.ancestor(function)) is None:
         return False
     older = [(twin, known) for twin in twins if (known := history.ancestor(twin)) and known is not ancestor]
-    if nudged and history.novelty(function) <= _SMALL_EDIT:
-        for twin, known in older:
-            shared = shared_phrases(history.fingerprint(function), history.fingerprint(twin))
-            gained = shared - shared_phrases(ancestor.fingerprint, known.fingerprint)
-            if gained <= max(_NEWLY_SHARED * shared, _NEWLY_SHARED_PHRASES):
-                return True
+    if nudged and any(_is_nudge(history, function, ancestor, *twin) for twin in older):
+        return True
     return any(history.were_copies(ancestor, [known for _, known in older]))
+
+
+def _is_nudge(history: History, function: Function, ancestor: Known, twin: Function, known: Known) -> bool:
+    """Whether the two already shared most of their code, and only fell short of being reported."""
+    shared = shared_phrases(history.fingerprint(function), history.fingerprint(twin))
+    before = shared_phrases(ancestor.fingerprint, known.fingerprint)
+    gained = shared - before
+    if ancestor.fingerprint.shape == known.fingerprint.shape and before >= max(gained, _MORE_THAN_A_STUB):
+        return True
+    is_small = history.novelty(function) <= _SMALL_EDIT
+    return is_small and gained <= max(_NEWLY_SHARED * shared, _NEWLY_SHARED_PHRASES)
 
 
 def _replaces(history: History, twins: Sequence[Function], vanished: list[Known]) -> bool:

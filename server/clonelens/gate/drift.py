@@ -1,24 +1,25 @@
-"""Finds the copies that were changed while their twins were not, and shows what the twins lack."""
+"""Finds the copies that were changed while their twins were not."""
 
 import re
-import textwrap
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import extract
 
-from clonelens.datatypes import Function, Pair
+from clonelens.datatypes import Function, Pair, TokenKind
+from clonelens.files import shown_path
 from clonelens.gate.copies import MOST_TWINS, compared, enclosing
 from clonelens.gate.history import History, Known
-from clonelens.matching.drift import STILL_A_COPY, Change, lines_of, missing_changes, missing_edits
+from clonelens.gate.hunks import Code, code_of, missing_diff
+from clonelens.matching.drift import STILL_A_COPY, Change, missing_changes, missing_edits
 from clonelens.matching.lineage import phrases
 from clonelens.matching.pairs import are_comparable
-from clonelens.matching.substance import LOCAL, Substance, substance
-from clonelens.reports.wording import location
+from clonelens.matching.substance import LOCAL
 
-_MOST_DIFF_LINES = 40
+_RELATED = 0.3
+_WORD = re.compile(r"[\w$]+")
 
 
 class Drift(Struct, frozen=True):
@@ -48,19 +49,6 @@ def drifts(history: History, is_judged: Callable[[str], bool], base: str) -> lis
         if drift := _drift(history, function, known, relatives.twins(function, known), base):
             found[function.place] = drift
     return list(found.values())
-
-
-class _Code(Struct, frozen=True):
-    function: Function
-    source: str
-    essence: Substance
-
-    def lines(self, symbols: range) -> range:
-        return lines_of(self.function, self.source, self.essence, symbols)
-
-
-def _code(function: Function, source: str) -> _Code:
-    return _Code(function, source, substance(function, source))
 
 
 class _Relatives:
@@ -103,7 +91,7 @@ class _Relatives:
             self._families[known.family],
             scorer=Indel.normalized_similarity,
             limit=MOST_TWINS + 1,
-            score_cutoff=STILL_A_COPY,
+            score_cutoff=_RELATED,
         )
         return [key for _, _, key in closest]
 
@@ -112,17 +100,18 @@ def _drift(
     history: History, function: Function, known: Known, groups: Iterator[list[Function]], base: str
 ) -> Drift | None:
     engine = history.engine
-    after = _code(function, engine.source(function))
-    before = known.function and _code(known.function, known.source)
-    lacking: dict[int, tuple[_Code, list[Change]]] = {}
+    after = code_of(function, engine.source(function))
+    before = code_of(known.function, known.source) if known.function else None
+    lacking: dict[int, tuple[Code, list[Change]]] = {}
     twins = []
     for group in groups:
-        twin = _code(group[0], engine.source(group[0]))
+        twin = code_of(group[0], engine.source(group[0]))
         if before:
             changes = missing_changes(before.essence, after.essence, twin.essence)
         else:
             changes = _changes_from_outline(history, known, after, twin)
-        if changes:
+        gained = _gained_words(history, twin)
+        if changes := [one for one in changes if not _is_adapted(_words(after, one.after), gained)]:
             lacking[twin.function.body.key] = twin, changes
             twins += group
     if not twins:
@@ -132,17 +121,11 @@ def _drift(
         key=lambda pair: (pair.b.is_test, -pair.score, pair.b.place),
     )
     twin, changes = lacking[pairs[0].b.body.key]
-    lines = []
-    for change in changes:
-        old = (before, change.before) if before else (twin, change.twin)
-        at = location(twin.function, base).rpartition(":")[0]
-        lines += [f"@@ missing at {at}:{twin.lines(change.twin).start} @@", *_hunk(*old, after, change.after)]
-    if len(lines) > _MOST_DIFF_LINES + 1:
-        lines[_MOST_DIFF_LINES:] = [f"... and {len(lines) - _MOST_DIFF_LINES} more lines"]
-    return Drift(function, tuple(pairs[:MOST_TWINS]), len(pairs), "\n".join(lines))
+    diff = missing_diff(changes, before, after, twin, shown_path(twin.function.path, base))
+    return Drift(function, tuple(pairs[:MOST_TWINS]), len(pairs), diff)
 
 
-def _changes_from_outline(history: History, known: Known, after: _Code, twin: _Code) -> list[Change]:
+def _changes_from_outline(history: History, known: Known, after: Code, twin: Code) -> list[Change]:
     """A baseline holds no code. A twin with the old outline stands in for it; else the outlines must do."""
     before, now, theirs = known.fingerprint, *map(history.fingerprint, (after.function, twin.function))
     is_as_recorded = not history.novelty(twin.function)
@@ -154,37 +137,31 @@ def _changes_from_outline(history: History, known: Known, after: _Code, twin: _C
     ]
 
 
-def _symbols(code: _Code, positions: range) -> range:
+def _gained_words(history: History, twin: Code) -> set[str]:
+    """Those in the phrases that the same change added to the twin."""
+    ancestor = history.ancestor(twin.function)
+    if ancestor is None or not history.novelty(twin.function):
+        return set()
+    edits = Indel.opcodes(ancestor.fingerprint.outline, history.fingerprint(twin.function).outline)
+    added = [_symbols(twin, range(edit.dest_start, edit.dest_end)) for edit in edits if edit.tag == "insert"]
+    return {word for symbols in added for word in _words(twin, symbols)}
+
+
+def _is_adapted(added: set[str], gained: set[str]) -> bool:
+    """Whether the twin got the change in a form of its own, as its author saw fit."""
+    return 2 * len(added & gained) > len(added)
+
+
+def _words(code: Code, symbols: range) -> set[str]:
+    essence = code.essence
+    return {
+        word
+        for index in symbols
+        if essence.kinds[index] > TokenKind.KEYWORD and essence.symbols[index][0] != LOCAL
+        for word in _WORD.findall(essence.symbols[index])
+    }
+
+
+def _symbols(code: Code, positions: range) -> range:
     starts = [*(phrase.start for phrase in phrases(code.essence)), len(code.essence.symbols)]
     return range(starts[positions.start], starts[positions.stop])
-
-
-def _hunk(old: _Code, removed: range, new: _Code, added: range) -> list[str]:
-    """Whole lines. Those at either end that differ in local names at most are context."""
-    minus, plus = _lines_around(old, removed), _lines_around(new, added)
-    ours, theirs = _blinded(old, minus), _blinded(new, plus)
-    head = tail = 0
-    if ours != theirs:
-        shorter = min(len(ours), len(theirs))
-        while head < shorter and ours[head] == theirs[head]:
-            head += 1
-        while head + tail < shorter and ours[-tail - 1] == theirs[-tail - 1]:
-            tail += 1
-    return [
-        *(f"  {line}" for line in plus[:head]),
-        *(f"- {line}" for line in minus[head : len(minus) - tail]),
-        *(f"+ {line}" for line in plus[head : len(plus) - tail]),
-        *(f"  {line}" for line in plus[len(plus) - tail :]),
-    ]
-
-
-def _lines_around(code: _Code, symbols: range) -> list[str]:
-    wider = range(max(symbols.start - 1, 0), min(symbols.stop + 1, len(code.essence.symbols)))
-    numbers, first = code.lines(wider), code.function.start_line
-    lines = code.source.split("\n")[numbers.start - first : numbers.stop - first]
-    return [line.rstrip() for line in textwrap.dedent("\n".join(lines).expandtabs(4)).split("\n") if line]
-
-
-def _blinded(code: _Code, lines: Sequence[str]) -> list[list[str]]:
-    names = {symbol[1:] for symbol in code.essence.symbols if symbol[0] == LOCAL}
-    return [[LOCAL if word in names else word for word in re.findall(r"[\w$]+|\S", line)] for line in lines]

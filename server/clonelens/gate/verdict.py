@@ -3,14 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
-from xxhash import xxh3_128_hexdigest
-
-from clonelens.datatypes import Function, Omission
+from clonelens.datatypes import Omission
 from clonelens.files import shown_path
 from clonelens.gate.copies import NewCopy, new_copies
 from clonelens.gate.drift import Drift, drifts
 from clonelens.gate.history import History
-from clonelens.reports.findings import Finding, Findings, Rule, describe
+from clonelens.reports.findings import Finding, Findings, Rule, describe, fingerprint_of
 from clonelens.reports.wording import counted, location
 
 KINDS = {Rule.NEW_CLONE: "new", Rule.DRIFT: "drift"}
@@ -25,12 +23,12 @@ def judge(
     base: str,
 ) -> Findings:
     """`since` names the past in the headline, and paths are shown relative to `base`."""
-    seen: Counter[str] = Counter()
+    seen: Counter[tuple[str, ...]] = Counter()
 
     def finding(rule: Rule, message: str, found: NewCopy | Drift, diff: str = "") -> Finding:
-        identity = f"{rule}\0{shown_path(found.function.path, base)}\0{found.function.name}"
+        identity = (rule.value, shown_path(found.function.path, base), found.function.name)
         seen[identity] += 1
-        fingerprint = xxh3_128_hexdigest(f"{identity}\0{seen[identity]}".encode(errors="replace"))
+        fingerprint = fingerprint_of(*identity, seen[identity])
         return Finding(rule, message, found.function, found.twins, fingerprint, KINDS[rule] in fail_on, diff)
 
     copies = [
@@ -55,7 +53,7 @@ def judge(
 
 
 def _copy_message(history: History, copy: NewCopy, base: str) -> str:
-    twin: Function = copy.twins[0].b
+    twin = copy.twins[0].b
     if twin.is_test:
         advice = "Keep one of them."
     else:

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 from rapidfuzz.distance import Indel
+from rapidfuzz.fuzz import partial_ratio
 
 from clonelens.datatypes import Function
 from clonelens.matching.substance import LOCAL, Substance
 
 # A function that keeps less of itself was rewritten, perhaps as a call to its twin, and is no longer a copy.
 STILL_A_COPY = 0.5
+_HAS_IT_ELSEWHERE = 85
 
 
 class Change(Struct, frozen=True):
@@ -46,8 +48,16 @@ def missing_edits(before: Sequence[str], after: Sequence[str], twin: Sequence[st
         return []
     distance, places = Indel.distance(old, other), _aligned(old, other)
     changes, anchor = [], max(gap + 1, 2)
+    shared_places = set(places.values())
+    twin_only = [code for index, code in enumerate(other) if index not in shared_places]
     for removed, added in _edits(old, new, gap):
-        patched = [*old[: removed.start], *new[added.start : added.stop], *old[removed.stop :]]
+        addition = new[added.start : added.stop]
+        if (
+            anchor < len(addition) <= len(twin_only)
+            and partial_ratio(addition, twin_only) >= _HAS_IT_ELSEWHERE
+        ):
+            continue
+        patched = [*old[: removed.start], *addition, *old[removed.stop :]]
         if 2 * (Indel.distance(patched, other) - distance) <= Indel.distance(old, patched):
             continue
         # The twin must have what was removed or, for an insertion, the code on one side of it.

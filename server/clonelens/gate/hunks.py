@@ -1,0 +1,91 @@
+"""Shows the changes that a twin lacks as lines of a diff."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from clonelens.datatypes import Function
+from clonelens.matching.drift import Change, lines_of
+from clonelens.matching.substance import LOCAL, Substance, substance
+
+_MOST_LINES = 40
+
+
+class Code(Struct, frozen=True):
+    function: Function
+    source: str
+    essence: Substance
+
+    def lines(self, symbols: range) -> range:
+        return lines_of(self.function, self.source, self.essence, symbols)
+
+
+def code_of(function: Function, source: str) -> Code:
+    return Code(function, source, substance(function, source))
+
+
+def missing_diff(
+    changes: Sequence[Change], before: Code | None, after: Code, twin: Code, twin_path: str
+) -> str:
+    """The change as it was made or, without the code `before` it, against the twin."""
+    lines = []
+    for change in _joined(changes, after):
+        old = (before, change.before) if before else (twin, change.twin)
+        lines.append(f"@@ missing at {twin_path}:{twin.lines(change.twin).start} @@")
+        lines += _hunk(*old, after, change.after)
+    if len(lines) > _MOST_LINES + 1:
+        lines[_MOST_LINES:] = [f"... and {len(lines) - _MOST_LINES} more lines"]
+    return "\n".join(lines)
+
+
+def _joined(changes: Sequence[Change], after: Code) -> list[Change]:
+    """Changes that would show the same line become one."""
+    joined = list(changes[:1])
+    for change in changes[1:]:
+        last = joined[-1]
+        if _line_numbers(after, change.after).start < _line_numbers(after, last.after).stop:
+            sides = zip(astuple(last), astuple(change), strict=True)
+            joined[-1] = Change(
+                *(range(first.start, max(first.stop, second.stop)) for first, second in sides)
+            )
+        else:
+            joined.append(change)
+    return joined
+
+
+def _hunk(old: Code, removed: range, new: Code, added: range) -> list[str]:
+    """Whole lines. Those at either end that differ in local names at most are context."""
+    minus, plus = _lines_around(old, removed), _lines_around(new, added)
+    ours, theirs = _blinded(old, minus), _blinded(new, plus)
+    head = tail = 0
+    if ours != theirs:
+        shorter = min(len(ours), len(theirs))
+        while head < shorter and ours[head] == theirs[head]:
+            head += 1
+        while head + tail < shorter and ours[-tail - 1] == theirs[-tail - 1]:
+            tail += 1
+    return [
+        *(f"  {line}" for line in plus[:head]),
+        *(f"- {line}" for line in minus[head : len(minus) - tail]),
+        *(f"+ {line}" for line in plus[head : len(plus) - tail]),
+        *(f"  {line}" for line in plus[len(plus) - tail :]),
+    ]
+
+
+def _line_numbers(code: Code, symbols: range) -> range:
+    """With a symbol to either side, so that an insertion has a line to show too."""
+    return code.lines(range(max(symbols.start - 1, 0), min(symbols.stop + 1, len(code.essence.symbols))))
+
+
+def _lines_around(code: Code, symbols: range) -> list[str]:
+    numbers, first = _line_numbers(code, symbols), code.function.start_line
+    lines = code.source.split("\n")[numbers.start - first : numbers.stop - first]
+    return [line.rstrip() for line in textwrap.dedent("\n".join(lines).expandtabs(4)).split("\n") if line]
+
+
+def _blinded(code: Code, lines: Sequence[str]) -> list[list[str]]:
+    names = {symbol[1:] for symbol in code.essence.symbols if symbol[0] == LOCAL}
+    return [[LOCAL if word in names else word for word in re.findall(r"[\w$]+|\S", line)] for line in lines]
