@@ -1,0 +1,181 @@
+"""An open index, as one workspace sees it: the functions near some bodies, and their text."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+
+import numpy as np
+
+from clonelens.datatypes import Function
+from clonelens.engine.reference import tasks
+from clonelens.engine.reference.runner import Runner
+from clonelens.errors import CloneLensError
+from clonelens.files import decode, is_inside, shown_path
+from clonelens.index.reference import functions, graphs, shards, sources
+from clonelens.index.reference.manifest import Library, Pack, graphs_of, manifest_state, read_manifest
+from clonelens.syntax.languages import LANGUAGES
+
+_QUERIES_PER_TASK = 1024
+_SHARDS_PER_TASK = 32
+
+
+class Corpus:
+    """With `in_place`, functions have the paths that they were read from. Else those start with the index.
+
+    Where the workspace and a library overlap, a file belongs to the one whose folder is nearer, and to the
+    workspace if the folders are the same. So no file is on both sides.
+    """
+
+    def __init__(self, index: str, roots: Sequence[str], in_place: bool, runner: Runner) -> None:
+        self._state = manifest_state(index)
+        manifest = read_manifest(index)
+        self._site = tasks.Site(index, tasks.fingerprints())
+        if manifest.fingerprints != self._site.fingerprints:
+            where = shown_path(index)
+            raise CloneLensError(
+                f"the index {where} was built with the parser or encoder of another release of clonelens; "
+                f"run `clonelens index update --stored {where}`, which needs none of the original folders"
+            )
+        self._index, self._roots, self._in_place, self._runner = index, roots, in_place, runner
+        self._graphs = graphs_of(index, manifest)
+        self._bases = {
+            library: library.folder if in_place else index + os.sep + library.name
+            for library in manifest.libraries
+        }
+        self._packs = [(library, pack) for library in manifest.libraries for pack in library.packs]
+        self._shards = [graph.name for graph in self._graphs]
+        self._shards += [name for _, pack in self._packs for name in (pack.name, self._functions_of(pack))]
+        for name in self._shards:
+            shards.shard_state(index, name)
+        self._numbers = {pack.name: number for number, (_, pack) in enumerate(self._packs)}
+        self._inner_folders: list[str] = []
+        self._hidden: list[str] = []
+        for library in manifest.libraries:
+            self._divide(library)
+        if max(self._numbers.values(), default=-1) < 0:
+            raise CloneLensError("the reference holds nothing but the workspace's own files")
+
+    def is_outdated(self) -> bool:
+        """Whether an update has committed since it was opened."""
+        return manifest_state(self._index) != self._state
+
+    def owns(self, path: str) -> bool:
+        """Whether a file on disk belongs to a library that lies inside the workspace."""
+        return any(
+            is_inside(path, folder)
+            and not any(is_inside(path, root) and is_inside(root, folder) for root in self._roots)
+            for folder in self._inner_folders
+        )
+
+    def library(self, path: str) -> Library | None:
+        """The library of a function's path."""
+        if any(is_inside(path, hidden) for hidden in self._hidden):
+            return None
+        return next((library for library, base in self._bases.items() if is_inside(path, base)), None)
+
+    def origin(self, path: str) -> str:
+        """Where a function's file was when it was indexed."""
+        library = self.library(path)
+        return library.folder + path[len(self._bases[library]) :] if library else path
+
+    def text(self, path: str) -> str:
+        """The stored file of a function's path. Empty if there is none."""
+        if library := self.library(path):
+            relative = shown_path(path, self._bases[library])
+            for pack in library.packs:
+                if pack.first <= relative <= pack.last:
+                    return _text(self._index, pack.name, relative)
+        return ""
+
+    def verify(self, pulse: Callable[[], object]) -> None:
+        """Checks every shard. A search checks only those that it reads."""
+        batches = range(0, len(self._shards), _SHARDS_PER_TASK)
+        work = (partial(tasks.verify, self._site, self._shards[at : at + _SHARDS_PER_TASK]) for at in batches)
+        for _ in self._runner.run(work, pulse):
+            pass
+
+    def search(
+        self,
+        family: str | None,
+        queries: graphs.Queries,
+        criteria: graphs.Criteria,
+        pulse: Callable[[], object],
+    ) -> graphs.Hits:
+        """The nearest bodies in a family of languages, or in all."""
+        starts = range(0, len(queries.keys), _QUERIES_PER_TASK)
+        best = np.zeros(0, graphs.HIT)
+        work = (
+            partial(
+                tasks.search,
+                self._site,
+                graph.name,
+                np.array([self._numbers[pack] for pack in graph.packs], np.intp),
+                queries.part(start, start + _QUERIES_PER_TASK),
+                criteria,
+            )
+            for graph in self._graphs
+            if family in (None, graph.family)
+            for start in starts
+        )
+        for hits in self._runner.run(work, pulse):
+            best = graphs.best_hits(np.concatenate((best, hits)), criteria.count)
+        return best
+
+    def copies(self, hits: graphs.Hits) -> dict[int, list[Function]]:
+        """The functions of some hits by their body's key, in the order of libraries and paths."""
+        found: defaultdict[int, list[Function]] = defaultdict(list)
+        _, distinct = np.unique(hits["pack"].astype(np.int64) << 32 | hits["start"], return_index=True)
+        hits = hits[distinct]
+        for some in np.split(hits, np.flatnonzero(np.diff(hits["pack"])) + 1) if len(hits) else ():
+            library, pack = self._packs[some["pack"][0]]
+            for copies in functions.read_copies(self._index, self._functions_of(pack), some):
+                found[copies[0].body.key] += self._placed(copies, self._bases[library])
+        return found
+
+    def _functions_of(self, pack: Pack) -> str:
+        return self._site.functions_of(pack.name)
+
+    def _placed(self, copies: Sequence[Function], base: str) -> Iterator[Function]:
+        for copy in copies:
+            if copy.language not in LANGUAGES or copy.body.family != LANGUAGES[copy.language].family:
+                raise shards.damaged(self._index, "a function has an unknown language")
+            path = base.rstrip(os.sep) + os.sep + copy.path.replace("/", os.sep)
+            if not any(is_inside(path, hidden) for hidden in self._hidden):
+                yield functions.placed(copy, path)
+
+    def _divide(self, library: Library) -> None:
+        """Settles which of a library's files are the workspace's, and the other way round."""
+        folder = library.folder
+        for root in self._roots:
+            if is_inside(root, folder):
+                below = "" if root == folder else sources.portable(shown_path(root, folder))
+                if self._is_on_disk(library, below):
+                    self._hidden.append(self._bases[library] + root[len(folder) :])
+                    for pack in library.packs:
+                        if _is_below(pack.first, below) and _is_below(pack.last, below):
+                            self._numbers[pack.name] = -1
+            elif is_inside(folder, root) and self._is_on_disk(library, ""):
+                self._inner_folders.append(folder)
+
+    def _is_on_disk(self, library: Library, below: str) -> bool:
+        """Whether most stored files below a path are still there. In a container any project may be /src."""
+        if self._in_place:
+            return True
+        paths = [
+            path
+            for pack in library.packs
+            if pack.last >= below >= pack.first[: len(below)]
+            for path in sources.stored_paths(self._index, pack.name)
+            if _is_below(path, below)
+        ]
+        return 2 * sum(os.path.exists(library.folder + os.sep + path) for path in paths) > len(paths)
+
+
+@lru_cache(maxsize=64)
+def _text(index: str, pack: str, path: str) -> str:
+    return decode(sources.read_sources(index, pack, path).get(path, b""))
+
+
+def _is_below(path: str, below: str) -> bool:
+    return not below or path == below or path.startswith(below + "/")

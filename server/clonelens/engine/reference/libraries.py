@@ -1,0 +1,120 @@
+"""From folders to libraries, and from a library's files to packs."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from clonelens.datatypes import Omission
+from clonelens.errors import CloneLensError
+from clonelens.files import is_inside, shown_path
+from clonelens.index.cache import digest
+from clonelens.index.reference.manifest import Library, encode_location, looks_like_index
+from clonelens.index.reference.sources import portable
+from clonelens.settings import Configuration, glob_matcher
+from clonelens.syntax.languages import language_of
+from clonelens.syntax.screening import MAX_FILE_BYTES
+from clonelens.workspace.contents import SkippedFileError, read_source
+from clonelens.workspace.discovery import SKIP_REASONS, Discovery
+
+Item = TypeVar("Item")
+
+PACK_BYTES = 4 << 20
+
+
+class Listing(Struct, frozen=True):
+    """A library's source files on disk, by their portable paths in order. Reading them adds to `skipped`."""
+
+    files: dict[str, str]
+    skipped: list[Omission]
+
+
+def with_folders(known: Sequence[Library], folders: Iterable[str], exclude: Sequence[str]) -> list[Library]:
+    """The known libraries and one for each other folder, named after it. `exclude` is for the folders."""
+    libraries = {library.name: library for library in known}
+    for given in folders:
+        if not os.path.isdir(given):
+            raise CloneLensError(
+                f"{given} is not a folder" if os.path.exists(given) else f"no such folder: {given}"
+            )
+        if looks_like_index(given):
+            raise CloneLensError(f"{given} is an index; name the folders that hold the sources")
+        folder = os.path.realpath(given)
+        same = next((library for library in libraries.values() if library.folder == folder), None)
+        library = same or Library(_free_name(os.path.abspath(given), libraries), encode_location(folder))
+        libraries[library.name] = replace(library, exclude=tuple(exclude) or library.exclude)
+    return list(libraries.values())
+
+
+def list_files(library: Library, others: Sequence[Library]) -> Listing:
+    """A folder inside another one belongs to its own library alone."""
+    folder = library.folder
+    if not os.path.isabs(folder) or not os.path.isdir(folder):
+        return Listing({}, [])
+    inner = {other.folder for other in others if is_inside(other.folder, folder)}
+    files, skipped = {}, []
+    for found in Discovery([folder], _Exclusions(folder, library.exclude, inner), language_of).look(folder):
+        if isinstance(found, str):
+            files[portable(shown_path(found, folder.rstrip(os.sep) or os.sep))] = found
+        elif found.reason in SKIP_REASONS and (found.reason != "generated" or not os.path.isdir(found.path)):
+            skipped.append(found)
+    return Listing(dict(sorted(files.items())), skipped)
+
+
+def packs_of(listing: Listing) -> Iterator[dict[str, bytes]]:
+    """Reads the files, a pack at a time."""
+    for run in cut(_read(listing), lambda file: (file[0], len(file[1]) + 200), PACK_BYTES):
+        yield dict(run)
+
+
+def cut(
+    items: Iterable[Item], measure: Callable[[Item], tuple[str, int]], target: int
+) -> Iterator[list[Item]]:
+    """Runs that weigh about `target`. `measure` gives an item's name and weight.
+
+    The names decide where runs end, so that adding or removing an item leaves distant runs as they were.
+    """
+    run: list[Item] = []
+    total = 0
+    for item in items:
+        name, weight = measure(item)
+        run.append(item)
+        total += weight
+        is_marked = digest(name) % (target // 2 + 1) < weight
+        if (is_marked and total >= target // 2) or total >= 2 * target:
+            yield run
+            run, total = [], 0
+    if run:
+        yield run
+
+
+class _Exclusions(Configuration):
+    """No settings file counts for a library: the nearest is often the workspace's, which excludes it."""
+
+    def __init__(self, folder: str, patterns: Sequence[str], inner: set[str]) -> None:
+        self._matches = glob_matcher(patterns, folder)
+        self._inner = inner
+
+    def excludes(self, path: str, is_folder: bool) -> bool:
+        return path in self._inner or self._matches(path, is_folder)
+
+
+def _read(listing: Listing) -> Iterator[tuple[str, bytes]]:
+    for relative, path in listing.files.items():
+        try:
+            if (content := read_source(path, MAX_FILE_BYTES)) is not None:
+                yield relative, content
+        except SkippedFileError as reason:
+            listing.skipped.append(Omission(path, str(reason)))
+
+
+def _free_name(folder: str, taken: dict[str, Library]) -> str:
+    """A folder called `src` says more with its parent's name before it, and so does a second of one name."""
+    parent, name = os.path.split(folder)
+    if name in ("src", "lib", "source") or name in taken:
+        name = f"{os.path.basename(parent)}-{name}".lstrip("-")
+    name = portable(name) or "root"
+    candidates = (f"{name}-{number}" if number > 1 else name for number in range(1, len(taken) + 2))
+    return next(candidate for candidate in candidates if candidate not in taken)

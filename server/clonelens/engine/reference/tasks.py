@@ -1,0 +1,159 @@
+"""The work on one shard. A task needs only its arguments and the index folder, and may run twice."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache, partial
+from pathlib import Path
+from queue import Empty, SimpleQueue
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from clonelens.datatypes import Function
+from clonelens.encoders.builtin import BuiltinEncoder
+from clonelens.engine.parsing import Parser, job
+from clonelens.engine.worker import Source
+from clonelens.errors import CloneLensError
+from clonelens.files import cache_folder
+from clonelens.index.cache import Cache, digest
+from clonelens.index.neighbours import Slots
+from clonelens.index.reference import functions, graphs, shards, sources
+from clonelens.index.reference.manifest import Fingerprints, Graph
+from clonelens.syntax.languages import LANGUAGES, language_of
+from clonelens.workspace.conventions import is_test_path
+
+_BODIES_PER_BATCH = 1024
+# Starting a parser takes a fifth of the time that a pack does.
+_idle_parsers: SimpleQueue[tuple[Parser, Cache]] = SimpleQueue()
+
+
+class Site(Struct, frozen=True):
+    """An index folder, and the fingerprints that whoever works on it must have."""
+
+    index: str
+    fingerprints: Fingerprints
+
+    def functions_of(self, pack: str) -> str:
+        return functions.functions_shard(pack, self.fingerprints.syntax)
+
+
+@cache
+def fingerprints() -> Fingerprints:
+    """Unlike the cache's, these are the same on every platform, since an index travels."""
+    from importlib.metadata import version
+
+    package = Path(__file__).parents[2]
+    derived = ["datatypes.py", "files.py", "workspace/conventions.py", "engine/reference/tasks.py"]
+    derived += [f"index/reference/{name}.py" for name in ("functions", "graphs")]
+    code = [
+        path.read_text(encoding="utf-8")
+        for pattern in ("syntax/*.py", "syntax/*/*.scm", *derived)
+        for path in sorted(package.glob(pattern))
+    ]
+    grammars = sorted({language.grammar.split(":")[0] for language in LANGUAGES.values()})
+    return Fingerprints(f"{digest(*code, *map(version, grammars)):016x}", _encoder().fingerprint)
+
+
+def derive_pack(site: Site, pack: str, files: Mapping[str, bytes] | None) -> None:
+    """Stores the files, if they are not stored yet, and the functions in them."""
+    _check_worker(site)
+    if files is None:
+        files = sources.read_sources(site.index, pack)
+    else:
+        sources.write_sources(site.index, pack, files)
+    languages = {path: language for path in files if (language := language_of(path))}
+    jobs = (job(path, Source(files[path], language), keeping=False) for path, language in languages.items())
+    with _parser() as parser:
+        parsed = {done.name: result for done, result in parser.parse(jobs)}
+    compared: list[Function] = []
+    for path in languages:
+        in_tests = is_test_path(path)
+        compared += [
+            replace(function, path=path, is_test=in_tests or function.is_test)
+            for function in parsed[path].functions
+            if function.body.size and not function.trivial and function.accepted is None
+        ]
+    skipped = {path: reason for path in languages if (reason := parsed[path].skipped)}
+    census = functions.Census(
+        files=len(parsed) - len(skipped),
+        lines=sum(file.lines for file in parsed.values()),
+        functions=sum(len(file.functions) for file in parsed.values()),
+        skipped=skipped,
+    )
+    functions.write_functions(site.index, site.functions_of(pack), compared, census)
+
+
+def derive_graph(site: Site, graph: Graph, base: str | None) -> None:
+    _check_worker(site)
+    names = [site.functions_of(pack) for pack in graph.packs]
+    found = [functions.read_postings(site.index, name, graph.family) for name in names]
+    postings = np.concatenate(found)
+    postings["pack"] = np.repeat(np.arange(len(found)), [len(some) for some in found])
+    graphs.write_graph(site.index, graph.name, postings, partial(_embed, site.index, names), base)
+
+
+def search(
+    site: Site, graph: str, packs: Slots, queries: graphs.Queries, criteria: graphs.Criteria
+) -> graphs.Hits:
+    _check_worker(site)
+    return graphs.search_graph(site.index, graph, packs, queries, criteria)
+
+
+def verify(site: Site, names: Sequence[str]) -> None:
+    _check_worker(site)
+    for name in names:
+        shards.map_shard(site.index, name)
+
+
+def stop_parsers() -> None:
+    """Ends this process's idle parsers."""
+    with suppress(Empty):
+        while True:
+            for part in _idle_parsers.get_nowait():
+                part.close()
+
+
+@cache
+def _encoder() -> BuiltinEncoder:
+    return BuiltinEncoder()
+
+
+def _check_worker(site: Site) -> None:
+    if site.fingerprints != fingerprints():
+        raise CloneLensError(
+            "a worker has another release of clonelens or of a grammar; install the same on all"
+        )
+    if not os.path.isdir(os.path.join(site.index, shards.FOLDER)):
+        raise CloneLensError(f"a worker cannot see {site.index}; all of them need it at that path")
+
+
+@contextmanager
+def _parser() -> Iterator[Parser]:
+    try:
+        parser, kept = _idle_parsers.get_nowait()
+    except Empty:
+        kept = Cache(cache_folder())
+        parser = Parser(kept, workers=1)
+    try:
+        yield parser
+    finally:
+        _idle_parsers.put((parser, kept))
+
+
+def _embed(index: str, names: Sequence[str], postings: functions.Postings) -> NDArray[np.float16]:
+    vectors = None
+    for number, name in enumerate(names):
+        rows = np.flatnonzero(postings["pack"] == number)
+        for start in range(0, len(rows), _BODIES_PER_BATCH):
+            batch = rows[start : start + _BODIES_PER_BATCH]
+            embedded = _encoder().embed(
+                [copies[0].body for copies in functions.read_copies(index, name, postings[batch])]
+            )
+            if vectors is None:
+                vectors = np.zeros((len(postings), embedded.shape[1]), np.float16)
+            vectors[batch] = embedded
+    assert vectors is not None
+    return vectors

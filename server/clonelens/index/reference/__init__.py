@@ -1,0 +1,1 @@
+"""The files of a reference index. docs/reference-corpora.md describes the format."""
