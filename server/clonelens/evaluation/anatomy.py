@@ -184,6 +184,12 @@ def _statements(
             or enclosing[head] not in blocks
         ):
             continue
+        if (
+            tokens[head] in ("do", "while")
+            and language.has_braces
+            and _is_bare_loop_half(tokens, heads, index)
+        ):
+            continue
         if tokens[head] in ("this", "super") and tokens[head + 1 : head + 2] == ["("]:
             continue  # Nothing may come before it.
         if tokens[head] in ("def", "class", "async") and not language.has_braces:
@@ -216,6 +222,12 @@ def _statements(
             and not _ENTANGLED.search("\n".join(lines[span.start : span.stop]))
         ):
             yield Statement(span, range(head, stop), parent)
+
+
+def _is_bare_loop_half(tokens: list[str], heads: list[int], index: int) -> bool:
+    """A `do` without a brace, or a `while (...);` that may close one."""
+    line = tokens[heads[index] : heads[index + 1] if index + 1 < len(heads) else None]
+    return line == ["do"] or (line[0] == "while" and line[-2:] == [")", ";"])
 
 
 def _blocks(

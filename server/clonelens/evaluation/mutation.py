@@ -94,7 +94,7 @@ _SOFT_BREAK = "\r"
 _JUMPS = frozenset(["return", "break", "continue", "throw", "raise", "goto", "next", "pass", "super"])
 _PLAIN_STRING = re.compile(r"""(["'])[\w .,:/-]{2,60}\1""")
 _INTERPOLATION = re.compile(r"\{[^{}\n]*\}|\\\([^()\n]*\)|\$\w+")
-_VARIABLE = re.compile(r"(?<![\w$.@])[A-Za-z_$][\w$]*")
+_VARIABLE = re.compile(r"(?<![\w$.@\\%])(?<!\w!)[A-Za-z_$][\w$]*")
 _INDENT = re.compile(r"(?<=\n)[ \t]+")
 _OPERATORS = {"==": "!=", "!=": "==", "<=": "<", ">=": ">", "&&": "||", "||": "&&", "+=": "-=", "-=": "+="}
 _OPERATORS |= {"and": "or", "or": "and", "+": "-", "-": "+", "<": "<=", ">": ">="}
@@ -145,9 +145,8 @@ def _rename(function: Anatomy, names: Mapping[str, str], gaps: list[str], tokens
     for position, kind in enumerate(function.kinds):
         if kind == TokenKind.STRING:
             tokens[position] = _INTERPOLATION.sub(lambda part: in_text(part[0]), tokens[position])
-        elif kind == TokenKind.CALL and position > 1 and tokens[position - 2] in ("self", "this", "$this"):
-            if tokens[position] == function.name:
-                tokens[position] = names.get(function.name, function.name)
+        elif tokens[position] == function.name and tokens[position - 2] in ("self", "this", "$this"):
+            tokens[position] = new_name(function.name)
 
 
 def _change_literals(
@@ -270,7 +269,8 @@ class _Plan:
         function, tokens, choice = self._function, self._tokens, self._random.choice
         token, following = function.tokens[position], function.tokens[position + 1 : position + 3]
         if token in _OPERATORS and function.gaps[position] == function.gaps[position + 1] == " ":
-            return {position: _OPERATORS[token]}
+            is_closure = token == "||" and function.tokens[position - 1] in ("=", "move", ",")
+            return {} if is_closure else {position: _OPERATORS[token]}
         if function.kinds[position] == TokenKind.CALL and len(following) == 2:
             argument = choice(self._variables or ["0"]) + ("" if following[1] == ")" else ", ")
             is_replaced = self._donors.calls and self._random.random() < 0.5
