@@ -1,0 +1,65 @@
+"""Code actions: go to a twin, compare with it, or accept the copy."""
+
+from lsprotocol import types
+
+from clonelens.lsp import commands, wording
+from clonelens.lsp.annotations import PATIENCE_SECONDS
+from clonelens.lsp.documents import Document, split_lines
+from clonelens.lsp.findings import Site
+from clonelens.lsp.server import Server
+from clonelens.syntax.languages import LANGUAGES
+
+_IGNORE_COMMENT = "clonelens: ignore"
+_OFFERED_TWINS = 3
+
+
+async def actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
+    uri, only = params.text_document.uri, params.context.only
+    if only and not {types.CodeActionKind.QuickFix, types.CodeActionKind.Empty} & set(only):
+        return []
+    findings = await server.findings(uri, PATIENCE_SECONDS)
+    if not (document := server.documents.get(uri)):
+        return []
+    # A light bulb that follows the cursor through a whole function would be a nuisance.
+    is_asked_for = params.context.trigger_kind != types.CodeActionTriggerKind.Automatic
+
+    def is_meant(site: Site) -> bool:
+        on_name = params.range.start.line <= site.name_line - 1 <= params.range.end.line
+        return on_name or (is_asked_for and site.covers(params.range.start))
+
+    def fixing(site: Site, code: str) -> list[types.Diagnostic]:
+        return [one for one in params.context.diagnostics if one.code == code and one.range == site.range]
+
+    offered: list[types.CodeAction | types.Command] = []
+    for drift in [one for one in findings.drifts if is_meant(one.site) and server.options.drift][-1:]:
+        for twin in drift.behind[:_OFFERED_TWINS]:
+            title = f"Go to {wording.label(twin, drift.site)}, which lacks this change"
+            offered.append(_action(commands.go_to(title, twin), fixing(drift.site, "drift")))
+    for clone in [one for one in findings.clones if is_meant(one.site)][-1:]:
+        site, closest, fixed = clone.site, clone.twins[0].site, fixing(clone.site, "clone")
+        offered.append(_action(commands.go_to(f"Go to {wording.label(closest, site)}", closest), fixed))
+        offered.append(
+            _action(commands.compare(f"Compare with {wording.label(closest, site)}", site, closest), fixed)
+        )
+        if clone.count > 1:
+            offered.append(_action(commands.at(site, commands.SHOW_TWINS, "Show all clones"), fixed))
+        accept = types.WorkspaceEdit(changes={uri: [_accepting(document, site)]})
+        offered.append(
+            types.CodeAction("Accept this copy", types.CodeActionKind.QuickFix, fixed, edit=accept)
+        )
+    if is_asked_for and not only and not server.options.views:
+        offered += commands.menu(uri, params.range)
+    return offered
+
+
+def _action(command: types.Command, fixed: list[types.Diagnostic]) -> types.CodeAction:
+    return types.CodeAction(command.title, types.CodeActionKind.QuickFix, fixed, command=command)
+
+
+def _accepting(document: Document, site: Site) -> types.TextEdit:
+    """Puts the ignore comment on a line of its own, above the function and its decorators."""
+    line = split_lines(document.text)[site.start_line - 1]
+    indentation = line[: len(line) - len(line.lstrip(" \t"))]
+    comment = f"{indentation}{LANGUAGES[document.language].comment} {_IGNORE_COMMENT}{document.line_end}"
+    start = types.Position(site.start_line - 1, 0)
+    return types.TextEdit(types.Range(start, start), comment)

@@ -1,0 +1,77 @@
+"""What the client asks about a document: diagnostics, lenses and hovers."""
+
+from lsprotocol import types
+
+from clonelens.datatypes import CloneType
+from clonelens.errors import CloneLensError
+from clonelens.lsp import commands, queries, wording
+from clonelens.lsp.diagnostics import diagnostics_of
+from clonelens.lsp.findings import Clone
+from clonelens.lsp.inbox import Need
+from clonelens.lsp.server import Server
+from clonelens.reports.wording import likeness
+
+# Editors show a hover or a menu only once every server has answered.
+PATIENCE_SECONDS = 1.5
+
+
+async def diagnostics(
+    server: Server, params: types.DocumentDiagnosticParams
+) -> types.RelatedFullDocumentDiagnosticReport:
+    """A client that cannot be told to ask again gets its answer when all files have been read."""
+    is_last_chance = not server.can("workspace.diagnostics.refresh_support")
+    findings = await server.findings(params.text_document.uri, None, must_be_complete=is_last_chance)
+    return types.RelatedFullDocumentDiagnosticReport(items=diagnostics_of(findings, server.options))
+
+
+async def lenses(server: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
+    if not server.options.code_lens:
+        return []
+    findings = await server.findings(params.text_document.uri, None)
+    found = [
+        (clone.site, commands.at(clone.site, commands.SHOW_TWINS, wording.lens_title(clone)))
+        for clone in findings.clones
+    ] + [
+        (drift.site, commands.at(drift.site, commands.SHOW_DRIFT, wording.drift_message(drift)))
+        for drift in findings.drifts
+        if server.options.drift
+    ]
+    return [types.CodeLens(site.range, command) for site, command in found]
+
+
+async def hover(server: Server, params: types.HoverParams) -> types.Hover | None:
+    if not server.options.hover:
+        return None
+    findings = await server.findings(params.text_document.uri, PATIENCE_SECONDS)
+    named = (
+        clone
+        for clone in findings.clones
+        if clone.site.range.start <= params.position <= clone.site.range.end
+    )
+    if not (clone := next(named, None)):
+        return None
+    try:
+        diff = await server.ask(
+            Need.NOTHING, lambda analysis: queries.compact_difference(analysis, clone.closest)
+        )
+    except CloneLensError:
+        return None
+    formats = server.can("text_document.hover.content_format")
+    if formats and types.MarkupKind.Markdown not in formats:
+        text = "\n".join([wording.warning(clone), *diff])
+        return types.Hover(types.MarkupContent(types.MarkupKind.PlainText, text), clone.site.range)
+    return types.Hover(
+        types.MarkupContent(types.MarkupKind.Markdown, _markdown(clone, diff)), clone.site.range
+    )
+
+
+def _markdown(clone: Clone, diff: list[str]) -> str:
+    from clonelens.reports.markdown_text import code_span, fenced, plain
+
+    twin = clone.twins[0]
+    target = twin.site.uri.replace("(", "%28").replace(")", "%29").replace(" ", "%20")
+    link = f"[{plain(wording.place(twin.site))}]({target}#L{twin.site.name_line})"
+    heading = f"Compared with {code_span(twin.site.name)} in {link} ({likeness(twin.type, twin.score)})"
+    if diff:
+        return f"{heading}:\n\n{fenced(diff, 'diff')}"
+    return f"{heading}." if twin.type is CloneType.T1 else f"{heading}: only the signatures differ."

@@ -1,0 +1,148 @@
+"""Commands for clients without views of ours. They show results by standard messages alone.
+
+The VS Code extension has commands of the same names and arguments.
+"""
+
+from collections.abc import Awaitable, Callable
+
+import msgspec
+from lsprotocol import types
+
+from clonelens.lsp import queries, requests, wording
+from clonelens.lsp.documents import path_of, write_view
+from clonelens.lsp.findings import Ranking, Site
+from clonelens.lsp.inbox import Need
+from clonelens.lsp.server import Server
+from clonelens.lsp.settings import apply_options
+from clonelens.reports.wording import printable
+
+SHOW_TWINS = "clonelens.showTwins"
+SHOW_DRIFT = "clonelens.showDrift"
+FIND = "clonelens.findClones"
+GO_TO = "clonelens.goToTwin"
+COMPARE = "clonelens.compareWithClone"
+SCAN = "clonelens.scanWorkspace"
+REPORT = "clonelens.showReport"
+
+_CHOICES = 20
+
+
+def at(site: Site, command: str, title: str) -> types.Command:
+    return types.Command(title, command, arguments=[site.location])
+
+
+def go_to(title: str, twin: Site) -> types.Command:
+    return types.Command(title, GO_TO, arguments=[msgspec.to_builtins(twin)])
+
+
+def compare(title: str, site: Site, twin: Site) -> types.Command:
+    return types.Command(title, COMPARE, arguments=[msgspec.to_builtins({"site": site, "twin": twin})])
+
+
+def menu(uri: str, selection: types.Range) -> list[types.Command]:
+    """In many editors, code actions are the only way to a server's commands that needs no set-up."""
+    subject = "the selection" if selection.end.line > selection.start.line else "this function"
+    return [
+        types.Command(f"Find clones of {subject}", FIND, arguments=[types.Location(uri, selection)]),
+        types.Command("Scan the workspace for clones", SCAN),
+    ]
+
+
+class _Comparison(msgspec.Struct):
+    site: Site
+    twin: Site
+
+
+async def _show_twins(server: Server, argument: object) -> Ranking:
+    return _offer_ranking(server, await requests.twins(server, argument), goes_to_only_one=True)
+
+
+async def _find(server: Server, argument: object) -> Ranking:
+    return _offer_ranking(server, await requests.find(server, argument), goes_to_only_one=False)
+
+
+async def _show_drift(server: Server, argument: object) -> tuple[Site, ...]:
+    if behind := await requests.drift(server, argument):
+        choices = {f"{printable(site.name)}  {wording.place(site)}": site for site in behind}
+        server.spawn(
+            _open(server, behind[0])
+            if len(behind) == 1
+            else _offer(server, "Copies without this change", choices)
+        )
+    return behind
+
+
+async def _go_to(server: Server, argument: object) -> None:
+    server.spawn(_open(server, requests.parsed(argument, Site)))
+
+
+async def _compare(server: Server, argument: object) -> str:
+    pair = requests.parsed(argument, _Comparison)
+    diff = await server.ask(Need.EDITS, lambda analysis: queries.unified_diff(analysis, pair.twin, pair.site))
+    server.spawn(_show(server, write_view(f"{pair.site.name}.diff", diff)))
+    return diff
+
+
+async def _scan(server: Server, argument: object) -> queries.Overview:
+    """From then on closed files have diagnostics too, which puts every clone in the editor's list."""
+    overview = await requests.scan(server, argument)
+    apply_options(server, "scanned", {"scope": "workspace"})
+    server.say(f"{overview.headline} {overview.extent}")
+    return overview
+
+
+async def _report(server: Server, argument: object) -> str:
+    uri = write_view("clones.html", (await requests.report(server, argument)).html)
+    server.spawn(_show(server, uri, is_external=True))
+    return uri
+
+
+HANDLERS: dict[str, Callable[[Server, object], Awaitable[object]]] = {
+    SHOW_TWINS: _show_twins,
+    SHOW_DRIFT: _show_drift,
+    FIND: _find,
+    GO_TO: _go_to,
+    COMPARE: _compare,
+    SCAN: _scan,
+    REPORT: _report,
+}
+
+
+def _offer_ranking(server: Server, ranking: Ranking, goes_to_only_one: bool) -> Ranking:
+    name, matches = printable(ranking.site.name), ranking.matches
+    if not matches:
+        server.say(f"Nothing in the workspace resembles {name}.")
+    elif len(matches) == 1 and goes_to_only_one:
+        server.spawn(_open(server, matches[0].site))
+    else:
+        choices = {f"{wording.described(one)}  {wording.place(one.site)}": one.site for one in matches}
+        server.spawn(_offer(server, f"Closest to {name}", choices))
+    return ranking
+
+
+async def _offer(server: Server, question: str, choices: dict[str, Site]) -> None:
+    titles = list(choices)[:_CHOICES]
+    if not server.can("window.show_message"):
+        server.say("\n".join([f"{question}:", *titles]))
+        return
+    items = [types.MessageActionItem(title) for title in titles]
+    request = types.ShowMessageRequestParams(types.MessageType.Info, question, items)
+    if (choice := await server.window_show_message_request_async(request)) and choice.title in choices:
+        await _open(server, choices[choice.title])
+
+
+async def _open(server: Server, site: Site) -> None:
+    if server.can("window.show_document.support"):
+        request = types.ShowDocumentParams(site.uri, take_focus=True, selection=site.range)
+        await server.window_show_document_async(request)
+    else:
+        server.say(f"{printable(site.name)} is at {wording.place(site)}")
+
+
+async def _show(server: Server, uri: str, is_external: bool = False) -> None:
+    request = types.ShowDocumentParams(uri, external=is_external, take_focus=True)
+    if (
+        not server.can("window.show_document.support")
+        or not (await server.window_show_document_async(request)).success
+    ):
+        server.say(f"Written to {path_of(uri)}")

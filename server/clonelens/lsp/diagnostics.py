@@ -1,0 +1,44 @@
+"""One diagnostic on each cloned function's name, and one on each that drifted."""
+
+from lsprotocol import types
+
+from clonelens.lsp import wording
+from clonelens.lsp.findings import Clone, Drift, Findings
+from clonelens.lsp.options import Options
+from clonelens.reports.wording import printable
+
+SOURCE = "clonelens"
+_LINKED_TWINS = 10
+
+
+def diagnostics_of(findings: Findings, options: Options) -> list[types.Diagnostic]:
+    clones = [clone_diagnostic(clone, options) for clone in findings.clones if options.severity != "off"]
+    return clones + [drift_diagnostic(drift) for drift in findings.drifts if options.drift]
+
+
+def clone_diagnostic(clone: Clone, options: Options) -> types.Diagnostic:
+    return types.Diagnostic(
+        range=clone.site.range,
+        message=wording.warning(clone),
+        severity=types.DiagnosticSeverity[options.severity.capitalize()],
+        code="clone",
+        source=SOURCE,
+        related_information=[
+            types.DiagnosticRelatedInformation(twin.site.location, wording.described(twin))
+            for twin in clone.twins
+        ],
+    )
+
+
+def drift_diagnostic(drift: Drift) -> types.Diagnostic:
+    return types.Diagnostic(
+        range=drift.site.range,
+        message=wording.drift_message(drift),
+        severity=types.DiagnosticSeverity.Information,
+        code="drift",
+        source=SOURCE,
+        related_information=[
+            types.DiagnosticRelatedInformation(site.location, f"{printable(site.name)} lacks the change")
+            for site in drift.behind[:_LINKED_TWINS]
+        ],
+    )

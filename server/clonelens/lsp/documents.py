@@ -1,0 +1,103 @@
+"""Open documents, and the way from the client's URIs to the engine's paths and back."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote, unquote, urlsplit
+
+from msgspec import Struct
+from pygls.uris import to_fs_path
+from xxhash import xxh3_64_hexdigest
+
+from clonelens.files import cache_folder, is_inside, shown_path, write_atomically
+from clonelens.syntax.languages import LANGUAGES, language_of
+
+_LINE_END = re.compile(r"\r\n|\r|\n")
+# Where VS Code, Neovim or Helix has its own name for a language.
+_LANGUAGE_IDS = {
+    "javascriptreact": "javascript",
+    "jsx": "javascript",
+    "typescriptreact": "tsx",
+    "cs": "csharp",
+    "c-sharp": "csharp",
+}
+
+
+class Document(Struct, frozen=True):
+    """`opened_text` is what it held when it was opened."""
+
+    uri: str
+    path: str
+    language: str
+    version: int
+    text: str
+    opened_text: str
+
+    @property
+    def line_end(self) -> str:
+        found = _LINE_END.search(self.text)
+        return found[0] if found else "\n"
+
+
+def open_document(uri: str, language_id: str, version: int, text: str) -> Document | None:
+    """None for what must not be compared: another language, a `git:` view, or a file that we wrote."""
+    path = path_of(uri)
+    if path is None or is_inside(path, str(views_folder())):
+        return None
+    language = language_of(path) or _LANGUAGE_IDS.get(language_id, language_id)
+    return Document(uri, path, language, version, text, text) if language in LANGUAGES else None
+
+
+def split_lines(text: str) -> list[str]:
+    """As the protocol counts them: a form feed or U+2028 ends none."""
+    return _LINE_END.split(text)
+
+
+def path_of(uri: str) -> str | None:
+    """The engine's name for a file or an untitled buffer, which is the same for every URI that means it."""
+    scheme = urlsplit(uri).scheme
+    if scheme == "untitled":
+        return uri
+    path = to_fs_path(uri) if scheme == "file" else None
+    return os.path.realpath(path) if path and "\0" not in path else None
+
+
+def views_folder() -> Path:
+    """Holds what a client can only be shown as a file: diffs, reports and code from reference indexes."""
+    return cache_folder().resolve() / "views"
+
+
+class Folders:
+    """The workspace folders. Replies spell a file's URI the way the client spells its folder's."""
+
+    def __init__(self, uris: Sequence[str]) -> None:
+        named = {path: uri for uri in reversed(uris) if (path := path_of(uri)) and os.path.isabs(path)}
+        self._uris = dict(sorted(named.items(), key=lambda item: len(item[0])))
+        self.paths = tuple(self._uris)
+
+    def uri_of(self, path: str) -> str:
+        if path in self._uris:
+            return self._uris[path]
+        if root := self._root_of(path):
+            return f"{self._uris[root].rstrip('/')}/{quote(os.fsencode(shown_path(path, root)))}"
+        return Path(path).as_uri() if os.path.isabs(path) else path
+
+    def shown(self, path: str) -> str:
+        """Relative to its folder, which is named where there are several."""
+        if root := self._root_of(path):
+            return shown_path(path, os.path.dirname(root) if len(self.paths) > 1 else root)
+        return path.replace(os.sep, "/") if os.path.isabs(path) else unquote(path.partition(":")[2])
+
+    def _root_of(self, path: str) -> str | None:
+        return next((root for root in self.paths if is_inside(path, root)), None)
+
+
+def write_view(name: str, text: str) -> str:
+    """Puts a text where the client can open it, and returns its URI. Equal texts share one file."""
+    content = text.encode(errors="replace")
+    path = views_folder() / xxh3_64_hexdigest(content) / re.sub(r"[^\w.@+-]+", "_", name)[-100:]
+    if not path.is_file():
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        write_atomically(path, content)
+    return path.as_uri()

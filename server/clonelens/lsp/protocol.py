@@ -1,0 +1,56 @@
+"""What we change in pygls."""
+
+from typing import Any
+
+import attrs
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+from pygls.protocol import LanguageServerProtocol, lsp_method
+
+CUSTOM_PREFIX = "clonelens/"
+STATUS = "clonelens/status"
+
+
+@attrs.define
+class _CustomMessage:
+    """Keeps parameters as plain JSON. pygls would make a class for each object in them."""
+
+    method: str
+    jsonrpc: str
+    params: Any = None
+
+
+@attrs.define
+class _CustomRequest:
+    id: int | str
+    method: str
+    jsonrpc: str
+    params: Any = None
+
+
+class Protocol(LanguageServerProtocol):
+    """pygls never frees the futures of the notifications that it passes on, so edits bypass that."""
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
+    def lsp_text_document__did_open(self, params: types.DidOpenTextDocumentParams) -> None:
+        self.fm.features[types.TEXT_DOCUMENT_DID_OPEN](params)
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> None:
+        self.fm.features[types.TEXT_DOCUMENT_DID_CHANGE](params)
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CLOSE)
+    def lsp_text_document__did_close(self, params: types.DidCloseTextDocumentParams) -> None:
+        self.fm.features[types.TEXT_DOCUMENT_DID_CLOSE](params)
+
+    @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
+    async def lsp_workspace__execute_command(self, params: types.ExecuteCommandParams) -> object:  # type: ignore[override]
+        """Unlike pygls' own, passes on the progress token, and a cancellation."""
+        if params.command not in self.fm.commands:
+            raise JsonRpcInvalidParams(f"unknown command {params.command}")
+        return await self.fm.commands[params.command](params)
+
+    def get_message_type(self, method: str) -> type[Any] | None:
+        if method.startswith(CUSTOM_PREFIX):
+            return _CustomMessage if method == STATUS else _CustomRequest
+        return super().get_message_type(method)

@@ -1,0 +1,102 @@
+"""The `clonelens/` requests. They answer with data, which the VS Code extension or a command then shows."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import msgspec
+from lsprotocol import types
+
+from clonelens.errors import CloneLensError
+from clonelens.lsp import queries
+from clonelens.lsp.documents import Document, Folders
+from clonelens.lsp.findings import Ranking, Site
+from clonelens.lsp.inbox import Need
+from clonelens.lsp.progress import ProgressBar
+from clonelens.lsp.server import Server
+
+if TYPE_CHECKING:
+    from clonelens.lsp.analysis import Analysis
+
+Result = TypeVar("Result")
+
+
+class _Position(msgspec.Struct):
+    line: Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+    character: Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+
+
+class _Range(msgspec.Struct):
+    start: _Position
+    end: _Position
+
+
+class _Selection(msgspec.Struct):
+    uri: str
+    range: _Range
+
+
+class _Long(msgspec.Struct, rename="camel"):
+    work_done_token: int | str | None = None
+
+
+async def twins(server: Server, params: object) -> Ranking:
+    document, selection = _selected(server, params)
+    return await server.ask(Need.EDITS, lambda analysis: queries.twins_at(analysis, document, selection))
+
+
+async def find(server: Server, params: object) -> Ranking:
+    document, selection = _selected(server, params)
+    return await server.ask(Need.FILES, lambda analysis: queries.closest_to(analysis, document, selection))
+
+
+async def drift(server: Server, params: object) -> tuple[Site, ...]:
+    document, selection = _selected(server, params)
+    findings = await server.findings(document.uri, None)
+    return next((one.behind for one in reversed(findings.drifts) if one.site.covers(selection.start)), ())
+
+
+async def families(server: Server, _params: object) -> queries.Overview:
+    return await server.ask(Need.SCORES, queries.overview)
+
+
+async def scan(server: Server, params: object) -> queries.Overview:
+    """Unlike `families`, trusts no watcher: looks at every file again, and tries again after a failure."""
+    if server.status.state == "failed":
+        server.inbox.reload()
+    server.inbox.look_at(list(Folders(server.folder_uris).paths))
+    return await _with_progress(server, "Scanning for clones", params, queries.overview)
+
+
+async def report(server: Server, params: object) -> queries.Page:
+    return await _with_progress(server, "Writing the clone report", params, queries.report)
+
+
+def parsed(value: object, kind: type[Result]) -> Result:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise CloneLensError(f"bad arguments: {error}") from error
+
+
+def _selected(server: Server, params: object) -> tuple[Document, types.Range]:
+    selection = parsed(params, _Selection)
+    if not (document := server.documents.get(selection.uri)):
+        raise CloneLensError("This is not an open source file in a supported language.")
+    start, end = (
+        types.Position(one.line, one.character) for one in (selection.range.start, selection.range.end)
+    )
+    return document, types.Range(start, end)
+
+
+async def _with_progress(
+    server: Server, title: str, params: object, work: "Callable[[Analysis], Result]"
+) -> Result:
+    token = parsed(params or {}, _Long).work_done_token
+    answer = asyncio.ensure_future(server.ask(Need.SCORES, work))
+    server.bars.add(bar := ProgressBar(server, title, token, answer.cancel))
+    try:
+        return await answer
+    finally:
+        server.bars.discard(bar)
+        bar.end()

@@ -1,0 +1,64 @@
+"""The sentences that the editor shows."""
+
+import posixpath
+
+from clonelens.datatypes import CloneType, percent
+from clonelens.lsp.findings import Clone, Drift, Match, Site
+from clonelens.reports.wording import counted, likeness, printable
+
+# Files that go by the name of their folder.
+_NAMELESS_FILES = frozenset({"__init__", "index", "mod"})
+
+
+def warning(clone: Clone) -> str:
+    """`Edited copy of billing.settle_invoices, 91%`"""
+    twin = clone.twins[0]
+    text = f"{relation(twin)} {label(twin.site, clone.site)}"
+    if twin.site.library:
+        text += f" in {printable(twin.site.library)}"
+    if twin.type is not CloneType.T1:
+        text += f", {percent(twin.score)}"
+    return text + f" (and {clone.count - 1:,}{'+' * clone.is_cut} more)" * (clone.count > 1)
+
+
+def relation(twin: Match) -> str:
+    return "Similar logic to" if twin.type is CloneType.WT3 else f"{twin.type.word.capitalize()} copy of"
+
+
+def lens_title(clone: Clone) -> str:
+    """`2 clones, 94%`"""
+    count = f"{clone.count:,}+ clones" if clone.is_cut else counted(clone.count, "clone")
+    return f"{count}, {percent(clone.twins[0].score)}"
+
+
+def drift_message(drift: Drift) -> str:
+    verb = "doesn't" if len(drift.behind) == 1 else "don't"
+    return f"{counted(len(drift.behind), 'copy')} {verb} have this change"
+
+
+def described(twin: Match) -> str:
+    return f"{printable(twin.site.name)} ({likeness(twin.type, twin.score)})"
+
+
+def place(site: Site) -> str:
+    return printable(f"{site.path}:{site.name_line}")
+
+
+def label(site: Site, seen_from: Site) -> str:
+    """A function's name, after as much of its path as tells it from the one that it is seen from."""
+    name = printable(site.name)
+    if site.uri == seen_from.uri:
+        return f"{name} (line {site.name_line})" if site.name == seen_from.name else name
+    parts, own = _module(site), _module(seen_from)
+    kept = 1
+    while kept < len(parts) and parts[-kept:] == own[-kept:]:
+        kept += 1
+    parts = parts[-kept:]
+    if site.name.startswith(f"{parts[-1]}."):
+        parts.pop()
+    return printable(".".join((*parts, site.name)))
+
+
+def _module(site: Site) -> list[str]:
+    parts = posixpath.splitext(site.path)[0].strip("/").split("/")
+    return parts[:-1] if len(parts) > 1 and parts[-1] in _NAMELESS_FILES else parts

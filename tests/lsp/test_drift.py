@@ -1,0 +1,46 @@
+from tests.lsp.driver import span
+from tests.support import SETTLE, SETTLE_RENAMED
+
+
+def fixed(text):
+    return text.replace("due_date > today", "due_date >= today")
+
+
+def test_a_fix_points_at_the_copies_that_lack_it_until_they_have_it(start, project):
+    editor = start({"a.py": SETTLE, "b.py": SETTLE_RENAMED, "c.py": SETTLE})
+    editor.show("a.py")
+    editor.twins("a.py", "b.py", "c.py")
+    editor.edit("a.py", "# Note\n" + SETTLE.replace("amount", "owed").replace("settle_", "clear_"))
+    assert editor.pushed("a.py", code="drift") == []
+
+    editor.edit("a.py", fixed(SETTLE))
+    [hint] = editor.pushed("a.py", code="drift")
+    assert hint["message"] == "2 copies don't have this change"
+    linked = {twin["location"]["uri"] for twin in hint["relatedInformation"]}
+    assert linked == {editor.uri("b.py"), editor.uri("c.py")}
+    assert editor.about("codeLens", editor.uri("a.py"))[-1]["command"]["title"] == hint["message"]
+    assert "Go to b.close_bills, which lacks this change" in editor.actions("a.py", span(0))
+
+    (project / "c.py").write_text(fixed(SETTLE))
+    editor.until(lambda: "1 copy doesn't have" in str(editor.diagnostics[editor.uri("a.py")]))
+    editor.show("b.py")
+    editor.pushed("b.py", 1)
+    editor.edit("b.py", fixed(SETTLE_RENAMED))
+    assert editor.pushed("b.py", code="drift") == editor.pushed("a.py", 0, code="drift") == []
+
+
+def test_an_edit_made_before_the_workspace_was_read_counts(start):
+    editor = start({"a.py": SETTLE, "b.py": SETTLE_RENAMED})
+    editor.show("a.py")
+    editor.edit("a.py", fixed(SETTLE))
+    assert editor.pushed("a.py", 1, code="drift")[0]["message"] == "1 copy doesn't have this change"
+
+
+def test_adapting_a_fresh_paste_is_no_drift(start):
+    editor = start({"a.py": SETTLE})
+    editor.show("a.py")
+    editor.pushed("a.py")
+    editor.edit("a.py", f"{SETTLE}\n{SETTLE}")
+    editor.pushed("a.py", 2)
+    editor.edit("a.py", f"{fixed(SETTLE)}\n{SETTLE}")
+    assert editor.pushed("a.py", code="drift") == []
