@@ -11,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from clonelens.datatypes import Confidence
+from clonelens.datatypes import Confidence, Omission
 from clonelens.reports.findings import FINDING_FORMATS, Finding, Findings, Rule, render_findings
 from clonelens.reports.markdown_text import plain
 from clonelens.reports.report import FORMATS, View, render
@@ -88,6 +88,16 @@ def test_possible_families_are_counted_and_listed_on_request():
     for format_name in ("text", "markdown", "sarif", "gitlab"):
         assert "a.py" not in render(scanned, format_name)
         assert "a.py" in render(replace(scanned, view=View(possible=True)), format_name)
+
+
+@pytest.mark.parametrize("format_name", ["text", "markdown"])
+def test_many_generated_files_do_not_hide_an_oversized_one(format_name):
+    skipped = (
+        *(Omission(f"a{number}.py", "generated") for number in range(99)),
+        Omission("z.py", "too large"),
+    )
+    text = render(report(skipped=skipped), format_name)
+    assert "z.py" in text and "a98.py" not in text
 
 
 def test_a_line_in_nested_copies_is_removable_once():

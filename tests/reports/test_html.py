@@ -135,6 +135,8 @@ def test_ten_thousand_families_make_a_small_page_that_the_keyboard_reaches(show)
     page = show(render(large_report(10_000), "html"))
     expect(page.get_by_role("status")).to_have_text("10,000 of 10,000 families")
     assert page.locator("*").count() < 2000
+    page.get_by_role("button", name="Smaller ones").click()
+    expect(page.locator("#shown")).to_contain_text("31 to 60")
     for key in ["j"] * 52 + ["k"]:
         page.keyboard.press(key)
     expect(page.locator(":focus .rank")).to_have_text("51")

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -133,7 +133,7 @@ def _read_snippet() -> str:
 
 def _best_reading(
     engine: "Engine", snippet: str, language: str | None, find: Find
-) -> tuple[Function, Sequence[Pair]]:
+) -> tuple[Function, list[Pair]]:
     """The snippet's largest function, in the language in which it has the closest match."""
     present = {
         entry.parsed.functions[0].language

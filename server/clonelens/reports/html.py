@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clonelens.datatypes import CloneType, Confidence, Family, Function, Omission, Pair
 from clonelens.files import shown_path
@@ -12,7 +13,6 @@ from clonelens.reports import wording
 from clonelens.reports.findings import Findings, reversed_pair
 from clonelens.reports.html_code import CHUNK_SIZE, Copies, packed_code
 from clonelens.reports.page import asset, escape, page, table, tiles
-from clonelens.reports.patterns import deliberate_pattern
 from clonelens.reports.report import Report
 from clonelens.reports.wording import printable
 from clonelens.syntax.languages import LANGUAGES
@@ -48,7 +48,10 @@ def render(report: Report) -> str:
     against = f" Compared with {report.against}." if report.against else ""
     left_out = f"Left out {', '.join(wording.left_out_counts(scan.left_out))}." if scan.left_out else ""
     entries = [
-        _entry(wording.saving(family, report.against), family.members, family, report.base)
+        replace(
+            _entry(wording.saving(family, report.against), family.members, family, report.base),
+            pattern=report.pattern(family),
+        )
         for family in scan.families
     ]
     return _page(
@@ -75,7 +78,7 @@ def render_findings(findings: Findings) -> str:
         closest = finding.twins[0] if finding.twins else None
         entry = _entry(finding.rule.replace("-", " "), members, closest, findings.base)
         diff = "\n".join(printable(line.expandtabs(4)) for line in finding.diff.split("\n"))
-        entries.append(msgspec.structs.replace(entry, message=printable(finding.message), diff=diff))
+        entries.append(replace(entry, message=printable(finding.message), diff=diff))
         copies.append(Copies(members, [reversed_pair(pair) for pair in finding.twins]))
     return _page(
         intro=f"<p>{escape(findings.headline)}</p>{_notices(findings.notices)}",
@@ -131,7 +134,6 @@ def _entry(title: str, members: Sequence[Function], verdict: Family | Pair | Non
             )
             for one in members
         ],
-        pattern=deliberate_pattern(members) if verdict else None,
     )
 
 

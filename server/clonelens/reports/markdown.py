@@ -1,5 +1,6 @@
 """Markdown that fits in a pull request comment, however large the result."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
@@ -8,7 +9,6 @@ from clonelens.matching.differences import compact_diff, differences
 from clonelens.reports import wording
 from clonelens.reports.findings import Finding, Findings, reversed_pair
 from clonelens.reports.markdown_text import code_span, fenced, plain
-from clonelens.reports.patterns import deliberate_pattern
 from clonelens.reports.report import Report
 from clonelens.reports.wording import counted
 
@@ -67,7 +67,7 @@ def _fitting(sections: Iterable[str], total: int, noun: str) -> Iterator[str]:
 
 
 def _family(rank: int, family: Family, report: Report) -> str:
-    labels = [wording.likeness(family.type, family.score), deliberate_pattern(family.members)]
+    labels = [wording.likeness(family.type, family.score), report.pattern(family)]
     if family.confidence is Confidence.POSSIBLE:
         labels.append("possible")
     title = f"#### {rank}. {wording.saving(family, report.against)}: {', '.join(filter(None, labels))}"
@@ -101,10 +101,12 @@ def _diff(pair: Pair, source: Callable[[Function], str]) -> str:
 
 
 def _omissions(title: str, omissions: Sequence[Omission], base: str, uncut: bool) -> str:
+    """The rarest reasons first, so that many generated files cannot hide an unreadable one."""
+    counts = Counter(one.reason for one in omissions)
     items = [
         f"{code_span(_clipped(wording.omitted_place(one, base)))}: "
         + plain(_clipped(wording.full_reason(one)))
-        for one in omissions
+        for one in sorted(omissions, key=lambda one: counts[one.reason])
     ]
     return f"#### {title}\n\n{_list(items, uncut)}" if items else ""
 

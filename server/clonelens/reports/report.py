@@ -6,8 +6,9 @@ from importlib import import_module
 
 from msgspec import Struct, field
 
-from clonelens.datatypes import Function, Pair, Scan
+from clonelens.datatypes import Family, Function, Pair, Scan
 from clonelens.files import shown_path
+from clonelens.reports.patterns import deliberate_pattern
 
 # Each is a module of this package with `render(report)`, imported only when chosen.
 FORMATS = ("text", "json", "csv", "sarif", "html", "markdown", "gitlab", "bigcloneeval")
@@ -43,6 +44,10 @@ class Report(Struct, frozen=True):
 
     def path(self, path: str) -> str:
         return shown_path(path, self.base)
+
+    def pattern(self, family: Family) -> str | None:
+        """Nothing is written alike on purpose across two code bases."""
+        return None if self.against else deliberate_pattern(family.members)
 
 
 def render(report: Report, format_name: str) -> str:

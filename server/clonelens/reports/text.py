@@ -1,16 +1,17 @@
 """The terminal report. It writes ANSI codes itself: a library for that costs more than a warm scan."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
 from clonelens.datatypes import Confidence, Family, Omission
 from clonelens.reports import wording
-from clonelens.reports.patterns import deliberate_pattern
 from clonelens.reports.report import Report
 from clonelens.reports.wording import counted, printable
 
 _MOST_FAMILIES = 30
 _MOST_MEMBERS = 6
+_MOST_SKIPPED_ALIKE = 10
 _WIDEST_COLUMN = 72
 
 
@@ -35,8 +36,8 @@ def render(report: Report) -> str:
     if view.possible and (possible := wording.at_level(scan.families, Confidence.POSSIBLE)):
         lines += [paint("Possible families", Ink.BOLD, view.colour), "", *_families(possible, report)]
     if view.left_out:
-        lines += _omissions("Left out", scan.left_out, report)
-    lines += _omissions("Skipped", scan.skipped, report)
+        lines += _omissions("Left out", scan.left_out, report, None)
+    lines += _omissions("Skipped", scan.skipped, report, None if view.uncut else _MOST_SKIPPED_ALIKE)
     return "\n".join([*lines, *_summary(report), ""])
 
 
@@ -47,7 +48,7 @@ def _families(families: Sequence[Family], report: Report) -> Iterator[str]:
     for rank, family in enumerate(shown, 1):
         title = paint(f"{rank:>{digits}}. {wording.saving(family, report.against)}", Ink.BOLD, colour)
         likeness = paint(wording.likeness(family.type, family.score), Ink.YELLOW, colour)
-        pattern = deliberate_pattern(family.members)
+        pattern = report.pattern(family)
         yield f"{title}: {likeness}" + (paint(f" ({pattern})", Ink.DIM, colour) if pattern else "")
         yield from (" " * (digits + 2) + line for line in _members(family, report))
         yield ""
@@ -73,16 +74,24 @@ def _members(family: Family, report: Report) -> Iterator[str]:
         yield paint(f"... and {len(family.members) - len(shown):,} more: --all lists them", Ink.DIM, colour)
 
 
-def _omissions(title: str, omissions: Sequence[Omission], report: Report) -> Iterator[str]:
+def _omissions(title: str, omissions: Sequence[Omission], report: Report, limit: int | None) -> Iterator[str]:
+    """Up to `limit` for each reason, so that many generated files cannot hide an unreadable one."""
     if not omissions:
         return
     colour = report.view.colour
     yield paint(title, Ink.BOLD, colour)
+    seen: Counter[str] = Counter()
     for omission in omissions:
+        seen[omission.reason] += 1
+        if limit and seen[omission.reason] > limit:
+            continue
         place = wording.omitted_place(omission, report.base)
         name = f"  {printable(omission.name)}" if omission.name else ""
         reason = paint(f"({wording.full_reason(omission)})", Ink.DIM, colour)
         yield f"  {paint(place, Ink.CYAN, colour)}{name}  {reason}"
+    for why, count in seen.items():
+        if limit and count > limit:
+            yield paint(f"  ... and {count - limit:,} more ({why}): --all lists them", Ink.DIM, colour)
     yield ""
 
 
@@ -94,7 +103,7 @@ def _summary(report: Report) -> Iterator[str]:
         yield counted(len(possible), "possible family") + hint
     notes = [wording.extent(scan)]
     if scan.skipped:
-        notes.append(f"Skipped {counted(len(scan.skipped), 'file')}, named above.")
+        notes.append(f"Skipped {counted(len(scan.skipped), 'file')}, listed above.")
     if scan.left_out:
         notes.append("Left out:" if view.left_out else "Left out (--show-left-out lists them):")
         notes += [f"  {counts}" for counts in wording.left_out_counts(scan.left_out)]

@@ -1,6 +1,6 @@
 // Draws where the copies lie, as a treemap of folders.
 
-const MOST_TILES = 40;
+const MOST_TILES = 30;
 const CHARACTER_WIDTH = 7.5;
 // A folder with more than this share of the picture gives way to what it holds.
 const DOMINANT_SHARE = 0.3;
@@ -24,27 +24,31 @@ function folderTree(files) {
   return root;
 }
 
-function drawFolder(folder, choose) {
+function drawFolder(folder, choose, first = 0) {
   const trail = [];
   for (let link = folder; link; link = link.parent) {
     const label = link.parent ? link.path.slice(link.parent.path.length) : "All files";
     trail.unshift(element("button", { type: "button", onclick: () => choose(link) }, label));
   }
   trail.at(-1).ariaCurrent = "location";
-  byId("crumbs").replaceChildren(...trail);
 
   const map = byId("treemap");
-  const parts = partsOf(folder);
-  const densest = Math.max(...parts.map(density));
+  const all = partsOf(folder);
+  const parts = all.slice(first, first + MOST_TILES);
+  drawPager(folder, choose, all, first);
+  const densest = all.reduce((most, part) => Math.max(most, density(part)), 0);
   const shared = sharedFolder(parts);
+  const below = element("span", { className: "muted" }, parts[0].path.slice(folder.path.length, shared));
+  byId("crumbs").replaceChildren(...trail, below);
   const [width, height] = [map.clientWidth || 1000, map.clientHeight || 300];
   const tiles = tiled(parts, { x: 0, y: 0, width, height }).map(({ part, ...box }) => {
-    const figures = `${grouped(part.copied)} lines` + (part.lines ? `, ${Math.round(density(part) * 100)}%` : "");
-    const name = part.label ?? part.path.slice(shared);
+    const share = Math.round(density(part) * 100) || "<1";
+    const figures = `${grouped(part.copied)} lines` + (part.lines ? `, ${share}%` : "");
+    const name = part.path.slice(shared);
     const fits = name.length * CHARACTER_WIDTH < box.width - 14;
     const tile = element(
       "button",
-      { type: "button", title: `${part.label ?? part.path}: ${figures}`, disabled: Boolean(part.label) },
+      { type: "button", title: `${part.path}: ${figures}` },
       element("span", {}, fits ? name : name.match(/[^/]*\/?$/)[0]),
       element("small", {}, figures),
     );
@@ -71,21 +75,30 @@ function density(part) {
 /** The length of the leading folders that all parts have in common. */
 function sharedFolder(parts) {
   let folder = parts[0].parent;
-  while (parts.some((part) => !part.label && !part.path.startsWith(folder.path))) folder = folder.parent;
+  while (parts.some((part) => !part.path.startsWith(folder.path))) folder = folder.parent;
   return folder.path.length;
 }
 
-/** Largest first, with the smallest gathered into one. */
+/** Largest first. */
 function partsOf(folder) {
-  const expand = (node) =>
-    node.children.size && node.copied > DOMINANT_SHARE * folder.copied ? [...node.children.values()].flatMap(expand) : [node];
-  const parts = expand(folder)
+  const isDominant = (node) => node.children.size && node.copied > DOMINANT_SHARE * folder.copied;
+  const expand = (node) => (isDominant(node) ? [...node.children.values()].flatMap(expand) : [node]);
+  return expand(folder)
     .filter((part) => part.copied)
     .sort((a, b) => b.copied - a.copied);
-  const rest = parts.splice(parts.length > MOST_TILES + 1 ? MOST_TILES : parts.length);
-  const total = (field) => rest.reduce((sum, part) => sum + part[field], 0);
-  if (rest.length) parts.push({ label: `${grouped(rest.length)} others`, copied: total("copied"), lines: total("lines") });
-  return parts;
+}
+
+/** Where not all parts fit in the picture, says which it shows, and leads to the others. */
+function drawPager(folder, choose, all, first) {
+  const shown = all.slice(first, first + MOST_TILES);
+  const share = Math.round((100 * shown.reduce((sum, part) => sum + part.copied, 0)) / folder.copied);
+  const turn = (id, to) =>
+    Object.assign(byId(id), { disabled: to < 0 || to >= all.length, onclick: () => drawFolder(folder, choose, to) });
+  turn("larger", first - MOST_TILES);
+  turn("smaller", first + MOST_TILES);
+  byId("shown").textContent =
+    `${first + 1} to ${first + shown.length} of ${grouped(all.length)}, with ${share}% of the copied lines`;
+  byId("pager").hidden = all.length <= MOST_TILES;
 }
 
 /** Halves the parts by weight and the box along its longer side, so that tiles stay close to square. */

@@ -44,7 +44,7 @@ function showMore() {
 
 function entryRow(entry) {
   const ownNames = [...new Set(entry.members.map((member) => member.name.split(".").at(-1)))];
-  const names = ownNames.length > 1 ? ownNames : [...new Set(entry.members.map((member) => member.name))];
+  const names = ownNames.length * 2 > entry.members.length ? ownNames : [...new Set(entry.members.map((member) => member.name))];
   const paths = [...new Set(entry.members.map((member) => member.path))];
   const badge = (text, kind = "") => text && element("span", { className: `badge ${kind}` }, text);
   const summary = element(
@@ -118,7 +118,7 @@ function entryView(entry, code) {
 function chooseFolder(chosen) {
   folder = chosen;
   drawFolder(folder, chooseFolder);
-  byId("crumbs").lastChild.focus({ preventScroll: true });
+  byId("crumbs").querySelector("[aria-current]").focus({ preventScroll: true });
   applyFilters();
 }
 
@@ -141,6 +141,7 @@ function start() {
   filters.type.append(...data.types.map((name) => new Option(name)));
   byId("heading").textContent = data.noun === "families" ? "Families" : "Findings";
   byId("listing").hidden = !entries.length;
+  filters.deliberate.parentElement.hidden = !entries.some((entry) => entry.pattern);
   byId("folders").hidden = !root.copied;
   byId("filters").oninput = applyFilters;
   byId("filters").onsubmit = (event) => event.preventDefault();
