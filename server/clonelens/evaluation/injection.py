@@ -1,0 +1,143 @@
+"""Measures recall on people's own code, with no labels: plants mutated copies, and sees which are found.
+
+The copies exist in memory only.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from random import Random
+
+import numpy as np
+from msgspec import Struct
+
+from clonelens.datatypes import Confidence, Function, ParsedFile
+from clonelens.engine.catalog import reason_left_out
+from clonelens.engine.engine import Engine
+from clonelens.errors import CloneLensError
+from clonelens.evaluation.anatomy import Anatomy, dissect
+from clonelens.evaluation.mutation import T1, T2, Donors, Recipe, donors_from, mutate
+from clonelens.evaluation.ranking import MIN_BENCHMARK_TOKENS, settings_used
+from clonelens.evaluation.results import Bootstrap, Metric, Mistake, Result
+from clonelens.files import shown_path
+from clonelens.reports.wording import counted
+from clonelens.syntax.languages import LANGUAGES
+
+GRADES = {"T1": T1, "T2": T2} | {
+    f"T3-{edits}": Recipe(layout=True, names=0.5, edits=edits) for edits in (1, 2, 3, 5)
+}
+# Each recall, and the grades that it is taken over.
+RECALLS = {"recall": tuple(GRADES), "recall_T3": ("T3-1", "T3-2", "T3-3")} | {
+    f"recall_{grade}": (grade,) for grade in GRADES
+}
+METRIC_NAMES = (*RECALLS, "recall_likely")
+_DONORS = 500
+
+
+class _Trial(Struct, frozen=True):
+    original: Function
+    grade: str
+    code: str
+    confidence: Confidence | None
+    reason: str
+
+
+def inject(engine: Engine, samples: int, seed: int) -> Result:
+    """Plants every grade of copy for up to `samples` functions of each language."""
+    started, settings = time.perf_counter(), settings_used(engine)
+    engine.load()
+    count = sum(map(len, engine.catalog.members.values()))
+    chosen: list[tuple[Function, Anatomy]] = []
+    donors: dict[str, Donors] = {}
+    passed_over = 0
+    for language, functions in sorted(_candidates(engine).items()):
+        drawn = Random(f"{seed} {language}").sample(functions, min(len(functions), max(samples, _DONORS)))
+        anatomies = [dissect(function, engine.source(function)) for function in drawn]
+        donors[language] = donors_from(anatomies)
+        alone = _parse(engine, [(engine.source(function), language) for function in drawn[:samples]])
+        for function, anatomy, copy in zip(drawn, anatomies, alone, strict=False):
+            if copy and copy.body.key == function.body.key:
+                chosen.append((function, anatomy))
+            else:
+                passed_over += 1
+    if not chosen:
+        raise CloneLensError(f"no function of {MIN_BENCHMARK_TOKENS} tokens or more, outside tests, to copy")
+    trials = [trial for grade in GRADES for trial in _plant(engine, chosen, grade, donors, seed)]
+    notes = [f"Planted {len(trials):,} copies of {counted(len(chosen), 'function')}, with seed {seed}."]
+    if passed_over:
+        notes.append(f"Not copied: {counted(passed_over, 'function')} that cannot be parsed out of place.")
+    return Result(
+        name=f"clones injected into {', '.join(map(shown_path, engine.roots))}",
+        headline="recall",
+        metrics=_metrics(trials),
+        functions=count,
+        seconds=round(time.perf_counter() - started, 2),
+        settings=settings,
+        notes=tuple(notes),
+        missed=[_mistake(trial) for trial in trials if not trial.confidence],
+    )
+
+
+def _candidates(engine: Engine) -> dict[str, list[Function]]:
+    """One function for each distinct body, in path order."""
+    found = defaultdict(list)
+    for function in sorted((same[0] for same in engine.catalog.members.values()), key=lambda one: one.place):
+        if function.body.size >= MIN_BENCHMARK_TOKENS and not function.is_test:
+            found[function.language].append(function)
+    return found
+
+
+def _plant(
+    engine: Engine,
+    chosen: Sequence[tuple[Function, Anatomy]],
+    grade: str,
+    donors: Mapping[str, Donors],
+    seed: int,
+) -> Iterator[_Trial]:
+    """One grade at a time, so that a function's copies neither crowd each other out nor help each other."""
+    recipe, random = GRADES[grade], Random(f"{seed} {grade}")
+    mutants = [(one, mutate(anatomy, recipe, random, donors[one.language])) for one, anatomy in chosen]
+    texts = [(one, mutant.text) for one, mutant in mutants if len(mutant.edits) == recipe.edits]
+    copies = _parse(engine, [(text, one.language) for one, text in texts])
+    names = [f"injected:{number}" for number in range(len(copies))]
+    for name, (one, text), copy in zip(names, texts, copies, strict=True):
+        if copy:
+            engine.set_parsed(name, _snippet(text, one.language), ParsedFile((copy,)))
+    keys = {copy.body.key for copy in copies if copy} & engine.catalog.members.keys()
+    found = {frozenset((link.a, link.b)): link.verdict.confidence for link in engine.links(keys)}
+    engine.drop_buffers(names)
+    for (one, text), copy in zip(texts, copies, strict=True):
+        reason = reason_left_out(copy, engine.settings) if copy else "no code"
+        confidence = found.get(frozenset((one.body.key, copy.body.key))) if copy and not reason else None
+        yield _Trial(one, grade, text, confidence, reason or "")
+
+
+def _parse(engine: Engine, texts: Sequence[tuple[str, str]]) -> list[Function | None]:
+    parsed = engine.parse_snippets([(_snippet(text, language), language) for text, language in texts])
+    return [one.functions[0] if one.functions else None for one in parsed]
+
+
+def _snippet(text: str, language: str) -> str:
+    """A comment in the first column keeps the text, and so its multi-line strings, from being dedented."""
+    return f"{LANGUAGES[language].comment}\n{text}"
+
+
+def _metrics(trials: Sequence[_Trial]) -> list[Metric]:
+    bootstrap = Bootstrap([trial.original.place for trial in trials])
+    grades = np.array([trial.grade for trial in trials])
+    languages = np.array([trial.original.language for trial in trials])
+    found = [trial.confidence is not None for trial in trials]
+    likely = [trial.confidence is Confidence.LIKELY for trial in trials]
+    scopes = {"": languages != ""} | {f":{name}": languages == name for name in np.unique(languages)}
+    metrics = []
+    for suffix, in_scope in scopes.items():
+        for name, taken in RECALLS.items():
+            if (counts := in_scope & np.isin(grades, taken)).any():
+                metrics.append(bootstrap.metric(name + suffix, found, counts))
+        metrics.append(bootstrap.metric(f"recall_likely{suffix}", likely, in_scope))
+    return metrics
+
+
+def _mistake(trial: _Trial) -> Mistake:
+    place = f"{shown_path(trial.original.path)}:{trial.original.start_line}-{trial.original.end_line}"
+    return Mistake(place, "injected", trial.grade, reason=trial.reason, code=trial.code)

@@ -1,0 +1,163 @@
+"""Runs the real engine over a data set. No settings file has a say: only the defaults and the flags."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from clonelens.datatypes import Confidence, Function, Pair, ParsedFile
+from clonelens.engine.catalog import reason_left_out
+from clonelens.engine.engine import Engine
+from clonelens.evaluation.labels import (
+    DataSet,
+    GroupSet,
+    Location,
+    LocationSet,
+    PairSet,
+    RankedPair,
+    Ranking,
+)
+from clonelens.evaluation.records import as_functions
+from clonelens.files import shown_path
+from clonelens.matching.pairs import matches_of
+from clonelens.progress import SILENT, Observer
+from clonelens.syntax.languages import LANGUAGES, language_of
+
+PAIR_SET_TOP_N = 500
+MAX_GROUP_TOP_N = 1000
+# BigCloneBench's convention. It holds for sets that have its clone types.
+MIN_BENCHMARK_LINES = 6
+MIN_BENCHMARK_TOKENS = 50
+
+# Makes a name that is no path, so that nothing on disk is taken for it.
+_PREFIX = "data set:"
+
+
+def rank(data_set: DataSet, flags: Mapping[str, Any], observer: Observer = SILENT) -> Ranking:
+    """The pairs that a scan reports. Of a pair set only the labelled ones are kept."""
+    started = time.perf_counter()
+    roots: list[Path] = []
+    if isinstance(data_set, LocationSet) and not data_set.protocol:
+        labelled = sorted({side.path for label in data_set.labels for side in (label.a, label.b)})
+        roots = [data_set.folder, *(data_set.folder / path for path in labelled)]
+    flags = {"include_tests": True, **_default_flags(data_set, flags), **flags}
+    with Engine(roots or ["."], flags, observer, require_models=True, settings_files=False) as engine:
+        settings = settings_used(engine)  # Loads the models, so that a missing one fails before the work.
+        if not isinstance(data_set, LocationSet):
+            ranking = _rank_records(engine, data_set)
+        else:
+            ranking = _rank_sides(engine, data_set) if data_set.protocol else _rank_folder(engine)
+    return replace(ranking, seconds=time.perf_counter() - started, settings=settings)
+
+
+def settings_used(engine: Engine) -> dict[str, object]:
+    return {
+        "profile": engine.settings.effective_profile,
+        "encoders": list(engine.matcher.encoders),
+        "align": engine.settings.align,
+        "min_score": engine.context.min_score,
+        "top_n": engine.settings.top_n,
+    }
+
+
+def _default_flags(data_set: DataSet, flags: Mapping[str, Any]) -> dict[str, Any]:
+    if isinstance(data_set, PairSet):
+        return {"top_n": PAIR_SET_TOP_N}
+    if isinstance(data_set, GroupSet):
+        sizes = Counter(
+            (record.group, flags.get("cross_language") or LANGUAGES[record.language].family)
+            for record in data_set.records
+        )
+        return {"min_score": 0, "top_n": min(2 * max(sizes.values()), MAX_GROUP_TOP_N)}
+    return {"min_score": 0} if data_set.protocol else {}
+
+
+def _rank_folder(engine: Engine) -> Ranking:
+    def locate(function: Function) -> Location:
+        return Location(shown_path(function.path, engine.roots[0]), function.start_line, function.end_line)
+
+    engine.load()
+    pairs = [_ranked(locate(pair.a), locate(pair.b), pair) for pair in engine.pairs()]
+    return Ranking(pairs, functions=sum(map(len, engine.catalog.members.values())))
+
+
+def _rank_records(engine: Engine, data_set: PairSet | GroupSet) -> Ranking:
+    found = as_functions(engine, data_set.records, hide_names=isinstance(data_set, GroupSet))
+    is_benchmark = isinstance(data_set, PairSet) and any(label.type == "ST3" for label in data_set.labels)
+    places: dict[str, Location] = {}
+    too_small, left_out = set(), {}
+    for record, (text, function) in zip(data_set.records, found, strict=True):
+        place = places[_PREFIX + record.id] = Location(record.id)
+        if reason := reason_left_out(function, engine.settings) if function else "no code":
+            left_out[place] = reason
+        if function:
+            engine.set_parsed(_PREFIX + record.id, text, ParsedFile((function,)))
+            if is_benchmark and _is_below_benchmark_size(text, function):
+                too_small.add(place)
+    reported: Iterable[Pair] = engine.pairs()
+    if isinstance(data_set, PairSet):
+        known = {sides for label in data_set.labels for sides in ((label.a, label.b), (label.b, label.a))}
+        reported = (pair for pair in reported if (places[pair.a.path], places[pair.b.path]) in known)
+    return Ranking(
+        [_ranked(places[pair.a.path], places[pair.b.path], pair) for pair in reported],
+        too_small=frozenset(too_small),
+        left_out=left_out,
+        cross_language=engine.settings.cross_language,
+        functions=len(places) - len(left_out),
+    )
+
+
+def _is_below_benchmark_size(text: str, function: Function) -> bool:
+    return len(text.strip().split("\n")) < MIN_BENCHMARK_LINES or function.body.size < MIN_BENCHMARK_TOKENS
+
+
+def _rank_sides(engine: Engine, data_set: LocationSet) -> Ranking:
+    """Private functions against open-source ones: a scan of each case in turn, or of all at once."""
+    folder, is_pooled = data_set.folder, data_set.protocol == "pooled"
+    sides = {((folder / label.a.path).parent, (folder / label.b.path).parent) for label in data_set.labels}
+    cases = [sorted(sides)] if is_pooled else [[case] for case in sorted(sides)]
+    pairs: list[RankedPair] = []
+    copies: dict[Location, list[Location]] = {}
+    count = 0
+    for done, case in enumerate(cases):
+        engine.observer.progress("Cases", done, len(cases))
+        private, public = (_sources(folder, {both[side] for both in case}) for side in (0, 1))
+        engine.drop_buffers(list(engine.catalog.buffers))
+        engine.set_buffers(private | public)
+        asked, offered = _by_body(engine, private), _by_body(engine, public)
+        count += sum(map(len, engine.catalog.members.values()))
+        if is_pooled:
+            for same in (*asked.values(), *offered.values()):
+                copies[_located(same[0])] = [_located(function) for function in same]
+                del same[1:]
+        functions = [function for same in asked.values() for function in same]
+        links = engine.links(list(asked))
+        for _, matches in matches_of(functions, links, offered, engine.settings.top_n):
+            pairs += [_ranked(_located(pair.a), _located(pair.b), pair) for pair in matches]
+    pairs.sort(key=lambda pair: (-pair.score, pair.a, pair.b))
+    return Ranking(pairs[: engine.settings.top_k], copies, functions=count)
+
+
+def _sources(folder: Path, sides: Iterable[Path]) -> dict[str, bytes]:
+    files = sorted(file for side in sides for file in side.iterdir() if language_of(file.name))
+    return {_PREFIX + shown_path(file, folder): file.read_bytes() for file in files if file.is_file()}
+
+
+def _by_body(engine: Engine, names: Iterable[str]) -> defaultdict[int, list[Function]]:
+    found = defaultdict(list)
+    for name in names:
+        compared: Sequence[Function] = engine.catalog.entries[name].compared
+        for function in compared:
+            found[function.body.key].append(function)
+    return found
+
+
+def _located(function: Function) -> Location:
+    return Location(function.path.removeprefix(_PREFIX), function.start_line, function.end_line)
+
+
+def _ranked(a: Location, b: Location, pair: Pair) -> RankedPair:
+    return RankedPair(a, b, pair.score, pair.confidence is Confidence.LIKELY)

@@ -1,0 +1,77 @@
+"""Turns the records of a data set into functions that the engine can compare."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from clonelens.datatypes import Body, Function
+from clonelens.engine.engine import Engine
+from clonelens.evaluation.anatomy import WORD, dissect
+from clonelens.evaluation.labels import Record
+from clonelens.index.cache import digest
+
+# A name, but no member of something else, format letter, escape or character literal.
+_OWN_NAME = re.compile(r"""(?:(?<=self\.)|(?<=this\.)|(?<=Self::)|(?<![\w$.%\\'"])(?<!::))[A-Za-z_$][\w$]*""")
+
+
+def as_functions(
+    engine: Engine, records: Sequence[Record], hide_names: bool = False
+) -> list[tuple[str, Function | None]]:
+    """Each record's text and its one function, or None if it holds no code.
+
+    The functions of a whole file are joined into one. With `hide_names`, classes, functions and parameters
+    are numbered first, since their names often state the problem that they solve.
+    """
+    texts = [textwrap.dedent(re.sub("\r\n?", "\n", record.code.removeprefix("\ufeff"))) for record in records]
+    languages = [record.language for record in records]
+    parsed = engine.parse_snippets(list(zip(texts, languages, strict=True)))
+    if hide_names:
+        texts = [_without_names(text, one.functions) for text, one in zip(texts, parsed, strict=True)]
+        parsed = engine.parse_snippets(list(zip(texts, languages, strict=True)))
+    return [(text, _joined(one.functions)) for text, one in zip(texts, parsed, strict=True)]
+
+
+def _without_names(text: str, functions: Sequence[Function]) -> str:
+    lines = text.split("\n")
+    definitions: list[str] = []
+    parameters: list[str] = []
+    for function in functions:
+        anatomy = dissect(function, "\n".join(lines[function.start_line - 1 : function.end_line]))
+        definitions += WORD.findall(function.name)[: None if anatomy.can_be_renamed else -1]
+        parameters += anatomy.parameters
+    names = {
+        name: f"{'$' * name.startswith('$')}{prefix}{number}"
+        for prefix, found in (("p", parameters), ("f", definitions))
+        for number, name in enumerate(dict.fromkeys(found))
+        if name != "constructor"
+    }
+    return _OWN_NAME.sub(lambda word: names.get(word[0], word[0]), text)
+
+
+def _joined(functions: Sequence[Function]) -> Function | None:
+    outermost: list[Function] = []
+    for function in functions:
+        if not (outermost and outermost[-1].contains(function)):
+            outermost.append(function)
+    if len(outermost) < 2:
+        return outermost[0] if outermost else None
+    bodies = [function.body for function in outermost]
+    tokens = b"".join(body.tokens for body in bodies)
+    body = Body(
+        key=digest(bodies[0].family, tokens),
+        family=bodies[0].family,
+        tokens=tokens,
+        words=b"".join(body.words for body in bodies),
+        text=b"".join(body.text for body in bodies),
+    )
+    return replace(
+        outermost[0],
+        end_line=outermost[-1].end_line,
+        body_lines=sum(function.body_lines for function in outermost),
+        exact=digest(*(str(function.exact) for function in outermost)),
+        body=body,
+        spans=b"",
+        trivial=outermost[0].trivial if all(function.trivial for function in outermost) else None,
+    )
