@@ -40,16 +40,26 @@ def load_encoder(name: str, settings: Settings, observer: Observer = SILENT) -> 
 def obtain(name: str, manifest: Manifest, device: str, model_dir: str | None, observer: Observer) -> None:
     """Downloads a published graph, or exports the repository's weights."""
     if manifest.repository is None:
-        raise ModelUnavailableError(
-            f"{name} has no weights on the hub: get them from {manifest.homepage or 'its authors'}, "
-            f"then run `{remedy(name, manifest)}`"
-        )
+        raise missing_weights(name, manifest)
     if manifest.onnx:
         from clonelens.encoders.download import download_encoder
 
         download_encoder(name, manifest, device, model_dir, observer)
+    elif can_export():
+        from clonelens.encoders.download import download_checkpoint
+
+        download_checkpoint(name, manifest, True, observer)
+        observer.notice(f"exporting {name} to ONNX, once")
+        _export_elsewhere(name, model_dir)
     else:
         raise ModelUnavailableError(f"{name} is not exported yet; run `{remedy(name, manifest)}`")
+
+
+def missing_weights(name: str, manifest: Manifest) -> ModelUnavailableError:
+    return ModelUnavailableError(
+        f"{name} has no weights on the hub: get them from {manifest.homepage or 'its authors'}, "
+        f"then run `{remedy(name, manifest)}`"
+    )
 
 
 def remedy(name: str, manifest: Manifest) -> str:
@@ -62,3 +72,16 @@ def remedy(name: str, manifest: Manifest) -> str:
 
 def can_export() -> bool:
     return all(find_spec(package) for package in ("optimum", "transformers", "torch", "onnx"))
+
+
+def _export_elsewhere(name: str, model_dir: str | None) -> None:
+    """In a process of its own, so that a scan or a language server never holds PyTorch."""
+    import subprocess
+    import sys
+
+    options = [f"--model-dir={model_dir}"] if model_dir else []
+    command = [sys.executable, "-P", "-m", "clonelens", "models", "export", name, *options]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2].removeprefix("clonelens: error: ")
+        raise ModelUnavailableError(cause or f"exporting {name} failed; is there enough memory?")

@@ -41,20 +41,21 @@ class Thresholds(_Table, frozen=True):
 
 
 class Characteristics(_Table, frozen=True):
-    """What a study regresses recall on."""
+    """What a study regresses recall on. The parameters are those of the encoder alone."""
 
-    architecture: Literal["encoder", "encoder-decoder"]
+    training_data: str
+    languages: tuple[str, ...]
     million_parameters: Annotated[float, Meta(gt=0)]
     embedding_size: Positive
-    training_data: str = ""
-    languages: tuple[str, ...] = ()
+    vocabulary_size: Positive
 
 
 class Manifest(_Table, frozen=True):
     """Without a `repository`, the weights come from a folder that the user exports.
 
-    `opening` and `closing` replace the special tokens that the tokenizer would add. `thresholds` has
-    an entry for each pooling that was measured, and `verified` says which weights the project has run.
+    `base` names the encoder whose configuration and tokenizer a bare file of weights needs. `opening` and
+    `closing` replace the special tokens that the tokenizer would add. `thresholds` has an entry for each
+    pooling that was measured, and `verified` says which weights the project has run.
     """
 
     version: int = FORMAT_VERSION
@@ -63,7 +64,9 @@ class Manifest(_Table, frozen=True):
     revision: Annotated[str, Meta(pattern=r"^\w[\w.-]*$")] = "main"
     homepage: str = ""
     onnx: Onnx | None = None
-    checkpoint: Literal["transformers", "codet5p-embedding", "cubert", "spt-code"] = "transformers"
+    base: str | None = None
+    input: Literal["source", "one-line", "cubert", "spt-code"] = "source"
+    added_tokens: tuple[str, ...] = ()
     prefix: str = ""
     opening: tuple[str, ...] | None = None
     closing: tuple[str, ...] | None = None
@@ -120,3 +123,14 @@ def read_manifest(path: Path) -> Manifest:
         return msgspec.convert(table, Manifest)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise CloneLensError(f"{shown_path(path)}: {str(error).replace('`$.', '`')}") from error
+
+
+def manifest_text(manifest: Manifest) -> str:
+    table = {"version": FORMAT_VERSION} | msgspec.to_builtins(manifest)
+    return "".join(f"{key} = {_toml(value)}\n" for key, value in table.items())
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{key} = {_toml(inner)}' for key, inner in value.items())} }}"
+    return msgspec.json.encode(value).decode()

@@ -8,7 +8,7 @@ from clonelens.encoders.manifest import Manifest, named_folder, user_folder
 
 TOKENIZER_FILE = "tokenizer.json"
 PROJECTION_FILE = "projection.npz"
-EXPORTED_GRAPHS = {"cpu": "model.onnx", "cuda": "model-fp16.onnx"}
+EXPORTED_GRAPHS = {"cpu": "model.onnx", "cuda": "model-cuda.onnx"}
 
 
 class ModelFiles(Struct, frozen=True):

@@ -40,17 +40,17 @@ class TransformerEncoder:
         self.device = device
         self.pooling = pooling
         self.length = length
-        self.batch_size = 2048 if device == "cuda" else 16 * _cores()
-        reading = (manifest.checkpoint, manifest.prefix, manifest.opening, manifest.closing, _PREPROCESSING)
+        self.batch_size = 2048 if device == "cuda" else 16 * cores()
+        reading = (manifest.input, manifest.prefix, manifest.opening, manifest.closing, _PREPROCESSING)
         self.fingerprint = f"{files.identity} {pooling} {length} {device} {reading}"
 
-    def embed(self, texts: Sequence[str], languages: Sequence[str]) -> Vectors:
-        """A unit vector for each text."""
+    def embed(self, texts: Sequence[str], languages: Sequence[str], in_batches: bool = False) -> Vectors:
+        """A unit vector for each text. On CUDA they always go in batches."""
         if not texts:
             return np.zeros((0, 0), np.float32)
         rows = self.read(texts, languages)
         session = self._session
-        if self.device == "cuda":
+        if in_batches or self.device == "cuda":
             batches = length_sorted_batches(rows, _TOKENS_PER_GPU_BATCH)
             pooled = np.concatenate([self._run(session, [rows[i] for i in batch]) for batch in batches])
             pooled = pooled[np.argsort(np.concatenate(batches))]
@@ -58,7 +58,7 @@ class TransformerEncoder:
             from concurrent.futures import ThreadPoolExecutor
 
             # Dynamic int8 takes its scales from the whole batch, so each text goes alone.
-            with ThreadPoolExecutor(_cores()) as threads:
+            with ThreadPoolExecutor(cores()) as threads:
                 pooled = np.concatenate(list(threads.map(lambda row: self._run(session, [row]), rows)))
         if not np.isfinite(pooled).all():
             raise CloneLensError(f"{self.name} overflowed on {self.device}; use another --device")
@@ -123,5 +123,5 @@ def length_sorted_batches(rows: Sequence[Sequence[int]], tokens: int) -> list[li
     return batches
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

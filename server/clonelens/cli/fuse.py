@@ -1,0 +1,59 @@
+"""`clonelens fuse`: merges ranked lists of pairs."""
+
+import argparse
+
+import numpy as np
+
+from clonelens.cli.console import check_output, emit
+from clonelens.datatypes import CloneType, Confidence
+from clonelens.errors import CloneLensError
+from clonelens.matching.fusion import Ranking, fuse, weights_for
+from clonelens.reports.csv import COLUMNS, csv_path, csv_text
+from clonelens.reports.pair_lists import read_pair_list
+from clonelens.settings import FUSION_METHODS, Settings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("lists", nargs="+", metavar="CSV", help=f"with the columns {', '.join(COLUMNS[:7])}")
+    add(
+        "--method",
+        "--fusion",
+        choices=FUSION_METHODS,
+        default=Settings().fusion,
+        metavar="METHOD",
+        help="non-norm, min-max, z-score or rrf, then _average, _sum or _max (default: %(default)s)",
+    )
+    add("--weight", action="append", type=float, default=[], metavar="W", help="one for each list")
+    add("--top-k", type=int, metavar="K", help="pairs to write")
+    add("--output", "-o", metavar="FILE", help="default: standard output")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    check_output(arguments.output)
+    weights_for(len(arguments.lists), arguments.weight)
+    if arguments.top_k is not None and arguments.top_k < 1:
+        raise CloneLensError("--top-k must be at least 1")
+    lists = [read_pair_list(path) for path in arguments.lists]
+    pairs = sorted({pair for listed in lists for pair in listed})
+    ids = {pair: index for index, pair in enumerate(pairs)}
+    rankings = [
+        Ranking(
+            np.array([ids[pair] for pair in listed], np.int64),
+            np.array([one.score for one in listed.values()]),
+        )
+        for listed in lists
+    ]
+    fused = fuse(rankings, arguments.method, arguments.weight).best(arguments.top_k)
+    rows: list[tuple[object, ...]] = [COLUMNS]
+    for index, score in zip(fused.ids.tolist(), fused.scores.tolist(), strict=True):
+        a, b = pair = pairs[index]
+        found = [listed[pair] for listed in lists if pair in listed]
+        # A fused score is no probability, so both are the strongest that a list gave.
+        kind = next((kind for kind in CloneType if any(one.type == kind for one in found)), "")
+        confidence = next(
+            (level for level in Confidence if any(one.confidence == level for one in found)), ""
+        )
+        rows.append((csv_path(a[0]), *a[1:], csv_path(b[0]), *b[1:], f"{score:.12g}", kind, confidence))
+    emit(csv_text(rows), arguments.output)
+    return 0
