@@ -4,13 +4,14 @@ import time
 from collections.abc import Callable, Mapping
 from itertools import islice
 
-from clonelens.datatypes import Confidence, Function, Pair
+from clonelens.datatypes import CloneType, Confidence, Function, Pair
 from clonelens.engine.engine import Engine
 from clonelens.lsp.documents import Document, Folders
 from clonelens.lsp.drift import DriftTracker
 from clonelens.lsp.findings import Clone, Drift, Event, Findings
 from clonelens.lsp.inbox import Setup
 from clonelens.lsp.indexing import Indexing
+from clonelens.lsp.libraries import Libraries
 from clonelens.lsp.sites import Sites
 
 _LISTED_TWINS = 10
@@ -43,7 +44,8 @@ class Analysis:
         self._documents: dict[str, Document] = {}
         # By path. Where two URIs mean one file, the document that changed last stands in for it.
         self._buffers: dict[str, Document] = {}
-        self.sites = Sites(engine.catalog, folders, self._buffers, setup.codec)
+        self.libraries = Libraries(engine, setup.options.references)
+        self.sites = Sites(engine.catalog, self.libraries, folders, self._buffers, setup.codec)
         self._trackers = trackers
         self._publish = publish
         self._edited: set[str] = set()
@@ -110,18 +112,28 @@ class Analysis:
             return False
         return True
 
+    def open_library(self) -> None:
+        self.libraries.open_next()
+        self.revision += 1
+        self._stale = set(self._documents)
+
     def likely_twins(self, paths: list[str], limit: int) -> Twins:
-        return [
-            (function, likely)
-            for function, pairs in self.engine.twins(paths, limit)
-            if (likely := [pair for pair in pairs if pair.confidence is Confidence.LIKELY])
-        ]
+        """In the workspace and in the libraries, in source order."""
+        own = [pair for _, pairs in self.engine.twins(paths, limit) for pair in pairs]
+        found: dict[object, list[Pair]] = {}
+        for pair in own + self.libraries.twins(paths, limit):
+            if pair.confidence is Confidence.LIKELY:
+                found.setdefault(pair.a.place, []).append(pair)
+        return sorted(
+            ((pairs[0].a, _ranked(pairs)) for pairs in found.values()), key=lambda one: one[0].place
+        )
 
     def find(self, function: Function) -> list[Pair]:
-        return self.engine.find(function)
+        return _ranked(self.engine.find(function) + self.libraries.find(function))
 
-    def source(self, function: Function) -> str:
-        return self.engine.source(function)
+    def close(self) -> None:
+        self.libraries.close()
+        self.engine.close()
 
     def closed_findings(self, paths: list[str]) -> dict[str, Findings]:
         twins, limit = self._twins(paths)
@@ -200,3 +212,9 @@ class Analysis:
         if self.is_complete and partners != self._partners.get(path):
             self._partners[path] = partners
             self.indexing.remember_partners(path, partners)
+
+
+def _ranked(pairs: list[Pair]) -> list[Pair]:
+    """Best first. An open file of a library would otherwise count twice."""
+    distinct = {pair.b.place: pair for pair in pairs}
+    return sorted(distinct.values(), key=lambda pair: (-pair.score, pair.type is not CloneType.T1))

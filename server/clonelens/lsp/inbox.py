@@ -122,6 +122,10 @@ class Inbox:
         with self._condition:
             return self._due() <= time.monotonic()
 
+    @property
+    def is_awaited(self) -> bool:
+        return self.has_news or self.most_needed() is not Need.NOTHING
+
     def most_needed(self) -> Need:
         with self._condition:
             return max((job.need for job in self._jobs if not job.future.done()), default=Need.NOTHING)

@@ -110,7 +110,9 @@ def compact_difference(analysis: "Analysis", pair: Pair) -> list[str]:
     """What turns the twin into the function."""
     from clonelens.matching.differences import compact_diff, differences
 
-    return compact_diff(differences(pair.b, analysis.source(pair.b), pair.a, analysis.source(pair.a)))
+    return compact_diff(
+        differences(pair.b, analysis.engine.source(pair.b), pair.a, analysis.engine.source(pair.a))
+    )
 
 
 def unified_diff(analysis: "Analysis", twin: Site, function: Site) -> str:

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import reduce
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
@@ -53,9 +52,10 @@ class Server(LanguageServer):
 
     def can(self, capability: str) -> Any:  # noqa: ANN401
         """What the client declared under a dotted name, or None."""
-        return reduce(
-            lambda value, name: getattr(value, name, None), capability.split("."), self.client_capabilities
-        )
+        value: object = self.client_capabilities
+        for name in capability.split("."):
+            value = getattr(value, name, None)
+        return value
 
     @property
     def pulls(self) -> bool:

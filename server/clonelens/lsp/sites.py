@@ -1,26 +1,36 @@
 """Turns the engine's functions into places that the client understands."""
 
+import os
 from collections.abc import Mapping
 from functools import lru_cache
 
+from msgspec.structs import replace
 from pygls.workspace import PositionCodec
 
 from clonelens.datatypes import Function, Pair
 from clonelens.engine.catalog import Catalog
-from clonelens.lsp.documents import Document, Folders
+from clonelens.lsp.documents import Document, Folders, write_view
 from clonelens.lsp.findings import Match, Site
+from clonelens.lsp.libraries import Libraries
 
 
 class Sites:
     """`buffers` is the live mapping from a path to the open document that stands in for it."""
 
     def __init__(
-        self, catalog: Catalog, folders: Folders, buffers: Mapping[str, Document], codec: PositionCodec
+        self,
+        catalog: Catalog,
+        libraries: Libraries,
+        folders: Folders,
+        buffers: Mapping[str, Document],
+        codec: PositionCodec,
     ) -> None:
         self._catalog = catalog
+        self._libraries = libraries
         self._buffers = buffers
         self._codec = codec
         self._wide_lines = lru_cache(maxsize=1024)(self._read_wide_lines)
+        self._library_sites = lru_cache(maxsize=1024)(self._library_site)
         self._names = lru_cache(maxsize=4096)(lambda path: (folders.uri_of(path), folders.shown(path)))
 
     def uri_of(self, path: str) -> str:
@@ -30,12 +40,20 @@ class Sites:
         return self._names(path)[1]
 
     def site(self, function: Function) -> Site:
-        path, start, end = function.path, function.name_start, function.name_end
-        if line := self._wide_lines(path, self._catalog.entries[path].key).get(function.name_line):
-            start, end = (self._codec.client_num_units(line[:column]) for column in (start, end))
+        if not (entry := self._catalog.entries.get(function.path)):
+            return self._library_sites(function)
+        return self._site(function, self._wide_lines(function.path, entry.key).get(function.name_line))
+
+    def match(self, pair: Pair) -> Match:
+        return Match(self.site(pair.b), pair.score, pair.type, pair.confidence)
+
+    def _site(self, function: Function, name_line: str | None) -> Site:
+        start, end = function.name_start, function.name_end
+        if name_line:
+            start, end = (self._codec.client_num_units(name_line[:column]) for column in (start, end))
         return Site(
-            uri=self.uri_of(path),
-            path=self.shown(path),
+            uri=self.uri_of(function.path),
+            path=self.shown(function.path),
             name=function.name,
             start_line=function.start_line,
             end_line=function.end_line,
@@ -44,8 +62,12 @@ class Sites:
             name_end=end,
         )
 
-    def match(self, pair: Pair) -> Match:
-        return Match(self.site(pair.b), pair.score, pair.type, pair.confidence)
+    def _library_site(self, function: Function) -> Site:
+        """Code that only an index holds is written out, so that any editor can open it."""
+        library, text = self._libraries.name(function), self._libraries.text(function)
+        site = self._site(function, "".join(text.split("\n")[function.name_line - 1 : function.name_line]))
+        uri = site.uri if os.path.isfile(function.path) else write_view(os.path.basename(function.path), text)
+        return replace(site, uri=uri, path=site.path.split(f"/{library}/", 1)[-1], library=library)
 
     def _read_wide_lines(self, path: str, _content_key: int) -> dict[int, str]:
         """The signatures in which the position encodings count differently: in most files, none."""

@@ -41,7 +41,7 @@ def described(twin: Match) -> str:
 
 
 def place(site: Site) -> str:
-    return printable(f"{site.path}:{site.name_line}")
+    return printable(f"{site.library + '/' if site.library else ''}{site.path}:{site.name_line}")
 
 
 def label(site: Site, seen_from: Site) -> str:

@@ -47,11 +47,12 @@ class Worker(Observer):
         self._said: set[str] = set()
         self._last_news = 0.0
         self._loads = 0
+        self._gives_way = False
 
     def progress(self, stage: str, done: int, total: int) -> None:
         """The engine calls this inside long work, which is the moment to answer hovers."""
-        if self._inbox.is_closed:
-            raise _Closed
+        if self._inbox.is_closed or (self._gives_way and self._inbox.is_awaited):
+            raise _Interrupted
         if self._status.state == "indexing" and stage != "Reading":
             self._publish(Step(stage, done, total))
         self._run_jobs(Need.NOTHING)
@@ -70,8 +71,8 @@ class Worker(Observer):
                 self._receive(news)
                 # Loading takes a while, and the documents opened meanwhile should go first.
                 patience = self._advance() if loads == self._loads else 0.0
-            except _Closed:
-                continue
+            except _Interrupted:
+                patience = 0.0
             except Exception as error:
                 self._fail(error)
                 patience = 0.0
@@ -121,6 +122,8 @@ class Worker(Observer):
             return 0.0
         if analysis.step():
             return 0.0
+        if analysis.libraries.waiting and self._inbox.most_needed() is Need.NOTHING:
+            return self._open_library(analysis)
         self._failure = ""
         self._announce(Status("ready", "", self._notice(), self._loads * 10**9 + analysis.revision))
         self._run_jobs(Need.FILES)
@@ -130,7 +133,18 @@ class Worker(Observer):
             else:
                 self._run_jobs(Need.SCORES)
             return 0.0
+        if analysis.libraries.waiting:
+            return 0.0
         return self._use_quiet(analysis)
+
+    def _open_library(self, analysis: "Analysis") -> float:
+        """Indexing a large folder takes minutes, so it gives way to every edit and resumes later."""
+        self._gives_way = True
+        try:
+            analysis.open_library()
+        finally:
+            self._gives_way = False
+        return 0.0
 
     def _use_quiet(self, analysis: "Analysis") -> float | None:
         quiet = time.monotonic() - self._last_news
@@ -211,8 +225,8 @@ class Worker(Observer):
         if self._closed:
             self._closed.reset()
         if analysis:
-            analysis.engine.close()
+            analysis.close()
 
 
-class _Closed(Exception):
-    """Abandons the work in hand, because the server is ending."""
+class _Interrupted(Exception):
+    """Abandons the work in hand, for something more urgent or because the server is ending."""
