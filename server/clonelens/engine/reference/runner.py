@@ -13,6 +13,7 @@ Result = TypeVar("Result")
 CONNECT_SECONDS = 10.0
 # How long a cluster may be without any worker.
 PATIENCE_SECONDS = 60.0
+_ANSWER_SECONDS = 60.0
 _MAX_THREADS = 8
 _PULSE_SECONDS = 0.5
 
@@ -109,7 +110,7 @@ class _Cluster(Runner):
         if now - self._counted < _PULSE_SECONDS and self._client.status == "running":
             return
         try:
-            threads = sum(self._client.nthreads(callback_timeout=PATIENCE_SECONDS).values())
+            threads = sum(self._client.nthreads(callback_timeout=_ANSWER_SECONDS).values())
         except Exception as error:
             raise CloneLensError(f"lost the Dask scheduler at {self._address}") from error
         self._counted = now

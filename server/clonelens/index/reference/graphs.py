@@ -20,7 +20,7 @@ from clonelens.index.reference.shards import (
 )
 
 if TYPE_CHECKING:
-    from usearch.index import Index
+    from clonelens.index.usearch_library import Index
 
 # Up to here a matrix product over all vectors is as quick as the graph.
 EXACT_UP_TO = 16_384
@@ -153,7 +153,7 @@ def _open(index: str, name: str) -> tuple[Layout, Postings, int]:
 
 
 def _empty_graph(dimensions: int, is_changeable: bool = True) -> "Index":
-    from usearch.index import Index
+    from clonelens.index.usearch_library import Index
 
     return Index(
         ndim=dimensions,
