@@ -149,7 +149,7 @@ class NeighbourIndex:
         return row, columns[column], best
 
     def _build_graph(self, observer: Observer) -> "Index":
-        from usearch.index import Index
+        from clonelens.index.usearch_library import Index
 
         graph = Index(ndim=self._vectors.shape[1], metric="cos", dtype="f16")
         slots = np.flatnonzero(self._alive)
