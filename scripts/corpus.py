@@ -84,9 +84,14 @@ def packages(roles: Collection[str] = ROLES, only: Collection[str] = ()) -> list
 
 def fetch(directory: Path, roles: Collection[str] = ROLES, only: Collection[str] = ()) -> list[Release]:
     """Bring the chosen releases into `directory`, unless they are there, and list them."""
+    return fetch_packages(directory, packages(roles, only))
+
+
+def fetch_packages(directory: Path, wanted: Collection[Package]) -> list[Release]:
+    """The same for any packages, in corpus.toml or not."""
     releases = [
         Release(package, version, package.folder(directory.resolve(), version))
-        for package in packages(roles, only)
+        for package in wanted
         for version in package.versions
     ]
     for release in releases:

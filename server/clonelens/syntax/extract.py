@@ -3,6 +3,7 @@
 A grammar can crash the process, so the engine calls this in a worker.
 """
 
+import re
 import textwrap
 from functools import partial
 
@@ -18,6 +19,8 @@ from clonelens.syntax.screening import MAX_NESTED_DEFINITIONS, TOO_DEEP, reason_
 from clonelens.syntax.tokens import Range
 
 _MOST_FUNCTIONS_GIVEN_UP = 3
+# Inside a class, `if (a) {...}` looks like a definition.
+_STATEMENT = re.compile(rb"if|else|for|foreach|while|do|switch|try|catch|finally|synchronized|using")
 
 
 def extract(text: str, language_name: str) -> ParsedFile:
@@ -48,8 +51,7 @@ def extract_snippet(text: str, language_name: str) -> ParsedFile:
     best = max(readings, key=_covered_bytes)
     if _covered_bytes(best) * 2 < len(source.strip()):
         everything = Definition((0, len(source)), (0, 0), (0, len(source)))
-        marked = max(readings, key=lambda found: len(found.marks.strings) + len(found.marks.comments))
-        best = replace(marked, definitions=[everything])
+        best = replace(max(reversed(readings), key=partial(_count_marks, source)), definitions=[everything])
     return _parsed(source, language, best)
 
 
@@ -92,6 +94,8 @@ def _outline_wrapped(source: bytes, language: Language, wrapper: str) -> Outline
         for each in found.definitions
         if each.whole[0] >= len(before)
     ]
+    if any(_STATEMENT.fullmatch(source, *each.name) for each in definitions):
+        definitions = []
     marks = found.marks
     comments, strings, annotations, decorators = (
         [moved(span) for span in spans]
@@ -103,6 +107,11 @@ def _outline_wrapped(source: bytes, language: Language, wrapper: str) -> Outline
 
 def _count_functions(found: Outline) -> int:
     return sum(definition.body is not None for definition in found.definitions)
+
+
+def _count_marks(source: bytes, found: Outline) -> int:
+    """One mark over everything is PHP's reading of code without its opening tag."""
+    return sum(end - start < len(source.strip()) for start, end in found.marks.strings + found.marks.comments)
 
 
 def _covered_bytes(found: Outline) -> int:

@@ -10,7 +10,7 @@ from clonelens.datatypes import Body, Function
 from clonelens.syntax.headings import accepted_definitions, test_definitions
 from clonelens.syntax.languages import Language
 from clonelens.syntax.outline import Definition, Outline
-from clonelens.syntax.tokens import Offsets, Range, Tokens, is_one_of, tokenize
+from clonelens.syntax.tokens import Marks, Offsets, Range, Tokens, as_array, is_one_of, tokenize
 from clonelens.syntax.trivial import sketch, trivial_reason
 
 _OWNER_NOISE = re.compile(r"<.*>|\[.*\]|&(?:'\w+)?\s*(?:mut\b)?|[*()\s]|::\s*$")
@@ -27,13 +27,12 @@ def functions_of(source: bytes, language: Language, found: Outline) -> tuple[Fun
     if not len(tokens.values):
         return ()
     line_starts = np.concatenate(([0], np.flatnonzero(np.frombuffer(source, np.uint8) == ord("\n")) + 1))
-    wholes = np.array([definition.whole for definition in definitions])
+    wholes = as_array([definition.whole for definition in definitions])
     bodies = _token_ranges(tokens.starts, tokens.ends, np.array([d.body for d in definitions]))
     if language.has_braces:
         bodies = _without_delimiters(bodies, tokens)
     if found.marks.block_ends:
-        last_tokens = tokens.ends[np.maximum(bodies[:, 1] - 1, 0)]
-        wholes[:, 1] = np.where(bodies[:, 1] > bodies[:, 0], last_tokens, wholes[:, 1])
+        wholes[:, 1] = _before_trailing_comments(wholes[:, 1], tokens, found.marks)
     offsets = np.column_stack((wholes[:, 0], wholes[:, 1] - 1, [d.name[0] for d in definitions]))
     lines = np.searchsorted(line_starts, offsets, side="right")
     spans = np.column_stack((tokens.starts, tokens.ends)).astype("<u4")
@@ -89,6 +88,13 @@ def _token_ranges(starts: Offsets, ends: Offsets, ranges: Offsets) -> Offsets:
     after_visible = np.maximum.accumulate(np.where(ends > starts, np.arange(1, len(starts) + 1), 0))
     bounds[:, 1] = np.maximum(np.concatenate(([0], after_visible))[bounds[:, 1]], bounds[:, 0])
     return bounds
+
+
+def _before_trailing_comments(ends: Offsets, tokens: Tokens, marks: Marks) -> Offsets:
+    """An indented block takes in the comments after its last statement, which are no part of a function."""
+    unlisted = as_array(marks.strings + marks.annotations)[:, 1]
+    written = np.sort(np.concatenate((tokens.ends[tokens.ends > tokens.starts], unlisted)), kind="stable")
+    return written[written.searchsorted(ends, side="right") - 1]
 
 
 def _without_delimiters(bodies: Offsets, tokens: Tokens) -> Offsets:

@@ -14,6 +14,8 @@ class Language(Struct, frozen=True, kw_only=True):
     renaming. `optional` lists the tokens that formatters add or drop freely, and `member_access` those
     that a member's name follows. `wrappers` make a snippet parse, with `%s` in its place on the first
     line. `test_marker` is a pattern that the heading of a test, or of a scope of tests, matches.
+    `misread` is a pattern for valid code that the grammar gets wrong: the parser sees spaces in place of
+    its groups, or a semicolon for a group of that name.
     """
 
     name: str
@@ -29,6 +31,7 @@ class Language(Struct, frozen=True, kw_only=True):
     has_preprocessor: bool = False
     wrappers: tuple[str, ...] = ()
     test_marker: bytes = b""
+    misread: bytes = b""
 
 
 _IN_CLASS = "class Snippet { %s\n}"
@@ -60,6 +63,14 @@ _RUST = """as async await break const continue dyn else enum false fn for if imp
 None ref return self Self static struct true unsafe while"""
 _SWIFT = """as async await break case catch continue default defer do else fallthrough false for func guard if
 in is let nil repeat return self Self super switch throw throws true try var where while"""
+
+# A primary constructor on a line of its own, a class body on one line, and names taken for keywords.
+_MISREAD_KOTLIN = rb"""(?mx)
+    class\ \w+(?:<[^{(\n]*>)? (\n\s*(?:@\w+(?:\([^()]*\))?\s+|[a-z]+\ )*constructor)
+  | (?:class|object|interface)\b[^{\n]*\{.*[^\s{;] (?P<semicolon>\ ) \}[),\ ]*$
+  | \n\ *(?: (g)et\((?!\)) | (s)et\((?!\w+(?::[^)]*)?\)\s*[{=]) | (o)verride\( )
+  | (d)(?<!\wd)(?<!fun\ d)ynamic\b"""
+_MISREAD_SWIFT = rb"(#(?:if|else|endif)[ \w!&|()<>=.,]*)\n|(__(?:owned|consuming|shared)) "
 
 _C_ROW = Language(
     name="c",
@@ -143,6 +154,7 @@ _ROWS = (
         extensions=(".kt", ".kts"),
         grammar="tree_sitter_kotlin:language",
         keywords=_KOTLIN,
+        misread=_MISREAD_KOTLIN,
         optional=";",
         wrappers=(_IN_CLASS,),
         test_marker=rb"@(?:Parameterized)?Test\b",
@@ -192,6 +204,7 @@ _ROWS = (
         extensions=(".swift",),
         grammar="tree_sitter_swift:language",
         keywords=_SWIFT,
+        misread=_MISREAD_SWIFT,
         optional=";",
         wrappers=(_IN_CLASS,),
         test_marker=rb"@Test\b",

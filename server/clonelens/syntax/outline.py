@@ -67,7 +67,7 @@ def outline(source: bytes, language: Language) -> Outline:
         parts = keep_only_headings(code)
         source = bytes(code)
     parser, query = _tools(language)
-    root = parser.parse(source).root_node
+    root = _parse(source, language)
     ranges: dict[str, list[Range]] = defaultdict(
         list, comment=marks.comments, string=marks.strings, annotation=marks.annotations
     )
@@ -89,7 +89,17 @@ def parses(source: bytes, language: Language) -> bool:
     """Whether the source is free of errors. Where macros may be anything, only its brackets can tell."""
     if language.has_preprocessor:
         return brackets_match(preprocess(source)[0])
-    return not _tools(language)[0].parse(source).root_node.has_error
+    return not _parse(source, language).has_error
+
+
+def _parse(source: bytes, language: Language) -> tree_sitter.Node:
+    if language.misread:
+        code = bytearray(source)
+        for match in re.finditer(language.misread, source):
+            start, end = match.span(match.lastindex or 0)
+            code[start:end] = (b";" if match.lastgroup == "semicolon" else b"").ljust(end - start)
+        source = bytes(code)
+    return _tools(language)[0].parse(source).root_node
 
 
 @cache
@@ -159,10 +169,10 @@ def _declared_name(function: tree_sitter.Node, node: tree_sitter.Node) -> tuple[
 
 
 def _in_order(definitions: list[Definition], headings: list[Range]) -> list[Definition]:
-    """One definition for each range, where a function wins over a scope."""
+    """One definition for each range, where a function wins over a scope, and then the first name."""
     starts = {end: start for start, end in sorted(headings, reverse=True)}
     by_range = {}
-    for found in sorted(definitions, key=lambda found: found.body is not None):
+    for found in sorted(definitions, key=lambda found: (found.body is not None, -found.name[0])):
         if found.whole[1] in starts:
             found = Definition((starts[found.whole[1]], found.whole[1]), found.name, found.body, found.owner)
         by_range[found.whole] = found
@@ -183,7 +193,8 @@ def _broken_share(root: tree_sitter.Node) -> float:
 
 def _is_derailed(root: tree_sitter.Node) -> bool:
     """Whether an error reaches beyond its line, in a file that one unfinished statement could explain."""
-    faulty, errors = [root] if root.has_error else [], []
+    faulty = [root] if root.has_error else []
+    errors: list[tree_sitter.Node] = []
     while faulty and len(errors) <= _MOST_ERRORS_OF_ONE_SLIP:
         node = faulty.pop()
         if node.is_error or node.is_missing:

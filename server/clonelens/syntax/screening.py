@@ -7,7 +7,7 @@ import numpy as np
 MAX_FILE_BYTES = 20 << 20
 MAX_LINE_BYTES = 1 << 20
 MAX_OPEN_BRACKETS = 5000
-MAX_INDENTATIONS = 400
+MAX_INDENTATIONS = 300
 MAX_NESTED_DEFINITIONS = 100
 TOO_DEEP = "nested too deeply"
 
@@ -24,14 +24,17 @@ _PREAMBLE = re.compile(
     )""",
     re.S | re.X,
 )
+_WRAPPED_LINE = re.compile(rb"(?<=[a-z,`])\n[ \t*/#]*(?=[a-z])")
 _GENERATED = re.compile(
     rb"""(?:^|[/*\#]\s*)@generated\b | <auto-?generated
-    | (?:^|[.!]\s)[\W\d]*(?:(?:warning|note|notice|attention|caution)\W+)?(?:
-        th(?:is|e\ following)(?:\ [\w+\#]+){0,3}\ (?:is|was|has\ been)\ (?:an?\ )?
+    | (?:^|[.!]\s)[\W\d]*(?:(?:warning|note|notice|attention|caution|internal)\W+)?(?:
+        th(?:is|e\ following)(?:\ (?:[\w+\#]+\ )?(?:file|code|module|header|class|source|parser))?
+            \ (?:is|was|has\ been)\ (?:an?\ )?
             (?:auto(?:matically)?[-\ ]?|machine[-\ ]|mechanically\ )generated
       | this\ (?:source\ )?(?:file|code|module|header)\ (?:is|was|has\ been)\ generated\b
       | (?:(?:code|file)\ )?(?:auto(?:matically)?[-\ ]?)generated(?:\ (?:by|from|with|file|code)\b|\W*$)
-      | (?:(?:code|file)\ )?generated\b[^\n]*(?:\n[^\n]*){0,2}?do\ not\ (?:edit|modify|change)
+      | this\ is\ a\ generated\ file | file\ generated\ by
+      | (?:(?:code|file)\ )?(?:generated|created\ by)\b[^\n]*(?:\n[^\n]*){0,2}?do\ not\ (?:edit|modify|change)
       | do\ not\ (?:edit|modify|change)[^\n]*(?:\n[^\n]*){0,2}?generated
       | generated\ (?:code\W*$|automatically|by\ (?:cython|re2c|the\ protocol\ buffer))
       | a\ bison\ parser,\ made\ by | a\ lexical\ scanner\ generated\ by
@@ -72,11 +75,11 @@ def _is_too_deep(source: bytes) -> bool:
 def _is_generated(head: bytes) -> bool:
     """Only comments above the first code count: a generator's own source holds its marker further down."""
     lowered = head.lower()
-    if b"generated" not in lowered and b"bison" not in lowered:
+    if not any(word in lowered for word in (b"generated", b"do not", b"bison")):
         return False
     position = 0
     while part := _PREAMBLE.match(head, position):
-        if part["comment"] and _GENERATED.search(part["comment"]):
+        if part["comment"] and _GENERATED.search(_WRAPPED_LINE.sub(b" ", part["comment"])):
             return True
         position = part.end()
     return False

@@ -27,10 +27,12 @@ _KEYWORDS = {
     "0": "None True False null nil nullptr NULL true false TRUE FALSE undefined",
 }
 _PARTS = {
+    b"DELEGATION": rb"(?:[uh](?:\.[ckn])?|c\((?:n,h)?\)\.c|n\.c(?=\(h))\([hn0,.:=*%]*\);?",
+    b"VALUE": rb"(?:EMPTY|w?(?:n\.)?c\(ATOM(?:,ATOM)*\)|ATOM)(?:(?:k|%|\?:)(?:EMPTY|ATOM))?",
     b"FIELD": rb"(?:[hn]\.|@)?n",
     b"PATH": rb"@?[hn](?:\.n){0,4}+",
     b"ATOM": rb"(?:-?0|\.?n(?:\.n){0,4}+)",
-    b"EMPTY": rb"\[\]|\{\}|w?(?:c|n<[n,]*>)\(\)",
+    b"EMPTY": rb"\[\]|\{\}|w?(?:(?:n\.)?c|n<[n,]*>)\(\)",
 }
 
 
@@ -43,18 +45,17 @@ def _rule(pattern: bytes) -> re.Pattern[bytes]:
 _STUB = _rule(rb"(?: k | \.\.\. | r0? | t(?:[^;:{}=kr]|n[:=])*+ | n!\(0?\) )? ;?")
 _ACCESSOR = _rule(rb"(?: r?&?k?PATH | FIELD=n(?:;?rh)? );?")
 _STORES_ARGUMENTS = _rule(
-    rb"""(?:[uh](?:\(\))?(?:\.[ckn])?\([n0,.:=*]*\);?)?
-         (?:FIELD=(?:EMPTY|ATOM|(?:n\.)?c\(n(?:,0)?\)(?=;));?)++ (?:u(?:\.c)?\([n0,:]*\))?
-       | r?&?[hn]\{(?:n(?::(?:EMPTY|ATOM))?,?)++\}(?:,0)?;?"""
+    rb"""(?:DELEGATION)? (?:FIELD=VALUE;?)++ (?:DELEGATION (?:FIELD=VALUE;?)*+)?
+       | r?&?[hn]\{(?:n(?::VALUE)?,?)++\}(?:,0)?;?"""
 )
+_DERIVED_VALUE = _rule(rb"[=:](?:n\.n|w?(?:n\.)?c(?:\([n0]|(?<=\.c)))")
 # Rows are cases that yield a constant, pairs that hold a literal, and plain literals.
 _TABLE_ROWS = _rule(
-    rb"""(?:(?:sATOM(?:,ATOM){0,9}[:~k]?){1,9} (?:r|FIELD=)?ATOM ;?(?:b;?)?){4,}+
+    rb"""(?:(?:sATOM(?:,ATOM){0,9}[:~k]?){1,9} (?:r|FIELD=)?ATOM(?:,0)? ;?(?:b;?)?){4,}+
        | (?:ATOM~ATOM[,;]?){5,}+
        | (?:(?:0:ATOM|n[:=]-?0),?){6,}+
        | (?:[(\[{]{0,3}-?0(?:[,:]ATOM){0,9}?[)\]}]{0,3},?){8,}+"""
 )
-_MOST_CONSTANTS_STORED = 2
 _SMALLEST_TABLE = 16
 _LOGIC_BESIDE_A_TABLE = 25
 
@@ -81,11 +82,15 @@ def trivial_reason(body: bytes) -> str | None:
         return "stub"
     if _ACCESSOR.fullmatch(body):
         return "accessor"
-    if _STORES_ARGUMENTS.fullmatch(body) and body.count(b"=n.") <= _MOST_CONSTANTS_STORED:
+    if _STORES_ARGUMENTS.fullmatch(body) and len(_DERIVED_VALUE.findall(body)) * 3 <= _count_stores(body):
         return "stores its arguments"
     if len(body) >= _SMALLEST_TABLE and _is_table(body):
         return "data table"
     return None
+
+
+def _count_stores(body: bytes) -> int:
+    return body.count(b"=") or body.count(b",") + 1
 
 
 def _is_table(body: bytes) -> bool:

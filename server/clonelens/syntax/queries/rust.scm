@@ -5,7 +5,8 @@
 (trait_item name: (_) @name) @scope
 (mod_item name: (_) @name body: (_)) @scope
 
-; Macros such as cfg_if! wrap ordinary items.
+; Macros such as cfg_if! wrap ordinary items, and a macro's own rules may define functions.
+(macro_rule right: (token_tree) @embedded (#match? @embedded "fn [$a-z_]"))
 (macro_invocation (token_tree . "{") @embedded (#match? @embedded "fn [a-z_]"))
 
 [(line_comment) (block_comment)] @comment

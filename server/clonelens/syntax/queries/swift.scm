@@ -1,4 +1,4 @@
-(function_declaration "func" . _ @name body: (_) @body) @function
+(function_declaration name: _ @name body: (_) @body) @function
 (init_declaration "init" @name body: (_) @body) @function
 (deinit_declaration "deinit" @name body: (_) @body) @function
 (property_declaration name: (_) @name computed_value: (computed_property (statements)) @body) @function
