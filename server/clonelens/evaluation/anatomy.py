@@ -170,7 +170,9 @@ def _statements(
     heads = [position for position in range(len(tokens)) if "\n" in gaps[position]]
     widths = [len(indentation(lines[reached[2 * head]]).expandtabs(8)) for head in heads]
     needs_semicolons = language.has_braces and ";" not in language.optional
-    blocks = _blocks(tokens, kinds, enclosing, heads, language)
+    blocks = _inner_blocks(tokens, enclosing, heads, language) if language.has_braces else set()
+    if not language.has_braces or "{" in gaps[0]:  # Otherwise the body is one expression.
+        blocks.add(-1)
     outer: list[int] = []
     for index, head in enumerate(heads):
         while outer and widths[outer[-1]] >= widths[index]:
@@ -218,7 +220,7 @@ def _statements(
             and (last == ";" or (last == "}" and own[0] in _CONTROL) or not needs_semicolons)
             and last not in _NEVER_LAST
             and not gaps[head].rpartition("\n")[2].strip()
-            and not gaps[stop].lstrip().startswith(",")
+            and not gaps[stop].partition("\n")[0].lstrip(" \t;").startswith((",", "}", "end"))
             and not _ENTANGLED.search("\n".join(lines[span.start : span.stop]))
         ):
             yield Statement(span, range(head, stop), parent)
@@ -230,13 +232,9 @@ def _is_bare_loop_half(tokens: list[str], heads: list[int], index: int) -> bool:
     return line == ["do"] or (line[0] == "while" and line[-2:] == [")", ";"])
 
 
-def _blocks(
-    tokens: list[str], kinds: list[int], enclosing: list[int], heads: list[int], language: Language
-) -> set[int]:
-    """The positions of the braces that hold statements rather than data, and -1 for a bare body."""
-    if not language.has_braces:
-        return {-1}
-    blocks = {0 if tokens[:1] == ["{"] else -1}
+def _inner_blocks(tokens: list[str], enclosing: list[int], heads: list[int], language: Language) -> set[int]:
+    """The positions of the braces that hold statements rather than data."""
+    blocks = set()
     starts = set(heads)
     has_trailing_closures = language.name in ("kotlin", "swift")
     for position in range(1, len(tokens)):

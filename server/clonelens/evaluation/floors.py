@@ -39,7 +39,7 @@ def breaches(floors: Sequence[Floor], results: Sequence[Result]) -> list[str]:
     """A sentence for each result that is under a floor."""
     check_names(floors, [metric.name for result in results for metric in result.metrics])
     return [
-        f"{result.name}: {floor.metric} is {metric.value * 100:.5g}%, under the floor of {floor.value * 100:.5g}%"
+        f"{result.name}: {floor.metric} is {metric.value * 100:.5g}%, under {floor.value * 100:.5g}%"
         for result in results
         for floor in floors
         if (metric := result.metric(floor.metric)) and metric.value < floor.value

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +36,10 @@ MIN_BENCHMARK_TOKENS = 50
 _PREFIX = "data set:"
 
 
-def rank(data_set: DataSet, flags: Mapping[str, Any], observer: Observer = SILENT) -> Ranking:
-    """The pairs that a scan reports. Of a pair set only the labelled ones are kept."""
+def rank(
+    data_set: DataSet, flags: Mapping[str, Any], observer: Observer = SILENT, keep_unlabelled: bool = False
+) -> Ranking:
+    """The pairs that a scan reports. Of a pair set, which may give millions, only the labelled by default."""
     started = time.perf_counter()
     roots: list[Path] = []
     if isinstance(data_set, LocationSet) and not data_set.protocol:
@@ -47,7 +49,7 @@ def rank(data_set: DataSet, flags: Mapping[str, Any], observer: Observer = SILEN
     with Engine(roots or ["."], flags, observer, require_models=True, settings_files=False) as engine:
         settings = settings_used(engine)  # Loads the models, so that a missing one fails before the work.
         if not isinstance(data_set, LocationSet):
-            ranking = _rank_records(engine, data_set)
+            ranking = _rank_records(engine, data_set, keep_unlabelled)
         else:
             ranking = _rank_sides(engine, data_set) if data_set.protocol else _rank_folder(engine)
     return replace(ranking, seconds=time.perf_counter() - started, settings=settings)
@@ -58,7 +60,7 @@ def settings_used(engine: Engine) -> dict[str, object]:
         "profile": engine.settings.effective_profile,
         "encoders": list(engine.matcher.encoders),
         "align": engine.settings.align,
-        "min_score": engine.context.min_score,
+        "min_score": engine.context.min_score if engine.settings.align else engine.settings.min_score,
         "top_n": engine.settings.top_n,
     }
 
@@ -84,7 +86,7 @@ def _rank_folder(engine: Engine) -> Ranking:
     return Ranking(pairs, functions=sum(map(len, engine.catalog.members.values())))
 
 
-def _rank_records(engine: Engine, data_set: PairSet | GroupSet) -> Ranking:
+def _rank_records(engine: Engine, data_set: PairSet | GroupSet, keep_unlabelled: bool) -> Ranking:
     found = as_functions(engine, data_set.records, hide_names=isinstance(data_set, GroupSet))
     is_benchmark = isinstance(data_set, PairSet) and any(label.type == "ST3" for label in data_set.labels)
     places: dict[str, Location] = {}
@@ -98,7 +100,7 @@ def _rank_records(engine: Engine, data_set: PairSet | GroupSet) -> Ranking:
             if is_benchmark and _is_below_benchmark_size(text, function):
                 too_small.add(place)
     reported: Iterable[Pair] = engine.pairs()
-    if isinstance(data_set, PairSet):
+    if isinstance(data_set, PairSet) and not keep_unlabelled:
         known = {sides for label in data_set.labels for sides in ((label.a, label.b), (label.b, label.a))}
         reported = (pair for pair in reported if (places[pair.a.path], places[pair.b.path]) in known)
     return Ranking(
@@ -149,8 +151,7 @@ def _sources(folder: Path, sides: Iterable[Path]) -> dict[str, bytes]:
 def _by_body(engine: Engine, names: Iterable[str]) -> defaultdict[int, list[Function]]:
     found = defaultdict(list)
     for name in names:
-        compared: Sequence[Function] = engine.catalog.entries[name].compared
-        for function in compared:
+        for function in engine.catalog.entries[name].compared:
             found[function.body.key].append(function)
     return found
 

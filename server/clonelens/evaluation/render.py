@@ -66,10 +66,11 @@ def _conditions(result: Result) -> str:
     settings = result.settings
     encoders = settings["encoders"]
     assert isinstance(encoders, list)
+    threshold = "" if settings["min_score"] is None else f"min-score {settings['min_score']:g}, "
     return (
         f"{counted(result.functions, 'function')} in {result.seconds:.1f} s, with the {settings['profile']} "
         f"profile ({', '.join(encoders)}{'' if settings['align'] else ', no alignment'}), "
-        f"min-score {settings['min_score']:g}, top-n {settings['top_n']}."
+        f"{threshold}top-n {settings['top_n']}."
     )
 
 

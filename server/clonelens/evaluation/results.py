@@ -72,7 +72,10 @@ class Bootstrap:
         """The weighted mean of the values, then its value in each resample: NaN where nothing was drawn."""
         weighted = np.asarray(weights, np.float64)
         sums = np.column_stack(
-            [np.bincount(self._clusters, one, self._draws.shape[1]) for one in (weighted * values, weighted)]
+            [
+                np.bincount(self._clusters, one, self._draws.shape[1])
+                for one in (weighted * np.asarray(values), weighted)
+            ]
         )
         totals = np.array([row @ sums for row in self._draws])
         shares: NDArray[np.float64] = totals[:, 0] / np.where(totals[:, 1] > 0, totals[:, 1], np.nan)
