@@ -46,6 +46,10 @@ def measure(data_set: DataSet, ranking: Ranking, resamples: int = RESAMPLES) -> 
     )
 
 
+def cutoffs(true_pairs: int) -> dict[str, int]:
+    return {"10": 10, "50": 50, "N": true_pairs, "2N": 2 * true_pairs}
+
+
 def covers(reported: Location, labelled: Location) -> bool:
     shared = min(reported.end, labelled.end) - max(reported.start, labelled.start) + 1
     needed = COVERAGE_PERCENT * (labelled.end - labelled.start + 1)
@@ -113,12 +117,8 @@ def _measure_pairs(data_set: LocationSet | PairSet, ranking: Ranking, resamples:
     )
 
 
-def _cutoffs(true_pairs: int) -> dict[str, int]:
-    return {"10": 10, "50": 50, "N": true_pairs, "2N": 2 * true_pairs}
-
-
 def _recall_at_cutoffs(ranks: NDArray[np.float64], is_clone: Mask, bootstrap: Bootstrap) -> list[Metric]:
-    found = {f"recall@{name}": ranks <= cutoff for name, cutoff in _cutoffs(int(is_clone.sum())).items()}
+    found = {f"recall@{name}": ranks <= cutoff for name, cutoff in cutoffs(int(is_clone.sum())).items()}
     return [
         *(bootstrap.metric(name, hits, is_clone) for name, hits in found.items()),
         bootstrap.metric("average_recall", np.mean(list(found.values()), axis=0), is_clone),
@@ -127,7 +127,7 @@ def _recall_at_cutoffs(ranks: NDArray[np.float64], is_clone: Mask, bootstrap: Bo
 
 def _precision_at_cutoffs(ranks: NDArray[np.float64], listed: int, resamples: int) -> Iterator[Metric]:
     """Only for sets whose labels are complete, so that every other pair is false."""
-    for name, cutoff in _cutoffs(len(ranks)).items():
+    for name, cutoff in cutoffs(len(ranks)).items():
         top = np.arange(1, min(cutoff, listed) + 1)
         yield Bootstrap(top.tolist(), resamples).metric(f"precision@{name}", np.isin(top, ranks), top > 0)
 

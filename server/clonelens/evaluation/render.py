@@ -24,7 +24,7 @@ def render_text(results: Sequence[Result]) -> str:
     blocks = []
     for result in results:
         blocks.append("\n".join(map(printable, [result.name, _conditions(result), *result.notes])))
-        blocks += map(_aligned, _tables(result))
+        blocks += map(aligned, _tables(result))
     return "\n\n".join(blocks) + "\n"
 
 
@@ -55,6 +55,14 @@ RENDERERS: dict[str, Callable[[Sequence[Result]], str]] = {
 def markdown_table(rows: Table) -> str:
     lines = [f"| {' | '.join(map(plain, row))} |" for row in rows]
     return "\n".join([lines[0], "|---|" + "---:|" * (len(rows[0]) - 1), *lines[1:]])
+
+
+def aligned(rows: Table) -> str:
+    rows = [list(map(printable, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  " + "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
+    )
 
 
 def share(value: float) -> str:
@@ -98,14 +106,6 @@ def _tables(result: Result) -> list[Table]:
         for scope, part in scopes.items()
     ]
     return [listed, grid]
-
-
-def _aligned(rows: Table) -> str:
-    rows = [list(map(printable, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  " + "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
-    )
 
 
 def _document(result: Result) -> dict[str, object]:
