@@ -57,10 +57,11 @@ def test_drift_survives_a_move_and_a_renaming(known):
     assert (result.new, result.drift) == ([], ["claims.py:clear_claims"])
 
 
-def test_the_one_forgotten_copy_of_many_is_named_once(known):
-    files = {f"m{number}.py": SETTLE for number in range(14)}
+@pytest.mark.parametrize("template", [SETTLE, SETTLE.replace("0.015", "0.0NUMBER")], ids=["same", "varied"])
+def test_the_one_forgotten_copy_of_many_is_named_once(known, template):
+    files = {f"m{number}.py": template.replace("NUMBER", str(number)) for number in range(14)}
     gate = known(files)
-    gate.change({name: fixed(SETTLE) for name in files if name != "m7.py"})
+    gate.change({name: fixed(text) for name, text in files.items() if name != "m7.py"})
     [finding] = gate.check().findings
     assert [twin["path"] for twin in finding["twins"]] == ["m7.py"]
 
@@ -118,4 +119,18 @@ def test_a_twin_that_got_the_change_its_own_way_is_no_drift(known, twin):
     gate = known(PAIR)
     changed = SETTLE.replace("    settled = []\n", "    settled = []\n    ledger.flush(force=True)\n")
     gate.change({"billing.py": changed, "closing.py": twin})
+    assert gate.check().findings == []
+
+
+def test_two_parameters_that_trade_places_drift_but_a_reordered_signature_does_not(known):
+    def booking(text, arguments, parameters="debit, credit"):
+        text = text.replace("today):", f"today, {parameters}):")
+        return text.replace("commit()", f"commit({arguments})")
+
+    gate = known({name: booking(text, "debit, credit") for name, text in PAIR.items()})
+    gate.change({"billing.py": booking(SETTLE, "debit, credit", "credit, debit")})
+    assert gate.check().findings == []
+    gate.change({"billing.py": booking(SETTLE, "credit, debit")})
+    assert gate.check().drift == ["billing.py:settle_invoices"]
+    gate.change({"closing.py": booking(SETTLE_RENAMED, "credit, debit")})
     assert gate.check().findings == []

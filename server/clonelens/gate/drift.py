@@ -1,8 +1,8 @@
 """Finds the copies that were changed while their twins were not."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 from rapidfuzz.distance import Indel
@@ -19,6 +19,8 @@ from clonelens.matching.pairs import are_comparable
 from clonelens.matching.substance import LOCAL
 
 _RELATED = 0.3
+# Copies that differ only in names and literals, and got one edit, have the same twins.
+_MOST_SEARCHES = 30
 _WORD = re.compile(r"[\w$]+")
 
 
@@ -37,17 +39,16 @@ def drifts(history: History, is_judged: Callable[[str], bool], base: str) -> lis
     edited = [one for one in history.changed if one.place in ancestors and is_judged(one.path)]
     relatives = _Relatives(history)
     found: dict[object, Drift] = {}
-    seen = set()
     for function in compared(history, edited):
-        known = ancestors[function.place]
-        edit = (known.fingerprint.digest, history.fingerprint(function).digest, function.is_test)
-        if edit in seen or history.novelty(function) > 1 - STILL_A_COPY:
+        if history.novelty(function) > 1 - STILL_A_COPY:
             continue
-        seen.add(edit)
         if any(outer.place in found for outer in enclosing(history, function)):
             continue
-        if drift := _drift(history, function, known, relatives.twins(function, known), base):
+        known = ancestors[function.place]
+        groups = relatives.twins(function, known)
+        if groups and (drift := _drift(history, function, known, groups, base)):
             found[function.place] = drift
+            relatives.settle(function, [group[0] for group in groups])
     return list(found.values())
 
 
@@ -56,29 +57,49 @@ class _Relatives:
 
     def __init__(self, history: History) -> None:
         self._history = history
+        self._searches: Counter[tuple[str, tuple[str, ...]]] = Counter()
+        self._settled: set[tuple[tuple[str, ...], int]] = set()
         self._families: defaultdict[str, dict[int, str]] = defaultdict(dict)
         for function, known in history.heirs:
             if known.family:
                 self._families[known.family][function.body.key] = history.fingerprint(function).outline
 
-    def twins(self, function: Function, known: Known) -> Iterator[list[Function]]:
-        """Those of one body together."""
-        history, members = self._history, self._history.engine.catalog.members
+    def twins(self, function: Function, known: Known) -> list[list[Function]]:
+        """Those of one body together, without any that made the same edit or a finding on it covers."""
+        history, edit = self._history, self._edit(function)
+        self._searches[known.fingerprint.shape, edit] += 1
+        if self._searches[known.fingerprint.shape, edit] > _MOST_SEARCHES:
+            return []
         groups = []
         for key in self._nearest(known):
-            if key == function.body.key or key in function.body.nested or key not in members:
+            if key == function.body.key or key in function.body.nested or (edit, key) in self._settled:
                 continue
             group = [
                 other
-                for other in members[key]
+                for other in history.engine.catalog.members.get(key, ())
                 if history.novelty(other) < 2
                 and are_comparable(function, other)
                 and function.body.key not in other.body.nested
             ]
-            if group and (ancestor := history.ancestor(min(group, key=history.novelty))):
+            oldest = min(group, key=history.novelty, default=None)
+            if oldest and self._edit(oldest) != edit and (ancestor := history.ancestor(oldest)):
                 groups.append((group, ancestor))
         verdicts = history.were_copies(known, [ancestor for _, ancestor in groups])
-        return (group for (group, _), were_copies in zip(groups, verdicts, strict=True) if were_copies)
+        return [group for (group, _), were_copies in zip(groups, verdicts, strict=True) if were_copies]
+
+    def settle(self, function: Function, twins: Sequence[Function]) -> None:
+        self._settled |= {(self._edit(function), twin.body.key) for twin in twins}
+
+    def _edit(self, function: Function) -> tuple[str, ...]:
+        """The phrases that went and came or, where outlines do not show the edit, the digests."""
+        ancestor, now = self._history.ancestor(function), self._history.fingerprint(function)
+        before = ancestor.fingerprint if ancestor else now
+        edits = Indel.opcodes(before.outline, now.outline).as_list()
+        return tuple(
+            f"{tag} {before.outline[start:stop]}{now.outline[new_start:new_stop]}"
+            for tag, start, stop, new_start, new_stop in edits
+            if tag != "equal"
+        ) or (before.digest, now.digest)
 
     def _nearest(self, known: Known) -> list[int]:
         engine = self._history.engine
@@ -97,13 +118,13 @@ class _Relatives:
 
 
 def _drift(
-    history: History, function: Function, known: Known, groups: Iterator[list[Function]], base: str
+    history: History, function: Function, known: Known, groups: Sequence[Sequence[Function]], base: str
 ) -> Drift | None:
     engine = history.engine
     after = code_of(function, engine.source(function))
     before = code_of(known.function, known.source) if known.function else None
     lacking: dict[int, tuple[Code, list[Change]]] = {}
-    twins = []
+    twins: list[Function] = []
     for group in groups:
         twin = code_of(group[0], engine.source(group[0]))
         if before:

@@ -113,9 +113,17 @@ def _named_as(model: Substance, other: Substance) -> list[str]:
         for ours, theirs in _aligned(model.blinded(), other.blinded()).items()
         if model.symbols[ours][0] == LOCAL
     )
+    # Two parameters that trade places in the body are an edit, not a renaming.
+    declared = set()
+    if len(model.parameters) == len(other.parameters):
+        is_same = set(model.parameters) == set(other.parameters)
+        declared = set(zip(model.parameters, (model if is_same else other).parameters, strict=True))
+    support = {
+        pair: votes[pair] + 1.5 * (pair in declared) + (pair[0] == pair[1]) for pair in {*votes, *declared}
+    }
     names: dict[str, str] = {}
     taken = set()
-    for ours, theirs in sorted(votes, key=lambda pair: (-votes[pair] - (pair[0] == pair[1]), pair)):
+    for ours, theirs in sorted(support, key=lambda pair: (-support[pair], pair)):
         if theirs not in names and ours not in taken:
             names[theirs] = ours
             taken.add(ours)

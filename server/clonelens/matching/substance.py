@@ -12,19 +12,23 @@ LOCAL = "\x02"
 
 
 class Substance(Struct, frozen=True):
-    """`symbols` spells the body, with LOCAL before each local name. `tokens` has each one's index in it."""
+    """`symbols` spells the body, with LOCAL before each local name. `tokens` has each one's index in it.
+
+    `parameters` are the local symbols that the signature declares and the body uses, in that order.
+    """
 
     symbols: tuple[str, ...]
     kinds: bytes
     tokens: tuple[int, ...]
+    parameters: tuple[str, ...]
 
     def blinded(self) -> list[str]:
         """With all local names alike."""
         return [LOCAL if symbol[0] == LOCAL else symbol for symbol in self.symbols]
 
     def numbered(self) -> list[str]:
-        """With local names numbered as they first appear: equal only for the same logic."""
-        numbers: dict[str, int] = {}
+        """With local names numbered in order, parameters first: equal only for the same logic."""
+        numbers = {symbol: number for number, symbol in enumerate(self.parameters)}
         return [
             f"{LOCAL}{numbers.setdefault(symbol, len(numbers))}" if symbol[0] == LOCAL else symbol
             for symbol in self.symbols
@@ -37,7 +41,8 @@ def substance(function: Function, source: str = "") -> Substance:
     kinds = [low & KIND_MASK for low in function.body.tokens[::4]]
     labels = _labels(words, kinds, function.language)
     own_name = function.name.rpartition(".")[2]
-    local_names = {own_name, *_parameters(function, source, own_name)}
+    parameters = dict.fromkeys(_parameters(function, source))
+    local_names = {own_name, *parameters}
     local_names |= {
         word
         for index, (word, following) in enumerate(pairwise([*words, ""]))
@@ -63,7 +68,8 @@ def substance(function: Function, source: str = "") -> Substance:
                 word = LOCAL + word
         symbols.append(word)
         kept.append(index)
-    return Substance(tuple(symbols), bytes(kinds[index] for index in kept), tuple(kept))
+    used = tuple(LOCAL + name for name in parameters if LOCAL + name in symbols)
+    return Substance(tuple(symbols), bytes(kinds[index] for index in kept), tuple(kept), used)
 
 
 _SYMBOL, _KEYWORD, _NAME, _MEMBER, _CALL, _NUMBER, _STRING = map(int, TokenKind)
@@ -94,10 +100,10 @@ def _labels(words: Sequence[str], kinds: Sequence[int], language: str) -> set[in
     return labels
 
 
-def _parameters(function: Function, source: str, own_name: str) -> list[str]:
+def _parameters(function: Function, source: str) -> list[str]:
     heading = source.encode(errors="replace")[: int.from_bytes(function.spans[:4], "little")]
     text = heading.decode(errors="replace").split("\n", function.name_line - function.start_line)[-1]
-    text, count = text.partition(own_name or "(")[2], 1
+    text, count = text[function.name_end :], 1
     text = re.sub(r"(?:#|//).*|/\*.*?\*/|(?s:\"\"\".*|'''.*)", "", text)
     while count:
         text, count = _TYPE_ARGUMENTS.subn("", text)
