@@ -1,6 +1,7 @@
 """Settings: their defaults, the files that hold them, and which ones apply to a path."""
 
 import os
+import re
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, Literal
@@ -9,15 +10,19 @@ import msgspec
 from msgspec import Meta, Struct
 
 from clonelens.errors import CloneLensError
-from clonelens.files import read_text, shown_path
+from clonelens.files import decode, is_inside, read_small_file, shown_path
 
 SETTINGS_FILES = ("clonelens.toml", "pyproject.toml")
 FORMAT_VERSION = 1
+MAX_RULES_BYTES = 1 << 20
 FUSION_METHODS = tuple(
     f"{normalisation}_{aggregation}"
     for normalisation in ("non-norm", "min-max", "z-score", "rrf")
     for aggregation in ("average", "sum", "max")
 )
+
+# tomllib takes time and memory in the square of a dotted key's parts.
+_ENDLESS_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){100}"""
 
 Count = Annotated[int, Meta(ge=0, le=2**31)]
 Positive = Annotated[int, Meta(ge=1, le=2**31)]
@@ -80,8 +85,9 @@ class Configuration:
         self.flags = _with_flag_names(flags or {})
         self._files: dict[str, _SettingsFile] = {}
         self._resolved: dict[tuple[str, tuple[int, ...]], Settings] = {}
-        self._flag_excludes = glob_matcher(_convert(self.flags, "options").exclude, os.getcwd(), root)
-        nearest = self._nearest(root)
+        excluded = [_as_pattern(given, root) for given in _convert(self.flags, "options").exclude]
+        self._flag_excludes = glob_matcher(excluded, os.getcwd(), root)
+        nearest = self._own = self._nearest(root)
         self.source = nearest.path
         self.settings = self._resolve(nearest, ())
 
@@ -94,6 +100,15 @@ class Configuration:
     def excludes(self, path: str, is_folder: bool) -> bool:
         nearest = self._nearest(os.path.dirname(path))
         return self._flag_excludes(path, is_folder) or nearest.excludes(path, is_folder)
+
+    def origin(self, name: str) -> str | None:
+        """Who chose one of `settings`, by its flag's name. None for a default."""
+        if name in self.flags:
+            return f"--{name}"
+        return shown_path(self.source) if self.source and name in self._own.values else None
+
+    def files_read(self) -> list[str]:
+        return sorted({file.path for file in self._files.values() if file.path})
 
     def _nearest(self, folder: str) -> "_SettingsFile":
         if folder not in self._files:
@@ -127,18 +142,25 @@ def glob_matcher(patterns: Sequence[str], *bases: str) -> PathMatcher:
     """Tests a path, and whether it is a folder, against gitignore-style patterns anchored at any base."""
     if not patterns:
         return _matches_nothing
-    from pathspec import GitIgnoreSpec
+    from clonelens.globs import compile_globs
 
-    try:
-        spec = GitIgnoreSpec.from_lines(pattern.removeprefix("./") for pattern in patterns)
-    except ValueError as error:
-        raise CloneLensError(f"bad pattern: {error}") from error
+    spec = compile_globs(re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in patterns)
     prefixes = {base.rstrip(os.sep) + os.sep for base in bases}
     return lambda path, is_folder: any(
         spec.match_file(path[len(prefix) :] + "/" * is_folder)
         for prefix in prefixes
         if path.startswith(prefix)
     )
+
+
+def _as_pattern(given: str, root: str) -> str:
+    """A shell gives the system's separators, absolute paths and `..`, none of which a pattern has."""
+    if os.path.isabs(given) or given.startswith(os.pardir + os.sep):
+        path = os.path.realpath(given)
+        for base in (os.getcwd(), root):
+            if path != base and is_inside(path, base) and os.path.dirname(base) != base:
+                return "/" + shown_path(path, base)
+    return given.replace(os.sep, "/")
 
 
 def _matches_nothing(path: str, is_folder: bool) -> bool:
@@ -155,28 +177,41 @@ class _SettingsFile(Struct, frozen=True):
 def _read_folder(folder: str) -> _SettingsFile | None:
     for name in SETTINGS_FILES:
         path = os.path.join(folder, name)
-        if os.path.isfile(path) and (table := _read_table(path)) is not None:
+        if os.path.lexists(path) and (table := _read_table(path)) is not None:
             return _validate(path, table)
     return None
 
 
 def _read_table(path: str) -> object:
-    text = read_text(path)
-    is_shared = os.path.basename(path) == "pyproject.toml"
-    if is_shared and "tool.clonelens" not in text and "[tool]" not in text:
-        return None
+    """None where the file is another tool's alone."""
+    where, is_shared = shown_path(path), os.path.basename(path) == "pyproject.toml"
     try:
+        data = read_small_file(path, MAX_RULES_BYTES)
+    except OSError as error:
+        raise CloneLensError(f"cannot read {where}: {error.strerror}") from error
+    # Decoding costs an import, and most projects never mention us.
+    if is_shared and b"clonelens" not in (data or b"").replace(b"\0", b""):
+        return None
+    if data is None:
+        raise CloneLensError(f"cannot read {where}: not a regular file")
+    text = decode(data)
+    try:
+        if re.search(_ENDLESS_KEY, text):
+            raise RecursionError
         document = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise CloneLensError(f"{shown_path(path)}: {error}") from error
-    if not is_shared:
-        return document
+    except ValueError as error:
+        raise CloneLensError(f"{where}: {error}") from error
+    except RecursionError as error:
+        raise CloneLensError(f"{where}: nested too deeply") from error
     tools = document.get("tool")
-    return tools.get("clonelens") if isinstance(tools, dict) else None
+    table = tools.get("clonelens") if isinstance(tools, dict) else None
+    if not is_shared and (table is not None or "clonelens" in document):
+        raise CloneLensError(f"{where}: settings stand at the top here; only pyproject.toml needs a heading")
+    return table if is_shared else document
 
 
 def _validate(path: str, table: object) -> _SettingsFile:
-    where, folder = shown_path(path), os.path.dirname(path)
+    where = shown_path(path)
     values = _with_flag_names(_typed(table, dict[str, Any], where))
     if _typed(values.pop("version", FORMAT_VERSION), int, where) > FORMAT_VERSION:
         raise CloneLensError(f"{where}: written for a newer clonelens; upgrade to read it")
@@ -188,11 +223,18 @@ def _validate(path: str, table: object) -> _SettingsFile:
             allowed = ", ".join(sorted(PER_PATH))
             raise CloneLensError(f"{where}: an override cannot set {fixed[0]}, only {allowed}")
         _convert(changes, where)
-        overrides.append((glob_matcher(paths, folder), changes))
+        overrides.append((_matcher_in(path, paths), changes))
     if forbidden := sorted(values.keys() & USER_ONLY):
         raise CloneLensError(f"{where}: a repository cannot set {forbidden[0]}; pass it as an option")
-    excludes = glob_matcher(_convert(values, where).exclude, folder)
+    excludes = _matcher_in(path, _convert(values, where).exclude)
     return _SettingsFile(path, values, excludes, tuple(overrides))
+
+
+def _matcher_in(path: str, patterns: Sequence[str]) -> PathMatcher:
+    try:
+        return glob_matcher(patterns, os.path.dirname(path))
+    except CloneLensError as error:
+        raise CloneLensError(f"{shown_path(path)}: {error}") from error
 
 
 def _with_flag_names(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -205,7 +247,7 @@ def _convert(values: Mapping[str, Any], where: str) -> Settings:
 
         close = get_close_matches(unknown[0], Settings.__struct_encode_fields__, n=1)
         hint = f"; did you mean {close[0]!r}?" if close else ""
-        raise CloneLensError(f"{where}: unknown setting {unknown[0]!r}{hint}")
+        raise CloneLensError(f"{where}: unknown setting {unknown[0][:100]!r}{hint}")
     settings: Settings = _typed(values, Settings, where)
     return settings
 

@@ -96,7 +96,7 @@ def test_a_restart_parses_and_embeds_nothing(project, monkeypatch):
     with Engine([project], FAST) as engine:
         engine.load()
         before = engine.scan()
-    monkeypatch.setattr("clonelens.engine.parsing._start_process", None)
+    monkeypatch.setattr("clonelens.engine.pool._start_process", None)
     monkeypatch.setattr("clonelens.matching.scores.first_scores", None)
     with Engine([project], FAST) as engine:
         engine.load()

@@ -3,11 +3,13 @@
 import os
 import sys
 import time
+from contextlib import suppress
 from threading import RLock
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 from clonelens.errors import CloneLensError
-from clonelens.files import write_atomically
+from clonelens.escaping import printable, spelled_out
+from clonelens.files import is_inside, write_atomically
 from clonelens.progress import Observer
 
 if TYPE_CHECKING:
@@ -44,7 +46,8 @@ class Console(Observer):
 
     def notice(self, message: str) -> None:
         self.clear()
-        print(f"clonelens: {message}", file=sys.stderr)
+        with suppress(OSError):
+            print(f"clonelens: {printable(message)}", file=sys.stderr)
 
     def clear(self) -> None:
         if self._bar is not None:
@@ -54,25 +57,70 @@ class Console(Observer):
 
 def check_output(output: str | None) -> None:
     """Refuses a report that cannot be written before the work, not after it."""
-    if output and output != "-":
-        folder = os.path.dirname(os.path.abspath(output))
-        if os.path.isdir(output) or not os.path.isdir(folder):
-            cause = "it is a folder" if os.path.isdir(output) else "its folder does not exist"
-            raise CloneLensError(f"cannot write {output}: {cause}")
+    if output and output != "-" and (cause := _obstacle(output)):
+        raise CloneLensError(f"cannot write {output}: {cause}")
 
 
 def emit(text: str, output: str | None) -> None:
     """Writes a result as UTF-8, to a file in one step or to stdout."""
-    content = text.encode(errors="replace")
-    if not output or output == "-":
-        sys.stdout.flush()
-        sys.stdout.buffer.write(content)
+    content = spelled_out(text).encode()
+    check_output(output)
+    if not output or output == "-" or _is_standard_output(output):
+        with suppress(BrokenPipeError):  # `head` has read enough.
+            sys.stdout.flush()
+            _write_all(sys.stdout.buffer, content)
     elif os.path.exists(output) and not os.path.isfile(output):  # A pipe or a device cannot be replaced.
         with open(output, "wb") as stream:
             stream.write(content)
     else:
-        write_atomically(output, content)
+        write_atomically(os.path.realpath(output), content)
 
 
 def wants_colour(output: str | None) -> bool:
-    return output in (None, "-") and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    """Windows' old console prints the codes as text; the terminals that understand them name themselves."""
+    environment = os.environ
+    if output not in (None, "-") or environment.get("NO_COLOR") or environment.get("TERM") == "dumb":
+        return False
+    is_capable = os.name != "nt" or any(
+        name in environment for name in ("WT_SESSION", "TERM_PROGRAM", "TERM")
+    )
+    return is_capable and sys.stdout.isatty()
+
+
+def _obstacle(output: str) -> str | None:
+    target = os.path.realpath(output)
+    if os.path.islink(output) and _leads_astray(output, target):
+        return f"it is a link to {target}; name that file if you mean it"
+    if os.path.isdir(target):
+        return "it is a folder"
+    if os.path.exists(output) and (not os.path.isfile(output) or _is_standard_output(output)):
+        return None
+    if not os.path.isdir(folder := os.path.dirname(target)) or output.endswith(("/", os.sep)):
+        return "its folder does not exist"
+    if os.path.exists(target) and not os.access(target, os.W_OK):
+        return "it is read-only"
+    return None if os.access(folder, os.W_OK) else "its folder is read-only"
+
+
+def _leads_astray(link: str, target: str) -> bool:
+    """Whether a link that may have come with a project points out of the project's files."""
+    from clonelens.workspace.ignore import checkout_of
+
+    folder, here = os.path.realpath(os.path.dirname(link)), os.path.realpath(".")
+    project = checkout_of(folder) or (here if is_inside(folder, here) else None)
+    return project is not None and (not is_inside(target, project) or ".git" in target.lower().split(os.sep))
+
+
+def _is_standard_output(output: str) -> bool:
+    """As /dev/stdout is, whatever the shell has put behind it."""
+    try:
+        return os.path.samestat(os.stat(output), os.fstat(1))
+    except OSError:
+        return False
+
+
+def _write_all(stream: BinaryIO, content: bytes) -> None:
+    """Under PYTHONUNBUFFERED a full disk takes a part, and only the next write fails."""
+    rest = memoryview(content)
+    while rest:
+        rest = rest[stream.write(rest) or 0 :]

@@ -27,8 +27,14 @@ if TYPE_CHECKING:
 
 Find = Callable[[Function], list[Pair]]
 
+_EXAMPLES = """examples:
+  clonelens find src/billing.py:120        what resembles the function at that line
+  clonelens find src/billing.py:120 lib    look in lib only
+  clonelens find - < snippet.txt           does this code exist already?"""
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXAMPLES
     parser.add_argument("target", metavar="FILE:LINE", help="any line of a function, or - for standard input")
     parser.add_argument(
         "paths", nargs="*", metavar="PATH", help="where to look (default: this git checkout, or this folder)"

@@ -4,11 +4,13 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
 from clonelens import __version__
 from clonelens.errors import CloneLensError
+from clonelens.escaping import printable
 
 # Each is a module of this package with `configure(parser)` and `run(arguments) -> exit code`.
 COMMANDS = {
@@ -34,8 +36,13 @@ exit codes: 0 done, 1 a gate or an evaluation floor failed, 2 error"""
 
 def run() -> NoReturn:
     """The console script. It leaves at once, since freeing a workspace's objects takes noticeable time."""
+    os.environ["PYTHONSAFEPATH"] = "1"  # No child may import from the working directory either.
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
     code = main(sys.argv[1:])
-    sys.stderr.flush()
+    with suppress(OSError):
+        sys.stderr.flush()
     os._exit(code)
 
 
@@ -45,19 +52,24 @@ def main(argv: Sequence[str]) -> int:
             arguments = build_parser(argv[:1]).parse_args(argv)
             return int(import_module(f"clonelens.cli.{arguments.command}").run(arguments))
         finally:
-            sys.stdout.flush()
+            with suppress(BrokenPipeError):  # A verdict stands when `head` has read enough.
+                sys.stdout.flush()
     except SystemExit as stop:
         return int(stop.code or 0)
     except BrokenPipeError:
         return 0
     except KeyboardInterrupt:
         return 130
-    except (CloneLensError, OSError) as error:
+    except CloneLensError as error:
         return _fail(str(error))
+    except OSError as error:
+        return _fail(": ".join(str(part) for part in (error.filename, error.strerror) if part) or str(error))
     except MemoryError:
         return _fail("out of memory; scan fewer paths, or leave some out with --exclude")
     except ModuleNotFoundError as error:
         return _fail(f"{error.name} is not installed for {sys.executable}; reinstall clonelens")
+    except ImportError as error:
+        return _fail(f"cannot load a library ({error}); unless memory is short, reinstall clonelens")
     except Exception:  # Python would exit with 1, which CI reads as a verdict.
         import traceback
 
@@ -71,7 +83,9 @@ def build_parser(commands: Sequence[str]) -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"clonelens {__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
-        subparser = subparsers.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        subparser = subparsers.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
         if name in commands:
             import_module(f"clonelens.cli.{name}").configure(subparser)
     return parser
@@ -87,5 +101,6 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _fail(message: str) -> int:
-    print(f"clonelens: error: {' '.join(message.splitlines())}", file=sys.stderr)
+    with suppress(OSError):
+        print(f"clonelens: error: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
     return 2

@@ -15,8 +15,16 @@ if TYPE_CHECKING:
     from clonelens.engine.against import Reference
     from clonelens.engine.engine import Engine
 
+_EXAMPLES = """examples:
+  clonelens scan                                  this folder
+  clonelens scan src lib --exclude migrations/    some folders, without some paths
+  clonelens scan --format html -o clones.html     a report to browse
+  clonelens scan --profile fast                   no download
+  clonelens scan --against ../library             what this code shares with other code"""
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXAMPLES
     parser.add_argument("paths", nargs="*", metavar="PATH", help="files and folders (default: this folder)")
     add_output_options(parser, FORMATS)
     add = parser.add_argument_group("what is listed").add_argument

@@ -1,11 +1,9 @@
 """Parses sources in worker processes, through the cache."""
 
 import os
-import subprocess
-import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,14 +12,15 @@ from queue import LifoQueue
 import msgspec
 
 from clonelens.datatypes import ParsedFile
-from clonelens.engine.worker import Source, receive, send
+from clonelens.engine.pool import Answer, Failure, Worker, limits
+from clonelens.engine.worker import Source
 from clonelens.errors import CloneLensError
 from clonelens.index.cache import Cache, digest
 from clonelens.syntax.languages import LANGUAGES
 
-CRASHED = "crashed the parser"
 _BATCH_BYTES = 200_000
 _MAX_WORKERS = 8
+_MOST_WORKERS_ON_REQUEST = 256
 _DECODER = msgspec.msgpack.Decoder(ParsedFile)
 
 
@@ -43,18 +42,19 @@ class Parser:
 
     def __init__(self, cache: Cache, workers: int | None = None) -> None:
         self._cache = cache
-        self._workers = [_Worker() for _ in range(workers or min(usable_cores(), _MAX_WORKERS))]
-        self._idle: LifoQueue[_Worker] = LifoQueue()
+        count = min(workers, _MOST_WORKERS_ON_REQUEST) if workers else min(usable_cores(), _MAX_WORKERS)
+        self._workers = [Worker() for _ in range(count)]
+        self._idle: LifoQueue[Worker] = LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
         self._threads = ThreadPoolExecutor(len(self._workers), "parser")
 
     def parse(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, ParsedFile]]:
         """Results come in any order. Only a few batches of `jobs` are read ahead."""
-        running: dict[Future[list[bytes | None]], list[Job]] = {}
+        running: dict[Future[list[Answer]], list[Job]] = {}
         try:
             for batch in _batches(jobs):
-                cached = self._cache.get(syntax_fingerprint(), (job.key for job in batch))
+                cached = self._known(batch)
                 yield from ((job, _DECODER.decode(cached[job.key])) for job in batch if job.key in cached)
                 if missing := [job for job in batch if job.key not in cached]:
                     running[self._threads.submit(self._run, missing)] = missing
@@ -75,23 +75,32 @@ class Parser:
         for worker in self._workers:
             worker.close()
 
-    def _run(self, jobs: Sequence[Job]) -> list[bytes | None]:
+    def _run(self, jobs: Sequence[Job]) -> list[Answer]:
         worker = self._idle.get()
         try:
             return worker.parse([job.source for job in jobs])
         finally:
             self._idle.put(worker)
 
-    def _collect(
-        self, running: dict[Future[list[bytes | None]], list[Job]]
-    ) -> Iterator[tuple[Job, ParsedFile]]:
+    def _known(self, jobs: Sequence[Job]) -> dict[int, bytes]:
+        known = self._cache.get(syntax_fingerprint(), (job.key for job in jobs))
+        if missing := [job.key for job in jobs if job.key not in known]:
+            known |= self._cache.get(_failures_space(), missing)
+        return known
+
+    def _collect(self, running: dict[Future[list[Answer]], list[Job]]) -> Iterator[tuple[Job, ParsedFile]]:
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             answers = list(zip(running.pop(future), future.result(), strict=True))
-            self._cache.put(
-                syntax_fingerprint(), {job.key: one for job, one in answers if one and job.keeping}
-            )
+            parsed = {job.key: one for job, one in answers if isinstance(one, bytes) and job.keeping}
+            self._cache.put(syntax_fingerprint(), parsed)
             for job, answer in answers:
-                yield job, _DECODER.decode(answer) if answer else ParsedFile(skipped=CRASHED)
+                yield job, _DECODER.decode(answer) if isinstance(answer, bytes) else self._failed(job, answer)
+
+    def _failed(self, job: Job, failure: Failure) -> ParsedFile:
+        skipped = ParsedFile(skipped=failure.value)
+        if failure is not Failure.NO_MEMORY:  # That says more about the machine than about the file.
+            self._cache.put(_failures_space(), {job.key: msgspec.msgpack.encode(skipped)})
+        return skipped
 
 
 @cache
@@ -115,55 +124,9 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class _Worker:
-    def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
-        self._is_closed = False
-
-    def parse(self, sources: Sequence[Source]) -> list[bytes | None]:
-        """None for a source that ends the process twice: once could have been anything else."""
-        answers: list[bytes | None] = []
-        suspect = -1
-        while len(answers) < len(sources) and not self._is_closed:
-            answers += self._ask(sources[len(answers) :])
-            if len(answers) == suspect:
-                answers.append(None)
-            else:
-                suspect = len(answers)
-        return answers
-
-    def close(self) -> None:
-        self._is_closed = True
-        self._stop()
-
-    def _ask(self, sources: Sequence[Source]) -> list[bytes]:
-        """The answers that came before the process ended, if it did."""
-        process = self._process = self._process or _start_process()
-        assert process.stdin and process.stdout
-        answers: list[bytes] = []
-        with suppress(OSError, ValueError):
-            send(process.stdin, msgspec.msgpack.encode(sources))
-            while len(answers) < len(sources) and (answer := receive(process.stdout)):
-                answers.append(answer)
-        if len(answers) < len(sources) or self._is_closed:
-            self._stop()
-        return answers
-
-    def _stop(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            with suppress(OSError), process:
-                process.kill()
-
-
-def _start_process() -> "subprocess.Popen[bytes]":
-    # -P keeps the working directory, which may be a hostile repository, off the import path.
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", "clonelens.engine.worker"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-    )
+def _failures_space() -> int:
+    """A file that failed is spared for the day, under the same limits. Then it gets another chance."""
+    return digest(str(syntax_fingerprint()), limits(), time.strftime("%Y-%m-%d"))
 
 
 def _batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:

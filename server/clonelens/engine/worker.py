@@ -1,15 +1,23 @@
-"""The process that parses. A grammar that crashes ends only this.
+"""The process that parses. A grammar that crashes or hangs ends only this.
 
 It answers each source of a request in turn, and ends when its input closes, so it cannot outlive its parent.
+Given a language as its argument, it only shows whether that language can be parsed at all.
 """
 
 import os
 import signal
 import sys
-from contextlib import suppress
+from importlib import import_module
+from queue import SimpleQueue
+from threading import Thread
 from typing import IO
 
 import msgspec
+
+# Exit codes. Where there are no signals, the first is what `faulthandler` gives.
+EXIT_OVERDUE = 1 if sys.platform == "win32" else -signal.SIGPROF
+EXIT_NO_MEMORY = 71
+_EXIT_FAILED = 70
 
 
 class Source(msgspec.Struct, frozen=True, array_like=True):
@@ -18,6 +26,10 @@ class Source(msgspec.Struct, frozen=True, array_like=True):
     content: bytes
     language: str
     is_snippet: bool = False
+
+
+def trial_source(language: str) -> Source:
+    return Source(b"x = 1;", language)
 
 
 def send(stream: IO[bytes], message: bytes) -> None:
@@ -34,25 +46,75 @@ def receive(stream: IO[bytes]) -> bytes | None:
 
 
 def serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    answers = os.fdopen(os.dup(1), "wb")
+    """A request is a list of sources, each with the seconds that it may take."""
+    incoming, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    requests: SimpleQueue[bytes] = SimpleQueue()
+    Thread(target=_listen, args=(incoming, requests), daemon=True).start()
 
     import gc
 
+    import_module("clonelens.syntax.extract")
+    gc.freeze()
+    gc.set_threshold(100_000)
+    while True:
+        for source, seconds in msgspec.msgpack.decode(requests.get(), type=list[tuple[Source, float]]):
+            _end_after(seconds)
+            answer = _answer(source)
+            _end_after(0)
+            send(answers, answer)
+
+
+def _listen(incoming: IO[bytes], requests: SimpleQueue[bytes]) -> None:
+    """On a thread of its own, to notice the parent's end while a grammar is busy."""
+    code = 0
+    try:
+        while request := receive(incoming):
+            requests.put(request)
+    except MemoryError:
+        code = EXIT_NO_MEMORY
+    finally:
+        os._exit(code)
+
+
+def _answer(source: Source) -> bytes:
     from clonelens.files import decode
     from clonelens.syntax.extract import extract, extract_snippet
 
-    gc.freeze()
-    gc.set_threshold(100_000)
-    while request := receive(sys.stdin.buffer):
-        for content, language, is_snippet in msgspec.msgpack.decode(request):
-            text = decode(content)
-            parsed = (extract_snippet if is_snippet else extract)(text, language)
-            send(answers, msgspec.msgpack.encode(parsed))
+    read = extract_snippet if source.is_snippet else extract
+    return msgspec.msgpack.encode(read(decode(source.content), source.language))
+
+
+def _end_after(seconds: float) -> None:
+    """Needs no Python code to run. It counts processor time where it can, so a busy machine skips nothing."""
+    if sys.platform == "win32":
+        import faulthandler
+
+        faulthandler.cancel_dump_traceback_later()
+        if seconds:
+            faulthandler.dump_traceback_later(seconds, exit=True)
+    else:
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+def _main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core file would land in the workspace.
+    if len(sys.argv) > 1:
+        _answer(trial_source(sys.argv[1]))
+        return
+    try:
+        serve()
+    except MemoryError:
+        os._exit(EXIT_NO_MEMORY)
+    finally:
+        os._exit(_EXIT_FAILED)
 
 
 if __name__ == "__main__":
-    with suppress(BrokenPipeError):
-        serve()
-    os._exit(0)  # Skips tearing down the interpreter, which the parent would wait for.
+    _main()

@@ -12,6 +12,7 @@ from pathlib import Path
 from xxhash import xxh3_64_intdigest
 
 MAX_BYTES = 2 << 30
+PATIENCE_SECONDS = 5.0
 _FILE = "cache-1.sqlite"
 _KEYS_PER_QUERY = 500
 _SCHEMA = """
@@ -81,19 +82,24 @@ class Cache:
         except (sqlite3.Error, UnicodeDecodeError) as error:
             if _is_damage(error):
                 self._discard()
+            elif _is_busy(error):
+                # A writer that was suspended holds its lock for good, and is waited for only once.
+                self._connection.execute("PRAGMA busy_timeout = 0")
 
     def _open(self) -> sqlite3.Connection:
         for attempt in range(4):
             try:
                 self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-                self._connection = sqlite3.connect(self.path, timeout=5, check_same_thread=False)
+                self._connection = sqlite3.connect(
+                    self.path, timeout=PATIENCE_SECONDS, check_same_thread=False
+                )
                 self._connection.executescript(_SCHEMA)
                 return self._connection
             except (OSError, sqlite3.Error, UnicodeDecodeError) as error:
                 self.close()
                 if _is_damage(error):
                     self._discard()
-                elif getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                elif _is_busy(error):
                     time.sleep(0.05 * (attempt + 1))  # Switching to WAL does not wait for other openers.
         scratch = sqlite3.connect("", check_same_thread=False)
         scratch.executescript(_SCHEMA)
@@ -111,6 +117,10 @@ def _is_damage(error: Exception) -> bool:
     code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
     damage = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
     return not isinstance(error, OSError) and code in damage
+
+
+def _is_busy(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
 
 
 def _checksum(key: int, value: bytes) -> int:

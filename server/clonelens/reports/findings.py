@@ -83,7 +83,7 @@ def findings_of(report: Report) -> Findings:
 
 
 def fingerprint_of(*parts: object) -> str:
-    return xxh3_128_hexdigest("\0".join(map(str, parts)).encode(errors="replace"))
+    return xxh3_128_hexdigest("\0".join(map(str, parts)).encode(errors="backslashreplace"))
 
 
 def reversed_pair(pair: Pair) -> Pair:

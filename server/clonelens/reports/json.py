@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import msgspec
 
 from clonelens.datatypes import Family, Function, Omission
+from clonelens.escaping import spelled_out
 from clonelens.files import shown_path
 from clonelens.reports.report import Report
 
@@ -21,13 +22,13 @@ def render(report: Report) -> str:
         "lines": scan.lines,
         "profile": scan.profile,
         "encoders": scan.encoders,
-        "notices": scan.notices,
+        "notices": [spelled_out(notice) for notice in scan.notices],
         "skipped": omission_records(scan.skipped, report.base),
         "left_out_counts": dict(sorted(Counter(omission.reason for omission in scan.left_out).items())),
         "families": [_family_record(family, report.base) for family in scan.families],
     }
     if report.against:
-        document["against"] = _encodable(report.against)
+        document["against"] = spelled_out(report.against)
     if report.view.left_out:
         document["left_out"] = omission_records(scan.left_out, report.base)
     return json_text(document)
@@ -38,7 +39,7 @@ def json_text(document: object) -> str:
 
 
 def json_path(path: str, base: str) -> str:
-    return _encodable(shown_path(path, base))
+    return spelled_out(shown_path(path, base))
 
 
 def member_record(function: Function, base: str) -> dict[str, object]:
@@ -68,8 +69,3 @@ def _family_record(family: Family, base: str) -> dict[str, object]:
         "removable_lines": family.removable_lines,
         "members": [member_record(member, base) for member in family.members],
     }
-
-
-def _encodable(name: str) -> str:
-    """A file's name may hold bytes that are not UTF-8, which JSON cannot."""
-    return name.encode(errors="replace").decode()

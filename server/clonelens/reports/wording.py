@@ -1,20 +1,12 @@
 """The phrases that the formats for people share, and the escaping that keeps users' text harmless."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from clonelens.datatypes import CloneType, Confidence, Family, Function, Omission, Scan, percent
+from clonelens.escaping import printable as printable
 from clonelens.files import shown_path
-
-# Controls, line separators, direction overrides, and the surrogates that stand for a name's stray bytes.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """One line that cannot steer a terminal: control characters are spelled out."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,6 +1,7 @@
 """Lists the source files below the roots, and says why it passes over the others."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 
 from clonelens.datatypes import Omission
@@ -9,6 +10,7 @@ from clonelens.settings import Configuration
 from clonelens.workspace import conventions
 from clonelens.workspace.ignore import IgnoreRules
 
+_JUNCTION_TAG = 0xA0000003
 UNREADABLE = "unreadable"
 # These concern files that a user expects to be read, so reports name them rather than count them.
 SKIP_REASONS = frozenset({UNREADABLE, "minified", "generated", "not a regular file", "dangling link"})
@@ -78,7 +80,9 @@ class Discovery:
             for name, entry in entries.items():
                 if entry.path in self._roots:
                     continue
-                if not entry.is_dir(follow_symlinks=False):
+                if sys.platform == "win32" and _is_junction(entry):
+                    yield Omission(entry.path, "symbolic link")
+                elif not entry.is_dir(follow_symlinks=False):
                     is_file = entry.is_file(follow_symlinks=False)
                     yield from self._visit(entry.path, name, False, is_file, entry.is_symlink(), root)
                 elif name not in conventions.UNSEEN_FOLDERS:
@@ -123,6 +127,11 @@ class Discovery:
             if conventions.folder_reason(folder, _Entries(folder)):
                 return True
         return False
+
+
+def _is_junction(entry: os.DirEntry[str]) -> bool:
+    """Windows' other kind of link, which passes for a plain folder."""
+    return getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) == _JUNCTION_TAG
 
 
 class _Entries:

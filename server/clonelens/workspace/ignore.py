@@ -1,13 +1,16 @@
 """Git's ignore rules, inside a checkout or not."""
 
 import os
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from clonelens.files import is_inside
+from clonelens.files import decode, is_inside, read_small_file
+from clonelens.settings import MAX_RULES_BYTES
 
 if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec, Pattern
+    from pathspec import GitIgnoreSpec
 
 _Layers = tuple[tuple[str, "GitIgnoreSpec"], ...]
 
@@ -81,11 +84,12 @@ def _checkout_exclude_files(checkout: str) -> list[str]:
 
 def _read(file: str) -> "GitIgnoreSpec":
     """Like git, passes over files that it cannot read and lines that it cannot parse."""
-    from pathspec import GitIgnoreSpec
+    from clonelens.globs import compile_globs
 
-    patterns: list[Pattern] = []
-    with suppress(OSError), open(file, encoding="utf-8-sig", errors="surrogateescape") as lines:
-        for line in lines:
-            with suppress(ValueError):
-                patterns += GitIgnoreSpec.from_lines([line.rstrip("\n")], backend="simple").patterns
-    return GitIgnoreSpec(patterns)
+    data = b""
+    with suppress(OSError):
+        data = read_small_file(file, MAX_RULES_BYTES) or b""
+    # Names are matched byte for byte, as git does. Only a file that PowerShell wrote needs decoding.
+    is_wide = data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    text = decode(data) if is_wide else data.decode("utf-8-sig", "surrogateescape")
+    return compile_globs(re.split(r"\r\n?|\n", text), lenient=True)
