@@ -6,9 +6,10 @@ from clonelens.datatypes import CloneType
 from clonelens.errors import CloneLensError
 from clonelens.lsp import commands, queries, wording
 from clonelens.lsp.diagnostics import diagnostics_of
-from clonelens.lsp.findings import Clone
+from clonelens.lsp.findings import Match
 from clonelens.lsp.inbox import Need
 from clonelens.lsp.server import Server
+from clonelens.reports.markdown_text import code_span, fenced, plain
 from clonelens.reports.wording import likeness
 
 # Editors show a hover or a menu only once every server has answered.
@@ -58,20 +59,22 @@ async def hover(server: Server, params: types.HoverParams) -> types.Hover | None
         return None
     formats = server.can("text_document.hover.content_format")
     if formats and types.MarkupKind.Markdown not in formats:
-        text = "\n".join([wording.warning(clone), *diff])
-        return types.Hover(types.MarkupContent(types.MarkupKind.PlainText, text), clone.site.range)
-    return types.Hover(
-        types.MarkupContent(types.MarkupKind.Markdown, _markdown(clone, diff)), clone.site.range
-    )
+        content = types.MarkupContent(types.MarkupKind.PlainText, "\n".join([wording.warning(clone), *diff]))
+    else:
+        # VS Code puts the warning in the same hover, with its link and its score.
+        is_below_warning = server.options.views and server.options.severity != "off"
+        content = types.MarkupContent(
+            types.MarkupKind.Markdown, _markdown(clone.twins[0], diff, is_below_warning)
+        )
+    return types.Hover(content, clone.site.range)
 
 
-def _markdown(clone: Clone, diff: list[str]) -> str:
-    from clonelens.reports.markdown_text import code_span, fenced, plain
-
-    twin = clone.twins[0]
-    target = twin.site.uri.replace("(", "%28").replace(")", "%29").replace(" ", "%20")
-    link = f"[{plain(wording.place(twin.site))}]({target}#L{twin.site.name_line})"
-    heading = f"Compared with {code_span(twin.site.name)} in {link} ({likeness(twin.type, twin.score)})"
+def _markdown(twin: Match, diff: list[str], is_brief: bool) -> str:
+    heading = f"Compared with {code_span(twin.site.name)}"
+    if not is_brief:
+        target = twin.site.uri.replace("(", "%28").replace(")", "%29").replace(" ", "%20")
+        link = f"[{plain(wording.place(twin.site))}]({target}#L{twin.site.name_line})"
+        heading += f" in {link} ({likeness(twin.type, twin.score)})"
     if diff:
         return f"{heading}:\n\n{fenced(diff, 'diff')}"
-    return f"{heading}." if twin.type is CloneType.T1 else f"{heading}: only the signatures differ."
+    return f"{heading}: the {'code is' if twin.type is CloneType.T1 else 'bodies are'} the same."

@@ -9,6 +9,7 @@ from clonelens.reports.wording import printable
 
 SOURCE = "clonelens"
 _LINKED_TWINS = 10
+_TWINS_ABOVE_HOVER = 3  # VS Code lists them in the hover, where more would push the diff out of sight.
 
 
 def diagnostics_of(findings: Findings, options: Options) -> list[types.Diagnostic]:
@@ -25,7 +26,7 @@ def clone_diagnostic(clone: Clone, options: Options) -> types.Diagnostic:
         source=SOURCE,
         related_information=[
             types.DiagnosticRelatedInformation(twin.site.location, wording.described(twin))
-            for twin in clone.twins
+            for twin in clone.twins[: _TWINS_ABOVE_HOVER if options.views else _LINKED_TWINS]
         ],
     )
 

@@ -1,0 +1,169 @@
+/** Starts, restarts and stops the server, and is the one way to ask it something. */
+
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+import {
+  CloseAction,
+  ErrorAction,
+  LanguageClient,
+  RevealOutputChannelOn,
+  WorkDoneProgress,
+} from "vscode-languageclient/node";
+import { serverExecutable, SetupError } from "./environment";
+import { type Requests, type Status, unlinked } from "./protocol";
+
+const LANGUAGES =
+  "c cpp csharp go java javascript javascriptreact kotlin php python ruby rust swift typescript typescriptreact";
+
+/** VS Code has no language for Kotlin until an extension adds one. */
+export const SOURCES = [
+  ...LANGUAGES.split(" ").flatMap((language) => ["file", "untitled"].map((scheme) => ({ scheme, language }))),
+  { scheme: "file", pattern: "**/*.{kt,kts}" },
+];
+
+const CRASH_LOOP_MILLISECONDS = 60_000;
+
+export class Connection {
+  status: Status = { state: "stopped", message: "", notice: "", revision: 0 };
+  private readonly changes = new vscode.EventEmitter<Status>();
+  readonly onStatus = this.changes.event;
+  private client: LanguageClient | undefined;
+  private settled = Promise.resolve();
+  private isRestartWaiting = false;
+  private lastCrash = 0;
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly log: vscode.LogOutputChannel,
+  ) {}
+
+  /** Requests that come while one is still waiting its turn are merged into it. */
+  restart(): Promise<void> {
+    if (!this.isRestartWaiting) {
+      this.isRestartWaiting = true;
+      this.settled = this.settled.then(async () => {
+        await this.stop();
+        this.isRestartWaiting = false;
+        await this.start();
+      });
+    }
+    return this.settled;
+  }
+
+  async stop(): Promise<void> {
+    const client = this.client;
+    this.client = undefined;
+    await client?.dispose().catch((error: unknown) => this.log.warn(String(error)));
+  }
+
+  async ask<Name extends keyof Requests>(
+    name: Name,
+    params: Requests[Name][0],
+    token = new vscode.CancellationTokenSource().token,
+  ): Promise<Requests[Name][1]> {
+    await this.settled;
+    if (!this.client) {
+      throw new Error("clonelens is not running. Run “clonelens: Restart Server”.");
+    }
+    return this.client.sendRequest(`clonelens/${name}`, params, token);
+  }
+
+  /** Shows the server's progress in a notification, whose button cancels the work. */
+  askAtLength<Name extends "scan" | "report">(name: Name, title: string): Thenable<Requests[Name][1]> {
+    const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
+    return vscode.window.withProgress(options, async (progress, token) => {
+      await this.settled;
+      const workDoneToken = randomUUID();
+      const listener = this.client?.onProgress(WorkDoneProgress.type, workDoneToken, ({ message }) =>
+        progress.report({ message }),
+      );
+      try {
+        return await this.ask(name, { workDoneToken }, token);
+      } finally {
+        listener?.dispose();
+      }
+    });
+  }
+
+  private async start(): Promise<void> {
+    let command = "";
+    try {
+      const executable = await serverExecutable(this.context, this.log, () => this.announce("installing"));
+      command = executable.command;
+      this.log.info(`Starting ${command}`);
+      this.announce("indexing");
+      const client: LanguageClient = new QuietClient("clonelens", "clonelens", executable, {
+        documentSelector: SOURCES,
+        outputChannel: this.log,
+        revealOutputChannelOn: RevealOutputChannelOn.Never,
+        initializationOptions: {
+          ...vscode.workspace.getConfiguration().get<object>("clonelens"),
+          views: true,
+        },
+        initializationFailedHandler: () => false,
+        errorHandler: {
+          error: () => ({ action: ErrorAction.Continue, handled: true }),
+          closed: () => {
+            this.crashed(client);
+            return { action: CloseAction.DoNotRestart, handled: true };
+          },
+        },
+      });
+      client.onNotification("clonelens/status", (status: Status) => this.show(status));
+      await client.start();
+      this.client = client;
+    } catch (error) {
+      this.log.error(String(error));
+      if (error instanceof vscode.CancellationError) {
+        this.announce("stopped", "Setting up was cancelled.");
+      } else if (error instanceof SetupError) {
+        void this.fail(error.message);
+      } else {
+        void this.fail(
+          `Could not start ${command || "clonelens"}. The output says why. ` +
+            "Set clonelens.path to a working clonelens executable, or clear it to use the built-in one.",
+        );
+      }
+    }
+  }
+
+  private crashed(client: LanguageClient): void {
+    if (client !== this.client) {
+      return;
+    }
+    const isRepeat = Date.now() < this.lastCrash + CRASH_LOOP_MILLISECONDS;
+    this.client = undefined;
+    this.lastCrash = Date.now();
+    void (isRepeat ? this.fail("clonelens stopped twice in a minute. The output says why.") : this.restart());
+  }
+
+  private async fail(message: string): Promise<void> {
+    this.announce("failed", message);
+    const remedies: Record<string, () => unknown> = {
+      Retry: () => this.restart(),
+      "Show Output": () => this.log.show(),
+      Settings: () => vscode.commands.executeCommand("workbench.action.openSettings", "clonelens.path"),
+    };
+    const choice = await vscode.window.showErrorMessage(unlinked(message), ...Object.keys(remedies));
+    remedies[choice ?? ""]?.();
+  }
+
+  private announce(state: Status["state"], message = ""): void {
+    this.show({ state, message, notice: "", revision: 0 });
+  }
+
+  private show(status: Status): void {
+    if (status.state !== this.status.state || status.notice !== this.status.notice) {
+      this.log.info([status.state, status.message, status.notice].filter(Boolean).join(": "));
+    }
+    this.status = status;
+    this.changes.fire(status);
+  }
+}
+
+/** Only logs its errors. Left alone, it shows three notifications for one failure. */
+class QuietClient extends LanguageClient {
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}

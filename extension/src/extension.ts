@@ -1,0 +1,81 @@
+/** Wires the commands and views to the server. */
+
+import * as vscode from "vscode";
+import { type Location, LSPErrorCodes, ResponseError } from "vscode-languageclient";
+import { Comparisons, type Sides } from "./comparison";
+import { Connection, SOURCES } from "./connection";
+import { findClones, goTo, showDrift, showTwins } from "./navigation";
+import { unlinked } from "./protocol";
+import { ReportView } from "./report";
+import { createStatusBar } from "./statusBar";
+import { FamilyTree, MatchList } from "./views";
+
+let running: Connection | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("clonelens", { log: true });
+  const connection = (running = new Connection(context, log));
+  const families = new FamilyTree(connection);
+  const matches = new MatchList();
+  const comparisons = new Comparisons(connection);
+  const report = new ReportView(connection);
+
+  async function scanWorkspace(): Promise<void> {
+    const overview = await connection.askAtLength("scan", "Scanning for clones");
+    log.info(
+      [overview.headline, overview.extent, ...overview.skipped.map((file) => `Skipped ${file}`)].join("\n"),
+    );
+    families.show(overview);
+    await vscode.commands.executeCommand("clonelens.families.focus");
+  }
+
+  context.subscriptions.push(
+    log,
+    families,
+    matches,
+    comparisons,
+    report,
+    createStatusBar(connection),
+    command("findClones", () => findClones(connection, matches)),
+    command("compareWithClone", (sides?: Sides | vscode.Uri) => comparisons.show(sides)),
+    command("showTwins", (at: Location) => showTwins(connection, at)),
+    command("showDrift", (at: Location) => showDrift(connection, at)),
+    command("goToTwin", goTo),
+    command("scanWorkspace", scanWorkspace),
+    command("showReport", () => report.show()),
+    command("restartServer", () => connection.restart()),
+    command("showOutput", () => log.show()),
+    vscode.window.onDidChangeActiveTextEditor(noteEditor),
+    vscode.workspace.onDidOpenTextDocument(noteEditor), // Also fires when a document changes its language.
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration("clonelens.path")) {
+        void connection.restart();
+      }
+    }),
+  );
+  noteEditor();
+  void connection.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}
+
+/** A refusal from the server is a sentence for the user, and a cancellation is no news. */
+function command(name: string, run: (argument: never) => unknown): vscode.Disposable {
+  return vscode.commands.registerCommand(`clonelens.${name}`, async (argument: never) => {
+    try {
+      await run(argument);
+    } catch (error) {
+      if (!(error instanceof ResponseError && error.code === LSPErrorCodes.RequestCancelled)) {
+        void vscode.window.showWarningMessage(unlinked((error as Error).message));
+      }
+    }
+  });
+}
+
+function noteEditor(): void {
+  const document = vscode.window.activeTextEditor?.document;
+  const isSource = !!document && vscode.languages.match(SOURCES, document) > 0;
+  void vscode.commands.executeCommand("setContext", "clonelens.isSource", isSource);
+}

@@ -1,0 +1,74 @@
+/** Going to clones, and peeking at them. */
+
+import * as vscode from "vscode";
+import type { Location } from "vscode-languageclient";
+import type { Connection } from "./connection";
+import { locationOf, type Ranking, type Site, unlinked } from "./protocol";
+import type { MatchList } from "./views";
+
+/** The peek view opens on whichever location is nearest, so far weaker matches are left to the ranked list. */
+const PEEKED_SCORE_RANGE = 0.25;
+
+export async function goTo(site: Site): Promise<void> {
+  const { uri, range } = locationOf(site);
+  await vscode.window.showTextDocument(uri, { selection: range });
+}
+
+export async function showTwins(connection: Connection, at: Location): Promise<void> {
+  const { matches } = await connection.ask("twins", at);
+  await peek(
+    at,
+    matches.map((match) => match.site),
+  );
+}
+
+export async function showDrift(connection: Connection, at: Location): Promise<void> {
+  await peek(at, await connection.ask("drift", at));
+}
+
+export async function findClones(connection: Connection, list: MatchList): Promise<void> {
+  const at = cursor();
+  const ranking = await closestTo(connection, at);
+  if (ranking) {
+    await list.show(ranking);
+    const floor = (ranking.matches[0]?.score ?? 0) - PEEKED_SCORE_RANGE;
+    const close = ranking.matches.filter((match) => match.confidence === "likely" || match.score >= floor);
+    await peek(
+      at,
+      close.map((match) => match.site),
+    );
+  }
+}
+
+/** Says so itself when there is nothing. */
+export async function closestTo(connection: Connection, at: Location): Promise<Ranking | undefined> {
+  const options = { location: vscode.ProgressLocation.Window, title: "Finding clones" };
+  const ranking = await vscode.window.withProgress(options, () => connection.ask("find", at));
+  if (ranking.matches.length) {
+    return ranking;
+  }
+  void vscode.window.showInformationMessage(unlinked(`Nothing resembles ${ranking.site.name}.`));
+  return undefined;
+}
+
+export function cursor(): Location {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor) {
+    throw new Error("Put the cursor in a function first.");
+  }
+  const plain = ({ line, character }: vscode.Position) => ({ line, character });
+  const { start, end } = editor.selection;
+  return { uri: editor.document.uri.toString(), range: { start: plain(start), end: plain(end) } };
+}
+
+async function peek({ uri, range }: Location, sites: Site[]): Promise<void> {
+  const position = new vscode.Position(range.start.line, range.start.character);
+  const locations = sites.map(locationOf);
+  await vscode.commands.executeCommand(
+    "editor.action.peekLocations",
+    vscode.Uri.parse(uri),
+    position,
+    locations,
+    "peek",
+  );
+}

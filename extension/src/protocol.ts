@@ -1,0 +1,88 @@
+/** The server's own messages, and how their values read and map to the editor's. */
+
+import * as vscode from "vscode";
+import type { Location } from "vscode-languageclient";
+
+/** Lines count from 1, ends included. The columns of the name count from 0. */
+export interface Site {
+  uri: string;
+  path: string;
+  name: string;
+  startLine: number;
+  endLine: number;
+  nameLine: number;
+  nameStart: number;
+  nameEnd: number;
+  library: string | null;
+}
+
+export interface Likeness {
+  type: string;
+  score: number;
+  confidence: "likely" | "possible";
+}
+
+export interface Match extends Likeness {
+  site: Site;
+}
+
+export interface Ranking {
+  site: Site;
+  matches: Match[];
+}
+
+export interface Family extends Likeness {
+  id: string;
+  removableLines: number;
+  members: Site[];
+}
+
+export interface Overview {
+  headline: string;
+  extent: string;
+  families: Family[];
+  possible: number;
+  skipped: string[];
+}
+
+export interface Status {
+  state: "stopped" | "installing" | "indexing" | "ready" | "failed";
+  message: string;
+  notice: string;
+  revision: number;
+}
+
+export interface Requests {
+  twins: [Location, Ranking];
+  find: [Location, Ranking];
+  drift: [Location, Site[]];
+  families: [object, Overview];
+  scan: [object, Overview];
+  report: [object, { html: string; base: string }];
+}
+
+const WORDS: Record<string, string> = { T1: "identical", T2: "renamed", "WT3/T4": "similar logic" };
+
+export function likeness({ type, score }: Likeness): string {
+  const word = WORDS[type] ?? "edited";
+  return type === "T1" ? word : `${word}, ${percent(score)}`;
+}
+
+export function percent(score: number): string {
+  return `${Math.min(Math.round(score * 100), score < 1 ? 99 : 100)}%`;
+}
+
+export function place(site: Site): string {
+  return `${site.library ? `${site.library}/` : ""}${site.path}:${site.nameLine}`;
+}
+
+export function locationOf(site: Site): vscode.Location {
+  const line = site.nameLine - 1;
+  const name = new vscode.Range(line, site.nameStart, line, site.nameEnd);
+  return new vscode.Location(vscode.Uri.parse(site.uri), name);
+}
+
+/** Notifications turn `[text](command:...)` into a link, and file names are anyone's text. */
+export function unlinked(text: string): string {
+  return text.replaceAll("](", "]\u200b(");
+}

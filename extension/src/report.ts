@@ -1,0 +1,60 @@
+/** The HTML report in a webview. Its locations open in the editor. */
+
+import * as vscode from "vscode";
+import type { Connection } from "./connection";
+
+interface Click {
+  type: string;
+  path: string;
+  line: number;
+}
+
+export class ReportView implements vscode.Disposable {
+  private panel: vscode.WebviewPanel | undefined;
+  private base = "";
+
+  constructor(private readonly connection: Connection) {}
+
+  async show(): Promise<void> {
+    const { html, base } = await this.connection.askAtLength("report", "Writing the clone report");
+    this.base = base;
+    this.panel ??= this.createPanel();
+    this.panel.webview.html = html; // It carries its own content security policy.
+    this.panel.reveal();
+  }
+
+  dispose(): void {
+    this.panel?.dispose();
+  }
+
+  private createPanel(): vscode.WebviewPanel {
+    const options = {
+      enableScripts: true,
+      enableFindWidget: true,
+      retainContextWhenHidden: true,
+      localResourceRoots: [],
+    };
+    const panel = vscode.window.createWebviewPanel(
+      "clonelens.report",
+      "Clone Report",
+      vscode.ViewColumn.Active,
+      options,
+    );
+    panel.onDidDispose(() => (this.panel = undefined));
+    panel.webview.onDidReceiveMessage((click: Click) =>
+      click.type === "open" ? this.open(click) : undefined,
+    );
+    return panel;
+  }
+
+  private async open({ path, line }: Click): Promise<void> {
+    const uri = path.startsWith("untitled:")
+      ? vscode.Uri.parse(path)
+      : vscode.Uri.joinPath(vscode.Uri.parse(this.base), path);
+    const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+    await vscode.commands.executeCommand("vscode.open", uri, {
+      selection,
+      viewColumn: vscode.ViewColumn.Beside,
+    });
+  }
+}

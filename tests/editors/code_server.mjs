@@ -1,0 +1,104 @@
+/** A real VS Code, in a browser, with nothing installed but a .vsix. */
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+import { chromium } from "playwright-core";
+import { folderWith } from "./workspace.mjs";
+
+const QUIET = {
+  "workbench.startupEditor": "none",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.tips.enabled": false,
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  "editor.autoIndent": "none",
+  "files.autoSave": "off",
+  "git.enabled": false,
+};
+const BROWSER_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"];
+
+export async function openCodeServer(
+  vsix,
+  workspace,
+  settings = {},
+  viewport = { width: 1280, height: 800 },
+) {
+  const home = folderWith({
+    "data/User/settings.json": JSON.stringify({ ...QUIET, ...settings }),
+    "data/Machine/settings.json": "{}",
+  });
+  const folders = process.env.PATH.split(delimiter);
+  const env = {
+    ...process.env,
+    PATH: folders.filter((folder) => !existsSync(join(folder, "clonelens"))).join(delimiter),
+    EXTENSIONS_GALLERY: "{}",
+    CLONELENS_CACHE_DIR: join(home.path, "cache"),
+    XDG_DATA_HOME: join(home.path, "share"),
+  };
+  const place = { config: "config.yaml", "user-data-dir": "data", "extensions-dir": "extensions" };
+  const common = Object.entries(place).flatMap(([flag, name]) => [`--${flag}`, join(home.path, name)]);
+  execFileSync("code-server", [...common, "--install-extension", vsix], { env });
+
+  const flags =
+    "--bind-addr 127.0.0.1:0 --auth none --disable-telemetry --disable-update-check --disable-workspace-trust";
+  const stdio = ["ignore", "pipe", "ignore"];
+  const server = spawn("code-server", [...common, ...flags.split(" ")], { env, stdio, detached: true });
+  let browser;
+  async function close() {
+    await browser?.close();
+    if (server.exitCode === null) {
+      process.kill(-server.pid, "SIGKILL");
+      await once(server, "exit");
+    }
+    home.remove();
+  }
+  try {
+    const address = await announcedAddress(server);
+    const executablePath = folders.map((folder) => join(folder, "chromium")).find(existsSync);
+    browser = await chromium.launch({ executablePath, args: BROWSER_FLAGS });
+    const page = await browser.newPage({ viewport, permissions: ["clipboard-read", "clipboard-write"] });
+    page.setDefaultTimeout(60_000);
+    await page.goto(`${address}?folder=${encodeURIComponent(workspace)}`);
+    await page.locator(".explorer-item").first().waitFor();
+    return { page, home: home.path, close, ...gestures(page) };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function announcedAddress(server) {
+  for await (const line of createInterface(server.stdout)) {
+    const address = /listening on (http:\S+)/.exec(line)?.[1];
+    if (address) {
+      server.stdout.resume();
+      return address;
+    }
+  }
+  throw new Error("code-server did not start");
+}
+
+function gestures(page) {
+  const see = (selector, hasText) => page.locator(selector, { hasText }).filter({ visible: true }).first();
+  async function pick(text, expected) {
+    await page.keyboard.press("Control+p");
+    await page.locator(".quick-input-box input").fill(text);
+    await see(".quick-input-list .monaco-list-row", expected).click();
+  }
+  return {
+    see,
+    run: (command) => pick(`>${command}`, command),
+    async open(path, line = 1, column = 1) {
+      const name = path.split("/").at(-1);
+      await pick(`${path}:${line}:${column}`, name);
+      await see(`.monaco-editor.focused[data-uri$="${path}"]`).waitFor();
+    },
+    async paste(text) {
+      await page.evaluate((copied) => navigator.clipboard.writeText(copied), text);
+      await page.keyboard.press("Control+v");
+    },
+  };
+}

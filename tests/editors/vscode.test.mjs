@@ -1,0 +1,134 @@
+/** One user's session with the built .vsix, from the first start on. Each step builds on the last. */
+
+import assert from "node:assert/strict";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { openCodeServer } from "./code_server.mjs";
+import { folderWith, PAY, SETTLE } from "./workspace.mjs";
+
+test("VS Code", async (session) => {
+  const project = folderWith({
+    "billing.py": SETTLE,
+    "payments.py": "import logging\n\n\n",
+    // A workspace must not be able to choose what runs, by a setting or by shadowing a module.
+    ".vscode/settings.json": JSON.stringify({ "clonelens.path": "/nowhere/chosen-by-the-workspace" }),
+    "msgspec.py": "raise SystemExit('code of the workspace was run')",
+  });
+  const { page, home, close, see, run, open, paste } = await openCodeServer(
+    process.env.CLONELENS_VSIX,
+    project.path,
+  );
+  session.after(close);
+  session.after(project.remove);
+  const gone = (selector, text) => see(selector, text).waitFor({ state: "hidden" });
+  const text = async (selector, wanted) =>
+    (await see(selector, wanted).innerText()).replaceAll("\u00a0", " ");
+  async function step(name, body) {
+    let hasPassed = false;
+    await session.test(name, () => body().then(() => (hasPassed = true)));
+    if (!hasPassed) {
+      const path = `${process.env.CLONELENS_VSIX}.failure.png`;
+      await page.screenshot({ path });
+      assert.fail(`the later steps need this one; see ${path}`);
+    }
+  }
+
+  await step("sets itself up on first use", async () => {
+    await open("payments.py", 4);
+    await see(".notification-toast", "Setting up clonelens").waitFor();
+    await see(".statusbar-item:has(.codicon-check)", "Clones").waitFor({ timeout: 240_000 });
+    assert.deepEqual(readdirSync(project.path).sort(), [
+      ".vscode",
+      "billing.py",
+      "msgspec.py",
+      "payments.py",
+    ]);
+  });
+
+  await step("a paste gets a squiggle, a lens and a hover", async () => {
+    await paste(PAY);
+    await see(".squiggly-warning").waitFor();
+    await see(".codelens-decoration a", /1\sclone,\s\d+%/).waitFor();
+    await open("payments.py", 4, 7);
+    await run("Show or Focus Hover");
+    const hover = await text(".monaco-hover", "logger.info");
+    assert.match(hover, /Edited copy of billing\.settle_invoices, \d+%/);
+    assert.match(hover, /invoices -> bills/);
+    await page.keyboard.press("Escape");
+  });
+
+  await step("the lens and the key open the peek list", async () => {
+    await see(".codelens-decoration a", "clone").click();
+    await see(".peekview-widget .referenceMatch", "settle_invoices").waitFor();
+    await page.keyboard.press("Escape");
+    await gone(".peekview-widget");
+    await open("payments.py", 8);
+    await page.keyboard.press("Shift+Alt+d");
+    await see(".peekview-widget .referenceMatch", "settle_invoices").waitFor();
+    await see(".sidebar .monaco-list-row", /\d+%\s+settle_invoices/).waitFor();
+    await see(".peekview-actions .codicon-close").click();
+  });
+
+  await step("the diff holds just the two functions", async () => {
+    await run("clonelens: Compare with Clone");
+    await see(".tab.active", "settle_invoices ↔ pay_bills").waitFor();
+    await see(".monaco-diff-editor .line-insert").waitFor();
+    const shown = await text(".monaco-diff-editor", /logger\.info/);
+    assert.match(shown, /def settle_invoices/);
+    assert.doesNotMatch(shown, /import logging/);
+    await run("View: Close Editor");
+  });
+
+  await step("the tree follows the disk, and opens a copy", async () => {
+    await run("clonelens: Scan Workspace");
+    await see(".sidebar .monaco-list-row", "2 copies").waitFor();
+    writeFileSync(join(project.path, "refunds.py"), SETTLE);
+    await see(".sidebar .monaco-list-row", "3 copies").waitFor();
+    rmSync(join(project.path, "refunds.py"));
+    await see(".sidebar .monaco-list-row", "2 copies").click();
+    await see(".sidebar .monaco-list-row[aria-level='2']", "billing.py:1").click();
+    await see(".tab.active", "billing.py").waitFor();
+  });
+
+  await step("a fix to one copy gets the drift hint", async () => {
+    await open("billing.py", 4, 46);
+    await see(".squiggly-warning").waitFor();
+    await page.keyboard.type("=");
+    await see(".codelens-decoration a", /1\scopy\sdoesn't\shave\sthis\schange/).waitFor();
+    await page.keyboard.press("Control+z");
+    await gone(".codelens-decoration a", "change");
+  });
+
+  await step("the report opens a location", async () => {
+    await run("clonelens: Show Report");
+    const report = page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
+    await report.locator("a.place", { hasText: "payments.py" }).filter({ visible: true }).first().click();
+    await see(".editor-group-container.active .tab.active", "payments.py").waitFor();
+    await run("View: Close Editors in Other Groups");
+  });
+
+  await step("a restart needs no new set-up, and the quick fix accepts the copy", async () => {
+    await run("clonelens: Restart Server");
+    await see(".statusbar-item", "Clones: indexing").waitFor();
+    await see(".statusbar-item:has(.codicon-check)", "Clones").waitFor();
+    assert.equal(readdirSync(join(home, "data/User/globalStorage/clonelens.clonelens")).length, 1);
+    await open("payments.py", 4, 7);
+    await see(".squiggly-warning").waitFor();
+    await page.keyboard.press("Control+.");
+    await see(".action-widget .monaco-list-row", "Accept this copy").waitFor();
+    while (!(await text(".action-widget .monaco-list-row.focused")).includes("Accept")) {
+      await page.keyboard.press("ArrowDown");
+    }
+    await page.keyboard.press("Enter");
+    await see(".view-line", /#\sclonelens:\signore/).waitFor();
+    await gone(".squiggly-warning");
+  });
+
+  await step("a server that cannot start gives one message with a remedy", async () => {
+    writeFileSync(join(home, "data/Machine/settings.json"), '{"clonelens.path": "/nowhere/clonelens"}');
+    assert.match(await text(".notification-toast", "Could not start"), /clonelens\.path/);
+    await see(".statusbar-item:has(.codicon-error)", "Clones").waitFor();
+    assert.equal(await page.locator(".notification-toast", { hasText: "clonelens" }).count(), 1);
+  });
+});

@@ -1,0 +1,36 @@
+/** A small project for real editors to work in. */
+
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+
+export const SETTLE = `def settle_invoices(invoices, ledger, today):
+    settled = []
+    for invoice in invoices:
+        if invoice.paid or invoice.due_date > today:
+            continue
+        amount = invoice.total - invoice.credit
+        if invoice.customer.is_overdue:
+            amount += round(amount * 0.015, 2)
+        entry = ledger.post(invoice.account, amount, memo="settlement")
+        if entry is None:
+            raise RuntimeError("could not post")
+        invoice.mark_paid(entry.reference)
+        settled.append(invoice.number)
+    ledger.commit()
+    return settled
+`;
+
+export const PAY = SETTLE.replace("settle_invoices", "pay_bills")
+  .replaceAll("invoice", "bill")
+  .replace("        bill.mark", '        logger.info("paid %s", bill.number)\n        bill.mark');
+
+/** A temporary folder with these files. `remove` deletes it. */
+export function folderWith(files) {
+  const path = realpathSync(mkdtempSync(join(tmpdir(), "clonelens-")));
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(path, name)), { recursive: true });
+    writeFileSync(join(path, name), text);
+  }
+  return { path, remove: () => rmSync(path, { recursive: true, force: true, maxRetries: 5 }) };
+}
