@@ -35,21 +35,18 @@ class Reference:
     """Use it from the engine's thread. In every pair, `a` is the workspace's and `b` the reference's.
 
     A folder is indexed into the cache when it is opened. The path of an index's function starts with the
-    index and the library's name, and is not on disk. With `exact`, every vector is looked at.
+    index and the library's name, and is not on disk.
+    `scan` and `pairs` look at every vector. `twins` and `find` walk the graphs, which can miss a weak match.
     """
 
     def __init__(
-        self,
-        engine: Engine,
-        location: str | os.PathLike[str],
-        scheduler: str | None = None,
-        exact: bool = False,
+        self, engine: Engine, location: str | os.PathLike[str], scheduler: str | None = None
     ) -> None:
         given = os.fspath(location)
         if not os.path.isdir(given):
             cause = "is neither a folder nor a clonelens index" if os.path.exists(given) else "does not exist"
             raise CloneLensError(f"the reference {shown_path(given)} {cause}")
-        self._engine, self._exact = engine, exact
+        self._engine = engine
         self._index, self._is_folder = os.path.realpath(given), not looks_like_index(given)
         self._skipped: Sequence[Omission] = ()
         self._ranked: list[Pair] | None = None
@@ -103,14 +100,14 @@ class Reference:
     def twins(self, paths: Iterable[str], limit: int | None = None) -> Matches:
         """The functions of some files that a scan would pair, each with its best `limit` matches."""
         wanted = list(paths)
-        found = self._consistently(lambda: self._match_files(wanted, SILENT))
+        found = self._consistently(lambda: self._match_files(wanted, SILENT, exact=False))
         return [(function, matches[:limit]) for function, matches in found]
 
     def find(self, function: Function) -> list[Pair]:
         """The closest functions, best first: weaker and smaller ones too."""
         settings = self._engine.settings
         floor = self._engine.context.calibration.weak if settings.min_score is None else settings.min_score
-        criteria = Criteria(settings.top_n * _FIND_SURPLUS + 1, -2.0, 0, 0, self._exact)
+        criteria = Criteria(settings.top_n * _FIND_SURPLUS + 1, -2.0, 0, 0)
         asked = [replace(function, is_test=False)] if function.body.size else []
         found = self._consistently(lambda: self._match(asked, criteria, floor, SILENT))
         return [replace(pair, a=function) for _, matches in found for pair in matches]
@@ -153,9 +150,9 @@ class Reference:
         if entries and all(map(self._corpus.owns, entries)):
             raise CloneLensError("every source file is in the reference; name the code to compare with it")
         self._corpus.verify(lambda: observer.progress("Checking the reference", 0, 1))
-        return self._match_files(sorted(entries), observer)
+        return self._match_files(sorted(entries), observer, exact=True)
 
-    def _match_files(self, paths: Sequence[str], observer: Observer) -> Matches:
+    def _match_files(self, paths: Sequence[str], observer: Observer, exact: bool) -> Matches:
         settings, context, entries = self._engine.settings, self._engine.context, self._engine.catalog.entries
         is_strict = context.min_score >= context.calibration.possible
         floor = context.calibration.candidate_cosine if is_strict else -2.0
@@ -164,7 +161,7 @@ class Reference:
         for path in paths:
             if path in entries and not self._corpus.owns(path):
                 local = entries[path].settings
-                criteria = Criteria(count, floor, local.min_tokens, local.min_lines, self._exact)
+                criteria = Criteria(count, floor, local.min_tokens, local.min_lines, exact)
                 by_criteria[criteria] += entries[path].compared
         found = [
             match

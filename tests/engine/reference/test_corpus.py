@@ -27,12 +27,15 @@ def index(project):
 
 @pytest.fixture
 def search(index):
-    with against("app", "index", min_score=0, top_n=2) as (_, reference):
-        yield lambda: [
-            (member.place, reference.source(member))
-            for family in reference.scan().families
-            for member in family.members
-        ]
+    """Reads every kind of shard, and searches in both ways."""
+    with against("app", "index", min_score=0, top_n=2) as (engine, reference):
+
+        def run():
+            functions = [member for family in reference.scan().families for member in family.members]
+            functions += [pair.b for _, pairs in reference.twins(engine.catalog.entries) for pair in pairs]
+            return [(function.place, reference.source(function)) for function in functions]
+
+        yield run
 
 
 def mutated(content, chance):

@@ -13,6 +13,7 @@ VECTORS = (_POINTS / np.linalg.norm(_POINTS, axis=1, keepdims=True)).astype(np.f
 @pytest.fixture
 def index(tmp_path, monkeypatch):
     monkeypatch.setattr(graphs, "EXACT_UP_TO", 0)
+    monkeypatch.setattr(graphs, "_VECTORS_PER_BLOCK", 300)
     (tmp_path / shards.FOLDER).mkdir()
     return str(tmp_path)
 
@@ -69,7 +70,7 @@ def test_a_forged_level_count_or_link_never_reaches_usearch(index, offset):
     write(index, "a", range(300))
     data, table = shards.read_shard(index, "a", dict)
     forged = bytearray(data)
-    at = layout.read_layout(data, 16).starts[5] + offset
+    at = layout.read_layout(data, graphs._LINKS).starts[5] + offset
     forged[at : at + 2] = b"\xff\x7f"
     shards.write_shard(index, "b", [forged], table)
     with pytest.raises(CloneLensError, match="malformed graph"):

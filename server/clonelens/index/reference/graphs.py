@@ -22,24 +22,30 @@ from clonelens.index.reference.shards import (
 if TYPE_CHECKING:
     from clonelens.index.usearch_library import Index
 
-# Up to here a matrix product over all vectors is as quick as the graph.
-EXACT_UP_TO = 16_384
+# Up to here a matrix product over all vectors is as quick as the graph, even for a few queries.
+EXACT_UP_TO = 8192
 HIT = np.dtype([("query", "<i4"), ("cosine", "<f4"), *POSTING.descr])
 Hits = NDArray[np.void]
 
-_LINKS = 16
+_LINKS = 32
 _BUILD_EFFORT = 128
-_SEARCH_EFFORT = 128
-_SURPLUS = 4
+_SEARCH_EFFORT = 512
+_SURPLUS = 12
 # A graph is built anew once this share of its bodies has been replaced, since removals wear it down.
 _MAX_WEAR = 0.2
-_BLOCK_CELLS = 1 << 22
+_VECTORS_PER_BLOCK = 16_384
+_QUERIES_PER_BLOCK = 128
+# The product of two rounded vectors that are equal.
+_ONE = rounded(np.ones(1, np.float32))[0] ** 2
 _SAME_BODY = 2.0
 _checked: dict[tuple[str, str], tuple[int, ...]] = {}
 
 
 class Criteria(Struct, frozen=True):
-    """Each query gets the `count` nearest bodies from a cosine of `floor` up. `exact` ignores the graph."""
+    """Each query gets the `count` nearest bodies from a cosine of `floor` up.
+
+    `exact` multiplies with every vector. For hundreds of queries that is as quick as walking the graph.
+    """
 
     count: int
     floor: float
@@ -99,10 +105,10 @@ def search_graph(index: str, name: str, packs: Slots, queries: Queries, criteria
     postings = postings[is_large & (packs[postings["pack"]] >= 0)]
     postings["pack"] = packs[postings["pack"]]
     found = [(np.arange(len(queries.keys)), queries.keys, np.full(len(queries.keys), _SAME_BODY, np.float32))]
-    if criteria.exact or len(layout.keys) <= EXACT_UP_TO or criteria.count * _SURPLUS**2 > len(layout.keys):
+    if criteria.exact or len(layout.keys) <= max(EXACT_UP_TO, criteria.count * _SURPLUS):
         found += _multiply(layout, postings, queries, criteria)
     else:
-        found.append(_walk(layout, queries, criteria))
+        found += _walk(layout, queries, criteria)
     rows, keys, similarities = (np.concatenate(parts) for parts in zip(*found, strict=True))
     is_new = (similarities == _SAME_BODY) | (keys != queries.keys[rows])
     wanted = np.flatnonzero(is_new & (similarities >= criteria.floor))
@@ -184,41 +190,36 @@ def _start_from(index: str, base: str | None, keys: Keys) -> tuple["Index | None
 def _multiply(
     layout: Layout, postings: Postings, queries: Queries, criteria: Criteria
 ) -> Iterator[tuple[Slots, Keys, Vectors]]:
+    """The nearest in each block of the vectors."""
     for only_tests in np.unique(queries.only_tests):
         asking = np.flatnonzero(queries.only_tests == only_tests)
         allowed = postings["key"][postings["only_tests"] == 0] if only_tests else postings["key"]
-        slots = np.flatnonzero(np.isin(layout.keys, allowed))
-        keys, targets = layout.keys[slots], rounded(layout.vectors[slots].astype(np.float32))
-        step = _BLOCK_CELLS // max(len(slots), 1) + 1
-        for rows in np.split(asking, range(step, len(asking), step)):
-            products = rounded(queries.vectors[rows]) @ targets.T
-            row, column, _ = top_columns(products, keys, criteria.count, -np.inf)
-            yield _measured(layout, queries, rows[row], slots[column])
+        for slots in _blocks(np.flatnonzero(np.isin(layout.keys, allowed)), _VECTORS_PER_BLOCK):
+            keys, targets = layout.keys[slots], rounded(layout.vectors[slots].astype(np.float32))
+            for rows in _blocks(asking, _QUERIES_PER_BLOCK):
+                products = rounded(queries.vectors[rows]) @ targets.T
+                row, column, best = top_columns(products, keys, criteria.count, criteria.floor * _ONE)
+                yield rows[row], keys[column], (best / _ONE).clip(-1, 1)
 
 
-def _walk(layout: Layout, queries: Queries, criteria: Criteria) -> tuple[Slots, Keys, Vectors]:
+def _walk(layout: Layout, queries: Queries, criteria: Criteria) -> Iterator[tuple[Slots, Keys, Vectors]]:
     """Asks for more than is wanted, since the graph cannot pass over what the criteria rule out."""
     graph = _empty_graph(layout.vectors.shape[1], is_changeable=False)
     graph.view(layout.content.data)
     # The extra row keeps usearch from answering a batch of one with another type.
-    found = graph.search(
-        np.vstack((queries.vectors, queries.vectors[:1])), criteria.count * _SURPLUS, threads=1
-    )
+    vectors = np.vstack((queries.vectors, queries.vectors[:1]))
+    found = graph.search(vectors, criteria.count * _SURPLUS, threads=1)
     is_filled = np.arange(found.keys.shape[1]) < found.counts[:-1, None]  # type: ignore[union-attr]
-    rows, columns = np.nonzero(is_filled & (1 - found.distances[:-1] >= criteria.floor - 0.01))
-    order = np.argsort(layout.keys)
-    slots = order[np.searchsorted(layout.keys, found.keys[rows, columns].astype(np.int64), sorter=order)]
-    return _measured(layout, queries, rows, slots)
-
-
-def _measured(layout: Layout, queries: Queries, rows: Slots, slots: Slots) -> tuple[Slots, Keys, Vectors]:
-    """A pair's cosine is the same to the last bit in every graph, and however it was found."""
-    similarities = np.zeros(len(rows), np.float32)
-    for start in range(0, len(rows), 1024):
-        block = slice(start, start + 1024)
+    rows, columns = np.nonzero(is_filled)
+    keys, order = found.keys[rows, columns].astype(np.int64), np.argsort(layout.keys, kind="stable")
+    slots = order[np.searchsorted(layout.keys, keys, sorter=order)]
+    for block in _blocks(np.arange(len(rows)), 1024):  # Gives the cosines of `_multiply`, to the last bit.
         targets = layout.vectors[slots[block]].astype(np.float32)
-        similarities[block] = cosines(queries.vectors[rows[block]], targets)
-    return rows, layout.keys[slots], similarities
+        yield rows[block], keys[block], cosines(queries.vectors[rows[block]], targets)
+
+
+def _blocks(positions: Slots, size: int) -> Iterator[Slots]:
+    return (positions[start : start + size] for start in range(0, len(positions), size))
 
 
 def _rank(ascending: Slots) -> Slots:
