@@ -10,7 +10,7 @@ from rapidfuzz.process import extract
 
 from clonelens.datatypes import Confidence, Function, Pair, Verdict
 from clonelens.gate.history import History, Known, Place
-from clonelens.matching.lineage import shared_phrases
+from clonelens.matching.lineage import likeness, shared_phrases
 from clonelens.matching.pairs import are_comparable, pair_of
 
 MOST_TWINS = 10
@@ -19,6 +19,7 @@ _SMALL_EDIT = 0.4
 _NEWLY_SHARED = 0.3
 _NEWLY_SHARED_PHRASES = 3
 _MORE_THAN_A_STUB = 5
+_NEAR_MISS = 0.6
 
 _Rank = tuple[float, bool, bool, Place]
 
@@ -116,7 +117,10 @@ def _is_nudge(history: History, function: Function, ancestor: Known, twin: Funct
     shared = shared_phrases(history.fingerprint(function), history.fingerprint(twin))
     before = shared_phrases(ancestor.fingerprint, known.fingerprint)
     gained = shared - before
-    if ancestor.fingerprint.shape == known.fingerprint.shape and before >= max(gained, _MORE_THAN_A_STUB):
+    were_alike = ancestor.fingerprint.shape == known.fingerprint.shape or (
+        history.novelty(twin) > 0 and likeness(ancestor.fingerprint, known.fingerprint) >= _NEAR_MISS
+    )
+    if were_alike and before >= max(gained, _MORE_THAN_A_STUB):  # The same fix went into both.
         return True
     is_small = history.novelty(function) <= _SMALL_EDIT
     return is_small and gained <= max(_NEWLY_SHARED * shared, _NEWLY_SHARED_PHRASES)

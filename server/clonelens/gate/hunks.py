@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -42,11 +43,11 @@ def missing_diff(
 
 
 def _joined(changes: Sequence[Change], after: Code) -> list[Change]:
-    """Changes that would show the same line become one."""
+    """Changes at most a line apart become one."""
     joined = list(changes[:1])
     for change in changes[1:]:
         last = joined[-1]
-        if _line_numbers(after, change.after).start < _line_numbers(after, last.after).stop:
+        if _line_numbers(after, change.after).start <= _line_numbers(after, last.after).stop + 1:
             sides = zip(astuple(last), astuple(change), strict=True)
             joined[-1] = Change(
                 *(range(first.start, max(first.stop, second.stop)) for first, second in sides)
@@ -57,22 +58,16 @@ def _joined(changes: Sequence[Change], after: Code) -> list[Change]:
 
 
 def _hunk(old: Code, removed: range, new: Code, added: range) -> list[str]:
-    """Whole lines. Those at either end that differ in local names at most are context."""
+    """Whole lines. Those that differ in local names at most are context."""
     minus, plus = _lines_around(old, removed), _lines_around(new, added)
     ours, theirs = _blinded(old, minus), _blinded(new, plus)
-    head = tail = 0
-    if ours != theirs:
-        shorter = min(len(ours), len(theirs))
-        while head < shorter and ours[head] == theirs[head]:
-            head += 1
-        while head + tail < shorter and ours[-tail - 1] == theirs[-tail - 1]:
-            tail += 1
-    return [
-        *(f"  {line}" for line in plus[:head]),
-        *(f"- {line}" for line in minus[head : len(minus) - tail]),
-        *(f"+ {line}" for line in plus[head : len(plus) - tail]),
-        *(f"  {line}" for line in plus[len(plus) - tail :]),
-    ]
+    if ours == theirs:
+        ours, theirs = minus, plus
+    lines = []
+    for tag, start, stop, new_start, new_stop in SequenceMatcher(None, ours, theirs).get_opcodes():
+        lines += [f"- {line}" for line in minus[start:stop] if tag != "equal"]
+        lines += [f"{' ' if tag == 'equal' else '+'} {line}" for line in plus[new_start:new_stop]]
+    return lines
 
 
 def _line_numbers(code: Code, symbols: range) -> range:
@@ -86,6 +81,7 @@ def _lines_around(code: Code, symbols: range) -> list[str]:
     return [line.rstrip() for line in textwrap.dedent("\n".join(lines).expandtabs(4)).split("\n") if line]
 
 
-def _blinded(code: Code, lines: Sequence[str]) -> list[list[str]]:
+def _blinded(code: Code, lines: Sequence[str]) -> list[str]:
     names = {symbol[1:] for symbol in code.essence.symbols if symbol[0] == LOCAL}
-    return [[LOCAL if word in names else word for word in re.findall(r"[\w$]+|\S", line)] for line in lines]
+    words = (re.findall(r"[\w$]+|\S", line) for line in lines)
+    return [" ".join(LOCAL if word in names else word for word in line) for line in words]
