@@ -103,6 +103,7 @@ def test_labels_stay_text_in_pages(pair_set, run):
         ("pairs.csv", "a,b\na,z\n", "pairs.csv:2: no record has the id 'z'"),
         ("pairs.csv", "a,b,label\na,b,maybe\n", "expected 1 or 0"),
         ("pairs.csv", "a,b,label\na,b,1\nb,a,0\n", "both true and false"),
+        ("pairs.csv", "a,b,label\na,b,1\nc,d\n", "pairs.csv:3: the label is ''"),
         ("pairs.csv", "a,b\n", "no true pair"),
         ("functions.jsonl", "{", "functions.jsonl:1"),
         ("functions.jsonl", jsonl(SOURCES) * 2, "used twice"),
@@ -134,6 +135,8 @@ def test_labelled_files_must_exist(project, run, evaluate):
     write(project, {"labels.csv": LOCATIONS} | {f"src/{name}.py": code for name, code in SOURCES.items()})
     assert "labels.csv:2: no file 'a.py'" in run("labels.csv")[2]
     assert evaluate("labels.csv", "--root", "src")[0]["recall"] == 1
+    write(project, {"labels.csv": LOCATIONS.replace("a.py,1,15", "a.py,40,55")})
+    assert evaluate("labels.csv", "--root", "src")[0]["missed"][0]["reason"] == "no function there"
 
 
 def test_a_copy_in_another_case_competes_only_when_pooled(project, evaluate):

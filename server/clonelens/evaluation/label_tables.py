@@ -45,7 +45,7 @@ def company_labels(path: Path, folder: Path) -> tuple[list[Label], int]:
 
 def location_labels(path: Path, folder: Path) -> list[Label]:
     labels = []
-    for where, row in read_rows(path, (*_PLAIN_SIDES[0], *_PLAIN_SIDES[1])):
+    for where, row in _labelled_rows(path, (*_PLAIN_SIDES[0], *_PLAIN_SIDES[1])):
         a, b = (_location(row, columns, folder, where) for columns in _PLAIN_SIDES)
         labels.append((where, _label(a, b, row, row.get("component", ""), where)))
     return _distinct(labels, path)
@@ -54,7 +54,7 @@ def location_labels(path: Path, folder: Path) -> list[Label]:
 def record_labels(path: Path, components: Mapping[str, str]) -> list[Label]:
     """`components` has every record's id."""
     labels = []
-    for where, row in read_rows(path, ("a", "b")):
+    for where, row in _labelled_rows(path, ("a", "b")):
         for side in (row["a"], row["b"]):
             if side not in components:
                 raise CloneLensError(f"{where}: no record has the id {side!r}")
@@ -64,8 +64,15 @@ def record_labels(path: Path, components: Mapping[str, str]) -> list[Label]:
     return _distinct(labels, path)
 
 
+def _labelled_rows(path: Path, required: Sequence[str]) -> list[tuple[str, Row]]:
+    """Where some rows have a label, one that stops short of that column is not taken for a clone."""
+    rows = list(read_rows(path, required))
+    default = "" if any("label" in row for _, row in rows) else "1"
+    return [(where, {"label": default, **row}) for where, row in rows]
+
+
 def _label(a: Location, b: Location, row: Row, component: str, where: str) -> Label:
-    is_clone = _VERDICTS.get(row.get("label", "1").lower())
+    is_clone = _VERDICTS.get(row["label"].lower())
     if is_clone is None:
         raise CloneLensError(f"{where}: the label is {row['label']!r}; expected 1 or 0")
     if a == b:

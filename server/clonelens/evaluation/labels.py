@@ -81,8 +81,8 @@ class Ranking(Struct, frozen=True):
     """The pairs that the engine reported, best first.
 
     Where identical functions were collapsed, `copies` has all the places that a location stands for.
-    `too_small` are the records below the size that a benchmark counts, and `left_out` says why the quiet
-    rules passed over others.
+    `too_small` are the records below the size that a benchmark counts, and `left_out` says why a record or
+    a labelled place was not compared.
     """
 
     pairs: list[RankedPair] = []

@@ -36,7 +36,7 @@ def measure(data_set: DataSet, ranking: Ranking, resamples: int = RESAMPLES) -> 
     notes = [*data_set.notes, *result.notes]
     if reasons := Counter(why for place, why in ranking.left_out.items() if place not in ranking.too_small):
         causes = ", ".join(f"{reason}: {count:,}" for reason, count in sorted(reasons.items()))
-        notes.append(f"Counted as misses: {counted(reasons.total(), 'record')} left out ({causes}).")
+        notes.append(f"Never reported: {counted(reasons.total(), 'function')} left out ({causes}).")
     return replace(
         result,
         functions=ranking.functions,

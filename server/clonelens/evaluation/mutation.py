@@ -91,7 +91,7 @@ def renamed(function: Anatomy, names: Mapping[str, str]) -> str:
 
 # Stands for a new line break until the edits by line are done. Decoded text never holds one.
 _SOFT_BREAK = "\r"
-_JUMPS = frozenset(["return", "break", "continue", "throw", "raise", "goto", "next", "pass", "super"])
+_JUMPS = frozenset(["return", "break", "continue", "throw", "raise", "goto", "next", "pass", "fallthrough"])
 _PLAIN_STRING = re.compile(r"""(["'])[\w .,:/-]{2,60}\1""")
 _INTERPOLATION = re.compile(r"\{[^{}\n]*\}|\\\([^()\n]*\)|\$\w+")
 _VARIABLE = re.compile(r"(?<![\w$.@\\%])(?<!\w!)[A-Za-z_$][\w$]*")
@@ -171,6 +171,7 @@ def _change_layout(function: Anatomy, gaps: list[str], random: Random) -> None:
         elif gap == " " and function.tokens[position - 1] == "," and position < len(function.tokens):
             bracket = function.enclosing[position]
             can_wrap = bracket >= 0 and function.tokens[bracket] == "(" and random.random() < 0.2
+            can_wrap = can_wrap and "<<" not in function.tokens  # A here-document starts on the next line.
             gaps[position] = _SOFT_BREAK + " " * 32 if can_wrap else random.choice(("", " "))
     gaps[0] = gaps[0][1:]
 

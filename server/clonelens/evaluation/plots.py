@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from clonelens.reports.page import escape
 
 STYLE = """
-.plot { width: 100%; max-width: 520px; font-size: 12px; }
+.plot { width: 520px; max-width: 100%; font-size: 12px; }
 .plot text { fill: var(--muted); }
 .plot .grid { stroke: var(--line); }
 """

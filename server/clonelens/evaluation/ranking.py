@@ -1,5 +1,6 @@
 """Runs the real engine over a data set. No settings file has a say: only the defaults and the flags."""
 
+import os
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -20,6 +21,7 @@ from clonelens.evaluation.labels import (
     RankedPair,
     Ranking,
 )
+from clonelens.evaluation.metrics import covers
 from clonelens.evaluation.records import as_functions
 from clonelens.files import shown_path
 from clonelens.matching.pairs import matches_of
@@ -51,7 +53,7 @@ def rank(
         if not isinstance(data_set, LocationSet):
             ranking = _rank_records(engine, data_set, keep_unlabelled)
         else:
-            ranking = _rank_sides(engine, data_set) if data_set.protocol else _rank_folder(engine)
+            ranking = _rank_sides(engine, data_set) if data_set.protocol else _rank_folder(engine, data_set)
     return replace(ranking, seconds=time.perf_counter() - started, settings=settings)
 
 
@@ -77,13 +79,32 @@ def _default_flags(data_set: DataSet, flags: Mapping[str, Any]) -> dict[str, Any
     return {"min_score": 0} if data_set.protocol else {}
 
 
-def _rank_folder(engine: Engine) -> Ranking:
+def _rank_folder(engine: Engine, data_set: LocationSet) -> Ranking:
     def locate(function: Function) -> Location:
         return Location(shown_path(function.path, engine.roots[0]), function.start_line, function.end_line)
 
     engine.load()
     pairs = [_ranked(locate(pair.a), locate(pair.b), pair) for pair in engine.pairs()]
-    return Ranking(pairs, functions=sum(map(len, engine.catalog.members.values())))
+    sides = {side for label in data_set.labels for side in (label.a, label.b)}
+    left_out = _left_out(engine, {side: os.path.normpath(data_set.folder / side.path) for side in sides})
+    return Ranking(pairs, left_out=left_out, functions=sum(map(len, engine.catalog.members.values())))
+
+
+def _left_out(engine: Engine, files: Mapping[Location, str]) -> dict[Location, str]:
+    """Why no compared function covers a labelled place, given the engine's name for the file of each."""
+    reasons = {}
+    for place, name in files.items():
+        if entry := engine.catalog.entries.get(name):
+            found = [
+                reason_left_out(one, entry.settings)
+                for one in entry.parsed.functions
+                if covers(Location(place.path, one.start_line, one.end_line), place)
+            ]
+            if None not in found:
+                reasons[place] = entry.parsed.skipped or next(filter(None, found), "no function there")
+        else:
+            reasons[place] = "file not read"
+    return reasons
 
 
 def _rank_records(engine: Engine, data_set: PairSet | GroupSet, keep_unlabelled: bool) -> Ranking:
@@ -123,6 +144,8 @@ def _rank_sides(engine: Engine, data_set: LocationSet) -> Ranking:
     cases = [sorted(sides)] if is_pooled else [[case] for case in sorted(sides)]
     pairs: list[RankedPair] = []
     copies: dict[Location, list[Location]] = {}
+    labelled = {side: _PREFIX + side.path for label in data_set.labels for side in (label.a, label.b)}
+    left_out: dict[Location, str] = {}
     count = 0
     for done, case in enumerate(cases):
         engine.observer.progress("Cases", done, len(cases))
@@ -131,6 +154,9 @@ def _rank_sides(engine: Engine, data_set: LocationSet) -> Ranking:
         engine.set_buffers(private | public)
         asked, offered = _by_body(engine, private), _by_body(engine, public)
         count += sum(map(len, engine.catalog.members.values()))
+        left_out |= _left_out(
+            engine, {side: name for side, name in labelled.items() if name in engine.catalog.buffers}
+        )
         if is_pooled:
             for same in (*asked.values(), *offered.values()):
                 copies[_located(same[0])] = [_located(function) for function in same]
@@ -140,7 +166,7 @@ def _rank_sides(engine: Engine, data_set: LocationSet) -> Ranking:
         for _, matches in matches_of(functions, links, offered, engine.settings.top_n):
             pairs += [_ranked(_located(pair.a), _located(pair.b), pair) for pair in matches]
     pairs.sort(key=lambda pair: (-pair.score, pair.a, pair.b))
-    return Ranking(pairs[: engine.settings.top_k], copies, functions=count)
+    return Ranking(pairs[: engine.settings.top_k], copies, left_out=left_out, functions=count)
 
 
 def _sources(folder: Path, sides: Iterable[Path]) -> dict[str, bytes]:

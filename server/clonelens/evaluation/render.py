@@ -1,5 +1,6 @@
 """Results as text, JSON, Markdown and HTML."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from clonelens.evaluation import plots
@@ -13,6 +14,7 @@ from clonelens.reports.wording import counted, printable
 Table = list[list[str]]
 
 _LISTED_MISTAKES = 200
+_BARE_PIPE = re.compile(r"(?<!\\)\|")
 _STYLE = """
 .figures { display: flex; flex-wrap: wrap; gap: 16px 48px; align-items: flex-start; margin: 12px 0; }
 .figures > * { max-width: 100%; }
@@ -53,7 +55,8 @@ RENDERERS: dict[str, Callable[[Sequence[Result]], str]] = {
 
 
 def markdown_table(rows: Table) -> str:
-    lines = [f"| {' | '.join(map(plain, row))} |" for row in rows]
+    """Only the first column can hold users' text. There a `|` needs its escape even in a code span."""
+    lines = [" | ".join(["| " + _BARE_PIPE.sub(r"\\|", plain(row[0])), *row[1:]]) + " |" for row in rows]
     return "\n".join([lines[0], "|---|" + "---:|" * (len(rows[0]) - 1), *lines[1:]])
 
 
