@@ -38,10 +38,7 @@ def main() -> None:
         _run(Path(scratch), "git", "init", "--quiet", tree.name)
         gate = [sys.executable, "-m", "clonelens", "check", f"--profile={arguments.profile}", "--format=json"]
         baseline = f"--baseline={Path(scratch, 'baseline.json')}"
-        for index, version in enumerate(package.versions):
-            release = corpus.Release(package, version, package.folder(arguments.directory.resolve(), version))
-            if not release.path.exists():
-                corpus._fetch_release(release, arguments.directory.resolve())
+        for index, release in enumerate(corpus.fetch_packages(arguments.directory, [package])):
             _run(tree, "git", "rm", "-r", "--quiet", "--ignore-unmatch", ".")
             shutil.copytree(release.path, tree, dirs_exist_ok=True)
             if index:

@@ -24,8 +24,15 @@ from clonelens.syntax.languages import language_of
 from clonelens.workspace.discovery import top_folder
 from clonelens.workspace.ignore import checkout_of
 
+_EXAMPLES = """examples:
+  clonelens check --base origin/main                       fail if this branch adds a copy
+  clonelens check --base HEAD --fail-on new,drift src      or if uncommitted work fixes one copy only
+  clonelens check --update-baseline                        accept today's copies
+  clonelens check                                          fail on any since then"""
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXAMPLES
     parser.add_argument(
         "paths",
         nargs="*",
