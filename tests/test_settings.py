@@ -1,9 +1,12 @@
+import json
 import re
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from clonelens.errors import CloneLensError
-from clonelens.settings import Configuration
+from clonelens.settings import Configuration, Settings
 from tests.support import write
 
 # Every later release must read this file the same way.
@@ -59,6 +62,10 @@ def test_a_repository_cannot_choose_a_download(project, setting):
         ("min-tokens = ", "Invalid value"),
         ('model-dir = "."', "a repository cannot set model-dir"),
         ("version = 2", "newer clonelens"),
+        ("[tool.clonelens]\nmin-lines = 3", "only pyproject.toml needs a heading"),
+        ('exclude = ["a\\\\"]', "bad pattern"),
+        pytest.param("a" + ".a" * 400_000 + " = 1", "nested too deeply", id="endless key"),
+        pytest.param("exclude = " + "[" * 100_000, "nested too deeply", id="endless array"),
         ('[[overrides]]\npaths = ["a"]\nprofile = "fast"', "an override cannot set profile"),
     ],
 )
@@ -66,3 +73,41 @@ def test_bad_settings_name_their_file_and_cause(project, text, message):
     write(project, {"clonelens.toml": text})
     with pytest.raises(CloneLensError, match="^clonelens.toml: .*" + re.escape(message)):
         Configuration(str(project))
+
+
+@pytest.mark.parametrize("typed", ["src/old", "./src/old", "src/old/", "{}/src/old", "../project/src/old"])
+def test_an_exclusion_holds_however_a_shell_spells_it(project, typed):
+    configuration = Configuration(str(project), {"exclude": [typed.format(project)]})
+    assert configuration.excludes(str(project / "src/old"), is_folder=True)
+    assert not configuration.excludes(str(project / "lib/src/old"), is_folder=True)
+
+
+keys = st.sampled_from(
+    [*Settings.__struct_encode_fields__, "version", "paths", "overrides", "tool.clonelens"]
+)
+scalars = st.one_of(
+    st.sampled_from(
+        ["true", "nan", "-inf", "1979-05-27", "0x10", "9" * 5000, '"fast"', "{}", "{paths = []}"]
+    ),
+    st.integers().map(str),
+    st.floats().map(repr),
+    st.text("*?[]!/\\-^a.\0\n ", max_size=8).map(json.dumps),
+)
+values = st.recursive(
+    scalars, lambda inner: st.lists(inner, max_size=3).map(lambda items: f"[{', '.join(items)}]")
+)
+lines = st.one_of(st.builds("{} = {}".format, keys, values), st.just("[[overrides]]"))
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=400, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.one_of(st.binary(), st.lists(lines, max_size=3).map("\n".join)))
+def test_any_file_is_read_or_refused_by_name(project, content):
+    write(project, {"clonelens.toml": content})
+    try:
+        configuration = Configuration(str(project))
+    except CloneLensError as error:
+        assert str(error).startswith("clonelens.toml: ")
+    else:
+        assert configuration.for_file(str(project / "a.py")).min_tokens >= 0
+        assert 0 <= (configuration.settings.min_score or 0) <= 1

@@ -95,11 +95,21 @@ def _obstacle(output: str) -> str | None:
         return "it is a folder"
     if os.path.exists(output) and (not os.path.isfile(output) or _is_standard_output(output)):
         return None
+    if os.path.exists(target) and _is_input(target):
+        return "that would overwrite source code or settings"
     if not os.path.isdir(folder := os.path.dirname(target)) or output.endswith(("/", os.sep)):
         return "its folder does not exist"
     if os.path.exists(target) and not os.access(target, os.W_OK):
         return "it is read-only"
     return None if os.access(folder, os.W_OK) else "its folder is read-only"
+
+
+def _is_input(path: str) -> bool:
+    """A shell turns `-o *.py` into one source file to overwrite, and the others to scan."""
+    from clonelens.settings import SETTINGS_FILES
+    from clonelens.syntax.languages import language_of
+
+    return bool(language_of(path)) or os.path.basename(path) in SETTINGS_FILES
 
 
 def _leads_astray(link: str, target: str) -> bool:

@@ -67,7 +67,8 @@ def main(argv: Sequence[str]) -> int:
     except MemoryError:
         return _fail("out of memory; scan fewer paths, or leave some out with --exclude")
     except ModuleNotFoundError as error:
-        return _fail(f"{error.name} is not installed for {sys.executable}; reinstall clonelens")
+        package = str(error.name).partition(".")[0]
+        return _fail(f"{package} is not installed for {sys.executable}; reinstall clonelens")
     except ImportError as error:
         return _fail(f"cannot load a library ({error}); unless memory is short, reinstall clonelens")
     except Exception:  # Python would exit with 1, which CI reads as a verdict.
