@@ -156,3 +156,20 @@ def test_an_ignore_comment_counts_on_or_just_above_a_function(language, text, re
 )
 def test_logic_is_not_taken_for_boilerplate(language, text):
     assert only(text, language).trivial is None
+
+
+@pytest.mark.parametrize(
+    ("language", "table", "row"),
+    [
+        ("csharp", "string F(K k) { switch (k) { %s } return s; }", "case K.A: s += Text.A; break;"),
+        ("cpp", "S f(K k) { switch (k) { %s } }", 'case K::A: return tr("a");'),
+        ("go", "func f(k K) (string, error) { switch k { %s } }", 'case A: return "a", nil\n'),
+        ("kotlin", "fun f(k: K) = when (k) { %s }", "K.A -> Size.SMALL\n"),
+        ("rust", "fn f(k: K) -> u8 { match k { %s } }", "K::A => 1,"),
+        ("php", "function f() { return [%s]; }", "'a' => 'b',"),
+        ("ruby", "def f(k)\ncase k\n%s end\nend", 'when :a then "b"\n'),
+        ("java", "Object f() { return new Object[][] { %s }; }", '{"a", 1},'),
+    ],
+)
+def test_lookups_are_data_tables(language, table, row):
+    assert only(table % (row * 8), language).trivial == "data table"

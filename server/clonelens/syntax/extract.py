@@ -49,7 +49,7 @@ def extract_snippet(text: str, language_name: str) -> ParsedFile:
         if not readings[-1].has_errors and _count_functions(readings[-1]):
             return _parsed(source, language, readings[-1])
     best = max(readings, key=_covered_bytes)
-    if _covered_bytes(best) * 2 < len(source.strip()):
+    if _covered_bytes(best) < 0.75 * len(source.strip()):
         everything = Definition((0, len(source)), (0, 0), (0, len(source)))
         best = replace(max(reversed(readings), key=partial(_count_marks, source)), definitions=[everything])
     return _parsed(source, language, best)

@@ -7,10 +7,11 @@ from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
 from clonelens.datatypes import Body, Function
+from clonelens.hashing import is_one_of
 from clonelens.syntax.headings import accepted_definitions, test_definitions
 from clonelens.syntax.languages import Language
 from clonelens.syntax.outline import Definition, Outline
-from clonelens.syntax.tokens import Marks, Offsets, Range, Tokens, as_array, is_one_of, tokenize
+from clonelens.syntax.tokens import Marks, Offsets, Range, Tokens, as_array, tokenize
 from clonelens.syntax.trivial import sketch, trivial_reason
 
 _OWNER_NOISE = re.compile(r"<.*>|\[.*\]|&(?:'\w+)?\s*(?:mut\b)?|[*()\s]|::\s*$")

@@ -173,7 +173,7 @@ def _in_order(definitions: list[Definition], headings: list[Range]) -> list[Defi
     starts = {end: start for start, end in sorted(headings, reverse=True)}
     by_range = {}
     for found in sorted(definitions, key=lambda found: (found.body is not None, -found.name[0])):
-        if found.whole[1] in starts:
+        if starts.get(found.whole[1], found.whole[0]) < found.whole[0]:
             found = Definition((starts[found.whole[1]], found.whole[1]), found.name, found.body, found.owner)
         by_range[found.whole] = found
     return sorted(by_range.values(), key=lambda found: (found.whole[0], -found.whole[1]))

@@ -2,7 +2,6 @@
 
 import string
 from collections.abc import Iterable, Sequence
-from functools import cache
 from itertools import chain
 from typing import TypeVar
 
@@ -10,7 +9,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from clonelens.datatypes import BLOCK_END, KIND_BITS, KIND_MASK, TOKEN_SEPARATOR, TokenKind
+from clonelens.datatypes import BLOCK_END, TOKEN_SEPARATOR, TokenKind
+from clonelens.hashing import hash_runs, is_one_of
 from clonelens.syntax.languages import Language
 
 Range = tuple[int, int]
@@ -48,7 +48,7 @@ def tokenize(source: bytes, language: Language, marks: Marks) -> tuple[Tokens, N
     data, classes, positions = _visible_bytes(source, language, marks)
     first = _token_starts(data, classes, positions)
     lengths = _run_lengths(first, len(data))
-    hashes = _hash_runs(data, first, lengths)
+    hashes = hash_runs(data, first, lengths)
     starts = positions[first]
     ends = np.where(data[first] == BLOCK_END[0], starts, positions[first + lengths - 1] + 1)
 
@@ -71,22 +71,6 @@ def blanked(source: bytes | bytearray, ranges: Iterable[Range], filler: bytes = 
     for start, end in ranges:
         result[start:end] = filler * (end - start)
     return result
-
-
-@cache
-def hashes_of(spellings: str) -> NDArray[np.uint32]:
-    """The token values, without a kind, of space-separated spellings."""
-    parts = spellings.encode().split()
-    lengths = np.array([len(part) for part in parts], dtype=np.intp)
-    return _hash_runs(np.frombuffer(b"".join(parts), np.uint8), np.cumsum(lengths) - lengths, lengths)
-
-
-def is_one_of(values: NDArray[np.uint32], spellings: str) -> NDArray[np.bool_]:
-    """Which tokens have one of the space-separated spellings."""
-    bare = values >> KIND_BITS
-    table = _lookup_table(spellings)
-    found: NDArray[np.bool_] = table.take(bare & len(table) - 1) == bare
-    return found
 
 
 _SPACE, _WORD, _SYMBOL, _STRING_START, _IN_STRING = range(5)
@@ -116,10 +100,6 @@ _CASES = _byte_table(
 )
 _JOINS = np.zeros(1 << 16, dtype=np.bool_)
 _JOINS[[int.from_bytes(operator.encode()) for operator in _OPERATORS.split()]] = True
-# One odd multiplier per position in a token. SplitMix64 keeps them the same in every NumPy release.
-_STEPS = np.arange(1, 4097, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-_STEPS = (_STEPS ^ (_STEPS >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-_MULTIPLIERS = ((_STEPS ^ (_STEPS >> np.uint64(27))) >> np.uint64(16)).astype(np.uint32) | np.uint32(1)
 
 
 def _visible_bytes(
@@ -176,31 +156,6 @@ def _token_starts(data: NDArray[np.uint8], classes: NDArray[np.uint8], positions
     return np.flatnonzero(begins)
 
 
-def _hash_runs(data: NDArray[np.uint8], first: Offsets, lengths: Offsets) -> NDArray[np.uint32]:
-    """A hash, with the kind bits clear, of each of the back-to-back runs that make up `data`."""
-    if not len(first):
-        return np.zeros(0, np.uint32)
-    within = (np.arange(len(data)) - np.repeat(first, lengths)) & (len(_MULTIPLIERS) - 1)
-    mixed: NDArray[np.uint32] = np.add.reduceat(_MULTIPLIERS.take(within) * data, first, dtype=np.uint32)
-    mixed ^= mixed >> np.uint32(15)
-    mixed *= np.uint32(0x85EBCA6B)
-    mixed ^= mixed >> np.uint32(13)
-    return mixed & ~np.uint32(KIND_MASK)
-
-
-@cache
-def _lookup_table(spellings: str) -> NDArray[np.uint32]:
-    """The smallest table, a power of two in size, in which no two of the spellings share a slot."""
-    hashes = set((hashes_of(spellings) >> KIND_BITS).tolist())
-    size = 1
-    while len({value % size for value in hashes}) < len(hashes):
-        size *= 2
-    table = np.full(size, np.iinfo(np.uint32).max, dtype=np.uint32)
-    for value in hashes:
-        table[value % size] = value
-    return table
-
-
 def _executable(
     hashes: NDArray[np.uint32], starts: Offsets, language: Language, annotations: Sequence[Range]
 ) -> NDArray[np.bool_]:
@@ -246,5 +201,5 @@ def _words(text: bytes, offsets: Offsets, kinds: NDArray[np.uint32]) -> tuple[ND
     begins[1:-1] &= ~is_letter[:-2] | (is_upper[1:-1] & (is_lower[:-2] | is_lower[2:]))
     letters = np.frombuffer(text.lower(), np.uint8)[is_letter]
     first = np.flatnonzero(begins[is_letter])
-    words = _hash_runs(letters, first, _run_lengths(first, len(letters)))
+    words = hash_runs(letters, first, _run_lengths(first, len(letters)))
     return words, np.searchsorted(np.flatnonzero(begins), offsets)

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clonelens.datatypes import KIND_MASK, TokenKind
+from clonelens.hashing import hashes_of, is_one_of
 from clonelens.syntax.languages import Language
-from clonelens.syntax.tokens import Tokens, hashes_of, is_one_of
+from clonelens.syntax.tokens import Tokens
 
 _BY_KIND = np.frombuffer(b"%knnc00", np.uint8)
 _KEYWORDS = {
@@ -51,7 +52,8 @@ _STORES_ARGUMENTS = _rule(
 _DERIVED_VALUE = _rule(rb"[=:](?:n\.n|w?(?:n\.)?c(?:\([n0]|(?<=\.c)))")
 # Rows are cases that yield a constant, pairs that hold a literal, and plain literals.
 _TABLE_ROWS = _rule(
-    rb"""(?:(?:sATOM(?:,ATOM){0,9}[:~k]?){1,9} (?:r|FIELD=)?ATOM(?:,0)? ;?(?:b;?)?){4,}+
+    rb"""(?:(?:sATOM(?:,ATOM){0,9}[:~k]?){1,9}
+            (?:(?:r|FIELD[=%])(?:n\.)?c\(0\)|(?:r|FIELD[=%])?ATOM(?:,0)?) ;?(?:b;?)?){4,}+
        | (?:ATOM~ATOM[,;]?){5,}+
        | (?:(?:0:ATOM|n[:=]-?0),?){6,}+
        | (?:[(\[{]{0,3}-?0(?:[,:]ATOM){0,9}?[)\]}]{0,3},?){8,}+"""
@@ -95,7 +97,7 @@ def _count_stores(body: bytes) -> int:
 
 def _is_table(body: bytes) -> bool:
     literals = body.count(b"0")
-    if (literals + body.count(b"s") + body.count(b"~")) * 12 < len(body):
+    if (literals + body.count(b"s") + body.count(b"~")) * 16 < len(body):
         return False
     rest = _TABLE_ROWS.sub(b"", body)
     return len(rest) < min(_LOGIC_BESIDE_A_TABLE, len(body) // 2) or len(rest) * 8 < len(body)

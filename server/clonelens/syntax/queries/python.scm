@@ -1,5 +1,8 @@
 (function_definition name: (identifier) @name body: (block) @body) @function
-(assignment left: [(identifier) (attribute)] @name right: (lambda body: (_) @body)) @function
+(assignment
+  left: [(identifier) (attribute)] @name
+  right: [(lambda body: (_) @body) (parenthesized_expression (lambda body: (_) @body))]) @function
+(assignment right: (assignment right: (lambda))) @heading
 (class_definition name: (identifier) @name) @scope
 
 (comment) @comment
