@@ -202,3 +202,9 @@ def test_the_reader_answers_or_refuses_any_text(records, start, length, patch, v
             assert all(isinstance(record, Record) for record in parse_baseline(candidate, "file"))
         except CloneLensError as error:
             assert str(error).startswith("file ")
+
+
+def test_copies_that_the_scores_of_the_day_missed_are_on_record(repository):
+    repository.change(PAIR)
+    repository.run("--update-baseline", "--min-score=1")
+    assert repository.check().code == 0

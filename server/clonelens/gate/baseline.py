@@ -1,14 +1,14 @@
 """The past according to a baseline, and the baseline that today's code gives."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
-from clonelens.datatypes import Confidence, Link
+from clonelens.datatypes import Confidence, Function, Link
 from clonelens.engine.engine import Engine
 from clonelens.files import shown_path
 from clonelens.gate.baseline_file import Record
-from clonelens.gate.history import History, Known, Place
+from clonelens.gate.history import History, Known, Place, fingerprints
 from clonelens.matching.families import families_of
 from clonelens.matching.lineage import Fingerprint, Identity
 from clonelens.matching.pairs import matches_of
@@ -52,6 +52,7 @@ def updated_records(
         for key in sorted({key for link in links for key in (link.a, link.b)})
         for function in members[key]
     ]
+    linked += _lookalikes(engine)
     linked_places = {function.place for function in linked}
     chosen = {function.place: function for function in linked if is_judged(function.path)}
     moved = Counter[Record]()
@@ -79,6 +80,21 @@ def updated_records(
     ]
     kept = Counter(one for one in records if not is_judged(path := _absolute(root, one)) or path in skipped)
     return [*fresh, *(kept - moved).elements()]
+
+
+def _lookalikes(engine: Engine) -> list[Function]:
+    """Functions that differ from another in names and literals only, whatever today's scores say of them."""
+    members = engine.catalog.members
+    groups: defaultdict[str, list[Function]] = defaultdict(list)
+    prints = fingerprints(engine, ((copies[0], None) for copies in members.values()))
+    for copies, print_ in zip(members.values(), prints, strict=True):
+        groups[print_.shape] += copies
+    return [
+        function
+        for group in groups.values()
+        if len(group) > 1 and not all(one.is_test for one in group)
+        for function in group
+    ]
 
 
 def _family_names(history: History, links: Sequence[Link]) -> dict[Place, str]:
