@@ -12,8 +12,13 @@ from clonelens.reports.csv import COLUMNS, csv_path, csv_text
 from clonelens.reports.pair_lists import read_pair_list
 from clonelens.settings import FUSION_METHODS, Settings
 
+_EXAMPLES = """examples:
+  clonelens fuse a.csv b.csv --method rrf_sum
+  clonelens fuse a.csv b.csv --weight 2 --weight 1 --top-k 100 -o fused.csv"""
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXAMPLES
     add = parser.add_argument
     add("lists", nargs="+", metavar="CSV", help=f"with the columns {', '.join(COLUMNS[:7])}")
     add(

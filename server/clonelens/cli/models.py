@@ -13,6 +13,16 @@ from clonelens.reports.json import json_text
 from clonelens.reports.wording import printable
 
 _VERIFIED = {"real weights": "yes", "stand-in": "no, a stand-in only", None: "unknown"}
+_EXAMPLES = {
+    "list": ["list --format json"],
+    "download": ["download", "download minilm --model-dir /mnt/models"],
+    "export": [
+        "export codet5p-110m",
+        "export spt-code --from ~/Downloads/pre_trained",
+        "export FacebookAI/roberta-base --name roberta",
+    ],
+    "runtime": ["runtime gpu"],
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +45,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action.add_argument("--model-dir", metavar="DIR", help="keep models and manifests in this folder")
     runtime = actions.add_parser("runtime", help="install the CPU or the GPU build of ONNX Runtime")
     runtime.add_argument("build", choices=("cpu", "gpu"))
+    parser.epilog = _examples(*(lines[0] for lines in _EXAMPLES.values()))
+    for name, action in actions.choices.items():
+        action.epilog = _examples(*_EXAMPLES[name])
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -42,6 +55,10 @@ def run(arguments: argparse.Namespace) -> int:
     with Console() as console:
         actions[arguments.action](arguments, console)
     return 0
+
+
+def _examples(*lines: str) -> str:
+    return "examples:" + "".join(f"\n  clonelens models {line}" for line in lines)
 
 
 def _list(arguments: argparse.Namespace, _: Console) -> None:

@@ -7,6 +7,7 @@ with alignment off, each encoder's measured cosine thresholds.
 
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
+from math import floor
 
 import numpy as np
 from msgspec.structs import replace
@@ -42,9 +43,9 @@ class Ensemble:
         self._weights = weights_for(len(self.encoders), settings.weight)
         self._cascade = Cascade(replace(context, settings=replace(settings, profile="fast", encoder=())))
         count = max(settings.top_n, _MIN_CANDIDATES) if settings.align else settings.top_n
-        floor = -2.0 if settings.align else settings.min_score or -2.0
+        lowest = -2.0 if settings.align else settings.min_score or -2.0
         builtin = self._cascade.spaces[0].embed
-        self.encoder_spaces = [EncoderSpace(name, context, builtin, count, floor) for name in self.encoders]
+        self.encoder_spaces = [EncoderSpace(name, context, builtin, count, lowest) for name in self.encoders]
         self.spaces: Sequence[Space] = self.encoder_spaces
 
     def links(self, touching: Collection[int] | None) -> list[Link]:
@@ -56,9 +57,9 @@ class Ensemble:
         cosines = [] if settings.align else [space.cosines(a, b) for space in self.encoder_spaces]
         if settings.min_score is None and (possible := self._vote(cosines, "possible")) is not None:
             a, b, fused, *cosines = (column[possible] for column in (a, b, fused, *cosines))
-            floor = 0.0
+            lowest = 0.0
         else:
-            floor = self._context.min_score
+            lowest = self._context.min_score
         keys = list(zip(a.tolist(), b.tolist(), strict=True))
         pairs = [(members[first][0], members[second][0]) for first, second in keys]
         aligned = self._cascade.judge(pairs)
@@ -67,7 +68,7 @@ class Ensemble:
         return [
             Link(*pair, verdict)
             for pair, verdict, decision in zip(keys, verdicts, deciding, strict=True)
-            if decision.score >= floor
+            if decision.score >= lowest
         ]
 
     def judge(self, pairs: FunctionPairs) -> list[Verdict]:
@@ -92,14 +93,14 @@ class Ensemble:
             Ranking(np.searchsorted(keys, a) << 32 | np.searchsorted(keys, b), cosines.astype(np.float64))
             for a, b, cosines in listed
         ]
-        if settings.top_k and not settings.align and len(rankings) > 1:
+        if settings.top_k and not settings.align:
             rankings = [ranking.best(settings.top_k) for ranking in rankings]
         fused = self._fuse(rankings)
         return keys[fused.ids >> 32], keys[fused.ids & 0xFFFFFFFF], fused.scores
 
     def _fuse(self, rankings: Sequence[Ranking]) -> Ranking:
         fused = on_scale_of(rankings, self._context.settings.fusion, self._weights.tolist())
-        return Ranking(fused.ids, fused.scores.clip(0, 1))
+        return Ranking(fused.ids, fused.scores.clip(0, 1).round(6))
 
     def _vote(self, cosines: Sequence[Vectors], level: str) -> NDArray[np.bool_] | None:
         """Where at least half of the weight reaches its threshold. None if no encoder has one."""
@@ -140,4 +141,4 @@ class Ensemble:
             return verdict
         low, high = bounds[(upper := bisect_right(bounds, verdict.score)) - 1], bounds[upper]
         shift = _FUSED_SHARE * (low + fused * (high - low) - verdict.score)
-        return replace(verdict, score=verdict.score + shift)
+        return replace(verdict, score=max(floor((verdict.score + shift) * 1e6) / 1e6, low))

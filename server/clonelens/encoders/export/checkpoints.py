@@ -42,15 +42,15 @@ class Checkpoint(msgspec.Struct, frozen=True):
     projection: Projection | None
 
 
-def load_checkpoint(folder: Path, base: Path | None = None) -> Checkpoint:
-    """`base` supplies the configuration if the folder has none."""
+def load_checkpoint(folder: Path, base: Path | None = None, attention: str | None = "eager") -> Checkpoint:
+    """`base` supplies the configuration if the folder has none. Only eager attention traces to ONNX well."""
     folder = _holder(folder)
     weights = _read_weights(folder)
     described = next((one for one in (folder, base) if one and (one / "config.json").is_file()), None)
     values = _read_configuration(described / "config.json") if described else None
     model = AutoModel.from_config(
         _configuration(values) if values else _bert_configuration(weights, folder),
-        attn_implementation="eager",
+        attn_implementation=attention,
         dtype=torch.float32,
     )
     encoder = model.get_encoder() if hasattr(model, "decoder") else model

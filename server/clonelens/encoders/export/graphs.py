@@ -1,5 +1,6 @@
 """Traces an encoder to ONNX, and derives the graphs for the CPU and for CUDA."""
 
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -61,26 +62,19 @@ def activation_peaks(graph: Path, rows: Sequence[Sequence[int]]) -> Peaks:
 
 
 def quantise(graph: Path, peaks: Peaks, target: Path) -> None:
-    """Dynamic int8, after moving each input channel's size into the weights (SmoothQuant).
-
-    A few channels of RoBERTa's states are so large that, with one scale for all, the rest round to nothing.
-    """
+    """Dynamic int8. It has one scale for a whole input, so outliers are evened out first."""
     model = onnx.load(graph)
     for node, weight in _dense_layers(model):
-        matrix = numpy_helper.to_array(weight)
-        scales = np.sqrt(peaks[node.input[0]].clip(min=1e-3) / np.abs(matrix).max(axis=1).clip(min=1e-3))
-        weight.CopyFrom(numpy_helper.from_array(matrix * scales[:, None], weight.name))
-        inverse, smoothed = f"{node.name}/inverse", f"{node.name}/smoothed"
-        model.graph.initializer.append(numpy_helper.from_array(1 / scales, inverse))
-        model.graph.node.append(helper.make_node("Mul", [node.input[0], inverse], [smoothed], smoothed))
-        node.input[0] = smoothed
+        _even_out_channels(model.graph, node, weight, peaks[node.input[0]])
+        if weight.dims[0] > weight.dims[1]:
+            _even_out_tokens(model.graph, node)
     OnnxModel(model).topological_sort(is_deterministic=True)
     quantize_dynamic(
         model,
         target,
         op_types_to_quantize=_DENSE,
         per_channel=True,
-        reduce_range=True,  # Without it, sums overflow on x86 processors that lack VNNI.
+        reduce_range=True,  # Without it, sums saturate on x86 processors that lack VNNI.
         extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
     )
 
@@ -97,6 +91,43 @@ def halve(graph: Path, peaks: Peaks, target: Path) -> None:
     halved = OnnxModel(model)
     halved.convert_float_to_float16(use_symbolic_shape_infer=True, keep_io_types=True, node_block_list=others)
     halved.save_model_to_file(str(target))
+
+
+def unchanged(graph: Path, _: Peaks, target: Path) -> None:
+    shutil.copyfile(graph, target)
+
+
+def _even_out_channels(
+    graph: onnx.GraphProto, node: onnx.NodeProto, weight: onnx.TensorProto, peak: NDArray[np.float32]
+) -> None:
+    """Moves half of each input channel's size into the weights (SmoothQuant). RoBERTa has a few huge ones."""
+    matrix = numpy_helper.to_array(weight)
+    # A channel that the samples left quiet may be loud for other code.
+    peak = np.maximum(peak, np.median(peak)).clip(min=1e-3)
+    scales = np.sqrt(peak / np.abs(matrix).max(axis=1).clip(min=1e-3))
+    weight.CopyFrom(numpy_helper.from_array(matrix * scales[:, None], weight.name))
+    node.input[0] = _append(graph, "Mul", node.input[0], _constant(graph, 1 / scales))
+
+
+def _even_out_tokens(graph: onnx.GraphProto, node: onnx.NodeProto) -> None:
+    """Divides each token by its norm, and multiplies after. Special tokens dwarf the rest in wide layers."""
+    norms = _append(graph, "ReduceL2", node.input[0], _constant(graph, np.array([-1], np.int64)))
+    norms = _append(graph, "Add", norms, _constant(graph, np.array(1e-6, np.float32)))
+    node.input[0] = _append(graph, "Div", node.input[0], norms)
+    output, node.output[0] = node.output[0], f"{node.output[0]}/unscaled"
+    graph.node.append(helper.make_node("Mul", [node.output[0], norms], [output], f"{output}/scaled"))
+
+
+def _append(graph: onnx.GraphProto, operator: str, *inputs: str) -> str:
+    name = f"added/{len(graph.node)}"
+    graph.node.append(helper.make_node(operator, inputs, [name], name))
+    return name
+
+
+def _constant(graph: onnx.GraphProto, values: NDArray[Any]) -> str:
+    name = f"constant/{len(graph.initializer)}"
+    graph.initializer.append(numpy_helper.from_array(values, name))
+    return name
 
 
 def _dense_layers(model: onnx.ModelProto) -> list[tuple[onnx.NodeProto, onnx.TensorProto]]:

@@ -3,10 +3,9 @@
 import ast
 import inspect
 import logging
-import shutil
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from importlib import import_module
 from pathlib import Path
@@ -32,6 +31,11 @@ MIN_CENTRED_COSINE = 0.95
 
 _SAMPLES = 32
 _STEPS = 5
+# For each device, fastest first.
+_CONVERSIONS: dict[str, dict[str, Callable[[Path, graphs.Peaks, Path], object]]] = {
+    "cpu": {"int8": graphs.quantise, "float32": graphs.unchanged},
+    "cuda": {"fp16": graphs.halve, "float32": graphs.unchanged},
+}
 
 
 class Agreement(Struct, frozen=True):
@@ -124,27 +128,24 @@ def _build(
     languages = ["python"] * _SAMPLES
     calibration, samples = sample_functions("tarfile", "calendar"), sample_functions("argparse", "difflib")
     expected = pytorch_vectors(checkpoint, read(samples, languages), manifest)
-
-    def check(graph: Path, batching: str) -> Agreement:
-        files = ModelFiles(draft, graph, "")
-        encoder = TransformerEncoder("the export", manifest, files, "cpu", manifest.pooling, length)
-        return agreement(encoder.embed(samples, languages, in_batches=batching == "cuda"), expected)
-
     observer.progress("Exporting", 1, _STEPS)
     graphs.trace(checkpoint.encoder, float32)
     observer.progress("Exporting", 2, _STEPS)
     peaks = graphs.activation_peaks(float32, read(calibration, languages)[::2])
     kept = {}
-    for device, precision, convert in (("cpu", "int8", graphs.quantise), ("cuda", "fp16", graphs.halve)):
+    for device, conversions in _CONVERSIONS.items():
         observer.progress("Exporting", 3 + len(kept), _STEPS)
-        convert(float32, peaks, graph := draft / EXPORTED_GRAPHS[device])
-        if not (found := check(graph, device)).is_close:
-            observer.notice(f"refusing {precision} ({found}); trying float32")
-            shutil.copyfile(float32, graph)
-            precision, found = "float32", check(graph, device)
-        if not found.is_close:
+        for precision, convert in conversions.items():
+            convert(float32, peaks, graph := draft / EXPORTED_GRAPHS[device])
+            files = ModelFiles(draft, graph, "")
+            encoder = TransformerEncoder("the export", manifest, files, "cpu", manifest.pooling, length)
+            found = agreement(encoder.embed(samples, languages, in_batches=device == "cuda"), expected)
+            if found.is_close:
+                kept[device] = (precision, found)
+                break
+            observer.notice(f"refusing {precision}: {found}")
+        else:
             raise CloneLensError(f"the exported graph strays from the model ({found}); nothing was saved")
-        kept[device] = (precision, found)
     parameters = sum(parameter.numel() for parameter in checkpoint.encoder.parameters())
     return Export(kept, parameters / 1e6, expected.shape[1], config.vocab_size, max_length)
 
