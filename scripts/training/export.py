@@ -1,5 +1,6 @@
-"""Writes a table of feature vectors as the built-in encoder's ONNX model."""
+"""Writes the trained tables as the built-in encoder's ONNX model."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -8,32 +9,41 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 
-def write_encoder(table: NDArray[np.float32], path: Path) -> None:
-    """Stores each row as int8 with its own scale, which keeps the weight of rare and common features apart."""
-    scales = np.maximum(np.abs(table).max(axis=1), 1e-9) / 127
+@dataclass(frozen=True)
+class Tables:
+    """A feature adds `weights[feature] * vectors[rows[feature]]` to a body's vector."""
+
+    rows: NDArray[np.int64]
+    weights: NDArray[np.float32]
+    vectors: NDArray[np.float32]
+
+
+def write_encoder(tables: Tables, path: Path) -> None:
+    """Vectors become int8, and the scale of each goes into the weights of the features that use it."""
+    scales = np.abs(tables.vectors).max(axis=1) / 127
+    weights = tables.weights * scales[tables.rows]
     constants = {
-        "table": np.rint(table / scales[:, None]).astype(np.int8),
-        "scales": scales.astype(np.float32),
+        "rows": tables.rows.astype(np.uint16),
+        "weights": (weights / weights.mean()).astype(np.float16),
+        "vectors": np.rint(tables.vectors / scales[:, None]).astype(np.int8),
     }
     nodes = [
-        helper.make_node("Gather", ["table", "rows"], ["stored"]),
-        helper.make_node("Cast", ["stored"], ["features"], to=TensorProto.FLOAT),
-        helper.make_node("Gather", ["scales", "rows"], ["row_scales"]),
-        helper.make_node("Mul", ["weights", "row_scales"], ["factors"]),
-        helper.make_node("MatMul", ["factors", "features"], ["total"]),
+        helper.make_node("Gather", ["rows", "features"], ["stored_rows"]),
+        helper.make_node("Cast", ["stored_rows"], ["row"], to=TensorProto.INT32),
+        helper.make_node("Gather", ["vectors", "row"], ["stored_vectors"]),
+        helper.make_node("Cast", ["stored_vectors"], ["terms"], to=TensorProto.FLOAT),
+        helper.make_node("Gather", ["weights", "features"], ["stored_weights"]),
+        helper.make_node("Cast", ["stored_weights"], ["factors"], to=TensorProto.FLOAT),
+        helper.make_node("MatMul", ["factors", "terms"], ["total"]),
         helper.make_node("LpNormalization", ["total"], ["vector"], axis=0),
     ]
     graph = helper.make_graph(
         nodes,
         "clonelens",
-        [
-            helper.make_tensor_value_info("rows", TensorProto.INT32, ["features"]),
-            helper.make_tensor_value_info("weights", TensorProto.FLOAT, ["features"]),
-        ],
-        [helper.make_tensor_value_info("vector", TensorProto.FLOAT, [table.shape[1]])],
+        [helper.make_tensor_value_info("features", TensorProto.INT32, ["count"])],
+        [helper.make_tensor_value_info("vector", TensorProto.FLOAT, [tables.vectors.shape[1]])],
         [numpy_helper.from_array(value, name) for name, value in constants.items()],
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-    helper.set_model_props(model, {"table_rows": str(len(table))})
     onnx.checker.check_model(model)
     onnx.save(model, path)

@@ -97,7 +97,7 @@ def test_a_restart_parses_and_embeds_nothing(project, monkeypatch):
         engine.load()
         before = engine.scan()
     monkeypatch.setattr("clonelens.engine.pool._start_process", None)
-    monkeypatch.setattr("clonelens.matching.scores.first_scores", None)
+    monkeypatch.setattr("clonelens.matching.scores.first_odds", None)
     with Engine([project], FAST) as engine:
         engine.load()
         assert engine.scan() == before

@@ -31,17 +31,15 @@ class BuiltinEncoder:
 
     @cached_property
     def fingerprint(self) -> str:
-        return xxh3_64_hexdigest(self._weights.read_bytes() + Path(features.__file__).read_bytes())
+        """Features never change without new weights, so the weights stand for both."""
+        return xxh3_64_hexdigest(self._weights.read_bytes())
 
     def embed(self, bodies: Sequence[Body]) -> NDArray[np.float32]:
         """Unit vectors. An empty body gives zeros."""
-        session = self._session
-        bags = features.bags(bodies, int(session.get_modelmeta().custom_metadata_map["table_rows"]))
+        found, offsets = features.features_of(bodies)
+        run = self._session.run
         return np.stack(
-            [
-                session.run(None, {"rows": bags.rows[start:end], "weights": bags.weights[start:end]})[0]
-                for start, end in pairwise(bags.offsets.tolist())
-            ]
+            [run(None, {"features": found[start:end]})[0] for start, end in pairwise(offsets.tolist())]
         )
 
     @cached_property

@@ -3,52 +3,30 @@
 from collections.abc import Sequence
 
 import numpy as np
-from msgspec import Struct
 from numpy.typing import NDArray
 
-from clonelens.datatypes import KIND_MASK, Body, TokenKind
+from clonelens.datatypes import Body
+from clonelens.streams import Streams, distinct_by_owner, grams
+
+# The bits above a feature's hash say which kind of feature it is.
+HASH_BITS = 17
+KINDS = 5
+FEATURES = KINDS << HASH_BITS
 
 
-class Bags(Struct, frozen=True):
-    """Body i has the table rows `rows[offsets[i]:offsets[i + 1]]`, each with a weight for its count."""
-
-    rows: NDArray[np.int32]
-    weights: NDArray[np.float32]
-    offsets: NDArray[np.intp]
-
-
-def bags(bodies: Sequence[Body], table_rows: int) -> Bags:
-    """`table_rows` is a power of two."""
-    tokens = np.frombuffer(b"".join(body.tokens for body in bodies), np.uint32)
-    words = np.frombuffer(b"".join(body.words for body in bodies), np.uint32)
-    bits = table_rows.bit_length() - 1
-    bases = (
-        np.arange(len(bodies) + 1, dtype=np.uint32 if len(bodies) < 1 << (32 - bits) else np.uint64) << bits
+def features_of(bodies: Sequence[Body]) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+    """Body i has `features[offsets[i]:offsets[i + 1]]`. Counting repeats makes the encoder worse."""
+    streams = Streams(bodies)
+    tokens, owners = streams.tokens, streams.owners
+    is_fixed = ~streams.is_variable
+    is_outline = is_fixed & ~streams.is_punctuation
+    kinds = (
+        grams(*streams.words(), 1),
+        grams(tokens[is_fixed], owners[is_fixed], 1),
+        grams(tokens[is_outline], owners[is_outline], 2),
+        grams(streams.without_variables, owners, 3),
+        grams(streams.shapes, owners, 4),
     )
-    owners = np.repeat(bases[:-1], [body.size for body in bodies])
-    kinds = tokens & KIND_MASK
-    shapes = np.where(kinds <= TokenKind.KEYWORD, tokens, np.maximum(kinds, TokenKind.MEMBER))
-    streams = [
-        (words, np.repeat(bases[:-1], [len(body.words) // 4 for body in bodies]), (1,)),
-        (tokens, owners, (1,)),
-        (shapes, owners, (2, 4)),
-    ]
-    cells = []
-    for salt, (stream, owner, orders) in enumerate(streams):
-        grams = (stream + np.uint32(salt)) * _MIX
-        for order in range(1, max(orders) + 1):
-            if order > 1:
-                grams = ((grams[:-1] ^ grams[:-1] >> np.uint32(15)) + stream[order - 1 :]) * _MIX
-            if order in orders:
-                is_whole = owner[: len(grams)] == owner[order - 1 :]
-                cells.append((owner[: len(grams)] | grams >> np.uint32(32 - bits))[is_whole])
-    ordered = np.sort(np.concatenate(cells))
-    is_first = np.ones(len(ordered), np.bool_)
-    is_first[1:] = ordered[1:] != ordered[:-1]
-    first = np.flatnonzero(is_first)
-    distinct = ordered[first]
-    weights = np.sqrt(np.diff(first, append=len(ordered)).astype(np.float32))
-    return Bags((distinct & (table_rows - 1)).astype(np.int32), weights, np.searchsorted(distinct, bases))
-
-
-_MIX = np.uint32(0x9E3779B1)
+    values = [hashes >> (32 - HASH_BITS) | kind << HASH_BITS for kind, (hashes, _) in enumerate(kinds)]
+    of_body = np.concatenate([owners for _, owners in kinds])
+    return distinct_by_owner(np.concatenate(values), of_body, FEATURES.bit_length(), len(bodies))

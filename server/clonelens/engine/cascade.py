@@ -73,13 +73,13 @@ class Cascade:
         a, b = a[missing], b[missing]
         distinct, first, second = _distinct(a, b, bodies)
         similarities = self._cosines(self.builtin, distinct, first, second)
-        fresh, types[missing] = scores.first_scores(
+        odds, types[missing] = scores.first_odds(
             list(distinct.values()), first, second, similarities, calibration
         )
-        if self.transformer and (open_ := scores.is_undecided(fresh, calibration)).any():
-            similarities = self._cosines(self.transformer, *_distinct(a[open_], b[open_], bodies))
-            fresh[open_] = scores.revised_scores(fresh[open_], similarities, calibration)
-        found[missing] = np.round(fresh, 6)
+        if self.transformer and (open_ := scores.is_undecided(odds, calibration)).any():
+            second_opinion = self._cosines(self.transformer, *_distinct(a[open_], b[open_], bodies))
+            odds[open_] = scores.revised_odds(odds[open_], second_opinion, calibration)
+        found[missing] = scores.scores_of(odds, similarities, calibration)
         self._memo.put(a, b, found[missing], types[missing])
         return found, types
 

@@ -7,9 +7,10 @@ from functools import cache
 from xxhash import xxh3_64_hexdigest
 
 from clonelens.datatypes import Body, CloneType, Confidence, Family, Function, Link, Pair, Verdict
-from clonelens.matching.alignment import Streams
+from clonelens.matching.alignment import shape_strings
 from clonelens.matching.pairs import Members, pair_of
 from clonelens.matching.scores import TYPES
+from clonelens.streams import Streams
 
 # Two groups merge only if their founders are at least this alike once names are blinded.
 _FOUNDER_LIKENESS = 0.7
@@ -73,7 +74,7 @@ def _trees(links: Sequence[Link], members: Members) -> Iterator[list[Link]]:
 
     bodies = {key: members[key][0].body for link in links for key in (link.a, link.b)}
     groups = {key: _Group(body) for key, body in bodies.items()}
-    shapes = dict(zip(bodies, Streams(list(bodies.values())).shapes(), strict=True))
+    shapes = dict(zip(bodies, shape_strings(Streams(list(bodies.values()))), strict=True))
 
     @cache
     def are_alike(a: int, b: int) -> bool:

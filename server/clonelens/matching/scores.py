@@ -1,4 +1,9 @@
-"""From the signals of a pair to its score, type and confidence."""
+"""From the signals of a pair to its score, type and confidence.
+
+A small network gives the log-odds that a maintainer would call the pair a copy. A score is a fixed, rising
+function of those odds. Below the `possible` threshold the odds are all close to nothing and rank poorly, so
+there the encoder's cosine does most of the ranking.
+"""
 
 from collections.abc import Sequence
 
@@ -6,51 +11,93 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from clonelens.datatypes import Body, CloneType, Confidence, TokenKind, Verdict
-from clonelens.matching.alignment import Indices, Overlap, Streams
+from clonelens.datatypes import Body, CloneType, Confidence, Verdict
+from clonelens.matching.alignment import Indices, Overlap, Shares
+from clonelens.matching.signals import Signals, signals_of
 
 Scores = NDArray[np.float64]
 TYPES = tuple(CloneType)
+_HIGHEST = 0.995
+_ODDS_SCALE = 3.0
+_WEAK_ODDS_SHARE = 0.25
+
+
+class Network(Struct, frozen=True):
+    """One hidden layer of tanh units. `weights` has a row for each signal, by name."""
+
+    weights: dict[str, list[float]]
+    biases: list[float]
+    outputs: list[float]
+    offset: float
+
+    def log_odds(self, signals: Signals) -> Scores:
+        named = signals.likeness | signals.traits
+        inputs = np.column_stack([named[name] for name in self.weights])
+        hidden = np.tanh(inputs @ np.array(list(self.weights.values())) + self.biases)
+        odds: Scores = hidden @ self.outputs + self.offset
+        return odds
 
 
 class Calibration(Struct, frozen=True):
-    """The contents of models/calibration.json."""
+    """The contents of models/calibration.json.
+
+    `likely`, `possible` and `weak` (the least that `find` shows) are scores. `likely_odds` and
+    `possible_odds` are the log-odds that get the first two. The transformer adds to the log-odds its weight
+    times how far its cosine is above the one expected, and at most `transformer_reach` either way.
+    """
 
     likely: float
     possible: float
     weak: float
+    likely_odds: float
+    possible_odds: float
     likely_min_tokens: int
     candidate_cosine: float
     transformer: str
     transformer_reach: float
+    transformer_weight: float
+    transformer_expected: float
+    network: Network
 
 
-def first_scores(
+def first_odds(
     bodies: Sequence[Body],
     first: Indices,
     second: Indices,
     cosines: NDArray[np.float32],
     calibration: Calibration,
 ) -> tuple[Scores, NDArray[np.uint8]]:
-    """The score of each pair of bodies before any transformer, and the index of its type in TYPES."""
-    streams = Streams(bodies)
-    shapes = Overlap(streams.shapes(), first, second)
-    calls = Overlap(streams.spelled(streams.kinds != TokenKind.NAME), first, second)
-    return np.clip(0.2 * cosines + 0.3 * shapes.ratio + 0.5 * calls.ratio, 0, 0.9999), type_codes(shapes)
+    """The log-odds of each pair of bodies before any transformer, and the index of its type in TYPES."""
+    signals = signals_of(bodies, first, second, cosines)
+    return calibration.network.log_odds(signals), type_codes(signals.shapes)
 
 
-def is_undecided(scores: Scores, calibration: Calibration) -> NDArray[np.bool_]:
-    """Where the transformer could carry a score across a threshold."""
-    return np.abs(scores - calibration.likely) < calibration.transformer_reach
+def is_undecided(odds: Scores, calibration: Calibration) -> NDArray[np.bool_]:
+    """Where the transformer could carry a pair across the `likely` threshold."""
+    return np.abs(odds - calibration.likely_odds) < calibration.transformer_reach
 
 
-def revised_scores(scores: Scores, cosines: NDArray[np.float32], calibration: Calibration) -> Scores:
-    return scores + np.clip(cosines - 0.9, -calibration.transformer_reach, calibration.transformer_reach)
+def revised_odds(odds: Scores, cosines: NDArray[np.float32], calibration: Calibration) -> Scores:
+    reach = calibration.transformer_reach
+    return odds + (calibration.transformer_weight * (cosines - calibration.transformer_expected)).clip(
+        -reach, reach
+    )
+
+
+def scores_of(odds: Scores, cosines: NDArray[np.float32], calibration: Calibration) -> Scores:
+    """Rounded, so that they are the same on every machine. Only equal bodies score 1."""
+    low, high = calibration.possible_odds, calibration.likely_odds
+    between = np.interp(odds, (low, high), (calibration.possible, calibration.likely))
+    above = (_HIGHEST - calibration.likely) * np.tanh((odds - high).clip(min=0) / _ODDS_SCALE)
+    nearness: Shares = np.exp((odds - low).clip(max=0) / _ODDS_SCALE)
+    weak = _WEAK_ODDS_SHARE * nearness + (1 - _WEAK_ODDS_SHARE) * (1 + cosines) / 2
+    return np.where(odds >= low, between + above, 0.999 * calibration.possible * weak).round(6)
 
 
 def type_codes(shapes: Overlap) -> NDArray[np.uint8]:
     """Indices into TYPES, from T2 on: only the functions themselves can tell T1."""
-    return (1 + (shapes.coverage[:, None] < np.array([1, 0.9, 0.7, 0.5])).sum(axis=1)).astype(np.uint8)
+    codes: NDArray[np.uint8] = 1 + (shapes.coverage[:, None] < (1, 0.9, 0.7, 0.5)).sum(axis=1, dtype=np.uint8)
+    return codes
 
 
 def verdict(score: float, type_code: int, smaller_size: int, calibration: Calibration) -> Verdict:

@@ -1,0 +1,90 @@
+"""What the encoder learns from: pairs of bodies that are copies, in pools that make hard negatives."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+from random import Random
+
+from clonelens.datatypes import Body, Function
+from clonelens.engine.engine import Engine
+from clonelens.evaluation.anatomy import dissect
+from clonelens.evaluation.datasets import read_records
+from clonelens.evaluation.mutation import Recipe, donors_from, mutate
+from clonelens.evaluation.records import as_functions
+from clonelens.evaluation.splits import is_test_group
+from corpus import Release
+from release_pairs import release_pairs
+
+FLAGS = {"profile": "fast", "include_tests": True}
+MAX_TOKENS = 500
+MUTANTS_PER_PROJECT = 480
+NEIGHBOURS_TOGETHER = 16
+
+Copies = list[tuple[Body, Body]]
+
+
+@dataclass
+class Examples:
+    """Each pool of `mutants` and `releases` is one project in file order, so close entries share idioms.
+
+    `solutions` holds the bodies that solve each problem.
+    """
+
+    projects: list[list[Body]] = field(default_factory=list)
+    mutants: list[Copies] = field(default_factory=list)
+    releases: list[Copies] = field(default_factory=list)
+    solutions: list[list[Body]] = field(default_factory=list)
+
+
+def gather(releases: Sequence[Release], neetcode: Path, random: Random) -> Examples:
+    examples = Examples(solutions=_solutions(neetcode))
+    for name, versions in groupby(releases, key=lambda release: release.package.name):
+        *older, newest = versions
+        with Engine([newest.path], FLAGS, settings_files=False) as engine:
+            engine.load()
+            functions = sorted(
+                (copies[0] for copies in engine.catalog.members.values()), key=lambda one: one.place
+            )
+            examples.projects.append([function.body for function in functions])
+            examples.mutants.append(list(_mutants(engine, functions, random)))
+        for old in older:
+            pairs = release_pairs(old.path, newest.path, min_tokens=engine.settings.min_tokens)
+            examples.releases.append([(pair.old.function.body, pair.new.function.body) for pair in pairs])
+        print(f"{name}: {len(functions)} functions", flush=True)
+    return examples
+
+
+def _mutants(engine: Engine, functions: Sequence[Function], random: Random) -> Iterator[tuple[Body, Body]]:
+    short = [function for function in functions if function.body.size <= MAX_TOKENS]
+    runs = range(0, len(short), NEIGHBOURS_TOGETHER)
+    starts = sorted(random.sample(runs, min(len(runs), MUTANTS_PER_PROJECT // NEIGHBOURS_TOGETHER)))
+    chosen = [function for start in starts for function in short[start : start + NEIGHBOURS_TOGETHER]]
+    for language in sorted({function.language for function in chosen}):
+        originals = [function for function in chosen if function.language == language]
+        anatomies = [dissect(function, engine.source(function)) for function in originals]
+        donors = donors_from(anatomies)
+        snippets = []
+        for anatomy in anatomies:
+            recipe = Recipe(
+                names=random.choice((0, 0.5, 1, 1)),
+                literals=random.choice((0, 0.25, 0.5)),
+                edits=random.randint(0, 1 + min(len(anatomy.statements) // 3, 5)),
+            )
+            snippets.append((mutate(anatomy, recipe, random, donors).text, language))
+        for original, parsed in zip(originals, engine.parse_snippets(snippets), strict=True):
+            if parsed.functions and 2 * parsed.functions[0].body.size > original.body.size:
+                yield original.body, parsed.functions[0].body
+
+
+def _solutions(neetcode: Path) -> list[list[Body]]:
+    records = [record for record in read_records(neetcode) if not is_test_group(record.group)]
+    grouped: defaultdict[str, list[Body]] = defaultdict(list)
+    with Engine([], FLAGS, settings_files=False) as engine:
+        for record, (_, function) in zip(
+            records, as_functions(engine, records, hide_names=True), strict=True
+        ):
+            if function and function.body.size:
+                grouped[record.group].append(function.body)
+    return list(grouped.values())
