@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from clonelens.engine import pool
 from clonelens.engine.reference import building, libraries, tasks
 from clonelens.errors import CloneLensError
 from clonelens.index.reference import manifest, shards, writing
@@ -32,6 +33,7 @@ _DYING_BUILD = """
 import os, signal, sys
 from clonelens import files
 from clonelens.cli.main import main
+from clonelens.engine import pool
 from clonelens.engine.reference import building, libraries
 
 libraries.PACK_BYTES, building.GRAPH_BODIES = 8000, 60
@@ -183,6 +185,15 @@ def test_damage_is_an_error_that_an_update_repairs(corpus, kind):
         names()
     update("index")
     assert contents(corpus / "index") == before
+
+
+def test_a_file_that_ran_out_of_memory_is_tried_again(corpus, monkeypatch):
+    with monkeypatch.context() as short:
+        parse = pool.Worker.parse
+        short.setattr(pool.Worker, "parse", lambda *given: [pool.Failure.NO_MEMORY, *parse(*given)[1:]])
+        assert build("index", "library").skipped
+    assert not update("index").skipped
+    assert names() == ["work_149", "work_3", "work_77"]
 
 
 def test_lost_sources_are_never_dropped_in_silence(corpus):

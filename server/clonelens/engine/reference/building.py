@@ -15,6 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from clonelens.datatypes import Omission
+from clonelens.engine.pool import Failure
 from clonelens.engine.reference import tasks
 from clonelens.engine.reference.libraries import Listing, cut, list_files, packs_of, with_folders
 from clonelens.engine.reference.runner import Runner
@@ -90,11 +91,12 @@ def _listings(
 ) -> dict[str, Listing]:
     """By library, for those that are read from their folders."""
     required = {os.path.realpath(folder) for folder in given}
+    folders = {library.folder for library in libraries}
     listings = {}
     for done, library in enumerate(libraries):
         observer.progress("Listing", done, len(libraries))
         if reads_all or library.folder in required:
-            if (listing := list_files(library, libraries)).files:
+            if (listing := list_files(library, folders)).files:
                 listings[library.name] = listing
             elif library.folder in required:
                 where = shown_path(library.folder)
@@ -191,9 +193,17 @@ class _Build:
                 )
             self._made += 2
             yield partial(tasks.derive_pack, self._site, pack.name, files)
-        elif not shards.is_whole(self._index, self._site.functions_of(pack.name)):
+        elif not self._is_parsed(pack):
             self._made += 1
             yield partial(tasks.derive_pack, self._site, pack.name, None)
+
+    def _is_parsed(self, pack: Pack) -> bool:
+        """A file that ran out of time or memory gets another chance."""
+        try:
+            census = functions.read_census(self._index, self._site.functions_of(pack.name))
+        except shards.DamagedIndexError:
+            return False
+        return {Failure.OVERDUE, Failure.NO_MEMORY}.isdisjoint(census.skipped.values())
 
     def _make_graphs(self, censuses: Mapping[Pack, functions.Census], old: Sequence[Graph]) -> list[Graph]:
         by_family: defaultdict[str, list[tuple[Pack, int]]] = defaultdict(list)
@@ -204,7 +214,9 @@ class _Build:
         for family, members in sorted(by_family.items()):
             for run in cut(members, lambda member: (member[0].last, member[1]), GRAPH_BODIES):
                 names = tuple(pack.name for pack, _ in run)
-                name = shards.shard_name("graph", self._site.fingerprints, family, names)
+                # A graph points into these shards, and another zlib or a second try lays them out otherwise.
+                made_from = [shards.checksum_of(self._index, self._site.functions_of(one)) for one in names]
+                name = shards.shard_name("graph", self._site.fingerprints, family, made_from)
                 sizes[Graph(name, family, names)] = sum(count for _, count in run)
         missing = sorted(filter(self._is_missing, sizes), key=lambda graph: -sizes[graph])
         self._made += len(missing)

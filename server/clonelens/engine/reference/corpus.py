@@ -40,9 +40,10 @@ class Corpus:
         self._index, self._roots, self._in_place, self._runner = index, roots, in_place, runner
         self._graphs = graphs_of(index, manifest)
         self._bases = {
-            library: library.folder if in_place else index + os.sep + library.name
+            library.name: library.folder if in_place else index + os.sep + library.name
             for library in manifest.libraries
         }
+        self._libraries = {self._bases[library.name]: library for library in manifest.libraries}
         self._packs = [(library, pack) for library in manifest.libraries for pack in library.packs]
         self._shards = [graph.name for graph in self._graphs]
         self._shards += [name for _, pack in self._packs for name in (pack.name, self._functions_of(pack))]
@@ -72,17 +73,20 @@ class Corpus:
         """The library of a function's path."""
         if any(is_inside(path, hidden) for hidden in self._hidden):
             return None
-        return next((library for library, base in self._bases.items() if is_inside(path, base)), None)
+        while path not in self._libraries:
+            if path == (path := os.path.dirname(path)):
+                return None
+        return self._libraries[path]
 
     def origin(self, path: str) -> str:
         """Where a function's file was when it was indexed."""
         library = self.library(path)
-        return library.folder + path[len(self._bases[library]) :] if library else path
+        return library.folder + path[len(self._bases[library.name]) :] if library else path
 
     def text(self, path: str) -> str:
         """The stored file of a function's path. Empty if there is none."""
         if library := self.library(path):
-            relative = shown_path(path, self._bases[library])
+            relative = shown_path(path, self._bases[library.name])
             for pack in library.packs:
                 if pack.first <= relative <= pack.last:
                     return _text(self._index, pack.name, relative)
@@ -130,7 +134,7 @@ class Corpus:
         for some in np.split(hits, np.flatnonzero(np.diff(hits["pack"])) + 1) if len(hits) else ():
             library, pack = self._packs[some["pack"][0]]
             for copies in functions.read_copies(self._index, self._functions_of(pack), some):
-                found[copies[0].body.key] += self._placed(copies, self._bases[library])
+                found[copies[0].body.key] += self._placed(copies, self._bases[library.name])
         return found
 
     def _functions_of(self, pack: Pack) -> str:
@@ -151,7 +155,7 @@ class Corpus:
             if is_inside(root, folder):
                 below = "" if root == folder else sources.portable(shown_path(root, folder))
                 if self._is_on_disk(library, below):
-                    self._hidden.append(self._bases[library] + root[len(folder) :])
+                    self._hidden.append(self._bases[library.name] + root[len(folder) :])
                     for pack in library.packs:
                         if _is_below(pack.first, below) and _is_below(pack.last, below):
                             self._numbers[pack.name] = -1

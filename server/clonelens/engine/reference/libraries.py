@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from clonelens.datatypes import Omission
 from clonelens.errors import CloneLensError
-from clonelens.files import is_inside, shown_path
+from clonelens.files import shown_path
 from clonelens.index.cache import digest
 from clonelens.index.reference.manifest import Library, encode_location, looks_like_index
 from clonelens.index.reference.sources import portable
@@ -34,6 +34,7 @@ class Listing(Struct, frozen=True):
 def with_folders(known: Sequence[Library], folders: Iterable[str], exclude: Sequence[str]) -> list[Library]:
     """The known libraries and one for each other folder, named after it. `exclude` is for the folders."""
     libraries = {library.name: library for library in known}
+    by_folder = {library.folder: library for library in known}
     for given in folders:
         if not os.path.isdir(given):
             raise CloneLensError(
@@ -42,20 +43,22 @@ def with_folders(known: Sequence[Library], folders: Iterable[str], exclude: Sequ
         if looks_like_index(given):
             raise CloneLensError(f"{given} is an index; name the folders that hold the sources")
         folder = os.path.realpath(given)
-        same = next((library for library in libraries.values() if library.folder == folder), None)
-        library = same or Library(_free_name(os.path.abspath(given), libraries), encode_location(folder))
+        if folder not in by_folder:
+            by_folder[folder] = Library(
+                _free_name(os.path.abspath(given), libraries), encode_location(folder)
+            )
+        library = by_folder[folder]
         libraries[library.name] = replace(library, exclude=tuple(exclude) or library.exclude)
     return list(libraries.values())
 
 
-def list_files(library: Library, others: Sequence[Library]) -> Listing:
-    """A folder inside another one belongs to its own library alone."""
+def list_files(library: Library, folders: set[str]) -> Listing:
+    """`folders` are those of all libraries. One inside another belongs to its own library alone."""
     folder = library.folder
     if not os.path.isabs(folder) or not os.path.isdir(folder):
         return Listing({}, [])
-    inner = {other.folder for other in others if is_inside(other.folder, folder)}
     files, skipped = {}, []
-    for found in Discovery([folder], _Exclusions(folder, library.exclude, inner), language_of).look(folder):
+    for found in Discovery([folder], _Exclusions(folder, library.exclude, folders), language_of).look(folder):
         if isinstance(found, str):
             files[portable(shown_path(found, folder.rstrip(os.sep) or os.sep))] = found
         elif found.reason in SKIP_REASONS and (found.reason != "generated" or not os.path.isdir(found.path)):
@@ -93,12 +96,12 @@ def cut(
 class _Exclusions(Configuration):
     """No settings file counts for a library: the nearest is often the workspace's, which excludes it."""
 
-    def __init__(self, folder: str, patterns: Sequence[str], inner: set[str]) -> None:
+    def __init__(self, folder: str, patterns: Sequence[str], others: set[str]) -> None:
         self._matches = glob_matcher(patterns, folder)
-        self._inner = inner
+        self._others = others
 
     def excludes(self, path: str, is_folder: bool) -> bool:
-        return path in self._inner or self._matches(path, is_folder)
+        return path in self._others or self._matches(path, is_folder)
 
 
 def _read(listing: Listing) -> Iterator[tuple[str, bytes]]:

@@ -1,5 +1,6 @@
 """Runs shard tasks on this machine's cores, or on a Dask cluster."""
 
+import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
@@ -75,6 +76,8 @@ class _Cluster(Runner):
             raise CloneLensError("--scheduler needs Dask: install clonelens[cluster]") from error
         if not address.strip():
             raise CloneLensError("--scheduler needs an address, such as tcp://10.0.0.1:8786")
+        # Its client logs a traceback for each thing that is reported here in one line.
+        logging.getLogger("distributed.client").disabled = True
         self._address = address
         dask: Any = distributed  # Its methods have no annotations.
         try:

@@ -92,6 +92,12 @@ def shard_state(index: str, name: str) -> tuple[int, ...]:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
+def checksum_of(index: str, name: str) -> bytes:
+    with open(os.path.join(index, FOLDER, name), "rb") as file:
+        file.seek(-_CHECKSUM_BYTES, os.SEEK_END)
+        return file.read()
+
+
 def is_whole(index: str, name: str) -> bool:
     try:
         map_shard(index, name)
