@@ -12,6 +12,8 @@ def private_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("CLONELENS_CACHE_DIR", str(folder / "cache"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(folder / "gitconfig"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder / "data"))
+    monkeypatch.delenv("CLONELENS_MODEL_DIR", raising=False)
     return folder / "cache"
 
 

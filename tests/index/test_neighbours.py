@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from clonelens.index.neighbours import NeighbourIndex, rounded
+from clonelens.progress import Observer
 
 
 def clustered(rng, count, dimensions=32, spread=0.5):
@@ -47,6 +48,29 @@ def test_changes_keep_the_lists_exact(spread, floor):
         expected = by_definition(vectors, present, passive, 5, floor)
         assert edges_of(index, present[:3]) == {edge for edge in expected if set(edge) & set(present[:3])}
         assert edges_of(index) == expected
+
+
+def test_a_snapshot_spares_searching_and_stays_exact():
+    class Counter(Observer):
+        searched = 0
+
+        def progress(self, stage, done, total):
+            self.searched = total
+
+    rng = np.random.default_rng(3)
+    vectors, passive = clustered(rng, 600), rng.random(600) < 0.3
+    old = NeighbourIndex(32, count=5, floor=0.6)
+    for present in churn(old, rng, vectors, passive):
+        old.edges(present[:1])
+    snapshot = old.snapshot()
+    present = sorted({*present[3:], 0, 1, 2, 3, 4, 5})
+    passive[present[-1]] ^= True
+    new, counter = NeighbourIndex(32, count=5, floor=0.6), Counter()
+    new.add(present, vectors[present], passive[present].tolist())
+    new.adopt(snapshot)
+    new.edges(observer=counter)
+    assert 0 < counter.searched < len(present) / 4
+    assert edges_of(new) == by_definition(vectors, present, passive, 5, 0.6)
 
 
 def test_the_graph_follows_changes_and_finds_nearly_all():

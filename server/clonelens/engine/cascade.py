@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from clonelens import streams
 from clonelens.datatypes import Body, Function, Link, Verdict
 from clonelens.engine.embedding import CachedEncoder, builtin_encoder
 from clonelens.engine.matcher import Context
@@ -16,7 +17,7 @@ from clonelens.engine.space import Space
 from clonelens.errors import ModelUnavailableError
 from clonelens.index.cache import digest
 from clonelens.index.neighbours import Keys, Vectors, cosines
-from clonelens.matching import scores
+from clonelens.matching import alignment, scores, signals
 from clonelens.matching.alignment import Indices
 
 _MIN_CANDIDATES = 10
@@ -35,11 +36,13 @@ class Cascade:
         floor = calibration.candidate_cosine if context.min_score >= calibration.possible else -2.0
         count = max(settings.top_n, _MIN_CANDIDATES)
         self.spaces: Sequence[Space] = [Space(self._embed, count, floor, settings.cross_language)]
-        code = [file.read_bytes() for file in sorted(Path(scores.__file__).parent.glob("*.py"))]
+        code = [Path(str(module.__file__)).read_bytes() for module in (scores, signals, alignment, streams)]
         scoring = digest(*code, msgspec.json.encode(calibration), *(str(stage.space) for stage in stages))
         self._memo = Memo(context.cache, scoring, context.workspace)
+        self._lists_key = self.builtin.space ^ context.workspace
 
     def links(self, touching: Collection[int] | None) -> list[Link]:
+        self.spaces[0].recall(self._context.cache, self._lists_key)
         a, b = self.spaces[0].edges(touching, self._context.observer)
         bodies = _Bodies(self._context)
         found, types = self._scores(a, b, bodies)
@@ -56,6 +59,7 @@ class Cascade:
 
     def save(self) -> None:
         self._memo.save(self._context.members)
+        self.spaces[0].save(self._context.cache, self._lists_key)
 
     def _embed(self, functions: Sequence[Function]) -> Vectors:
         return self.builtin.vectors({one.body.key: one.body for one in functions}, self._context.observer)

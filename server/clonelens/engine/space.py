@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 
 from clonelens.datatypes import Function
+from clonelens.index.cache import Cache, digest
 from clonelens.index.neighbours import Keys, NeighbourIndex, Vectors
 from clonelens.matching.pairs import Members
 from clonelens.progress import Observer
@@ -51,9 +52,24 @@ class Space:
                 found.append(index.edges(keys, observer))
         return np.concatenate([first for first, _ in found]), np.concatenate([second for _, second in found])
 
+    def recall(self, cache: Cache, workspace: int) -> None:
+        """Where much searching is due, starts from the lists that `save` kept under this key."""
+        for group, index in self._indexes.items():
+            if index.is_mostly_stale:
+                for snapshot in cache.get(workspace, [self._key(group)]).values():
+                    index.adopt(snapshot)
+
+    def save(self, cache: Cache, workspace: int) -> None:
+        """`workspace` must stand for the encoder as well as for the roots."""
+        searched = {group: index for group, index in self._indexes.items() if index.has_news}
+        cache.put(workspace, {self._key(group): index.snapshot() for group, index in searched.items()})
+
     def nearest(self, function: Function, count: int) -> list[int]:
         index = self._indexes.get(self.group(function))
         return index.nearest(self.embed([function])[0], count) if index else []
 
     def group(self, function: Function) -> str:
         return "" if self._cross_language else function.body.family
+
+    def _key(self, group: str) -> int:
+        return digest("neighbours", group, f"{self._count} {self._floor}")

@@ -23,6 +23,7 @@ GRAPH_FROM = 100_000
 _SCALE = 2048
 _BLOCK_CELLS = 1 << 22
 _GRAPH_SURPLUS = 3
+_COLUMNS = ("_keys", "_alive", "_passive", "_stale", "_bar")
 
 
 class NeighbourIndex:
@@ -33,6 +34,8 @@ class NeighbourIndex:
     """
 
     def __init__(self, dimensions: int, count: int, floor: float, graph_from: int = GRAPH_FROM) -> None:
+        # Whether any list was searched since the last snapshot.
+        self.has_news = False
         self._count = count
         self._floor = np.float32(floor * _SCALE**2)
         self._graph_from = graph_from
@@ -59,16 +62,11 @@ class NeighbourIndex:
 
     def add(self, keys: Sequence[int], vectors: Vectors, passive: Sequence[bool]) -> None:
         """The keys must be new, and the vectors of unit length."""
-        settled = np.flatnonzero(self._alive & ~self._stale)
         slots = self._free_slots(len(keys))
         self._slots.update(zip(keys, slots.tolist(), strict=True))
         self._keys[slots], self._vectors[slots], self._passive[slots] = keys, rounded(vectors), passive
         self._alive[slots] = self._stale[slots] = True
-        if len(slots) > min(len(settled) // 4, 1024):
-            self._stale[settled] = True
-        elif len(slots):
-            closest = (self._vectors @ self._vectors[slots].T).max(axis=1)
-            self._stale[settled] = closest[settled] >= self._bar[settled]
+        self._unsettle(slots)
         if self._graph is not None:
             self._graph.add(slots, self._vectors[slots] / _SCALE, threads=1)
 
@@ -102,6 +100,46 @@ class NeighbourIndex:
         _, found, _ = top_columns(similarities[None], self._keys[columns], count, -np.inf)
         return self._keys[columns[found]].tolist()  # type: ignore[no-any-return]
 
+    @property
+    def is_mostly_stale(self) -> bool:
+        """Whether the next query would do a good part of a whole search."""
+        return 4 * int(self._stale.sum()) > len(self._slots)
+
+    def snapshot(self) -> bytes:
+        """The lists, without the vectors."""
+        self.has_news = False
+        rows = np.zeros(len(self._keys), self._snapshot_row(self._neighbours.shape[1]))
+        for name in rows.dtype.names or ():
+            rows[name] = getattr(self, name)
+        return self._neighbours.shape[1].to_bytes(4) + rows.tobytes()
+
+    def adopt(self, snapshot: bytes) -> None:
+        """Takes over the lists that still hold, from an index with the same encoder, count and floor."""
+        old = np.frombuffer(snapshot, self._snapshot_row(int.from_bytes(snapshot[:4])), offset=4)
+        slots = np.array([self._slots.get(key, -1) for key in old["_keys"].tolist()], np.intp)
+        is_kept = old["_alive"] & (slots >= 0) & (self._passive[slots] == old["_passive"])
+        lost_one = np.append(~is_kept, False)[old["_neighbours"]].any(axis=1)
+        holds = is_kept & ~old["_stale"] & ~lost_one
+        width = min(old["_neighbours"].shape[1], self._neighbours.shape[1])
+        self._neighbours[slots[holds]] = -1
+        self._neighbours[slots[holds], :width] = np.append(slots, -1)[old["_neighbours"][holds, :width]]
+        self._bar[slots[holds]], self._stale[slots[holds]] = old["_bar"][holds], False
+        self._unsettle(np.flatnonzero(self._alive & ~self._mask(slots[is_kept])[:-1]))
+
+    def _snapshot_row(self, width: int) -> np.dtype[np.void]:
+        columns = [(name, getattr(self, name).dtype) for name in _COLUMNS]
+        return np.dtype([*columns, ("_neighbours", np.int32, (width,))])
+
+    def _unsettle(self, newcomers: Slots) -> None:
+        """Marks the lists that a newcomer could enter."""
+        settled = np.flatnonzero(self._alive & ~self._stale)
+        if 4 * len(newcomers) > len(settled):
+            self._stale[settled] = True
+            return
+        for start in range(0, len(newcomers), 256):
+            closest = (self._vectors @ self._vectors[newcomers[start : start + 256]].T).max(axis=1)
+            self._stale[settled] |= closest[settled] >= self._bar[settled]
+
     def _mask(self, slots: Slots) -> NDArray[np.bool_]:
         """One entry longer than the table, so that the padding -1 reads as false."""
         mask = np.zeros(len(self._keys) + 1, np.bool_)
@@ -111,7 +149,7 @@ class NeighbourIndex:
     def _free_slots(self, needed: int) -> Slots:
         if (missing := len(self._slots) + needed - len(self._keys)) > 0:
             extra = missing + len(self._keys) // 4 + 64
-            for name in ("_keys", "_vectors", "_alive", "_passive", "_stale", "_bar"):
+            for name in (*_COLUMNS, "_vectors"):
                 old = getattr(self, name)
                 setattr(self, name, np.concatenate((old, np.zeros((extra, *old.shape[1:]), old.dtype))))
             widening = min(self._count, len(self._keys)) - self._neighbours.shape[1]
@@ -120,7 +158,7 @@ class NeighbourIndex:
 
     def _refresh(self, observer: Observer) -> None:
         total, done = int(self._stale.sum()), 0
-        if total and self._graph is None and len(self._slots) >= self._graph_from:
+        if self._graph is None and len(self._slots) >= self._graph_from and self.is_mostly_stale:
             self._graph = self._build_graph(observer)
         for is_passive in (False, True):
             stale = np.flatnonzero(self._stale & (self._passive == is_passive))
@@ -183,6 +221,7 @@ class NeighbourIndex:
         is_last = rank == self._count - 1
         self._bar[rows[row[is_last]]] = similarities[is_last]
         self._stale[rows] = False
+        self.has_news = True
 
 
 def rounded(vectors: Vectors) -> Vectors:
