@@ -61,6 +61,12 @@ def test_a_list_as_people_save_it_gives_the_same_result(fuse, saved):
     assert fuse(saved) == fuse(FIRST)
 
 
+def test_a_path_matches_in_either_unicode_form_and_lines_may_be_grouped(fuse, project):
+    write(project, {"third.csv": f'{HEADER}\nsrc/e\u0301.py,1,"1,209",b.py,1,9,0.5\n'})
+    merged = fuse(FIRST.replace("é.py,1,9", "é.py,1,1209"), "third.csv", "--method=non-norm_sum")
+    assert merged[1] == "b.py,1,9,src/é.py,1,1209,1.4,,"
+
+
 @pytest.mark.parametrize("empty", ["", HEADER])
 def test_an_empty_list_is_no_error(fuse, empty):
     assert len(fuse(empty)) == 3

@@ -4,7 +4,7 @@ import argparse
 
 import numpy as np
 
-from clonelens.cli.console import check_output, emit
+from clonelens.cli.console import Console, check_output, emit
 from clonelens.datatypes import CloneType, Confidence
 from clonelens.errors import CloneLensError
 from clonelens.matching.fusion import Ranking, fuse, weights_for
@@ -40,6 +40,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.top_k is not None and arguments.top_k < 1:
         raise CloneLensError("--top-k must be at least 1")
     lists = [read_pair_list(path) for path in arguments.lists]
+    for path, listed in zip(arguments.lists, lists, strict=True):
+        if not listed:
+            Console().notice(f"{path} holds no pairs")
     pairs = sorted({pair for listed in lists for pair in listed})
     ids = {pair: index for index, pair in enumerate(pairs)}
     rankings = [
@@ -52,8 +55,8 @@ def run(arguments: argparse.Namespace) -> int:
     fused = fuse(rankings, arguments.method, arguments.weight).best(arguments.top_k)
     rows: list[tuple[object, ...]] = [COLUMNS]
     for index, score in zip(fused.ids.tolist(), fused.scores.tolist(), strict=True):
-        a, b = pair = pairs[index]
-        found = [listed[pair] for listed in lists if pair in listed]
+        found = [listed[pairs[index]] for listed in lists if pairs[index] in listed]
+        a, b = found[0].places
         # A fused score is no probability, so both are the strongest that a list gave.
         kind = next((kind for kind in CloneType if any(one.type == kind for one in found)), "")
         confidence = next(

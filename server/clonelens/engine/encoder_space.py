@@ -43,7 +43,9 @@ class EncoderSpace(Space):
             self.transformer: CachedEncoder[tuple[str, str]] = CachedEncoder(
                 name,
                 encoder.fingerprint,
-                lambda inputs: encoder.embed(*zip(*inputs, strict=True)),
+                lambda inputs: encoder.embed(
+                    [text for text, _ in inputs], [language for _, language in inputs]
+                ),
                 context.cache,
                 encoder.batch_size,
             )

@@ -56,7 +56,8 @@ class Ensemble:
             a, b, fused = a[kept], b[kept], fused[kept]
         cosines = [] if settings.align else [space.cosines(a, b) for space in self.encoder_spaces]
         if settings.min_score is None and (possible := self._vote(cosines, "possible")) is not None:
-            a, b, fused, *cosines = (column[possible] for column in (a, b, fused, *cosines))
+            a, b, fused = a[possible], b[possible], fused[possible]
+            cosines = [found[possible] for found in cosines]
             lowest = 0.0
         else:
             lowest = self._context.min_score

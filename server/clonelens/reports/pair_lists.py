@@ -5,6 +5,7 @@ import io
 import math
 import posixpath
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -24,8 +25,9 @@ _SIDES = (COLUMNS[:3], COLUMNS[3:6])
 
 
 class ListedPair(Struct, frozen=True, gc=False):
-    """`type` and `confidence` are empty where the list has none."""
+    """`places` has the paths as the list spells them. `type` and `confidence` are empty if it has none."""
 
+    places: tuple[Place, Place]
     score: float
     type: str
     confidence: str
@@ -35,10 +37,12 @@ def read_pair_list(path: str | Path) -> dict[tuple[Place, Place], ListedPair]:
     """By its two places, lower first. A pair that is listed twice, either way round, keeps its best score."""
     pairs: dict[tuple[Place, Place], ListedPair] = {}
     for where, row in read_rows(path, COLUMNS[:7]):
-        first, second = sorted(_place(row, columns, where) for columns in _SIDES)
-        pair = ListedPair(number(row, "score", where), row.get("type", ""), row.get("confidence", ""))
-        if pair.score >= pairs.get((first, second), pair).score:
-            pairs[first, second] = pair
+        first, second = sorted((_place(row, columns, where) for columns in _SIDES), key=_composed)
+        score = number(row, "score", where)
+        pair = ListedPair((first, second), score, row.get("type", ""), row.get("confidence", ""))
+        key = _composed(first), _composed(second)
+        if score >= pairs.get(key, pair).score:
+            pairs[key] = pair
     return pairs
 
 
@@ -82,7 +86,9 @@ def number(row: Row, column: str, where: str) -> float:
 
 
 def line_number(row: Row, column: str, where: str) -> int:
-    """`1.000` could be one or a thousand, and is refused."""
+    """Thousands may be grouped, but `1.000` could be one or a thousand, and is refused."""
+    if re.fullmatch(r"(?!\d+[.,]000$)[1-9][0-9]{0,2}(?:[.,'\s][0-9]{3}){1,2}", row[column]):
+        return int(re.sub(r"\D", "", row[column]))
     if not (found := re.fullmatch(r"([0-9]{1,9})(?:[.,]00?)?", row[column])):
         raise CloneLensError(f"{where}: {column} is {row[column]!r}; expected a line number, in digits only")
     return int(found[1])
@@ -91,6 +97,11 @@ def line_number(row: Row, column: str, where: str) -> int:
 def _place(row: Row, columns: Sequence[str], where: str) -> Place:
     path = posixpath.normpath(row[columns[0]].replace("\\", "/"))
     return path, line_number(row, columns[1], where), line_number(row, columns[2], where)
+
+
+def _composed(place: Place) -> Place:
+    """macOS may spell an accented name in two characters where other systems use one."""
+    return unicodedata.normalize("NFC", place[0]), place[1], place[2]
 
 
 def _find_header(text: str, required: Sequence[str], name: str) -> tuple[str, list[str], int]:

@@ -106,7 +106,7 @@ def _read_weights(folder: Path) -> Weights:
     files = next(filter(None, (sorted(folder.glob(pattern)) for pattern in patterns)), None)
     if not files:
         raise CloneLensError(f"no weights in {shown_path(folder)}: expected {', '.join(patterns)} or *.ckpt")
-    weights = {}
+    weights: dict[str, torch.Tensor] = {}
     for file in files:
         try:
             is_pickle = file.suffix == ".bin"

@@ -132,7 +132,7 @@ def _build(
     graphs.trace(checkpoint.encoder, float32)
     observer.progress("Exporting", 2, _STEPS)
     peaks = graphs.activation_peaks(float32, read(calibration, languages)[::2])
-    kept = {}
+    kept: dict[str, tuple[str, Agreement]] = {}
     for device, conversions in _CONVERSIONS.items():
         observer.progress("Exporting", 3 + len(kept), _STEPS)
         for precision, convert in conversions.items():

@@ -27,6 +27,7 @@ def read_tokenizer(path: Path) -> "Tokenizer":
 
 
 def token_ids(tokenizer: "Tokenizer", tokens: Sequence[str]) -> list[int]:
-    if missing := [token for token in tokens if tokenizer.token_to_id(token) is None]:
-        raise CloneLensError(f"the model's vocabulary lacks {missing[0]}, which its input needs")
-    return [tokenizer.token_to_id(token) for token in tokens]
+    ids = [tokenizer.token_to_id(token) for token in tokens]
+    if None in ids:
+        raise CloneLensError(f"the model's vocabulary lacks {tokens[ids.index(None)]}, which its input needs")
+    return [index for index in ids if index is not None]

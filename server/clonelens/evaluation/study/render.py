@@ -1,5 +1,6 @@
 """A study as text, Markdown, JSON or one HTML page."""
 
+import re
 from collections.abc import Callable, Mapping
 from textwrap import fill
 
@@ -37,7 +38,7 @@ def render_markdown(study: Study) -> str:
     for one in sections(study):
         blocks += [f"## {plain(one.title)}", plain(one.text)]
         if one.table:
-            blocks.append(markdown_table(one.table).rstrip())
+            blocks.append(markdown_table([[row[0], *map(_markdown_cell, row[1:])] for row in one.table]))
         if one.code:
             blocks.append(fenced(one.code.splitlines(), "toml"))
     return "\n\n".join(blocks) + "\n"
@@ -58,6 +59,11 @@ RENDERERS: Mapping[str, Callable[[Study], str]] = {
     "markdown": render_markdown,
     "html": render_html,
 }
+
+
+def _markdown_cell(cell: str) -> str:
+    """Names of data sets stand in any column."""
+    return cell if re.fullmatch(r"[-+<]?[\d.,]*", cell) else plain(cell.replace("|", "¦"))
 
 
 def _code(section: Section) -> str:

@@ -125,7 +125,7 @@ class _Scorer:
     def measure(self, ranking: Ranking) -> Result:
         kept = self._counts[ranking.ids]
         scored = zip(ranking.ids[kept].tolist(), ranking.scores[kept].tolist(), strict=True)
-        pairs = [RankedPair(*self._pairs[index], score) for index, score in scored]
+        pairs = [RankedPair(self._pairs[index][0], self._pairs[index][1], score) for index, score in scored]
         return measure(self._data_set, replace(self._template, pairs=pairs), resamples=0)
 
 

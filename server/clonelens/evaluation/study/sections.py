@@ -1,7 +1,7 @@
 """What a study's report says, in any format."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from statistics import fmean
 
 from msgspec import Struct
@@ -17,7 +17,7 @@ class Section(Struct, frozen=True):
 
     title: str
     text: str
-    table: Sequence[Sequence[str]] = ()
+    table: list[list[str]] = []
     bars: dict[str, float] = {}
     curves: dict[str, list[tuple[float, float]]] = {}
     code: str = ""
