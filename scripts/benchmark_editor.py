@@ -147,7 +147,7 @@ def measure_features(editor: Editor, scene: Scene, repeats: int) -> dict[str, fl
         "find": lambda: editor.request("clonelens/find", {"uri": uri, "range": selection})["matches"],
         "tree": lambda: editor.request("clonelens/families", {})["families"],
     }
-    figures = {}
+    figures: dict[str, float] = {}
     for name, feature in features.items():
         first, *later = (_timed(feature) for _ in range(repeats + 1))
         figures |= {f"first_{name}": first, name: statistics.median(later)}
@@ -157,7 +157,7 @@ def measure_features(editor: Editor, scene: Scene, repeats: int) -> dict[str, fl
 def measure_growth(editor: Editor, scene: Scene, edits: int) -> dict[str, float]:
     """Memory after a tenth of the edits and after all. Each makes a new function and is answered."""
     uri = f"untitled:edited{scene.cloned.suffix}"
-    figures = {}
+    figures: dict[str, float] = {}
     editor.open(uri, "", language_of(str(scene.cloned)) or "")
     for number in range(1, edits + 1):
         lines = scene.pastes[number % len(scene.pastes)].split("\n")

@@ -41,12 +41,14 @@ class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
 /** Asks for the families only while it is visible, since they need every pair scored. */
 export class FamilyTree extends Tree {
   private shownRevision: number | undefined;
+  /** Grows with the time that an update takes, so that the server is mostly free for edits. */
+  private settling = SETTLE_MILLISECONDS;
   private timer: NodeJS.Timeout | undefined;
   private asking = new vscode.CancellationTokenSource();
 
   constructor(private readonly connection: Connection) {
     super("clonelens.families", true);
-    connection.onStatus(() => this.schedule(SETTLE_MILLISECONDS));
+    connection.onStatus(() => this.schedule(this.settling));
     this.view.onDidChangeVisibility(() => this.schedule(0));
   }
 
@@ -75,7 +77,8 @@ export class FamilyTree extends Tree {
 
   private async update(revision: number): Promise<void> {
     const { token } = (this.asking = new vscode.CancellationTokenSource());
-    if (this.shownRevision === undefined) {
+    const [isFirst, started] = [this.shownRevision === undefined, Date.now()];
+    if (isFirst) {
       this.view.message = "Comparing functions…";
     }
     try {
@@ -84,6 +87,7 @@ export class FamilyTree extends Tree {
       );
       if (!token.isCancellationRequested) {
         this.shownRevision = revision;
+        this.settling = Math.min(SETTLE_MILLISECONDS + (isFirst ? 0 : 3 * (Date.now() - started)), 5000);
         this.show(overview);
       }
     } catch (error) {

@@ -90,6 +90,8 @@ function gestures(page) {
   }
   return {
     see,
+    /** Looks in every frame, for what is shown only briefly. Call it before causing that. */
+    glimpse: (text) => page.waitForFunction((shown) => document.body.textContent.includes(shown), text),
     run: (command) => pick(`>${command}`, command),
     async open(path, line = 1, column = 1) {
       const name = path.split("/").at(-1);

@@ -15,7 +15,7 @@ test("VS Code", async (session) => {
     ".vscode/settings.json": JSON.stringify({ "clonelens.path": "/nowhere/chosen-by-the-workspace" }),
     "msgspec.py": "raise SystemExit('code of the workspace was run')",
   });
-  const { page, home, close, see, run, open, paste } = await openCodeServer(
+  const { page, home, close, see, glimpse, run, open, paste } = await openCodeServer(
     process.env.CLONELENS_VSIX,
     project.path,
   );
@@ -35,8 +35,7 @@ test("VS Code", async (session) => {
   }
 
   await step("sets itself up on first use", async () => {
-    await open("payments.py", 4);
-    await see(".notification-toast", "Setting up clonelens").waitFor();
+    await Promise.all([glimpse("Setting up clonelens"), open("payments.py", 4)]);
     await see(".statusbar-item:has(.codicon-check)", "Clones").waitFor({ timeout: 240_000 });
     assert.deepEqual(readdirSync(project.path).sort(), [
       ".vscode",
@@ -109,8 +108,7 @@ test("VS Code", async (session) => {
   });
 
   await step("a restart needs no new set-up, and the quick fix accepts the copy", async () => {
-    await run("clonelens: Restart Server");
-    await see(".statusbar-item", "Clones: indexing").waitFor();
+    await Promise.all([glimpse("Clones: indexing"), run("clonelens: Restart Server")]);
     await see(".statusbar-item:has(.codicon-check)", "Clones").waitFor();
     assert.equal(readdirSync(join(home, "data/User/globalStorage/clonelens.clonelens")).length, 1);
     await open("payments.py", 4, 7);
@@ -129,6 +127,6 @@ test("VS Code", async (session) => {
     writeFileSync(join(home, "data/Machine/settings.json"), '{"clonelens.path": "/nowhere/clonelens"}');
     assert.match(await text(".notification-toast", "Could not start"), /clonelens\.path/);
     await see(".statusbar-item:has(.codicon-error)", "Clones").waitFor();
-    assert.equal(await page.locator(".notification-toast", { hasText: "clonelens" }).count(), 1);
+    assert.equal(await page.locator(".notification-toast:has(.codicon-error)").count(), 1);
   });
 });

@@ -97,3 +97,12 @@ def test_unusable_and_ignored_files_neither_warn_nor_stop_the_server(start):
     editor.twins("a.py", "b.py")
     assert editor.pushed("broken.py") == editor.pushed("out/c.py") == []
     assert editor.request("clonelens/families", {})["skipped"][0].startswith("binary.py: ")
+
+
+def test_a_count_that_was_cut_short_says_so(start):
+    editor = start({"a.py": SETTLE, "many.py": SETTLE * 2000})
+    editor.show("a.py")
+    [warning] = editor.pushed("a.py", 1)
+    assert warning["message"] == "Identical copy of many.settle_invoices (and 99+ more)"
+    assert len(warning["relatedInformation"]) == 10
+    assert editor.about("codeLens", editor.uri("a.py"))[0]["command"]["title"] == "100+ clones, 100%"

@@ -5,8 +5,12 @@ import gc
 import os
 from typing import BinaryIO
 
+_EXAMPLES = """examples:
+  clonelens lsp    the command to give your editor; docs/editors.md has the set-up for each"""
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXAMPLES
     parser.add_argument("--stdio", action="store_true", help="the only transport; some clients name it")
     parser.add_argument("--clientProcessId", type=int, help=argparse.SUPPRESS)
 

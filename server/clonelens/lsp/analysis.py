@@ -186,12 +186,15 @@ class Analysis:
         return twins, limit
 
     def _clones(self, twins: Twins, limit: int) -> tuple[Clone, ...]:
+        nearest = max(
+            self.engine.settings.top_n, _LISTED_TWINS
+        )  # The index proposes no more bodies than this.
         return tuple(
             Clone(
                 site=self.sites.site(function),
                 twins=tuple(map(self.sites.match, pairs[:_LISTED_TWINS])),
                 count=len(pairs),
-                is_cut=len(pairs) >= limit,
+                is_cut=len(pairs) >= limit or len({pair.b.body.key for pair in pairs}) >= nearest,
                 closest=pairs[0],
             )
             for function, pairs in twins

@@ -2,7 +2,10 @@
 
 import os
 import re
+import shutil
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
@@ -13,6 +16,7 @@ from xxhash import xxh3_64_hexdigest
 from clonelens.files import cache_folder, is_inside, shown_path, write_atomically
 from clonelens.syntax.languages import LANGUAGES, language_of
 
+_VIEWS_KEPT_SECONDS = 7 * 24 * 3600
 _LINE_END = re.compile(r"\r\n|\r|\n")
 # Where VS Code, Neovim or Helix has its own name for a language.
 _LANGUAGE_IDS = {
@@ -98,6 +102,15 @@ def write_view(name: str, text: str) -> str:
     content = text.encode(errors="replace")
     path = views_folder() / xxh3_64_hexdigest(content) / re.sub(r"[^\w.@+-]+", "_", name)[-100:]
     if not path.is_file():
+        _remove_old_views()
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         write_atomically(path, content)
+    os.utime(path.parent)
     return path.as_uri()
+
+
+def _remove_old_views() -> None:
+    with suppress(OSError):
+        for folder in views_folder().iterdir():
+            if folder.stat().st_mtime < time.time() - _VIEWS_KEPT_SECONDS:
+                shutil.rmtree(folder)

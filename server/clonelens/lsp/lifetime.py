@@ -4,14 +4,16 @@ import asyncio
 import os
 import time
 from contextlib import suppress
+from functools import cache
 from threading import Thread
 
 from lsprotocol import types
 from msgspec.structs import replace
 from pygls.exceptions import JsonRpcException
+from pygls.uris import to_fs_path
 
 from clonelens.lsp.changes import edited_file_globs
-from clonelens.lsp.documents import open_document, path_of
+from clonelens.lsp.documents import open_document
 from clonelens.lsp.server import Server
 from clonelens.lsp.settings import apply_options, fetch_options
 
@@ -88,7 +90,10 @@ def folders_changed(server: Server, _params: types.DidChangeWorkspaceFoldersPara
 
 
 def _look_at(server: Server, uris: list[str]) -> None:
-    server.inbox.look_at([path for uri in uris if (path := path_of(uri)) and os.path.isabs(path)])
+    """Links are resolved in the folder only, since a file that became a link has changed too."""
+    resolved = cache(os.path.realpath)
+    places = [os.path.split(path) for uri in uris if (path := to_fs_path(uri)) and "\0" not in path]
+    server.inbox.look_at([os.path.join(resolved(folder), name) for folder, name in places])
 
 
 async def _ask_for_file_events(server: Server) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from msgspec.structs import replace
 from pygls.workspace import PositionCodec
@@ -29,9 +29,9 @@ class Sites:
         self._libraries = libraries
         self._buffers = buffers
         self._codec = codec
-        self._wide_lines = lru_cache(maxsize=1024)(self._read_wide_lines)
+        self._wide_lines: dict[str, tuple[int, dict[int, str]]] = {}
         self._library_sites = lru_cache(maxsize=1024)(self._library_site)
-        self._names = lru_cache(maxsize=4096)(lambda path: (folders.uri_of(path), folders.shown(path)))
+        self._names = cache(lambda path: (folders.uri_of(path), folders.shown(path)))
 
     def uri_of(self, path: str) -> str:
         return self._buffers[path].uri if path in self._buffers else self._names(path)[0]
@@ -42,7 +42,10 @@ class Sites:
     def site(self, function: Function) -> Site:
         if not (entry := self._catalog.entries.get(function.path)):
             return self._library_sites(function)
-        return self._site(function, self._wide_lines(function.path, entry.key).get(function.name_line))
+        known = self._wide_lines.get(function.path)
+        if not known or known[0] != entry.key:
+            known = self._wide_lines[function.path] = (entry.key, self._read_wide_lines(function.path))
+        return self._site(function, known[1].get(function.name_line))
 
     def match(self, pair: Pair) -> Match:
         return Match(self.site(pair.b), pair.score, pair.type, pair.confidence)
@@ -69,7 +72,7 @@ class Sites:
         uri = site.uri if os.path.isfile(function.path) else write_view(os.path.basename(function.path), text)
         return replace(site, uri=uri, path=site.path.split(f"/{library}/", 1)[-1], library=library)
 
-    def _read_wide_lines(self, path: str, _content_key: int) -> dict[int, str]:
+    def _read_wide_lines(self, path: str) -> dict[int, str]:
         """The signatures in which the position encodings count differently: in most files, none."""
         lines = self._catalog.text_lines(path)
         numbers = {function.name_line for function in self._catalog.functions(path)}

@@ -79,8 +79,6 @@ class Worker(Observer):
         self._close_engine()
 
     def _receive(self, news: News) -> None:
-        if news.setup or news.documents or news.paths:
-            self._last_news = time.monotonic()
         for uri, document in news.documents.items():
             if document:
                 self._documents[uri] = document
@@ -97,6 +95,8 @@ class Worker(Observer):
         paths = worth_a_look(
             news.paths, analysis.engine.catalog.discovery.admits_folder if analysis else bool
         )
+        if must_reload or news.documents or paths:
+            self._last_news = time.monotonic()
         if must_reload or any(map(is_rule_file, paths)):
             self._load()
         elif analysis and (news.documents or paths):
@@ -168,7 +168,7 @@ class Worker(Observer):
         from clonelens.lsp.models import Models
 
         setup, folders = self._setup, Folders(self._setup.folder_uris)
-        self._models = self._models or Models(self, self._inbox.reload)
+        self._models = self._models or Models(self, self._inbox, self._publish)
         self._closed = self._closed or ClosedFiles(self._publish)
         engine = self._models.open_engine(folders.paths, setup.options.flags)
         self._analysis = Analysis(engine, folders, setup, self._trackers, self._publish)
