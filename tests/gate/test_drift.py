@@ -134,3 +134,14 @@ def test_two_parameters_that_trade_places_drift_but_a_reordered_signature_does_n
     assert gate.check().drift == ["billing.py:settle_invoices"]
     gate.change({"closing.py": booking(SETTLE_RENAMED, "credit, debit")})
     assert gate.check().findings == []
+
+
+def test_catching_up_with_a_condition_of_the_twin_is_no_drift(known):
+    def guarded(text, condition):
+        line = "    ledger.commit()\n"
+        return text.replace(line, f"    if {condition}:\n    {line}    audit.close(ledger)\n")
+
+    plain = SETTLE.replace("commit()\n", "commit()\n    audit.close(ledger)\n")
+    gate = known({"billing.py": plain, "closing.py": guarded(SETTLE_RENAMED, "ledger.is_open")})
+    gate.change({"billing.py": guarded(SETTLE, "ledger.is_open")})
+    assert gate.check().findings == []

@@ -170,7 +170,7 @@ def _gained_words(history: History, twin: Code) -> set[str]:
 
 def _is_adapted(added: set[str], gained: set[str]) -> bool:
     """Whether the twin got the change in a form of its own, as its author saw fit."""
-    return 2 * len(added & gained) > len(added)
+    return 2 * len(added & gained) >= max(len(added), 1)
 
 
 def _words(code: Code, symbols: range) -> set[str]:

@@ -1,18 +1,19 @@
 """Whether an edit changed what a function does, and which parts of it a twin lacks."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 from rapidfuzz.distance import Indel
 from rapidfuzz.fuzz import partial_ratio
 
-from clonelens.datatypes import Function
+from clonelens.datatypes import BLOCK_END, Function
 from clonelens.matching.substance import LOCAL, Substance
 
 # A function that keeps less of itself was rewritten, perhaps as a call to its twin, and is no longer a copy.
 STILL_A_COPY = 0.5
 _HAS_IT_ELSEWHERE = 85
+_CLOSERS = frozenset({BLOCK_END.decode(), "}", ")", "end"})
 
 
 class Change(Struct, frozen=True):
@@ -46,29 +47,25 @@ def missing_edits(before: Sequence[str], after: Sequence[str], twin: Sequence[st
     )
     if new == other or Indel.normalized_similarity(old, new) < STILL_A_COPY:
         return []
-    distance, places = Indel.distance(old, other), _aligned(old, other)
-    changes, anchor = [], max(gap + 1, 2)
-    shared_places = set(places.values())
-    twin_only = [code for index, code in enumerate(other) if index not in shared_places]
-    for removed, added in _edits(old, new, gap):
+    distance, places = Indel.distance(old, other), _aligned(old, other, shortest_run=gap + 1)
+    shared = set(places.values())
+    twin_only = [code for index, code in enumerate(other) if index not in shared]
+    edits, changes = _edits(old, new, gap), []
+    for removed, added in edits:
         addition = new[added.start : added.stop]
         if (
-            anchor < len(addition) <= len(twin_only)
+            gap + 1 < len(addition) <= len(twin_only)
             and partial_ratio(addition, twin_only) >= _HAS_IT_ELSEWHERE
         ):
             continue
         patched = [*old[: removed.start], *addition, *old[removed.stop :]]
-        if 2 * (Indel.distance(patched, other) - distance) <= Indel.distance(old, patched):
-            continue
-        # The twin must have what was removed or, for an insertion, the code on one side of it.
-        sides = (range(removed.start - anchor, removed.start), range(removed.stop, removed.stop + anchor))
-        if shared := [places[index] for index in removed if index in places]:
-            changes.append(Change(removed, added, range(shared[0], shared[-1] + 1)))
-        elif all(index in places for index in sides[0]):
-            changes.append(Change(removed, added, range(at := places[removed.start - 1] + 1, at)))
-        elif all(index in places for index in sides[1]):
-            changes.append(Change(removed, added, range(at := places[removed.stop], at)))
-    return changes
+        leads_away = 2 * (Indel.distance(patched, other) - distance) > Indel.distance(old, patched)
+        if leads_away and (place := _place_in_twin(removed, places, max(gap + 1, 2))) is not None:
+            changes.append(Change(removed, added, place))
+    # The end of a block is no change of its own when the twin has the block's start.
+    touched = {before[index] for one in changes for index in one.before}
+    touched |= {after[index] for one in changes for index in one.after}
+    return [] if len(changes) < len(edits) and touched <= _CLOSERS else changes
 
 
 def lines_of(function: Function, source: str, essence: Substance, symbols: range) -> range:
@@ -101,8 +98,21 @@ def _edits(old: Sequence[int], new: Sequence[int], gap: int) -> list[tuple[range
     return edits
 
 
-def _aligned(first: Sequence[object], second: Sequence[object]) -> dict[int, int]:
-    blocks = Indel.opcodes(first, second).as_matching_blocks()
+def _place_in_twin(removed: range, places: Mapping[int, int], anchor: int) -> range | None:
+    """The twin must have most of what was removed or, for an insertion, the code on one side of it."""
+    if removed:
+        shared = [places[index] for index in removed if index in places]
+        return range(shared[0], shared[-1] + 1) if 2 * len(shared) >= len(removed) else None
+    if all(removed.start - step - 1 in places for step in range(anchor)):
+        return range(at := places[removed.start - 1] + 1, at)
+    if all(removed.start + step in places for step in range(anchor)):
+        return range(at := places[removed.start], at)
+    return None
+
+
+def _aligned(first: Sequence[object], second: Sequence[object], shortest_run: int = 1) -> dict[int, int]:
+    """Shorter runs line up by chance."""
+    blocks = [one for one in Indel.opcodes(first, second).as_matching_blocks() if one.size >= shortest_run]
     return {block.a + offset: block.b + offset for block in blocks for offset in range(block.size)}
 
 
