@@ -39,6 +39,8 @@ def differ(language, before, after):
             "function f(a) { return a.map(x => `${x}`) }",
             "function f(b) { return b.map((y) => `${y}`); }",
         ),
+        ("python", "def f():\n    g()\n    a, b = h()", "def f():\n    g()\n    (\n a,\n b,\n    ) = h()"),
+        ("javascript", "function f(a) { g(a && b || c) }", "function f(a) { g((a && b) || c) }"),
         ("javascript", "function f(a) { g({ a: a }) }", "function f(b) { g({ a: b, }); }"),
         (
             "go",

@@ -77,9 +77,11 @@ _ACCESS = frozenset({".", "?.", "->", "::"})
 _SELF = frozenset({"self", "this", "$this", "cls", "Self"})
 _SEPARATORS = frozenset({"(", "[", "{", ","})
 _OPENS_VALUE = _SEPARATORS | set(
-    "= += -= *= |= := : => assert await elif else for if in raise return while with yield".split()  # noqa: SIM905
+    "= += -= *= |= := : => assert await del elif else except for if in raise return while with yield".split()  # noqa: SIM905
 )
 _ENDS_VALUE = frozenset({":", ",", ")", "]", "{", "}", ";", "=", "=>", BLOCK_END.decode()})
+_LOGICAL = frozenset({"&&", "||", "and", "or", "?"})
+_LOOSEST = frozenset({"||", "or", "?", "??", "if", "=", ":=", "=>", "lambda", ","})
 _WORD_OPERATORS = frozenset({"and", "or", "is", "not", "instanceof"})
 _TYPE_ARGUMENTS = re.compile(r"\[[^\[\]]*\]|<[^<>]*>")
 _ANNOTATION_OR_DEFAULT = re.compile(r"(?:(?<!:):(?!:)|=|->)[^,]*")
@@ -111,23 +113,31 @@ def _parameters(function: Function, source: str) -> list[str]:
 
 
 def _redundant_parentheses(words: Sequence[str], kinds: Sequence[int]) -> set[int]:
-    """Those around a whole value, which formatters add in order to wrap a line."""
+    """Those that formatters add: around a whole value to wrap a line, or in a condition for clarity."""
     redundant: set[int] = set()
-    open_brackets: list[int] = []
-    lists = set()
+    # Each open bracket, with the symbols and keywords directly inside it.
+    brackets: list[tuple[int, set[str]]] = []
     for index, word in enumerate(words):
-        if kinds[index] != _SYMBOL:
+        if kinds[index] > _KEYWORD:
             continue
-        if word in "([{":
-            open_brackets.append(index)
-        elif word == "," and open_brackets:
-            lists.add(open_brackets[-1])
-        elif word in ")]}" and open_brackets and words[start := open_brackets.pop()] == "(":
+        if word in ("(", "[", "{"):
+            brackets.append((index, set()))
+        elif brackets and word not in (")", "]", "}"):
+            brackets[-1][1].add(word)
+        elif brackets:
+            start, inside = brackets.pop()
             before = words[start - 1] if start else "="
             after, kind = (words[index + 1], kinds[index + 1]) if index + 1 < len(words) else (";", _SYMBOL)
-            ends = after in _ENDS_VALUE if kind == _SYMBOL else after not in _WORD_OPERATORS
-            is_tuple = start in lists and before in _SEPARATORS
-            if before in _OPENS_VALUE and ends and not is_tuple and index > start + 1:
+            looser = _LOGICAL if inside.isdisjoint(_LOOSEST) else ()
+            opens = before in _OPENS_VALUE or before in looser
+            ends = after in looser or (
+                after in _ENDS_VALUE if kind == _SYMBOL else after not in _WORD_OPERATORS
+            )
+            if "," in inside and after == "=":  # The targets of an assignment.
+                opens = True
+            elif "," in inside and before in _SEPARATORS:
+                opens = False
+            if word == ")" and opens and ends and index > start + 1:
                 redundant |= {start, index}
     return redundant
 
