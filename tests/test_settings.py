@@ -61,6 +61,7 @@ def test_a_repository_cannot_choose_a_download(project, setting):
         ('fusion = "best"', "unknown fusion method"),
         ("min-tokens = ", "Invalid value"),
         ('model-dir = "."', "a repository cannot set model-dir"),
+        ('profile = "FAST"', "use one of fast, default, deep"),
         ("version = 2", "newer clonelens"),
         ("[tool.clonelens]\nmin-lines = 3", "only pyproject.toml needs a heading"),
         ('exclude = ["a\\\\"]', "bad pattern"),

@@ -122,6 +122,12 @@ def test_thousands_of_twins_give_a_report_in_proportion(scan):
     assert scan({}, "--format", "csv").count("\n") <= 2000 * 10 + 1
 
 
+def test_a_function_too_large_to_align_is_left_out_and_its_neighbours_are_not(scan):
+    endless = "def endless(a):\n" + "    a = step(a, 1) + a\n" * 11_000
+    text = scan({"a.py": SETTLE + endless, "b.py": SETTLE + endless + "    return a\n"})
+    assert (outcome(text), json.loads(text)["left_out_counts"]) == ((PAIR, {}), {"too large": 2})
+
+
 def test_start_up_without_a_model(project, tmp_path, capsys):
     write(project, {"a.py": SETTLE, "b.py": SETTLE})
     nowhere = ["--model-dir", str(tmp_path)]

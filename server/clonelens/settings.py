@@ -4,7 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -24,6 +24,10 @@ FUSION_METHODS = tuple(
 # tomllib takes time and memory in the square of a dotted key's parts.
 _ENDLESS_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){100}"""
 
+Profile = Literal["fast", "default", "deep"]
+Pooling = Literal["mean", "first", "last"]
+Device = Literal["auto", "cpu", "cuda"]
+_CHOICES = {"profile": Profile, "pooling": Pooling, "device": Device}
 Count = Annotated[int, Meta(ge=0, le=2**31)]
 Positive = Annotated[int, Meta(ge=1, le=2**31)]
 
@@ -31,13 +35,13 @@ Positive = Annotated[int, Meta(ge=1, le=2**31)]
 class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     """Every setting, named as its flag is. `None` leaves the choice to the profile or the encoder."""
 
-    profile: Literal["fast", "default", "deep"] | None = None
+    profile: Profile | None = None
     encoder: tuple[str, ...] = ()
     fusion: str = "min-max_sum"
     weight: tuple[Annotated[float, Meta(gt=0, le=1e6)], ...] = ()
     align: bool = True
-    pooling: Literal["mean", "first", "last"] | None = None
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    pooling: Pooling | None = None
+    device: Device = "auto"
     cross_language: bool = False
     include_tests: bool = False
     exclude: tuple[str, ...] = ()
@@ -200,7 +204,7 @@ def _read_table(path: str) -> object:
             raise RecursionError
         document = tomllib.loads(text)
     except ValueError as error:
-        raise CloneLensError(f"{where}: {error}") from error
+        raise CloneLensError(f"{where}: not valid TOML: {error}") from error
     except RecursionError as error:
         raise CloneLensError(f"{where}: nested too deeply") from error
     tools = document.get("tool")
@@ -213,7 +217,7 @@ def _read_table(path: str) -> object:
 def _validate(path: str, table: object) -> _SettingsFile:
     where = shown_path(path)
     values = _with_flag_names(_typed(table, dict[str, Any], where))
-    if _typed(values.pop("version", FORMAT_VERSION), int, where) > FORMAT_VERSION:
+    if _typed(values.pop("version", FORMAT_VERSION), int, f"{where}: version") > FORMAT_VERSION:
         raise CloneLensError(f"{where}: written for a newer clonelens; upgrade to read it")
     overrides = []
     for entry in _typed(values.pop("overrides", []), list[dict[str, Any]], f"{where}: overrides"):
@@ -256,4 +260,7 @@ def _typed(value: object, kind: Any, where: str) -> Any:  # noqa: ANN401
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
-        raise CloneLensError(f"{where}: {str(error).replace('`$.', '`')}") from error
+        cause = str(error).replace("`$.", "`")
+        if choices := _CHOICES.get(cause.rpartition(" at ")[2].strip("`")):
+            cause += f"; use one of {', '.join(get_args(choices))}"
+        raise CloneLensError(f"{where}: {cause}") from error

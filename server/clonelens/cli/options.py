@@ -3,11 +3,11 @@
 import argparse
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from clonelens.cli.console import Console
 from clonelens.errors import CloneLensError
-from clonelens.settings import FUSION_METHODS, Settings
+from clonelens.settings import FUSION_METHODS, Device, Pooling, Profile, Settings
 
 if TYPE_CHECKING:
     from clonelens.engine.engine import Engine
@@ -34,14 +34,14 @@ def add_engine_options(parser: argparse.ArgumentParser) -> None:
     add("--top-k", type=int, metavar="K", help="pairs in all")
 
     add = parser.add_argument_group("how it is compared", argument_default=argparse.SUPPRESS).add_argument
-    add("--profile", choices=("fast", "default", "deep"), help="fast downloads nothing; deep is for audits")
+    add("--profile", choices=get_args(Profile), help="fast downloads nothing; deep is for audits")
     add("--encoder", action="append", metavar="NAME", help="embed every function with it; repeatable")
     add("--fusion", choices=FUSION_METHODS, metavar="METHOD", help=f"default: {defaults.fusion}")
     add("--weight", action="append", type=float, metavar="W", help="in fusion, one for each encoder")
     add("--align", action=switch, help="check the encoders' candidates by token alignment (default)")
-    add("--pooling", choices=("mean", "first", "last"), help="default: as each encoder's authors do")
+    add("--pooling", choices=get_args(Pooling), help="default: as each encoder's authors do")
     add("--code-length", type=int, metavar="N", help="tokens that a transformer reads")
-    add("--device", choices=("auto", "cpu", "cuda"), help="where a transformer runs (default: auto)")
+    add("--device", choices=get_args(Device), help="where a transformer runs (default: auto)")
     add("--model-dir", metavar="DIR", help="read models from this folder instead of downloading them")
     add("--workers", type=int, metavar="N", help="parsing processes (default: one per core, at most 8)")
 

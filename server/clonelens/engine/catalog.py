@@ -20,6 +20,9 @@ from clonelens.syntax.screening import MAX_FILE_BYTES
 from clonelens.workspace.contents import Buffer, SkippedFileError, read_source
 from clonelens.workspace.discovery import SKIP_REASONS, Discovery
 
+# Aligning two bodies takes time in the product of their sizes.
+MAX_BODY_TOKENS = 100_000
+TOO_LARGE = "too large"
 TOO_SMALL = "too small"
 ACCEPTED = "accepted"
 IN_TESTS = "in tests"
@@ -160,8 +163,9 @@ class Catalog:
 def reason_left_out(function: Function, settings: Settings) -> str | None:
     if function.accepted is not None:
         return ACCEPTED
-    is_small = function.body.size < max(settings.min_tokens, 1) or function.body_lines < settings.min_lines
-    return function.trivial or (TOO_SMALL if is_small else None)
+    size = function.body.size
+    is_small = size < max(settings.min_tokens, 1) or function.body_lines < settings.min_lines
+    return function.trivial or (TOO_SMALL if is_small else TOO_LARGE if size > MAX_BODY_TOKENS else None)
 
 
 _PATH = attrgetter("path")

@@ -58,6 +58,8 @@ def share(lines: int, total: int) -> str:
 def headline(scan: Scan, against: str | None = None) -> str:
     """The result in one sentence."""
     likely = at_level(scan.families, Confidence.LIKELY)
+    if scan.skipped and not scan.files:
+        return "Nothing was compared: every source file was skipped."
     if not likely:
         return f"No likely copies of code in {against}." if against else "No likely clones."
     families = counted(len(likely), "likely family")
