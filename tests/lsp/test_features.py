@@ -29,6 +29,15 @@ def test_a_lens_leads_to_the_twin_or_offers_a_choice(start):
     assert editor.next("window/showDocument")["uri"] == editor.uri("routes.py")
 
 
+def test_a_client_without_a_menu_gets_the_matches_as_a_file(start, project):
+    editor = start(FILES, {}, answers=SHOWN)
+    editor.show("billing.py")
+    editor.run(editor.actions("billing.py", span(4))["Find clones of this function"])
+    listing = Path(to_fs_path(editor.next("window/showDocument")["uri"])).read_text()
+    assert listing.startswith("Closest to settle_invoices\n\npay_bills (edited, ")
+    assert f"\n    {project / 'pay.py'}\n" in listing
+
+
 def test_hover_sums_up_renames_and_shows_what_really_differs(start):
     editor = start({"[x](y).py": SETTLE, "pay.py": SETTLE_EDITED})
     editor.show("pay.py")

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 
 import msgspec
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 
 from clonelens.lsp import queries, requests, wording
 from clonelens.lsp.documents import path_of, write_view
@@ -121,28 +122,30 @@ def _offer_ranking(server: Server, ranking: Ranking, goes_to_only_one: bool) -> 
 
 
 async def _offer(server: Server, question: str, choices: dict[str, Site]) -> None:
-    titles = list(choices)[:_CHOICES]
-    if not server.can("window.show_message"):
-        server.say("\n".join([f"{question}:", *titles]))
+    if not server.can("window.show_message"):  # Helix has no menu for this, but opens a path in a text.
+        lines = [f"{title}\n    {printable(path_of(site.uri) or '')}\n" for title, site in choices.items()]
+        await _show(server, write_view("clones.txt", "\n".join([f"{question}\n", *lines])))
         return
-    items = [types.MessageActionItem(title) for title in titles]
+    items = [types.MessageActionItem(title) for title in list(choices)[:_CHOICES]]
     request = types.ShowMessageRequestParams(types.MessageType.Info, question, items)
     if (choice := await server.window_show_message_request_async(request)) and choice.title in choices:
         await _open(server, choices[choice.title])
 
 
 async def _open(server: Server, site: Site) -> None:
-    if server.can("window.show_document.support"):
-        request = types.ShowDocumentParams(site.uri, take_focus=True, selection=site.range)
-        await server.window_show_document_async(request)
-    else:
+    if not await _is_shown(server, types.ShowDocumentParams(site.uri, take_focus=True, selection=site.range)):
         server.say(f"{printable(site.name)} is at {wording.place(site)}")
 
 
 async def _show(server: Server, uri: str, is_external: bool = False) -> None:
-    request = types.ShowDocumentParams(uri, external=is_external, take_focus=True)
-    if (
-        not server.can("window.show_document.support")
-        or not (await server.window_show_document_async(request)).success
-    ):
+    if not await _is_shown(server, types.ShowDocumentParams(uri, external=is_external, take_focus=True)):
         server.say(f"Written to {path_of(uri)}")
+
+
+async def _is_shown(server: Server, request: types.ShowDocumentParams) -> bool:
+    """Asks whatever the client declared: Helix shows documents without saying that it can."""
+    try:
+        result = await server.window_show_document_async(request)
+    except JsonRpcException:
+        return False
+    return bool(result and result.success)
