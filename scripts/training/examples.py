@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 
-from clonelens.datatypes import Body, Function
+from clonelens.datatypes import Body, Function, TokenKind
 from clonelens.engine.engine import Engine
-from clonelens.evaluation.anatomy import dissect
+from clonelens.evaluation.anatomy import WORD, Anatomy, dissect
 from clonelens.evaluation.datasets import read_records
-from clonelens.evaluation.mutation import Recipe, donors_from, mutate
+from clonelens.evaluation.mutation import Donors, Recipe, donors_from, mutate
 from clonelens.evaluation.records import as_functions
 from clonelens.evaluation.splits import is_test_group
 from corpus import Release
@@ -21,6 +21,8 @@ FLAGS = {"profile": "fast", "include_tests": True}
 MAX_TOKENS = 500
 MUTANTS_PER_PROJECT = 480
 NEIGHBOURS_TOGETHER = 16
+
+_NAMES = (TokenKind.NAME, TokenKind.MEMBER, TokenKind.CALL)
 
 Copies = list[tuple[Body, Body]]
 
@@ -39,24 +41,34 @@ class Examples:
 
 
 def gather(releases: Sequence[Release], neetcode: Path, random: Random) -> Examples:
-    examples = Examples(solutions=_solutions(neetcode))
-    for name, versions in groupby(releases, key=lambda release: release.package.name):
-        *older, newest = versions
+    examples = Examples(releases=released(releases), solutions=_solutions(neetcode))
+    for name, newest in {release.package.name: release for release in releases}.items():
         with Engine([newest.path], FLAGS, settings_files=False) as engine:
             engine.load()
-            functions = sorted(
-                (copies[0] for copies in engine.catalog.members.values()), key=lambda one: one.place
-            )
+            functions = distinct_functions(engine)
             examples.projects.append([function.body for function in functions])
-            examples.mutants.append(list(_mutants(engine, functions, random)))
-        for old in older:
-            pairs = release_pairs(old.path, newest.path, min_tokens=engine.settings.min_tokens)
-            examples.releases.append([(pair.old.function.body, pair.new.function.body) for pair in pairs])
+            examples.mutants.append(list(mutants(engine, functions, random)))
         print(f"{name}: {len(functions)} functions", flush=True)
     return examples
 
 
-def _mutants(engine: Engine, functions: Sequence[Function], random: Random) -> Iterator[tuple[Body, Body]]:
+def released(releases: Sequence[Release]) -> list[Copies]:
+    """For each package with two releases, the functions that were edited between them."""
+    return [
+        [(pair.old.function.body, pair.new.function.body) for pair in release_pairs(old.path, new.path, 25)]
+        for old, new in pairwise(releases)
+        if old.package.name == new.package.name
+    ]
+
+
+def distinct_functions(engine: Engine) -> list[Function]:
+    return sorted((copies[0] for copies in engine.catalog.members.values()), key=lambda one: one.place)
+
+
+def mutants(
+    engine: Engine, functions: Sequence[Function], random: Random, ported: bool = False
+) -> Iterator[tuple[Body, Body]]:
+    """Some of the functions, each with a mutant. A `ported` one has other names for what it uses, too."""
     short = [function for function in functions if function.body.size <= MAX_TOKENS]
     runs = range(0, len(short), NEIGHBOURS_TOGETHER)
     starts = sorted(random.sample(runs, min(len(runs), MUTANTS_PER_PROJECT // NEIGHBOURS_TOGETHER)))
@@ -72,10 +84,18 @@ def _mutants(engine: Engine, functions: Sequence[Function], random: Random) -> I
                 literals=random.choice((0, 0.25, 0.5)),
                 edits=random.randint(0, 1 + min(len(anatomy.statements) // 3, 5)),
             )
-            snippets.append((mutate(anatomy, recipe, random, donors).text, language))
+            text = mutate(anatomy, recipe, random, donors).text
+            snippets.append((_ported(text, anatomy, random, donors) if ported else text, language))
         for original, parsed in zip(originals, engine.parse_snippets(snippets), strict=True):
             if parsed.functions and 2 * parsed.functions[0].body.size > original.body.size:
                 yield original.body, parsed.functions[0].body
+
+
+def _ported(text: str, anatomy: Anatomy, random: Random, donors: Donors) -> str:
+    share = random.uniform(0.2, 0.9)
+    used = (token for token, kind in zip(anatomy.tokens, anatomy.kinds, strict=True) if kind in _NAMES)
+    names = {name: random.choice(donors.calls) for name in dict.fromkeys(used) if random.random() < share}
+    return WORD.sub(lambda word: names.get(word[0], word[0]), text)
 
 
 def _solutions(neetcode: Path) -> list[list[Body]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from types import ModuleType
 
 import msgspec
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from clonelens import streams
 from clonelens.datatypes import Body, Function, Link, Verdict
+from clonelens.encoders import prose
 from clonelens.engine.embedding import CachedEncoder, builtin_encoder
 from clonelens.engine.matcher import Context
 from clonelens.engine.memo import Memo
@@ -36,8 +38,8 @@ class Cascade:
         floor = calibration.candidate_cosine if context.min_score >= calibration.possible else -2.0
         count = max(settings.top_n, _MIN_CANDIDATES)
         self.spaces: Sequence[Space] = [Space(self._embed, count, floor, settings.cross_language)]
-        code = [Path(str(module.__file__)).read_bytes() for module in (scores, signals, alignment, streams)]
-        scoring = digest(*code, msgspec.json.encode(calibration), *(str(stage.space) for stage in stages))
+        code = str(_code_fingerprint(scores, signals, alignment, streams))
+        scoring = digest(code, msgspec.json.encode(calibration), *(str(stage.space) for stage in stages))
         self._memo = Memo(context.cache, scoring, context.workspace)
         self._lists_key = self.builtin.space ^ context.workspace
 
@@ -119,13 +121,10 @@ class Cascade:
             return None
 
         def embed(bodies: Sequence[Body]) -> Vectors:
-            return encoder.embed(
-                [" ".join(body.spellings()) for body in bodies], [body.family for body in bodies]
-            )
+            return encoder.embed([prose.prose_of(body) for body in bodies], [body.family for body in bodies])
 
-        return CachedEncoder(
-            encoder.name, f"{encoder.fingerprint}{syntax_fingerprint()}", embed, context.cache, 32
-        )
+        fingerprint = f"{encoder.fingerprint}{syntax_fingerprint()}{_code_fingerprint(prose)}"
+        return CachedEncoder(encoder.name, fingerprint, embed, context.cache, batch_size=32)
 
 
 class _Bodies(dict[int, Body]):
@@ -143,3 +142,7 @@ def _distinct(a: Keys, b: Keys, bodies: Mapping[int, Body]) -> tuple[dict[int, B
     """The bodies that some pairs involve, and each pair as two positions among them."""
     keys, positions = np.unique(np.concatenate((a, b)), return_inverse=True)
     return {key: bodies[key] for key in keys.tolist()}, positions[: len(a)], positions[len(a) :]
+
+
+def _code_fingerprint(*modules: ModuleType) -> int:
+    return digest(*(Path(str(module.__file__)).read_bytes() for module in modules))

@@ -14,6 +14,8 @@ from clonelens.matching.scores import Calibration
 from clonelens.progress import Observer
 from clonelens.settings import Settings
 
+CALIBRATION_FILE = "calibration.json"
+
 
 class Context(msgspec.Struct, frozen=True):
     """`members` is the catalog's live mapping. `workspace` identifies the roots, for keeping work."""
@@ -50,4 +52,4 @@ class Matcher(Protocol):
 
 
 def load_calibration() -> Calibration:
-    return msgspec.json.decode((models_folder() / "calibration.json").read_bytes(), type=Calibration)
+    return msgspec.json.decode((models_folder() / CALIBRATION_FILE).read_bytes(), type=Calibration)

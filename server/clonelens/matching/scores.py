@@ -20,6 +20,8 @@ TYPES = tuple(CloneType)
 _HIGHEST = 0.995
 _ODDS_SCALE = 3.0
 _WEAK_ODDS_SHARE = 0.25
+_SMALL = 50
+_SMALL_PENALTY = 2.0
 
 
 class Network(Struct, frozen=True):
@@ -67,14 +69,25 @@ def first_odds(
     cosines: NDArray[np.float32],
     calibration: Calibration,
 ) -> tuple[Scores, NDArray[np.uint8]]:
-    """The log-odds of each pair of bodies before any transformer, and the index of its type in TYPES."""
+    """The log-odds of each pair of bodies before any transformer, and the index of its type in TYPES.
+
+    Little is at stake in a small function, so it needs more evidence. A larger one that differs only in its
+    names and literals is always reported.
+    """
     signals = signals_of(bodies, first, second, cosines)
-    return calibration.network.log_odds(signals), type_codes(signals.shapes)
+    sizes = signals.shapes.shorter
+    odds = calibration.network.log_odds(signals) - _SMALL_PENALTY * np.log(_SMALL / sizes.clip(1, _SMALL))
+    is_renamed = (signals.shapes.coverage == 1) & (sizes >= calibration.likely_min_tokens)
+    odds[is_renamed] = odds[is_renamed].clip(min=calibration.possible_odds + 1)
+    return odds, type_codes(signals.shapes)
 
 
 def is_undecided(odds: Scores, calibration: Calibration) -> NDArray[np.bool_]:
-    """Where the transformer could carry a pair across the `likely` threshold."""
-    return np.abs(odds - calibration.likely_odds) < calibration.transformer_reach
+    """Where the transformer could carry a pair across the `possible` threshold.
+
+    Around `likely` it adds nothing to the other signals, so it is not asked there.
+    """
+    return np.abs(odds - calibration.possible_odds) < calibration.transformer_reach
 
 
 def revised_odds(odds: Scores, cosines: NDArray[np.float32], calibration: Calibration) -> Scores:

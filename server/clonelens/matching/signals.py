@@ -11,11 +11,8 @@ from clonelens.hashing import is_one_of
 from clonelens.matching.alignment import Indices, Overlap, Shares, hashed_strings, shape_strings
 from clonelens.streams import Hashes, Streams, distinct_by_owner, grams
 
-_LOOPS = "for foreach while until loop each"
-_CONTROL = (
-    f"{_LOOPS} if elif elsif elseif else unless guard switch match when try catch except rescue finally"
-)
-_OPERATORS = "&& || and or ! not + - / % < <= >= == != += -= ++ -- << ^ ["
+_CONTROL = """for foreach while until loop each if elif elsif elseif else unless guard switch match when
+try catch except rescue finally"""
 _PHRASE = 3
 _PATTERN = 6
 
@@ -49,12 +46,10 @@ def signals_of(
         # The added halves make two empty views say nothing, rather than agree or differ.
         likeness[name] = (overlap.shared + 0.5) / (overlap.longer + 1)
         likeness[f"{name} within"] = (overlap.shared + 0.5) / (overlap.shorter + 1)
-        if name in ("control", "operators", "literals", "calls", "variables"):
+        if name in ("control", "literals", "calls"):
             traits[f"{name} share"] = (overlap.shorter + overlap.longer) / total
     for name in ("shape", "control"):
         likeness[f"{name} amount"] = np.log1p(overlaps[name].shared.clip(max=500))
-    loops = np.bincount(streams.owners[is_one_of(streams.tokens, _LOOPS)], minlength=len(bodies))
-    likeness["loops"] = np.minimum(loops[first], loops[second]).clip(max=2).astype(np.float64)
     variety = _variety(streams)
     likeness["variety"] = (variety[first] + variety[second]) / 2
     return Signals(likeness, traits, shapes)
@@ -66,10 +61,8 @@ def _views(streams: Streams) -> Iterator[tuple[str, tuple[Hashes, NDArray[np.uin
     masks = {
         "outline": ~streams.is_variable & ~streams.is_punctuation,
         "control": is_one_of(tokens, _CONTROL),
-        "operators": is_one_of(tokens, _OPERATORS),
         "calls": (kinds == TokenKind.CALL) | (kinds == TokenKind.MEMBER),
         "literals": kinds >= TokenKind.NUMBER,
-        "variables": streams.is_variable,
     }
     for name, mask in masks.items():
         kept = np.flatnonzero(mask)

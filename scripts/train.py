@@ -1,0 +1,56 @@
+"""Rebuilds the built-in encoder and the score's calibration in models/. Needs PyTorch and scikit-learn.
+
+    python scripts/train.py NEETCODE_JSONL CORPUS [--steps encoder calibration ablation]
+
+CORPUS is the folder of corpus.py, which fetches what is missing there.
+"""
+
+import argparse
+from pathlib import Path
+from random import Random
+
+import msgspec
+import torch
+
+import corpus
+from clonelens.encoders.builtin import WEIGHTS_FILE
+from clonelens.engine.matcher import CALIBRATION_FILE, load_calibration
+from clonelens.files import models_folder
+from training.calibration import ablation, calibrate
+from training.encoder import train
+from training.examples import gather, released
+from training.export import write_encoder
+from training.labelled import graded_pairs, known_copies
+
+SEED = 0
+STEPS = ("encoder", "calibration", "ablation")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("neetcode", type=Path)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--steps", nargs="+", choices=STEPS, default=STEPS[:2])
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)  # More threads add up in another order.
+    training = corpus.fetch(arguments.corpus, roles=["train"])
+    if "encoder" in arguments.steps:
+        examples = gather(training, arguments.neetcode, Random(SEED))
+        write_encoder(train(examples, Random(SEED)), models_folder() / WEIGHTS_FILE)
+    if set(arguments.steps) == {"encoder"}:
+        return
+    corpus.fetch(arguments.corpus, roles=["bench"], only=["prometheus", "openjdk-17"])
+    tuning = corpus.fetch(arguments.corpus, roles=["tune"])
+    pairs = graded_pairs(arguments.corpus) + known_copies(tuning, released(training), Random(SEED))
+    if "calibration" in arguments.steps:
+        encoded = msgspec.json.encode(calibrate(pairs, load_calibration()))
+        lines = encoded.replace(b',"', b',\n"') + b"\n"
+        (models_folder() / CALIBRATION_FILE).write_bytes(lines)
+    if "ablation" in arguments.steps:
+        print("| Signals | Area under ROC | Log loss |\n|---|--:|--:|")
+        for name, area, loss in ablation(pairs, load_calibration()):
+            print(f"| {name} | {area:.3f} | {loss:.3f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+"""Fits the score on labelled pairs, and shows what each of its stages adds."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss, roc_auc_score
+
+from clonelens.datatypes import Body
+from clonelens.encoders.builtin import BuiltinEncoder
+from clonelens.encoders.loading import load_encoder
+from clonelens.encoders.prose import prose_of
+from clonelens.matching.scores import Calibration, Network, Scores, is_undecided, revised_odds
+from clonelens.matching.signals import Signals, signals_of
+from clonelens.progress import SILENT
+from clonelens.settings import Settings
+from training.labelled import Labelled
+from training.network import fit_network
+
+WEIGHTS = {"graded": 1.0, "mutated": 0.6, "ported": 0.3, "released": 0.6}
+FOLDS = 4
+
+
+def calibrate(pairs: Sequence[Labelled], chosen: Calibration) -> Calibration:
+    """Refits the network and the transformer's weight. The thresholds are choices, and stay as they are."""
+    signals = _signals(pairs)
+    network = _fit(signals, pairs)
+    odds = network.log_odds(signals)
+    near = [at for at, pair in enumerate(pairs) if pair.project and abs(odds[at] - chosen.possible_odds) < 1]
+    cosines = _transformer_cosines([pairs[at] for at in near], chosen.transformer)
+    model = LogisticRegression(C=100).fit(np.column_stack((odds[near], cosines)), _is_copy(pairs)[near])
+    return replace(
+        chosen,
+        network=network,
+        transformer_weight=round(float(model.coef_[0, 1] / model.coef_[0, 0]), 2),
+        transformer_expected=round(float(cosines.mean()), 2),
+    )
+
+
+def ablation(pairs: Sequence[Labelled], calibration: Calibration) -> Iterator[tuple[str, float, float]]:
+    """The area under the ROC curve and the log loss on graded pairs, each project unseen by its fit."""
+    signals = _signals(pairs)
+    graded = np.array([bool(pair.project) for pair in pairs])
+    truth = _is_copy(pairs)[graded]
+
+    def row(name: str, odds: Scores) -> tuple[str, float, float]:
+        return name, roc_auc_score(truth, odds), log_loss(truth, 1 / (1 + np.exp(-odds)))
+
+    stages = list(dict.fromkeys(name.split()[0] for name in signals.likeness))
+    for kept in (["cosine"], ["shape"], ["cosine", "shape"]):
+        yield row(f"Only {' and '.join(kept)}", _unseen_odds(_only(signals, kept), pairs)[graded])
+    odds = _unseen_odds(signals, pairs)[graded]
+    yield row("All signals", odds)
+    for stage in stages:
+        others = [other for other in stages if other != stage]
+        yield row(f"Without {stage}", _unseen_odds(_only(signals, others), pairs)[graded])
+    cosines = _transformer_cosines([pair for pair in pairs if pair.project], calibration.transformer)
+    revised = np.where(is_undecided(odds, calibration), revised_odds(odds, cosines, calibration), odds)
+    yield row("All signals, then the transformer", revised)
+
+
+def _signals(pairs: Sequence[Labelled]) -> Signals:
+    bodies, encoder = _bodies(pairs), BuiltinEncoder()
+    bounds = [*range(0, len(bodies), 1000), len(bodies)]
+    vectors = np.concatenate([encoder.embed(bodies[start:end]) for start, end in pairwise(bounds)])
+    first = np.arange(0, len(bodies), 2)
+    return signals_of(bodies, first, first + 1, _cosines(vectors))
+
+
+def _fit(signals: Signals, pairs: Sequence[Labelled], without: Sequence[str] = ()) -> Network:
+    weights = np.array([WEIGHTS[pair.origin] * (pair.project not in without) for pair in pairs])
+    return fit_network(signals, np.array([pair.target for pair in pairs]), weights)
+
+
+def _unseen_odds(signals: Signals, pairs: Sequence[Labelled]) -> Scores:
+    projects = sorted({pair.project for pair in pairs} - {""})
+    odds = np.zeros(len(pairs))
+    for fold in (projects[start::FOLDS] for start in range(FOLDS)):
+        is_unseen = [pair.project in fold for pair in pairs]
+        odds[is_unseen] = _fit(signals, pairs, without=fold).log_odds(signals)[is_unseen]
+    return odds
+
+
+def _only(signals: Signals, stages: Sequence[str]) -> Signals:
+    likeness, traits = (
+        {name: values for name, values in named.items() if name.split()[0] in stages}
+        for named in (signals.likeness, signals.traits)
+    )
+    return replace(signals, likeness=likeness, traits=traits)
+
+
+def _transformer_cosines(pairs: Sequence[Labelled], name: str) -> NDArray[np.float32]:
+    bodies = _bodies(pairs)
+    encoder = load_encoder(name, Settings(), SILENT)
+    return _cosines(encoder.embed([prose_of(one) for one in bodies], [one.family for one in bodies]))
+
+
+def _bodies(pairs: Sequence[Labelled]) -> list[Body]:
+    return [body for pair in pairs for body in (pair.a, pair.b)]
+
+
+def _cosines(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    products: NDArray[np.float32] = (vectors[::2] * vectors[1::2]).sum(axis=1)
+    return products
+
+
+def _is_copy(pairs: Sequence[Labelled]) -> NDArray[np.bool_]:
+    return np.array([pair.target > 0.5 for pair in pairs])
