@@ -63,13 +63,25 @@ def test_any_history_equals_a_fresh_scan(project, tmp_path, monkeypatch, seed, p
         for round_ in range(3):
             for _ in range(15):
                 change(rng, project, engine, buffers)
-                engine.twins([str(project / rng.choice(NAMES))])
+                engine.twins([str(project / rng.choice(NAMES))], likely_only=rng.random() < 0.5)
             monkeypatch.setenv("CLONELENS_CACHE_DIR", str(tmp_path / f"empty-{round_}"))
             with Engine([project], {"profile": profile}) as fresh:
                 fresh.update(fresh.roots)
                 fresh.set_buffers(buffers)
                 assert fresh.pairs()
                 assert answers(engine) == answers(fresh)
+
+
+def test_the_transformer_is_asked_only_where_it_can_change_a_verdict(project, monkeypatch):
+    monkeypatch.setattr("clonelens.matching.scores.is_undecided", lambda odds, calibration: odds < 0)
+    write(project, {"a.py": SETTLE + SETTLE_EDITED + SHORTEST_PATH})
+    with Engine([project], {"profile": "default", "min_score": 0}) as engine:
+        engine.load()
+        likely = engine.links(likely_only=True)
+        assert (len(likely), engine.matcher.transformer.embedded) == (1, 0)
+        everything = engine.links()
+        assert (len(everything), engine.matcher.transformer.embedded) == (3, 3)
+        assert likely[0] in everything
 
 
 def test_only_changed_functions_are_embedded(project):

@@ -23,6 +23,7 @@ from clonelens.matching import alignment, scores, signals
 from clonelens.matching.alignment import Indices
 
 _MIN_CANDIDATES = 10
+_UNDECIDED = -1.0
 _PAIRS_PER_BATCH = 16384
 
 
@@ -43,12 +44,12 @@ class Cascade:
         self._memo = Memo(context.cache, scoring, context.workspace)
         self._lists_key = self.builtin.space ^ context.workspace
 
-    def links(self, touching: Collection[int] | None) -> list[Link]:
+    def links(self, touching: Collection[int] | None, likely_only: bool = False) -> list[Link]:
         self.spaces[0].recall(self._context.cache, self._lists_key)
         a, b = self.spaces[0].edges(touching, self._context.observer)
         bodies = _Bodies(self._context)
-        found, types = self._scores(a, b, bodies)
-        kept = found >= self._context.min_score
+        found, types = self._scores(a, b, bodies, likely_only)
+        kept = found >= max(self._context.min_score, self._context.calibration.likely * likely_only)
         a, b = a[kept], b[kept]
         verdicts = self._verdicts(a, b, found[kept], types[kept], bodies)
         return [Link(*link) for link in zip(a.tolist(), b.tolist(), verdicts, strict=True)]
@@ -67,11 +68,12 @@ class Cascade:
         return self.builtin.vectors({one.body.key: one.body for one in functions}, self._context.observer)
 
     def _scores(
-        self, a: Keys, b: Keys, bodies: Mapping[int, Body]
+        self, a: Keys, b: Keys, bodies: Mapping[int, Body], likely_only: bool = False
     ) -> tuple[scores.Scores, NDArray[np.uint8]]:
+        """The transformer cannot make a pair likely, so with `likely_only` its pairs stay _UNDECIDED."""
         self._memo.prune(self._context.members)
         known, found, types = self._memo.get(a, b)
-        missing = np.flatnonzero(~known)
+        missing = np.flatnonzero(~known if likely_only else ~known | (found == _UNDECIDED))
         if not len(missing):
             return found, types
         calibration = self._context.calibration
@@ -82,10 +84,13 @@ class Cascade:
         odds, types[missing] = scores.first_odds(
             list(distinct.values()), first, second, similarities, calibration
         )
-        if self.transformer and (open_ := scores.is_undecided(odds, calibration)).any():
-            second_opinion = self._cosines(self.transformer, *_distinct(a[open_], b[open_], bodies))
-            odds[open_] = scores.revised_odds(odds[open_], second_opinion, calibration)
-        found[missing] = scores.scores_of(odds, similarities, calibration)
+        is_open = scores.is_undecided(odds, calibration) & bool(self.transformer)
+        if self.transformer and not likely_only and is_open.any():
+            second_opinion = self._cosines(self.transformer, *_distinct(a[is_open], b[is_open], bodies))
+            odds[is_open] = scores.revised_odds(odds[is_open], second_opinion, calibration)
+        found[missing] = np.where(
+            is_open & likely_only, _UNDECIDED, scores.scores_of(odds, similarities, calibration)
+        )
         self._memo.put(a, b, found[missing], types[missing])
         return found, types
 

@@ -5,7 +5,18 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
-from clonelens.datatypes import Body, CloneType, Family, Function, Link, Pair, ParsedFile, Scan, Verdict
+from clonelens.datatypes import (
+    Body,
+    CloneType,
+    Confidence,
+    Family,
+    Function,
+    Link,
+    Pair,
+    ParsedFile,
+    Scan,
+    Verdict,
+)
 from clonelens.engine.catalog import Catalog
 from clonelens.engine.embedding import CachedEncoder, builtin_encoder
 from clonelens.engine.matcher import Context, Matcher, load_calibration
@@ -153,11 +164,13 @@ class Engine:
         parsed = {done.key: result for done, result in self.parser.parse(jobs)}
         return [parsed[wanted.key] for wanted in jobs]
 
-    def twins(self, paths: Iterable[str], limit: int | None = None) -> list[tuple[Function, list[Pair]]]:
+    def twins(
+        self, paths: Iterable[str], limit: int | None = None, likely_only: bool = False
+    ) -> list[tuple[Function, list[Pair]]]:
         """The functions of some files that a scan would pair, each with its best `limit` matches."""
         entries = self.catalog.entries
         functions = [function for path in paths if path in entries for function in entries[path].compared]
-        links = self.links({function.body.key for function in functions})
+        links = self.links({function.body.key for function in functions}, likely_only)
         found = matches_of(functions, links, self.catalog.members, limit or self.settings.top_n)
         return [(function, matches) for function, matches in found if matches]
 
@@ -187,8 +200,8 @@ class Engine:
         verdicts = dict(zip(unlike, self.matcher.judge(list(unlike.values())), strict=True))
         return [pair_of(a, b, verdicts.get((a.body.key, b.body.key)) or self._same(a)) for a, b in pairs]
 
-    def links(self, touching: Collection[int] | None = None) -> list[Link]:
-        """The reportable links between bodies: all, or those of some."""
+    def links(self, touching: Collection[int] | None = None, likely_only: bool = False) -> list[Link]:
+        """The reportable links between bodies: all, or those of some. The likely ones alone cost less."""
         self.catch_up()
         members = self.catalog.members
         links = [
@@ -196,18 +209,24 @@ class Engine:
             for key in (members if touching is None else touching)
             if len(copies := members[key]) > 1 and not all(copy.is_test for copy in copies)
         ]
-        return links + [
-            link for link in self.matcher.links(touching) if not _nest(members[link.a][0], members[link.b][0])
-        ]
+        unlike = self.matcher.links(touching, likely_only)
+        links += [link for link in unlike if not _nest(members[link.a][0], members[link.b][0])]
+        return (
+            [link for link in links if link.verdict.confidence is Confidence.LIKELY] if likely_only else links
+        )
 
     def pairs(self) -> list[Pair]:
         """Each function's `top_n` matches, every unordered pair once, best first, `top_k` in all."""
         return ranked_pairs(self.links(), self.catalog.members, self.settings.top_n, self.settings.top_k)
 
-    def scan(self) -> Scan:
+    def families(self, likely_only: bool = False) -> list[Family]:
         if self.settings.top_k is None:
-            return self.summarise(families_of(self.links(), self.catalog.members))
-        return self.summarise(families_of_pairs(self.pairs()))
+            return families_of(self.links(likely_only=likely_only), self.catalog.members)
+        families = families_of_pairs(self.pairs())
+        return [one for one in families if not likely_only or one.confidence is Confidence.LIKELY]
+
+    def scan(self) -> Scan:
+        return self.summarise(self.families())
 
     def summarise(self, families: Sequence[Family]) -> Scan:
         """The families, with the workspace's counts and omissions."""

@@ -48,7 +48,7 @@ class Ensemble:
         self.encoder_spaces = [EncoderSpace(name, context, builtin, count, lowest) for name in self.encoders]
         self.spaces: Sequence[Space] = self.encoder_spaces
 
-    def links(self, touching: Collection[int] | None) -> list[Link]:
+    def links(self, touching: Collection[int] | None, likely_only: bool = False) -> list[Link]:
         settings, members = self._context.settings, self._context.members
         a, b, fused = self._fused_lists()
         if touching is not None:

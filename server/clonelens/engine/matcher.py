@@ -41,8 +41,11 @@ class Matcher(Protocol):
     encoders: tuple[str, ...]
     notices: tuple[str, ...]
 
-    def links(self, touching: Collection[int] | None) -> list[Link]:
-        """The links that reach the minimum score, lower key first: all, or those of some bodies."""
+    def links(self, touching: Collection[int] | None, likely_only: bool = False) -> list[Link]:
+        """The links that reach the minimum score, lower key first: all, or those of some bodies.
+
+        With `likely_only` it may leave out the others, where that saves work.
+        """
 
     def judge(self, pairs: Sequence[tuple[Function, Function]]) -> list[Verdict]:
         """A verdict on each pair, however low. The functions need not be in the workspace."""

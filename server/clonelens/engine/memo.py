@@ -17,7 +17,7 @@ class Memo:
 
     def __init__(self, cache: Cache, fingerprint: int, workspace: int) -> None:
         self._cache, self._fingerprint, self._workspace = cache, fingerprint, workspace
-        self._rows = np.frombuffer(cache.get(fingerprint, [workspace]).get(workspace, b""), _ROW)
+        self._rows = np.frombuffer(cache.get(fingerprint, [workspace]).get(workspace, b""), _ROW).copy()
         self._ids = _ids(self._rows["a"], self._rows["b"])
         self._pruned_size = len(self._rows)
         self._is_saved = True
@@ -32,10 +32,13 @@ class Memo:
     def put(self, a: Keys, b: Keys, scores: NDArray[np.float64], types: NDArray[np.uint8]) -> None:
         rows = np.zeros(len(a), _ROW)
         rows["a"], rows["b"], rows["score"], rows["type"] = a, b, scores, types
-        ids = _ids(a, b)
-        order = np.argsort(ids)
-        at = np.searchsorted(self._ids, ids[order])
-        self._rows, self._ids = np.insert(self._rows, at, rows[order]), np.insert(self._ids, at, ids[order])
+        rows = rows[np.unique(_ids(a, b), return_index=True)[1]]
+        ids = _ids(rows["a"], rows["b"])
+        at = np.searchsorted(self._ids, ids)
+        is_new = np.append(self._ids, -1)[at] != ids
+        self._rows[at[~is_new]] = rows[~is_new]
+        self._rows = np.insert(self._rows, at[is_new], rows[is_new])
+        self._ids = np.insert(self._ids, at[is_new], ids[is_new])
         self._is_saved = False
 
     def prune(self, live: Collection[int], always: bool = False) -> None:
