@@ -57,6 +57,7 @@ def installed_runtimes() -> set[str]:
 def cuda_obstacle() -> str | None:
     """Why the GPU build cannot reach a card, if it cannot."""
     import contextlib
+    import ctypes
     import io
 
     import onnxruntime
@@ -72,7 +73,11 @@ def cuda_obstacle() -> str | None:
         failure = re.search(r"CUDA failure \d+: [^;]+", str(error))
         return failure[0].strip() if failure else _first_line(error)
     if _CUDA not in probe.get_providers():
-        return "ONNX Runtime could not load the NVIDIA driver, CUDA or cuDNN; check `nvidia-smi`"
+        try:
+            ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        except OSError:
+            return "could not load the NVIDIA driver; install it, and check it with `nvidia-smi`"
+        return f"could not load CUDA or cuDNN; run `{GPU_COMMAND}` to install them"
     return None
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-pytest.importorskip("optimum.exporters.onnx")
+pytest.importorskip("optimum")
 
 import onnx
 import torch
