@@ -1,6 +1,7 @@
 """Reading, writing and naming files, the same way everywhere."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -103,5 +104,5 @@ def models_folder() -> Path:
 def _copy_access(old: os.stat_result, draft: Path) -> None:
     with suppress(OSError):  # Some file systems have neither modes nor owners.
         draft.chmod(old.st_mode & 0o777)
-        if hasattr(os, "chown"):
+        if sys.platform != "win32":
             os.chown(draft, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)

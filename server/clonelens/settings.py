@@ -28,6 +28,15 @@ Profile = Literal["fast", "default", "deep"]
 Pooling = Literal["mean", "first", "last"]
 Device = Literal["auto", "cpu", "cuda"]
 _CHOICES = {"profile": Profile, "pooling": Pooling, "device": Device}
+_OPTIONS = "options"
+_TYPE_WORDS = {
+    "array": "a list",
+    "bool": "true or false",
+    "float": "a number",
+    "int": "a whole number",
+    "object": "a table",
+    "str": "text",
+}
 Count = Annotated[int, Meta(ge=0, le=2**31)]
 Positive = Annotated[int, Meta(ge=1, le=2**31)]
 
@@ -89,7 +98,7 @@ class Configuration:
         self.flags = _with_flag_names(flags or {})
         self._files: dict[str, _SettingsFile] = {}
         self._resolved: dict[tuple[str, tuple[int, ...]], Settings] = {}
-        excluded = [_as_pattern(given, root) for given in _convert(self.flags, "options").exclude]
+        excluded = [_as_pattern(given, root) for given in _convert(self.flags, _OPTIONS).exclude]
         self._flag_excludes = glob_matcher(excluded, os.getcwd(), root)
         nearest = self._own = self._nearest(root)
         self.source = nearest.path
@@ -135,7 +144,7 @@ class Configuration:
                 values.pop("weight", None)
             elif values.get("encoder") or values.get("profile") == "deep":
                 values["may-download"] = False
-            self._resolved[key] = _convert(values | self.flags, "options")
+            self._resolved[key] = _convert(values | self.flags, _OPTIONS)
         return self._resolved[key]
 
 
@@ -260,7 +269,10 @@ def _typed(value: object, kind: Any, where: str) -> Any:  # noqa: ANN401
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
-        cause = str(error).replace("`$.", "`")
-        if choices := _CHOICES.get(cause.rpartition(" at ")[2].strip("`")):
-            cause += f"; use one of {', '.join(get_args(choices))}"
-        raise CloneLensError(f"{where}: {cause}") from error
+        cause, _, key = str(error).partition(" - at `$")
+        key = key.strip(".`")
+        cause = re.sub(r"`(\w+)(?: \| null)?`", lambda found: _TYPE_WORDS.get(found[1], found[1]), cause)
+        if key in _CHOICES:
+            cause = f"expected one of {', '.join(get_args(_CHOICES[key]))}"
+        subject = f"--{key}" if key and where == _OPTIONS else f"{where}: {key}".removesuffix(": ")
+        raise CloneLensError(f"{subject}: {cause[0].lower()}{cause[1:]}") from error

@@ -31,6 +31,19 @@ def test_a_new_report_is_like_any_new_file_even_under_the_longest_name(project):
     assert os.stat("r" * 255).st_mode == os.stat("a.py").st_mode
 
 
+@pytest.mark.parametrize(
+    ("arguments", "start"),
+    [
+        (["-o", "r.HTML"], "<!"),
+        (["-o", "r.txt"], "No likely"),
+        (["--format", "csv", "-o", "r.json"], "path_a"),
+    ],
+)
+def test_the_extension_chooses_the_format_unless_an_option_does(project, arguments, start):
+    assert main(["scan", "--profile", "fast", *arguments]) == 0
+    assert (project / arguments[-1]).read_text().startswith(start)
+
+
 def test_a_read_only_file_is_kept(project):
     write(project, {"report": "old"})
     os.chmod("report", 0o444)

@@ -70,8 +70,11 @@ def emit(text: str, output: str | None) -> None:
             sys.stdout.flush()
             _write_all(sys.stdout.buffer, content)
     elif os.path.exists(output) and not os.path.isfile(output):  # A pipe or a device cannot be replaced.
-        with open(output, "wb") as stream:
-            stream.write(content)
+        try:
+            with open(output, "wb") as stream:
+                stream.write(content)
+        except OSError as error:
+            raise CloneLensError(f"cannot write {output}: {error.strerror}") from error
     else:
         write_atomically(os.path.realpath(output), content)
 

@@ -49,7 +49,15 @@ def run() -> NoReturn:
 def main(argv: Sequence[str]) -> int:
     try:
         try:
-            arguments = build_parser(argv[:1]).parse_args(argv)
+            parser = build_parser(argv[:1])
+            if not argv:
+                parser.print_help(sys.stderr)
+                return 2
+            arguments = parser.parse_args(argv)
+            if "formats" in arguments:
+                from clonelens.cli.options import choose_format
+
+                choose_format(arguments)
             return int(import_module(f"clonelens.cli.{arguments.command}").run(arguments))
         finally:
             with suppress(BrokenPipeError):  # A verdict stands when `head` has read enough.

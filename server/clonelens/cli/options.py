@@ -14,8 +14,18 @@ if TYPE_CHECKING:
 
 
 def add_output_options(parser: argparse.ArgumentParser, formats: Sequence[str]) -> None:
-    parser.add_argument("--format", choices=formats, default=formats[0], help=f"default: {formats[0]}")
+    default = f"default: as the extension of --output says, or else {formats[0]}"
+    parser.add_argument("--format", choices=formats, help=default)
     parser.add_argument("--output", "-o", metavar="FILE", help="default: standard output")
+    parser.set_defaults(formats=formats)
+
+
+def choose_format(arguments: argparse.Namespace) -> None:
+    """`-o clones.html` asks for HTML."""
+    if arguments.format is None:
+        extension = os.path.splitext(arguments.output or "")[1][1:].lower()
+        named = {"md": "markdown", "htm": "html"}.get(extension, extension)
+        arguments.format = named if named in arguments.formats else arguments.formats[0]
 
 
 def add_engine_options(parser: argparse.ArgumentParser) -> None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _EXAMPLES = """examples:
   clonelens scan                                  this folder
   clonelens scan src lib --exclude migrations/    some folders, without some paths
-  clonelens scan --format html -o clones.html     a report to browse
+  clonelens scan -o clones.html                   a report to browse
   clonelens scan --profile fast                   no download
   clonelens scan --against ../library             what this code shares with other code"""
 

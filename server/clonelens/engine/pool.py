@@ -96,7 +96,7 @@ class Worker:
 
 def limits() -> str:
     """What, beside its source, decides whether a parse fails."""
-    memory = []
+    memory: list[int] = []
     if sys.platform != "win32":
         import resource
 

@@ -15,7 +15,10 @@ from typing import IO
 import msgspec
 
 # Exit codes. Where there are no signals, the first is what `faulthandler` gives.
-EXIT_OVERDUE = 1 if sys.platform == "win32" else -signal.SIGPROF
+if sys.platform == "win32":
+    EXIT_OVERDUE = 1
+else:
+    EXIT_OVERDUE = -signal.SIGPROF
 EXIT_NO_MEMORY = 71
 _EXIT_FAILED = 70
 
