@@ -52,7 +52,7 @@ def train(examples: Examples, random: Random) -> Tables:
     return Tables(model.rows.numpy(), weights.detach().numpy(), model.vectors.detach().numpy())
 
 
-class _Encoder(torch.nn.Module):
+class _Encoder(torch.nn.Module):  # type: ignore[misc]
     """A feature's weight is a learned power of its rarity, so shared boilerplate counts for little."""
 
     def __init__(self, frequencies: torch.Tensor) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,7 +70,7 @@ def distinct_by_owner(
     values: Hashes, owners: NDArray[np.uint32], bits: int, count: int
 ) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
     """Each of `count` bodies' distinct values of `bits` bits, sorted, and where each body's begin."""
-    cell = np.uint32 if count < 1 << (32 - bits) else np.uint64
+    cell: type[np.unsignedinteger[Any]] = np.uint32 if count < 1 << (32 - bits) else np.uint64
     cells = np.sort(owners.astype(cell) << cell(bits) | values)
     is_first = np.ones(len(cells), np.bool_)
     is_first[1:] = cells[1:] != cells[:-1]

@@ -34,7 +34,7 @@ class Overlap:
     @property
     def coverage(self) -> Shares:
         """The share of the longer side that lines up."""
-        return self.shared / self.longer.clip(min=1)
+        return np.divide(self.shared, self.longer.clip(min=1))
 
 
 def shape_strings(streams: Streams) -> list[str]:

@@ -92,9 +92,9 @@ def is_undecided(odds: Scores, calibration: Calibration) -> NDArray[np.bool_]:
 
 def revised_odds(odds: Scores, cosines: NDArray[np.float32], calibration: Calibration) -> Scores:
     reach = calibration.transformer_reach
-    return odds + (calibration.transformer_weight * (cosines - calibration.transformer_expected)).clip(
-        -reach, reach
-    )
+    shift = calibration.transformer_weight * (cosines - calibration.transformer_expected)
+    revised: Scores = odds + shift.clip(-reach, reach)
+    return revised
 
 
 def scores_of(odds: Scores, cosines: NDArray[np.float32], calibration: Calibration) -> Scores:

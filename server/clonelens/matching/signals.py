@@ -72,6 +72,6 @@ def _views(streams: Streams) -> Iterator[tuple[str, tuple[Hashes, NDArray[np.uin
 def _variety(streams: Streams) -> Shares:
     """The share of each body's patterns that are distinct. A list of registrations has few."""
     hashes, owners = grams(streams.shapes, streams.owners, _PATTERN)
-    _, offsets = distinct_by_owner(hashes >> 16, owners, 16, len(streams.sizes))
+    _, offsets = distinct_by_owner(hashes >> np.uint32(16), owners, 16, len(streams.sizes))
     variety: Shares = np.diff(offsets) / (streams.sizes - _PATTERN + 1).clip(1, 200)
     return variety.clip(max=1)

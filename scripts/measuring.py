@@ -1,0 +1,45 @@
+"""What a command costs."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event, Thread
+
+import psutil
+
+CLONELENS = (sys.executable, "-P", "-m", "clonelens")
+_SAMPLE_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Of a command and its children. `megabytes` is their peak resident memory, mapped files included."""
+
+    wall: float
+    cpu: float
+    megabytes: float
+
+
+def cost_of(command: Sequence[str | Path], folder: Path | None = None) -> Cost:
+    """Runs the command, which must succeed, and throws its results away."""
+    samples, ended = [0], Event()
+
+    def watch(process: psutil.Process) -> None:
+        while not ended.wait(_SAMPLE_SECONDS):
+            with suppress(psutil.NoSuchProcess):
+                samples.append(sum(one.memory_info().rss for one in (process, *process.children(True))))
+
+    started, before = time.perf_counter(), os.times()
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as running:
+        Thread(target=watch, args=[psutil.Process(running.pid)], daemon=True).start()
+    wall, after = time.perf_counter() - started, os.times()
+    ended.set()
+    if running.returncode:
+        raise SystemExit(f"{' '.join(map(str, command))} ended with {running.returncode}")
+    cpu = after.children_user + after.children_system - before.children_user - before.children_system
+    return Cost(wall, cpu, max(samples) / 1e6)
