@@ -1,10 +1,12 @@
 """What the cascade's transformer reads of a body."""
 
 import re
+from itertools import compress
 
-from clonelens.datatypes import KIND_MASK, Body, TokenKind
+from clonelens.datatypes import KIND_MASK, TOKEN_SEPARATOR, Body, TokenKind
 
-_WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_WORD = re.compile(b"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_IS_NAMED = bytes(low_byte & KIND_MASK > TokenKind.KEYWORD for low_byte in range(256))
 
 
 def prose_of(body: Body) -> str:
@@ -13,10 +15,6 @@ def prose_of(body: Body) -> str:
     A model of English learns nothing from punctuation that alignment has not seen. Without it and without
     repeats, 128 tokens reach far into a long function.
     """
-    low_bytes = body.tokens[::4]
-    named = (
-        text
-        for text, low in zip(body.spellings(), low_bytes, strict=True)
-        if low & KIND_MASK > TokenKind.KEYWORD
-    )
-    return " ".join(dict.fromkeys(word.lower() for word in _WORD.findall(" ".join(named))))
+    named = compress(body.text.split(TOKEN_SEPARATOR), body.tokens[::4].translate(_IS_NAMED))
+    words = b" ".join(_WORD.findall(b" ".join(dict.fromkeys(named))))
+    return b" ".join(dict.fromkeys(words.lower().split())).decode()

@@ -34,7 +34,8 @@ class Overlap:
     @property
     def coverage(self) -> Shares:
         """The share of the longer side that lines up."""
-        return np.divide(self.shared, self.longer.clip(min=1))
+        shares: Shares = self.shared / self.longer.clip(min=1)
+        return shares
 
 
 def shape_strings(streams: Streams) -> list[str]:
