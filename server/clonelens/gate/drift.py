@@ -8,7 +8,7 @@ from msgspec import Struct
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import extract
 
-from clonelens.datatypes import Function, Pair, TokenKind
+from clonelens.datatypes import BLOCK_END, Function, Pair, TokenKind
 from clonelens.files import shown_path
 from clonelens.gate.copies import MOST_TWINS, compared, enclosing
 from clonelens.gate.history import History, Known
@@ -152,10 +152,18 @@ def _changes_from_outline(history: History, known: Known, after: Code, twin: Cod
     is_as_recorded = not history.novelty(twin.function)
     if theirs.digest == before.digest or (is_as_recorded and theirs.outline == before.outline):
         return missing_changes(twin.essence, after.essence, twin.essence)
-    return [
+    changes = [
         Change(change.before, _symbols(after, change.after), _symbols(twin, change.twin))
         for change in missing_edits(before.outline, now.outline, theirs.outline, gap=0)
     ]
+    return [change for change in changes if change.twin or not _has_elsewhere(twin, after, change.after)]
+
+
+def _has_elsewhere(twin: Code, after: Code, added: range) -> bool:
+    """A phrase takes in the ends of the blocks after it, so outlines miss a statement at another depth."""
+    ours, theirs = after.essence.blinded(), twin.essence.blinded()
+    statement = " ".join(ours[added.start : added.stop]).rstrip(f" }}{BLOCK_END.decode()}")
+    return " ".join(theirs).count(statement) >= " ".join(ours).count(statement)
 
 
 def _gained_words(history: History, twin: Code) -> set[str]:

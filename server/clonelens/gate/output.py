@@ -10,12 +10,18 @@ from clonelens.reports.text import Ink, paint
 from clonelens.reports.wording import full_reason, likeness, location, printable
 
 _MOST_TWINS = 3
+_MOST_MADE = 5
 _DIFF_INKS = {"+": Ink.GREEN, "-": Ink.RED, "@": Ink.DIM}
 
 
 def as_text(result: Findings, colour: bool) -> str:
     lines = [line for finding in result.findings for line in _finding_lines(finding, result.base, colour)]
-    for omission in result.skipped:
+    made = {omission for omission in result.skipped if omission.reason in ("generated", "minified")}
+    named = result.skipped if len(made) <= _MOST_MADE else [one for one in result.skipped if one not in made]
+    if len(named) < len(result.skipped):
+        summary = f"Skipped {len(made):,} generated or minified files: --format json lists them."
+        lines.append(paint(summary, Ink.DIM, colour))
+    for omission in named:
         skipped = f"Skipped {shown_path(omission.path, result.base)} ({full_reason(omission)})."
         lines.append(paint(skipped, Ink.YELLOW, colour))
     has_failed = any(finding.fails for finding in result.findings)
