@@ -133,7 +133,11 @@ class Analysis:
 
     def close(self) -> None:
         self.libraries.close()
-        self.engine.close()
+        if self.is_complete:
+            self.engine.close()
+        else:  # The scores of part of a workspace would replace those kept for all of it.
+            self.engine.parser.close()
+            self.engine.cache.close()
 
     def closed_findings(self, paths: list[str]) -> dict[str, Findings]:
         twins, limit = self._twins(paths)
