@@ -26,7 +26,9 @@ def since_baseline(engine: Engine, root: str, records: Sequence[Record]) -> Hist
         if not is_unseen(one)
     ]
     named = {(one.identity.path, one.identity.name) for one in known}
-    linked = {key for link in engine.links() for key in (link.a, link.b)}
+    present = {(path, one.name) for path in {path for path, _ in named} for one in engine.functions(path)}
+    # A recorded function that moved may have drifted too, and have only weaker links left.
+    linked = {key for link in engine.links(likely_only=named <= present) for key in (link.a, link.b)}
     open_ = [
         function
         for path in engine.catalog.entries

@@ -8,7 +8,7 @@ from msgspec import Struct
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import extract
 
-from clonelens.datatypes import Confidence, Function, Pair, Verdict
+from clonelens.datatypes import Function, Pair, Verdict
 from clonelens.gate.history import History, Known, Place
 from clonelens.matching.lineage import likeness, shared_phrases
 from clonelens.matching.pairs import are_comparable, pair_of
@@ -39,10 +39,9 @@ def new_copies(history: History, is_judged: Callable[[str], bool]) -> list[NewCo
     if not changed:
         return []
     partners: defaultdict[int, list[tuple[int, Verdict]]] = defaultdict(list)
-    for link in history.engine.links({function.body.key for function in changed}):
-        if link.verdict.confidence is Confidence.LIKELY:
-            for one, other in {(link.a, link.b), (link.b, link.a)}:
-                partners[one].append((other, link.verdict))
+    for link in history.engine.links({function.body.key for function in changed}, likely_only=True):
+        for one, other in {(link.a, link.b), (link.b, link.a)}:
+            partners[one].append((other, link.verdict))
 
     @cache
     def has_old_copy(key: int) -> bool:

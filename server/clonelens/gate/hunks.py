@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import takewhile
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -59,7 +60,10 @@ def _joined(changes: Sequence[Change], after: Code) -> list[Change]:
 
 def _hunk(old: Code, removed: range, new: Code, added: range) -> list[str]:
     """Whole lines. Those that differ in local names at most are context."""
-    minus, plus = _lines_around(old, removed), _lines_around(new, added)
+    # The sides may wrap differently, so each shows as many symbols as the other's lines hold.
+    left, right = map(max, _margins(old, removed), _margins(new, added))
+    minus = _lines_of(old, range(removed.start - left, removed.stop + right))
+    plus = _lines_of(new, range(added.start - left, added.stop + right))
     ours, theirs = _blinded(old, minus), _blinded(new, plus)
     if ours == theirs:
         ours, theirs = minus, plus
@@ -75,8 +79,20 @@ def _line_numbers(code: Code, symbols: range) -> range:
     return code.lines(range(max(symbols.start - 1, 0), min(symbols.stop + 1, len(code.essence.symbols))))
 
 
-def _lines_around(code: Code, symbols: range) -> list[str]:
-    numbers, first = _line_numbers(code, symbols), code.function.start_line
+def _margins(code: Code, symbols: range) -> tuple[int, int]:
+    """How many symbols stand before and after these on the lines that show them."""
+    numbers = _line_numbers(code, symbols)
+
+    def is_shown(index: int) -> bool:
+        return code.lines(range(index, index + 1)).start in numbers
+
+    before, after = range(symbols.start - 1, -1, -1), range(symbols.stop, len(code.essence.symbols))
+    return len(list(takewhile(is_shown, before))), len(list(takewhile(is_shown, after)))
+
+
+def _lines_of(code: Code, symbols: range) -> list[str]:
+    numbers = code.lines(range(max(symbols.start, 0), min(symbols.stop, len(code.essence.symbols))))
+    first = code.function.start_line
     lines = code.source.split("\n")[numbers.start - first : numbers.stop - first]
     return [line.rstrip() for line in textwrap.dedent("\n".join(lines).expandtabs(4)).split("\n") if line]
 

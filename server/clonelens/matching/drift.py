@@ -47,7 +47,8 @@ def missing_edits(before: Sequence[str], after: Sequence[str], twin: Sequence[st
     )
     if new == other or Indel.normalized_similarity(old, new) < STILL_A_COPY:
         return []
-    distance, places = Indel.distance(old, other), _aligned(old, other, shortest_run=gap + 1)
+    anchor = max(gap + 1, 2)
+    distance, places = Indel.distance(old, other), _aligned(old, other, shortest_run=anchor)
     shared = set(places.values())
     twin_only = [code for index, code in enumerate(other) if index not in shared]
     edits, changes = _edits(old, new, gap), []
@@ -60,7 +61,7 @@ def missing_edits(before: Sequence[str], after: Sequence[str], twin: Sequence[st
             continue
         patched = [*old[: removed.start], *addition, *old[removed.stop :]]
         leads_away = 2 * (Indel.distance(patched, other) - distance) > Indel.distance(old, patched)
-        if leads_away and (place := _place_in_twin(removed, places, max(gap + 1, 2))) is not None:
+        if leads_away and (place := _place_in_twin(removed, places, anchor)) is not None:
             changes.append(Change(removed, added, place))
     # The end of a block is no change of its own when the twin has the block's start.
     touched = {before[index] for one in changes for index in one.before}

@@ -19,6 +19,9 @@ from clonelens.datatypes import Function, TokenKind
 from clonelens.matching.substance import Substance, substance
 
 _ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
+_ACCESS = frozenset({".", "->", "::", "?."})
+_PREFIXES = frozenset("([{!-*&")
+_VALUES = frozenset({"None", "True", "False", "null", "nil", "nullptr", "NULL", "true", "false"})
 _SAME_FUNCTION = 0.5
 _EXTRACTED = 0.75
 _SHORTEST_EXTRACT = 6
@@ -63,7 +66,10 @@ def phrases(essence: Substance) -> list[range]:
     for index, (symbol, kind) in enumerate(zip(essence.symbols, essence.kinds, strict=True)):
         if kind and not is_open:
             starts.append(index)
-        is_open = kind == TokenKind.KEYWORD or symbol in (".", "->", "::", "?.") or (is_open and not kind)
+        if kind:
+            is_open = kind == TokenKind.KEYWORD and symbol not in _VALUES
+        else:
+            is_open = symbol in _ACCESS or (is_open and symbol in _PREFIXES)
     return [range(start, stop) for start, stop in zip(starts, [*starts[1:], len(essence.kinds)], strict=True)]
 
 
