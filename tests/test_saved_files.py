@@ -4,11 +4,16 @@ import csv
 import json
 import os
 import subprocess
+from pathlib import Path
+
+import pytest
 
 from clonelens.cli.main import main
 from clonelens.engine.engine import Engine
 from clonelens.progress import Observer
 from clonelens.reports.report import FORMATS
+from clonelens.syntax.extract import extract
+from clonelens.syntax.languages import language_of
 from tests.faults.running import PAIR, SCAN, linux_only, outcome, posix_only, scanned, unprivileged
 from tests.lsp.driver import BRACED_BODY
 from tests.support import SETTLE, SETTLE_RENAMED, SHORTEST_PATH, write
@@ -30,6 +35,7 @@ SAVINGS = {
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "tabs": lambda text: text.replace("    ", "\t").encode(),
     "trailing blanks": lambda text: text.replace("\n", " \t\n").encode(),
+    "pasted from a page": lambda text: text.replace("  ", "\xa0 ").replace(" = ", "\xa0= ").encode(),
     "no last newline": lambda text: text.rstrip().encode(),
 }
 
@@ -120,3 +126,20 @@ def test_worktrees_submodules_and_conflicts_make_no_clone(project, capsys):
     assert main(SCAN) == 0
     assert outcome(capsys.readouterr().out) == ([], {})
     assert main(["check", "--base", "HEAD", "--profile", "fast"]) == 0
+
+
+@pytest.mark.parametrize(
+    "fixture", sorted((Path(__file__).parent / "syntax/fixtures").glob("*.*")), ids=lambda path: path.name
+)
+def test_indenting_with_no_break_spaces_moves_no_name(fixture):
+    def places(text):
+        functions = extract(text, language_of(fixture.name)).functions
+        return [(one.name, one.start_line, one.end_line, one.name_start, one.body.size) for one in functions]
+
+    text = fixture.read_text(encoding="utf-8")
+    assert places(text.replace("\n  ", "\n\xa0 ")) == places(text) != []
+
+
+def test_a_no_break_space_in_a_string_is_no_layout():
+    first, second = (extract(f"def f(): return '{space}'", "python").functions[0] for space in " \xa0")
+    assert first.exact != second.exact

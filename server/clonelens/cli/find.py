@@ -15,9 +15,9 @@ from clonelens.cli.options import add_engine_options, add_output_options, open_e
 from clonelens.cli.scan import add_reference_options, open_reference
 from clonelens.datatypes import Function, Pair
 from clonelens.errors import CloneLensError
+from clonelens.escaping import printable
 from clonelens.files import decode, read_text, shown_path
 from clonelens.reports.report import FORMATS, STANDARD_INPUT, View
-from clonelens.reports.wording import printable
 from clonelens.syntax.languages import LANGUAGES, language_of
 from clonelens.syntax.screening import MAX_FILE_BYTES
 from clonelens.workspace.git import git_answer

@@ -1,9 +1,10 @@
 """GitLab's Code Quality report."""
 
+from clonelens.escaping import printable
 from clonelens.reports.findings import Finding, Findings, findings_of, fingerprint_of
 from clonelens.reports.json import json_path, json_text
 from clonelens.reports.report import Report
-from clonelens.reports.wording import full_reason, location, printable
+from clonelens.reports.wording import full_reason, location
 
 
 def render(report: Report) -> str:

@@ -8,13 +8,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from clonelens.datatypes import CloneType, Confidence, Family, Function, Omission, Pair
+from clonelens.escaping import printable
 from clonelens.files import shown_path
 from clonelens.reports import wording
 from clonelens.reports.findings import Findings, reversed_pair
 from clonelens.reports.html_code import CHUNK_SIZE, Copies, packed_code
 from clonelens.reports.page import asset, escape, page, table, tiles
 from clonelens.reports.report import Report
-from clonelens.reports.wording import printable
 from clonelens.syntax.languages import LANGUAGES
 
 _SCRIPTS = ("elements.js", "comparison.js", "folders.js", "report.js")

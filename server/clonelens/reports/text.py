@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
 from clonelens.datatypes import Confidence, Family, Omission
+from clonelens.escaping import printable
 from clonelens.reports import wording
 from clonelens.reports.report import Report
-from clonelens.reports.wording import counted, printable
+from clonelens.reports.wording import counted
 
 _MOST_FAMILIES = 30
 _MOST_MEMBERS = 6

@@ -16,6 +16,7 @@ from clonelens.syntax.languages import LANGUAGES, Language
 from clonelens.syntax.outline import Definition, Outline, outline, parses
 from clonelens.syntax.repairs import erased, unfinished_code, without_conflicts
 from clonelens.syntax.screening import MAX_NESTED_DEFINITIONS, TOO_DEEP, reason_to_skip
+from clonelens.syntax.spaces import with_plain_spaces, with_true_columns
 from clonelens.syntax.tokens import Range
 
 _MOST_FUNCTIONS_GIVEN_UP = 3
@@ -25,15 +26,15 @@ _STATEMENT = re.compile(rb"if|else|for|foreach|while|do|switch|try|catch|finally
 
 def extract(text: str, language_name: str) -> ParsedFile:
     """The functions of a file's text, which has `\\n` line ends. Their `path` is left empty."""
-    source = text.encode(errors="replace")
-    if reason := reason_to_skip(source):
+    written = text.encode(errors="replace")
+    if reason := reason_to_skip(written):
         return ParsedFile(skipped=reason)
     language = LANGUAGES[language_name]
-    source = without_conflicts(source)
+    source = without_conflicts(with_plain_spaces(written, language_name))
     found = outline(source, language)
     if found.is_derailed:
         source, found = _past_unfinished_code(source, language, found)
-    return _parsed(source, language, found)
+    return with_true_columns(_parsed(source, language, found), written, source)
 
 
 def extract_snippet(text: str, language_name: str) -> ParsedFile:
@@ -42,7 +43,7 @@ def extract_snippet(text: str, language_name: str) -> ParsedFile:
     Lines count from the start of the snippet.
     """
     language = LANGUAGES[language_name]
-    source = textwrap.dedent(text).encode(errors="replace")
+    source = with_plain_spaces(textwrap.dedent(text).encode(errors="replace"), language_name)
     readings = []
     for wrapper in ("%s", *language.wrappers):
         readings.append(_outline_wrapped(source, language, wrapper))
