@@ -41,7 +41,6 @@ export interface Overview {
   headline: string;
   extent: string;
   families: Family[];
-  possible: number;
   skipped: string[];
 }
 

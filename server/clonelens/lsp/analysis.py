@@ -119,7 +119,7 @@ class Analysis:
 
     def likely_twins(self, paths: list[str], limit: int) -> Twins:
         """In the workspace and in the libraries, in source order."""
-        own = [pair for _, pairs in self.engine.twins(paths, limit) for pair in pairs]
+        own = [pair for _, pairs in self.engine.twins(paths, limit, likely_only=True) for pair in pairs]
         found: dict[object, list[Pair]] = {}
         for pair in own + self.libraries.twins(paths, limit):
             if pair.confidence is Confidence.LIKELY:
@@ -165,7 +165,9 @@ class Analysis:
         self._stale = set(self._documents)
         self.engine.parser.warm_up()
         members = self.engine.catalog.members
-        self.engine.links({copies[0].body.family: key for key, copies in members.items()}.values())
+        self.engine.links(
+            {copies[0].body.family: key for key, copies in members.items()}.values(), likely_only=True
+        )
 
     def _refresh(self, uris: set[str]) -> None:
         documents = [self._documents[uri] for uri in uris if uri in self._documents]

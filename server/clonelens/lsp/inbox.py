@@ -30,7 +30,8 @@ class Need(IntEnum):
     NOTHING = 0
     EDITS = 1
     FILES = 2
-    SCORES = 3
+    LIKELY_SCORES = 3
+    ALL_SCORES = 4
 
 
 class Job(Struct, frozen=True):

@@ -25,8 +25,8 @@ class Indexing:
         self._engine = engine
         self._backlog: dict[str, None] = {}
         self._total = 0
-        self._scored: set[int] = set()
-        self._reading, self._scoring = Pace(), Pace()
+        self._reading = Pace()
+        self._scoring = {likely_only: (set[int](), Pace()) for likely_only in (True, False)}
 
     @property
     def is_behind(self) -> bool:
@@ -67,17 +67,18 @@ class Indexing:
             del self._backlog[path]
         return Step("Reading", self._total - len(self._backlog), self._total)
 
-    def score_some(self) -> Step | None:
+    def score_some(self, likely_only: bool) -> Step | None:
         """Scores the pairs of some more bodies, so that a scan finds its work done. None once it is."""
         members = self._engine.catalog.members
-        self._scored &= members.keys()
-        batch = list(islice((key for key in members if key not in self._scored), self._scoring.size))
+        scored, pace = self._scoring[likely_only]
+        scored.intersection_update(members)
+        batch = list(islice((key for key in members if key not in scored), pace.size))
         if not batch:
             return None
-        with self._scoring.timed(len(batch)):
-            self._engine.links(batch)
-        self._scored.update(batch)
-        return Step("Comparing", len(self._scored), len(members))
+        with pace.timed(len(batch)):
+            self._engine.links(batch, likely_only)
+        scored.update(batch)
+        return Step("Comparing", len(scored), len(members))
 
     def remember_partners(self, path: str, partners: Iterable[str]) -> None:
         """Notes where a file's twins are, for the next start."""

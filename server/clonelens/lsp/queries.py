@@ -29,12 +29,11 @@ class FamilyView(Struct, frozen=True, rename="camel"):
 
 
 class Overview(Struct, frozen=True):
-    """The likely families, ranked. `possible` counts the others."""
+    """The likely families, ranked."""
 
     headline: str
     extent: str
     families: list[FamilyView]
-    possible: int
     skipped: list[str]
 
 
@@ -71,7 +70,8 @@ def closest_to(analysis: "Analysis", document: Document, selection: types.Range)
 
 
 def overview(analysis: "Analysis") -> Overview:
-    scan, sites = analysis.engine.scan(), analysis.sites
+    engine, sites = analysis.engine, analysis.sites
+    scan = engine.summarise(engine.families(likely_only=True))
     families = [
         FamilyView(
             one.id,
@@ -81,12 +81,10 @@ def overview(analysis: "Analysis") -> Overview:
             one.removable_lines,
             list(map(sites.site, one.members)),
         )
-        for one in wording.at_level(scan.families, Confidence.LIKELY)
+        for one in scan.families
     ]
     skipped = [f"{sites.shown(one.path)}: {wording.full_reason(one)}" for one in scan.skipped]
-    return Overview(
-        wording.headline(scan), wording.extent(scan), families, len(scan.families) - len(families), skipped
-    )
+    return Overview(wording.headline(scan), wording.extent(scan), families, skipped)
 
 
 class Page(Struct, frozen=True):

@@ -57,7 +57,7 @@ async def drift(server: Server, params: object) -> tuple[Site, ...]:
 
 
 async def families(server: Server, _params: object) -> queries.Overview:
-    return await server.ask(Need.SCORES, queries.overview)
+    return await server.ask(Need.LIKELY_SCORES, queries.overview)
 
 
 async def scan(server: Server, params: object) -> queries.Overview:
@@ -65,11 +65,11 @@ async def scan(server: Server, params: object) -> queries.Overview:
     if server.status.state == "failed":
         server.inbox.reload()
     server.inbox.look_at(list(Folders(server.folder_uris).paths))
-    return await _with_progress(server, "Scanning for clones", params, queries.overview)
+    return await _with_progress(server, "Scanning for clones", params, Need.LIKELY_SCORES, queries.overview)
 
 
 async def report(server: Server, params: object) -> queries.Page:
-    return await _with_progress(server, "Writing the clone report", params, queries.report)
+    return await _with_progress(server, "Writing the clone report", params, Need.ALL_SCORES, queries.report)
 
 
 def parsed(value: object, kind: type[Result]) -> Result:
@@ -90,10 +90,10 @@ def _selected(server: Server, params: object) -> tuple[Document, types.Range]:
 
 
 async def _with_progress(
-    server: Server, title: str, params: object, work: "Callable[[Analysis], Result]"
+    server: Server, title: str, params: object, need: Need, work: "Callable[[Analysis], Result]"
 ) -> Result:
     token = parsed(params or {}, _Long).work_done_token
-    answer = asyncio.ensure_future(server.ask(Need.SCORES, work))
+    answer = asyncio.ensure_future(server.ask(need, work))
     server.bars.add(bar := ProgressBar(server, title, token, answer.cancel))
     try:
         return await answer

@@ -111,7 +111,7 @@ class Worker(Observer):
         """Returns how long there will be nothing more to do, unless news comes."""
         self._run_jobs(Need.NOTHING)
         if not (analysis := self._analysis):
-            self._run_jobs(Need.SCORES)
+            self._run_jobs(Need.ALL_SCORES)
             return None
         if analysis.answer_edits():
             return 0.0
@@ -127,11 +127,11 @@ class Worker(Observer):
         self._failure = ""
         self._announce(Status("ready", "", self._notice(), self._loads * 10**9 + analysis.revision))
         self._run_jobs(Need.FILES)
-        if self._inbox.most_needed() is Need.SCORES:
-            if step := analysis.indexing.score_some():
+        if (need := self._inbox.most_needed()) >= Need.LIKELY_SCORES:
+            if step := analysis.indexing.score_some(likely_only=need is Need.LIKELY_SCORES):
                 self._publish(step)
             else:
-                self._run_jobs(Need.SCORES)
+                self._run_jobs(need)
             return 0.0
         if analysis.libraries.waiting:
             return 0.0
