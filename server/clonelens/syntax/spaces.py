@@ -15,7 +15,7 @@ def with_plain_spaces(source: bytes, language: str) -> bytes:
     """Every byte keeps its offset, and what stands between quotes stays as it is."""
     if _NO_BREAK not in source:
         return source
-    if language == "python":
+    if language == "python":  # Elsewhere the width of an indent means nothing.
         source = re.sub(_INDENT, _as_wide, source)
     return re.sub(_QUOTED_OR_SPACE, lambda found: b"  " if found[0] == _NO_BREAK else found[0], source)
 
