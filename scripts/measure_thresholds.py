@@ -2,7 +2,7 @@
 
     python scripts/measure_thresholds.py PROJECT_FOLDER... --encoder NAME [--encoder NAME]...
 
-Each project is scanned alone. A threshold is the lowest cosine from which nine in ten of the listed pairs
+Each project is scanned alone. A threshold is the lowest cosine from which three in four of the listed pairs
 reach that confidence in the `fast` profile. The output is the line for the encoder's manifest.
 """
 
@@ -15,7 +15,7 @@ from clonelens.datatypes import Confidence
 from clonelens.encoders.manifest import find_manifest
 from clonelens.engine.engine import Engine
 
-AGREEMENT = 0.9
+AGREEMENT = 0.75
 
 
 def main() -> None:

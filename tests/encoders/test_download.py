@@ -60,6 +60,17 @@ def test_a_model_is_downloaded_once_and_an_interrupted_download_is_completed(hub
     assert (again.returncode, again.stderr, hub.requests) == (0, "", [])
 
 
+@pytest.mark.skipif(os.name == "nt", reason="the hub's cache keeps no hashes without links")
+def test_a_damaged_download_is_fetched_again(hub, tmp_path):
+    assert clonelens("models", "download", "--device", "cpu").returncode == 0
+    [graph] = (tmp_path / "hf").rglob("*.onnx")
+    whole = graph.read_bytes()
+    graph.write_bytes(whole[:500] + bytes(1000) + whole[1500:])
+    done = clonelens("scan", "--encoder", "minilm", "--device", "cpu")
+    assert (done.returncode, graph.read_bytes()) == (0, whole)
+    assert "was damaged" in done.stderr
+
+
 def test_a_download_can_fill_a_folder(hub, tmp_path):
     assert clonelens("models", "download", "--device", "cpu", "--model-dir", tmp_path / "usb").returncode == 0
     assert (tmp_path / "usb/minilm" / MINILM.onnx.cpu).read_bytes() == (

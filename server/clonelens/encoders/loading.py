@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from clonelens.encoders.device import choose_device
 from clonelens.encoders.manifest import Manifest, find_manifest, named_folder
-from clonelens.encoders.store import locate
+from clonelens.encoders.store import discard_damaged, locate
 from clonelens.encoders.transformer import TransformerEncoder
 from clonelens.errors import CloneLensError, ModelUnavailableError
 from clonelens.progress import SILENT, Observer
@@ -34,7 +34,14 @@ def load_encoder(name: str, settings: Settings, observer: Observer = SILENT) -> 
         files = locate(name, manifest, device, settings.model_dir)
     if files is None:
         raise ModelUnavailableError(f"{name} has no files for {device}; run `{remedy(name, manifest)}`")
-    return TransformerEncoder(name, manifest, files, device, settings.pooling or manifest.pooling, length)
+
+    def repair() -> None:
+        if files.is_downloaded and discard_damaged(files):
+            observer.notice(f"the downloaded copy of {name} was damaged, and has been removed")
+            load_encoder(name, settings, observer)
+
+    pooling = settings.pooling or manifest.pooling
+    return TransformerEncoder(name, manifest, files, device, pooling, length, repair)
 
 
 def obtain(name: str, manifest: Manifest, device: str, model_dir: str | None, observer: Observer) -> None:

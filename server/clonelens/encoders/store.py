@@ -17,6 +17,7 @@ class ModelFiles(Struct, frozen=True):
     folder: Path
     graph: Path
     identity: str
+    is_downloaded: bool = False
 
 
 def locate(name: str, manifest: Manifest, device: str, model_dir: str | None) -> ModelFiles | None:
@@ -43,12 +44,35 @@ def published_graph(manifest: Manifest, device: str) -> str:
     return (device == "cuda" and manifest.onnx.cuda) or manifest.onnx.cpu
 
 
+def discard_damaged(files: ModelFiles) -> bool:
+    """Removes downloaded files that are not what the hub sent, and says whether there were any.
+
+    The cache links each file to a blob named by its SHA-256 or, if it is small, by git's hash of it.
+    """
+    import hashlib
+
+    damaged = []
+    for link in filter(Path.is_symlink, (files.graph, files.folder / TOKENIZER_FILE)):
+        blob = link.parent / link.readlink()
+        expected = hashlib.sha256() if len(blob.name) == 64 else hashlib.sha1(usedforsecurity=False)
+        if expected.name == "sha1":
+            expected.update(b"blob %d\0" % blob.stat().st_size)
+        with blob.open("rb") as stream:
+            while chunk := stream.read(1 << 20):
+                expected.update(chunk)
+        if len(blob.name) in (40, 64) and expected.hexdigest() != blob.name:
+            damaged += [blob.resolve(), blob, link]
+    for path in damaged:
+        path.unlink(missing_ok=True)
+    return bool(damaged)
+
+
 def _in_folder(folder: Path, graph: str, identity: str | None = None) -> ModelFiles | None:
     files = (folder / graph, folder / TOKENIZER_FILE)
     if not all(file.is_file() for file in files):
         return None
     stamps = [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, files)]
-    return ModelFiles(folder, files[0], identity or f"{files[0]}{stamps}")
+    return ModelFiles(folder, files[0], identity or f"{files[0]}{stamps}", identity is not None)
 
 
 def _snapshot(manifest: Manifest) -> Path | None:

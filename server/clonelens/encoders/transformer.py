@@ -1,7 +1,7 @@
 """Runs a transformer's ONNX graph over functions."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -28,11 +28,18 @@ _TOKENS_PER_GPU_BATCH = 16384
 class TransformerEncoder:
     """Opens its files at the first `embed`, so that a scan whose vectors are cached pays nothing.
 
-    `batch_size` is how many texts are worth passing to `embed` at once.
+    `prepare` runs just before that. `batch_size` is how many texts are worth passing to `embed` at once.
     """
 
     def __init__(
-        self, name: str, manifest: Manifest, files: ModelFiles, device: str, pooling: Pooling, length: int
+        self,
+        name: str,
+        manifest: Manifest,
+        files: ModelFiles,
+        device: str,
+        pooling: Pooling,
+        length: int,
+        prepare: Callable[[], None] | None = None,
     ) -> None:
         self.name = name
         self.manifest = manifest
@@ -40,6 +47,7 @@ class TransformerEncoder:
         self.device = device
         self.pooling = pooling
         self.length = length
+        self._prepare = prepare
         self.batch_size = 2048 if device == "cuda" else 16 * cores()
         reading = (manifest.input, manifest.prefix, manifest.opening, manifest.closing, _PREPROCESSING)
         self.fingerprint = f"{files.identity} {pooling} {length} {device} {reading}"
@@ -66,6 +74,8 @@ class TransformerEncoder:
 
     @cached_property
     def read(self) -> Reader:
+        if self._prepare:
+            self._prepare()
         return open_reader(self.manifest, self.files.folder, self.length)
 
     @cached_property
