@@ -13,7 +13,6 @@ from clonelens.streams import Hashes, Streams, distinct_by_owner, grams
 
 _CONTROL = """for foreach while until loop each if elif elsif elseif else unless guard switch match when
 try catch except rescue finally"""
-_PHRASE = 3
 _PATTERN = 6
 
 
@@ -57,7 +56,6 @@ def signals_of(
 
 def _views(streams: Streams) -> Iterator[tuple[str, tuple[Hashes, NDArray[np.uint32]]]]:
     tokens, owners, kinds = streams.tokens, streams.owners, streams.kinds
-    yield "phrases", grams(streams.without_variables, owners, _PHRASE)
     masks = {
         "outline": ~streams.is_variable & ~streams.is_punctuation,
         "control": is_one_of(tokens, _CONTROL),
