@@ -146,11 +146,15 @@ class Reference:
         return "\n".join(self.text(function).split("\n")[function.start_line - 1 : function.end_line])
 
     def _match_workspace(self) -> Matches:
+        from threadpoolctl import threadpool_limits
+
         observer, entries = self._engine.observer, self._engine.catalog.entries
         if entries and all(map(self._corpus.owns, entries)):
             raise CloneLensError("every source file is in the reference; name the code to compare with it")
         self._corpus.verify(lambda: observer.progress("Checking the reference", 0, 1))
-        return self._match_files(sorted(entries), observer, exact=True)
+        # The shard tasks fill the cores already. More threads under each of them only get in the way.
+        with threadpool_limits(1, "blas"):
+            return self._match_files(sorted(entries), observer, exact=True)
 
     def _match_files(self, paths: Sequence[str], observer: Observer, exact: bool) -> Matches:
         settings, context, entries = self._engine.settings, self._engine.context, self._engine.catalog.entries
