@@ -11,12 +11,8 @@ import argparse
 import os
 import platform
 import shutil
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
@@ -30,6 +26,7 @@ from clonelens.engine.parsing import usable_cores
 from clonelens.engine.reference.building import update_index
 from clonelens.engine.reference.runner import Runner
 from clonelens.progress import SILENT
+from measuring import CLONELENS, Cost, cost_of
 
 ROLES = ("scale", "heldout")
 WORKSPACES = ("django@5.2", "curl@8.14.1")
@@ -44,19 +41,6 @@ static int weigh(const int *items, int count, int limit) {
   return total;
 }
 """
-
-
-@dataclass(frozen=True)
-class Cost:
-    """Of a command and its children. `megabytes` is their peak resident memory, mapped files included."""
-
-    wall: float
-    cpu: float
-    megabytes: float
-    load: float
-
-    def row(self, name: str) -> str:
-        return f"| {name} | {self.wall:.1f} | {self.cpu:.1f} | {self.megabytes:.0f} | {self.load:.1f} |"
 
 
 def main() -> None:
@@ -82,17 +66,16 @@ def main() -> None:
     print(
         f"{usable_cores()} cores, {memory:.0f} GiB, {platform.system()}, Python {platform.python_version()}\n"
     )
-    print("| Work | Wall, s | CPU, s | Peak memory, MB | Load |\n|---|---|---|---|---|")
-    build = measure("index", "build", *folders.values(), "--output", index)
-    print(build.row("Build"), flush=True)
-    print(measure("index", "update", index).row("Update, nothing changed"))
+    print("| Work | Wall, s | CPU, s | Peak memory, MB |\n|---|---|---|---|")
+    build = measure("Build", "index", "build", *folders.values(), "--output", index)
+    measure("Update, nothing changed", "index", "update", index)
     with (folders[CHANGED] / "lib" / "url.c").open("a") as file:
         file.write(_NEW_FUNCTION)
-    print(measure("index", "update", index).row("Update, one file changed"))
+    measure("Update, one file changed", "index", "update", index)
     for workspace in workspaces:
         options = ("--against", index, "--profile", "fast", "--format", "json")
         for state in ("cold cache", "again"):
-            print(measure("scan", workspace, *options).row(f"Scan of {workspace.name}, {state}"), flush=True)
+            measure(f"Scan of {workspace.name}, {state}", "scan", workspace, *options)
 
     with Runner() as runner:
         held = update_index(str(index), [], runner, SILENT, reads_folders=False)
@@ -108,24 +91,11 @@ def main() -> None:
         report_search(workspace, index, factor)
 
 
-def measure(*arguments: str | Path) -> Cost:
-    """Runs clonelens. The load is the machine's, with the command's own share in it."""
-    started, before = time.perf_counter(), os.times()
-    peak, loads = 0, []
-    command = [sys.executable, "-P", "-m", "clonelens", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as running:
-        process = psutil.Process(running.pid)
-        while running.returncode is None:
-            loads.append(psutil.getloadavg()[0])
-            with suppress(psutil.NoSuchProcess):
-                peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children(True))))
-            with suppress(subprocess.TimeoutExpired):
-                running.wait(0.1)
-    if running.returncode:
-        raise SystemExit(f"clonelens {arguments[0]} ended with {running.returncode}")
-    after = os.times()
-    cpu = after.children_user + after.children_system - before.children_user - before.children_system
-    return Cost(time.perf_counter() - started, cpu, peak / 1e6, median(loads))
+def measure(name: str, *arguments: str | Path) -> Cost:
+    """Runs clonelens, and prints a row."""
+    cost = cost_of((*CLONELENS, *arguments))
+    print(f"| {name} | {cost.wall:.1f} | {cost.cpu:.1f} | {cost.megabytes:.0f} |", flush=True)
+    return cost
 
 
 def report_recall(workspaces: Sequence[Path], index: Path) -> None:
