@@ -2,19 +2,21 @@
 
     python scripts/benchmark_export.py SOURCE_FOLDER [--encoder NAME]... [--functions N]
 
-It needs the `export` extra. PyTorch gets every core, its fused attention, and the faster of single
-functions and length-sorted batches. Tokenizing counts on both sides, and loading on neither.
+It needs the `export` extra. PyTorch gets its fused attention, and its best of one thread or every core,
+with single functions or length-sorted batches. Tokenizing counts on both sides, and loading on neither.
 """
 
 import argparse
 import random
 import time
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from textwrap import dedent
 
 import numpy as np
+import torch
 
 from clonelens.cli.console import Console
 from clonelens.encoders.download import download_checkpoint
@@ -22,7 +24,7 @@ from clonelens.encoders.export.checkpoints import load_checkpoint
 from clonelens.encoders.export.pipeline import agreement, export_encoder, pytorch_vectors
 from clonelens.encoders.loading import load_encoder
 from clonelens.encoders.manifest import find_manifest, manifest_text
-from clonelens.encoders.transformer import Vectors, length_sorted_batches
+from clonelens.encoders.transformer import Vectors, cores, length_sorted_batches
 from clonelens.engine.engine import Engine
 from clonelens.settings import Settings
 
@@ -69,7 +71,10 @@ def compare(name: str, texts: list[str], languages: list[str]) -> str:
 
         return embed
 
-    runs = [_timed(in_pytorch(tokens), len(texts)) for tokens in _TOKENS_PER_BATCH]
+    runs = []
+    for threads, tokens in product((1, cores()), _TOKENS_PER_BATCH):
+        torch.set_num_threads(threads)
+        runs.append(_timed(in_pytorch(tokens), len(texts)))
     their_wall, their_cpu = min(run[1] for run in runs), min(run[2] for run in runs)
     rates = f"{len(texts) / their_wall:.1f} | {len(texts) / wall:.1f}"
     cosine = agreement(found, runs[0][0]).cosine

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 GPU_COMMAND = "clonelens models runtime gpu"
 CPU_RUNTIME, GPU_RUNTIME = "onnxruntime", "onnxruntime-gpu"
 _CUDA = "CUDAExecutionProvider"
+_SLOWER_FUSIONS = ["SkipLayerNormFusion"]
 # An ONNX model that copies one float: enough to make the runtime load CUDA and reach a card.
 _PROBE = bytes.fromhex(
     "08083a370a100a017812017922084964656e746974791201675a0f0a0178120a0a08080112040a020801"
@@ -90,7 +91,9 @@ def open_session(graph: Path, device: str) -> "InferenceSession":
     options.log_severity_level = 4
     provider = _CUDA if device == "cuda" else "CPUExecutionProvider"
     try:
-        session = onnxruntime.InferenceSession(str(graph), options, [provider], enable_fallback=False)
+        session = onnxruntime.InferenceSession(
+            str(graph), options, [provider], enable_fallback=False, disabled_optimizers=_SLOWER_FUSIONS
+        )
     except Exception as error:
         raise ModelUnavailableError(
             f"cannot load {graph} ({_first_line(error)}); delete it, then download or export the model again"

@@ -68,6 +68,8 @@ def quantise(graph: Path, peaks: Peaks, target: Path) -> None:
         _even_out_channels(model.graph, node, weight, peaks[node.input[0]])
         if weight.dims[0] > weight.dims[1]:
             _even_out_tokens(model.graph, node)
+    for node in [node for node in model.graph.node if node.op_type == "SkipLayerNormalization"]:
+        _split_normalisation(model.graph, node)
     OnnxModel(model).topological_sort(is_deterministic=True)
     quantize_dynamic(
         model,
@@ -110,12 +112,24 @@ def _even_out_channels(
 
 
 def _even_out_tokens(graph: onnx.GraphProto, node: onnx.NodeProto) -> None:
-    """Divides each token by its norm, and multiplies after. Special tokens dwarf the rest in wide layers."""
-    norms = _append(graph, "ReduceL2", node.input[0], _constant(graph, np.array([-1], np.int64)))
-    norms = _append(graph, "Add", norms, _constant(graph, np.array(1e-6, np.float32)))
-    node.input[0] = _append(graph, "Div", node.input[0], norms)
+    """Divides each token by its peak, and multiplies after. Special tokens dwarf the rest in wide layers."""
+    peaks = _append(graph, "ReduceMax", node.input[0], _constant(graph, np.array([-1], np.int64)))
+    peaks = _append(graph, "Max", peaks, _constant(graph, np.array(1e-2, np.float32)))
+    node.input[0] = _append(graph, "Div", node.input[0], peaks)
     output, node.output[0] = node.output[0], f"{node.output[0]}/unscaled"
-    graph.node.append(helper.make_node("Mul", [node.output[0], norms], [output], f"{output}/scaled"))
+    graph.node.append(helper.make_node("Mul", [node.output[0], peaks], [output], f"{output}/scaled"))
+
+
+def _split_normalisation(graph: onnx.GraphProto, node: onnx.NodeProto) -> None:
+    """On the CPU the fused operator takes a quarter of a small model's time, and its parts far less."""
+    if any(node.output[1:]):
+        return
+    states, skipped, *affine = node.input
+    for term in (*affine[2:], skipped):
+        states = _append(graph, "Add", states, term)
+    attributes = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
+    inputs, outputs = [states, *affine[:2]], node.output[:1]
+    node.CopyFrom(helper.make_node("LayerNormalization", inputs, outputs, node.name, **attributes))
 
 
 def _append(graph: onnx.GraphProto, operator: str, *inputs: str) -> str:
