@@ -12,10 +12,11 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from clonelens.datatypes import Confidence, Omission
+from clonelens.escaping import printable
 from clonelens.reports.findings import FINDING_FORMATS, Finding, Findings, Rule, render_findings
 from clonelens.reports.markdown_text import plain
 from clonelens.reports.report import FORMATS, View, render
-from clonelens.reports.wording import printable, removable_lines
+from clonelens.reports.wording import removable_lines
 from tests.reports.samples import (
     BASE,
     HOSTILE_NAME,

@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from clonelens.datatypes import CloneType, Confidence
+from clonelens.escaping import printable
 from clonelens.reports.findings import findings_of, render_findings
 from clonelens.reports.report import render
-from clonelens.reports.wording import printable
 from tests.reports.samples import HOSTILE_NAME, family, function, hostile_report, large_report, report
 from tests.support import SETTLE, SETTLE_EDITED, SETTLE_RENAMED
 

@@ -46,9 +46,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from clonelens.escaping import printable
     from clonelens.evaluation.floors import breaches, parse_floor
     from clonelens.evaluation.render import RENDERERS
-    from clonelens.reports.wording import printable
 
     floors = [parse_floor(text) for text in arguments.fail_under]
     check_output(arguments.output)

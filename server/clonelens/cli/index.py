@@ -74,7 +74,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _summary(index: str, outcome: "Outcome", limit: int | None) -> str:
-    from clonelens.reports.wording import counted, printable
+    from clonelens.escaping import printable
+    from clonelens.reports.wording import counted
 
     libraries = counted(len(outcome.libraries), "library")
     counts = (

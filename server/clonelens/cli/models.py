@@ -9,8 +9,8 @@ from clonelens.encoders.loading import obtain, remedy
 from clonelens.encoders.manifest import BUILTIN, encoder_names, find_manifest, user_folder
 from clonelens.encoders.store import locate
 from clonelens.engine.matcher import load_calibration
+from clonelens.escaping import printable
 from clonelens.reports.json import json_text
-from clonelens.reports.wording import printable
 
 _VERIFIED = {"real weights": "yes", "stand-in": "no, a stand-in only", None: "unknown"}
 _EXAMPLES = {

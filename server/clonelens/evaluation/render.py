@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 
+from clonelens.escaping import printable
 from clonelens.evaluation import plots
 from clonelens.evaluation.results import Metric, Result
 from clonelens.reports.json import json_text
 from clonelens.reports.markdown_text import plain
 from clonelens.reports.page import escape, page, table, tiles
-from clonelens.reports.wording import counted, printable
+from clonelens.reports.wording import counted
 
 # The first row holds the headers.
 Table = list[list[str]]

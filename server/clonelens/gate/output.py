@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from clonelens.escaping import printable
 from clonelens.files import shown_path
 from clonelens.gate.verdict import KINDS
 from clonelens.reports.findings import Finding, Findings, Rule
 from clonelens.reports.json import json_text, member_record, omission_records
 from clonelens.reports.text import Ink, paint
-from clonelens.reports.wording import full_reason, likeness, location, printable
+from clonelens.reports.wording import full_reason, likeness, location
 
 _MOST_TWINS = 3
 _MOST_MADE = 5

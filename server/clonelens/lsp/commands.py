@@ -9,13 +9,13 @@ import msgspec
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from clonelens.escaping import printable
 from clonelens.lsp import queries, requests, wording
 from clonelens.lsp.documents import path_of, write_view
 from clonelens.lsp.findings import Ranking, Site
 from clonelens.lsp.inbox import Need
 from clonelens.lsp.server import Server
 from clonelens.lsp.settings import apply_options
-from clonelens.reports.wording import printable
 
 SHOW_TWINS = "clonelens.showTwins"
 SHOW_DRIFT = "clonelens.showDrift"

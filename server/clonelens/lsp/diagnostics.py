@@ -2,10 +2,10 @@
 
 from lsprotocol import types
 
+from clonelens.escaping import printable
 from clonelens.lsp import wording
 from clonelens.lsp.findings import Clone, Drift, Findings
 from clonelens.lsp.options import Options
-from clonelens.reports.wording import printable
 
 SOURCE = "clonelens"
 _LINKED_TWINS = 10

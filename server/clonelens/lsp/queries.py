@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from clonelens.datatypes import CloneType, Confidence, Function, Pair
 from clonelens.errors import CloneLensError
+from clonelens.escaping import printable
 from clonelens.lsp.documents import Document, path_of, split_lines
 from clonelens.lsp.findings import Ranking, Site
 from clonelens.reports import wording
@@ -121,9 +122,7 @@ def unified_diff(analysis: "Analysis", twin: Site, function: Site) -> str:
             site.start_line - 1 : site.end_line
         ]
         sides.append(textwrap.dedent("\n".join(lines)).split("\n"))
-    before, after = (
-        wording.printable(f"{site.path}:{site.start_line} {site.name}") for site in (twin, function)
-    )
+    before, after = (printable(f"{site.path}:{site.start_line} {site.name}") for site in (twin, function))
     diff = difflib.unified_diff(sides[0], sides[1], before, after, n=max(map(len, sides)), lineterm="")
     return (
         "\n".join(

@@ -3,8 +3,9 @@
 import posixpath
 
 from clonelens.datatypes import CloneType, percent
+from clonelens.escaping import printable
 from clonelens.lsp.findings import Clone, Drift, Match, Site
-from clonelens.reports.wording import counted, likeness, printable
+from clonelens.reports.wording import counted, likeness
 
 # Files that go by the name of their folder.
 _NAMELESS_FILES = frozenset({"__init__", "index", "mod"})

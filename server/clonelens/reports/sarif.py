@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from clonelens import __version__
 from clonelens.datatypes import Function
+from clonelens.escaping import printable
 from clonelens.files import shown_path
 from clonelens.reports import wording
 from clonelens.reports.findings import Finding, Findings, Rule, findings_of
@@ -95,7 +96,7 @@ def _artifact(path: str, base: str) -> dict[str, str]:
 
 def _message(*lines: str) -> dict[str, str]:
     """Even plain messages have syntax: square brackets make links, and braces make placeholders."""
-    text = "\n".join(wording.printable(line) for line in lines)
+    text = "\n".join(printable(line) for line in lines)
     if "](" in text:
         text = re.sub(r"[\[\]\\]", r"\\\g<0>", text)
     return {"text": text.replace("{", "{{").replace("}", "}}")}

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from clonelens.datatypes import CloneType, Confidence, Family, Function, Omission, Scan, percent
-from clonelens.escaping import printable as printable
 from clonelens.files import shown_path
 
 

@@ -6,6 +6,7 @@ from textwrap import fill
 
 import msgspec
 
+from clonelens.escaping import printable
 from clonelens.evaluation import plots
 from clonelens.evaluation.render import aligned, markdown_table
 from clonelens.evaluation.study.analysis import Study
@@ -13,7 +14,6 @@ from clonelens.evaluation.study.sections import Section, sections
 from clonelens.reports.json import json_text
 from clonelens.reports.markdown_text import fenced, plain
 from clonelens.reports.page import escape, page, table
-from clonelens.reports.wording import printable
 
 _STYLE = """
 main { max-width: 1200px; }
