@@ -6,6 +6,7 @@ CORPUS is the folder of corpus.py, which fetches what is missing there. Run it o
 """
 
 import argparse
+import inspect
 import os
 import re
 import shutil
@@ -136,7 +137,7 @@ def recipe(workspace: Workspace) -> Rows:
 def features(workspace: Workspace) -> Rows:
     yield from daily(workspace, OTHERS[workspace.folder.name.partition("@")[0]])
     path, line = workspace.busy_line
-    commands: dict[str, Sequence[str]] = {"find": ("find", f"{path}:{line}")}
+    commands: dict[str, Sequence[str]] = {"The find command": ("find", f"{path}:{line}")}
     commands |= {f"Report as {name}": ("scan", "--format", name) for name in REPORTS}
     commands["eval --inject"] = ("eval", "--inject", ".")
     commands["Ensemble of builtin and minilm, cold"] = ("scan", "--encoder=builtin", "--encoder=minilm")
@@ -148,8 +149,7 @@ def features(workspace: Workspace) -> Rows:
 def growth(source: Path, scratch: Path, repeats: int) -> Rows:
     """Cold default scans of a tenth of the files and of all, then of 500 and 5,000 near copies."""
     files = sorted(source.rglob("*.java"))
-    text = read_text(Path(corpus.__file__))
-    function = text[text.index("def fetch(") :].partition("\n\n\n")[0]
+    function = inspect.getsource(benchmark_editor.measure_growth)
     times: dict[str, list[float]] = {"Real code": [], "One family": []}
     for share in (10, 1):
         real, family = scratch / f"inputs/real-{share}", scratch / f"inputs/family-{share}"
@@ -158,7 +158,7 @@ def growth(source: Path, scratch: Path, repeats: int) -> Rows:
         for number, file in enumerate(files[::share]):
             shutil.copy(file, real / f"{number}.java")
         for number in range(500 // share):
-            variants = (function.replace("releases", f"releases_{number}_{part}") for part in range(10))
+            variants = (function.replace("figures", f"figures_{number}_{part}") for part in range(10))
             (family / f"{number}.py").write_text("\n\n".join(variants), encoding="utf-8")
         for name, folder in zip(times, (real, family), strict=True):
             times[name].append(Workspace(folder, scratch, repeats).cold("scan").wall)
