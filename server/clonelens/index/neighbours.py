@@ -23,6 +23,7 @@ GRAPH_FROM = 100_000
 _SCALE = 2048
 _BLOCK_CELLS = 1 << 22
 _GRAPH_SURPLUS = 3
+_MANY_TIES = 4
 _COLUMNS = ("_keys", "_alive", "_passive", "_stale", "_bar")
 
 
@@ -245,7 +246,13 @@ def top_columns(
         # The count-th largest of the maxima of some groups cannot exceed the count-th largest cell.
         maxima = similarities[:, : width - width % groups].reshape(height, -1, groups).max(axis=1)
         bars = np.maximum(bars, np.partition(maxima, -count, axis=1)[:, -count])
-    row, column = np.divmod(np.flatnonzero(similarities >= bars[:, None]), max(width, 1))
+    reached = similarities >= bars[:, None]
+    if keys.ndim == 1 and np.count_nonzero(reached) > _MANY_TIES * count * height:
+        # A family of equal vectors ties at the bar. Only its lowest keys can win, so the rest are not sorted.
+        by_key = np.argsort(keys)
+        tied = (similarities == bars[:, None]).take(by_key, axis=1)
+        reached ^= (tied & (tied.cumsum(axis=1, dtype=np.int32) > count)).take(np.argsort(by_key), axis=1)
+    row, column = np.divmod(np.flatnonzero(reached), max(width, 1))
     values = similarities[row, column]
     order = np.lexsort((np.broadcast_to(keys, similarities.shape)[row, column], -values, row))
     order = order[np.arange(len(row)) - np.searchsorted(row, row) < count]
