@@ -26,15 +26,11 @@ def test_a_download_holds_nothing_up_and_ends_in_a_reload(project, monkeypatch):
 
 
 def test_a_settings_file_cannot_start_a_download(project, monkeypatch):
-    asked = []
-
-    def load_encoder(name, settings, observer):
-        asked.append(settings.may_download)
-        raise ModelUnavailableError("not here")
-
-    monkeypatch.setattr(loading, "load_encoder", load_encoder)
+    downloads = []
+    monkeypatch.setattr(loading, "locate", lambda *_: None)
+    monkeypatch.setattr(loading, "obtain", lambda name, *_: downloads.append(name))
     write(project, {"clonelens.toml": 'encoder = ["minilm"]'})
     models = Models(SILENT, Inbox(), print)
     with models.open_engine([str(project)], {}) as engine:
         assert engine.settings.effective_profile == "fast"
-    assert asked == [False] and "not here" in models.notice
+    assert downloads == [] and "clonelens models download minilm" in models.notice
