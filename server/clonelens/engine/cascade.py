@@ -18,13 +18,12 @@ from clonelens.engine.parsing import syntax_fingerprint
 from clonelens.engine.space import Space
 from clonelens.errors import ModelUnavailableError
 from clonelens.index.cache import digest
-from clonelens.index.neighbours import Keys, Vectors, cosines
+from clonelens.index.neighbours import Keys, Vectors, paired_cosines, positions_of
 from clonelens.matching import alignment, scores, signals
 from clonelens.matching.alignment import Indices
 
 _MIN_CANDIDATES = 10
 _UNDECIDED = -1.0
-_PAIRS_PER_BATCH = 16384
 
 
 class Cascade:
@@ -97,9 +96,7 @@ class Cascade:
     def _cosines(
         self, encoder: CachedEncoder[Body], bodies: Mapping[int, Body], first: Indices, second: Indices
     ) -> Vectors:
-        vectors = encoder.vectors(bodies, self._context.observer)
-        batches = [slice(start, start + _PAIRS_PER_BATCH) for start in range(0, len(first), _PAIRS_PER_BATCH)]
-        return np.concatenate([cosines(vectors[first[batch]], vectors[second[batch]]) for batch in batches])
+        return paired_cosines(encoder.vectors(bodies, self._context.observer), first, second)
 
     def _verdicts(
         self, a: Keys, b: Keys, found: scores.Scores, types: NDArray[np.uint8], bodies: Mapping[int, Body]
@@ -145,8 +142,8 @@ class _Bodies(dict[int, Body]):
 
 def _distinct(a: Keys, b: Keys, bodies: Mapping[int, Body]) -> tuple[dict[int, Body], Indices, Indices]:
     """The bodies that some pairs involve, and each pair as two positions among them."""
-    keys, positions = np.unique(np.concatenate((a, b)), return_inverse=True)
-    return {key: bodies[key] for key in keys.tolist()}, positions[: len(a)], positions[len(a) :]
+    keys, first, second = positions_of(a, b)
+    return {key: bodies[key] for key in keys}, first, second
 
 
 def _code_fingerprint(*modules: ModuleType) -> int:

@@ -13,12 +13,10 @@ from clonelens.engine.embedding import CachedEncoder
 from clonelens.engine.matcher import Context
 from clonelens.engine.space import Space
 from clonelens.index.cache import digest
-from clonelens.index.neighbours import Keys, Vectors, cosines
+from clonelens.index.neighbours import Keys, Vectors, paired_cosines, positions_of
 from clonelens.matching.pairs import Members
 
 Embed = Callable[[Sequence[Function]], Vectors]
-
-_PAIRS_PER_BATCH = 8192
 
 
 class EncoderSpace(Space):
@@ -82,9 +80,9 @@ class EncoderSpace(Space):
 
     def cosines(self, a: Keys, b: Keys) -> Vectors:
         """Of bodies in the workspace."""
-        keys, positions = np.unique(np.concatenate((a, b)), return_inverse=True)
-        vectors = np.array([self._vectors[key] for key in keys.tolist()], np.float32)
-        return paired_cosines(vectors, positions[: len(a)], positions[len(a) :])
+        keys, first, second = positions_of(a, b)
+        vectors = np.array([self._vectors[key] for key in keys], np.float32)
+        return paired_cosines(vectors, first, second)
 
     def _read(self, functions: Sequence[Function]) -> Vectors:
         inputs = [(dedent(self._context.source(function)), function.language) for function in functions]
@@ -92,12 +90,6 @@ class EncoderSpace(Space):
         distinct = dict(zip(keys, inputs, strict=True))
         rows = {key: row for row, key in enumerate(distinct)}
         return self.transformer.vectors(distinct, self._context.observer)[[rows[key] for key in keys]]
-
-
-def paired_cosines(vectors: Vectors, first: NDArray[np.intp], second: NDArray[np.intp]) -> Vectors:
-    batches = [slice(start, start + _PAIRS_PER_BATCH) for start in range(0, len(first), _PAIRS_PER_BATCH)]
-    found = [cosines(vectors[first[batch]], vectors[second[batch]]) for batch in batches]
-    return np.concatenate([np.zeros(0, np.float32), *found])
 
 
 def _nested_pairs(key: int, function: Function) -> list[tuple[int, int]]:

@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 from clonelens.datatypes import Confidence, Function, Link, Verdict
 from clonelens.encoders.manifest import BUILTIN
 from clonelens.engine.cascade import Cascade
-from clonelens.engine.encoder_space import EncoderSpace, paired_cosines
+from clonelens.engine.encoder_space import EncoderSpace
 from clonelens.engine.matcher import Context
 from clonelens.engine.space import Space
 from clonelens.errors import CloneLensError
-from clonelens.index.neighbours import Keys, Vectors
+from clonelens.index.neighbours import Keys, Vectors, paired_cosines
 from clonelens.matching.fusion import Ranking, Scores, on_scale_of, weights_for
 
 DEEP_ENCODERS = (BUILTIN, "minilm", "codet5p-110m")

@@ -24,6 +24,7 @@ _SCALE = 2048
 _BLOCK_CELLS = 1 << 22
 _GRAPH_SURPLUS = 3
 _MANY_TIES = 4
+_PAIRS_PER_BATCH = 8192
 _COLUMNS = ("_keys", "_alive", "_passive", "_stale", "_bar")
 
 
@@ -234,6 +235,19 @@ def cosines(first: Vectors, second: Vectors) -> Vectors:
     """Row by row, exactly as the index computes them."""
     products: Vectors = np.einsum("rd,rd->r", rounded(first), rounded(second)) / np.float32(_SCALE**2)
     return products.clip(-1, 1)
+
+
+def paired_cosines(vectors: Vectors, first: Slots, second: Slots) -> Vectors:
+    """Of pairs of rows, a batch at a time so that memory stays small."""
+    batches = [slice(start, start + _PAIRS_PER_BATCH) for start in range(0, len(first), _PAIRS_PER_BATCH)]
+    found = [cosines(vectors[first[batch]], vectors[second[batch]]) for batch in batches]
+    return np.concatenate([np.zeros(0, np.float32), *found])
+
+
+def positions_of(a: Keys, b: Keys) -> tuple[list[int], Slots, Slots]:
+    """The distinct keys of some pairs, and each pair as two positions among them."""
+    keys, positions = np.unique(np.concatenate((a, b)), return_inverse=True)
+    return keys.tolist(), positions[: len(a)], positions[len(a) :]
 
 
 def top_columns(
