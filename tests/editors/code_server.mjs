@@ -92,6 +92,19 @@ function gestures(page) {
     see,
     /** Looks in every frame, for what is shown only briefly. Call it before causing that. */
     glimpse: (text) => page.waitForFunction((shown) => document.body.textContent.includes(shown), text),
+    /** For popups, which VS Code closes or skips when the editor is redrawn at the wrong moment. */
+    async summon(keys, popup) {
+      for (let triesLeft = 5; ; triesLeft--) {
+        await page.mouse.move(0, 0);
+        for (const key of keys) await page.keyboard.press(key);
+        try {
+          return await popup.waitFor({ timeout: 8_000 });
+        } catch (error) {
+          if (triesLeft === 0) throw error;
+          await page.keyboard.press("Escape");
+        }
+      }
+    },
     run: (command) => pick(`>${command}`, command),
     async open(path, line = 1, column = 1) {
       const name = path.split("/").at(-1);

@@ -15,7 +15,7 @@ test("VS Code", async (session) => {
     ".vscode/settings.json": JSON.stringify({ "clonelens.path": "/nowhere/chosen-by-the-workspace" }),
     "msgspec.py": "raise SystemExit('code of the workspace was run')",
   });
-  const { page, home, close, see, glimpse, run, open, paste } = await openCodeServer(
+  const { page, home, close, see, glimpse, summon, run, open, paste } = await openCodeServer(
     process.env.CLONELENS_VSIX,
     project.path,
   );
@@ -50,7 +50,7 @@ test("VS Code", async (session) => {
     await see(".squiggly-warning").waitFor();
     await see(".codelens-decoration a", /1\sclone,\s\d+%/).waitFor();
     await open("payments.py", 4, 7);
-    await run("Show or Focus Hover");
+    await summon(["Control+k", "Control+i"], see(".monaco-hover", "logger.info"));
     const hover = await text(".monaco-hover", "logger.info");
     assert.match(hover, /Edited copy of billing\.settle_invoices, \d+%/);
     assert.match(hover, /invoices -> bills/);
@@ -113,8 +113,7 @@ test("VS Code", async (session) => {
     assert.equal(readdirSync(join(home, "data/User/globalStorage/clonelens.clonelens")).length, 1);
     await open("payments.py", 4, 7);
     await see(".squiggly-warning").waitFor();
-    await page.keyboard.press("Control+.");
-    await see(".action-widget .monaco-list-row", "Accept this copy").waitFor();
+    await summon(["Control+."], see(".action-widget .monaco-list-row", "Accept this copy"));
     while (!(await text(".action-widget .monaco-list-row.focused")).includes("Accept")) {
       await page.keyboard.press("ArrowDown");
     }
