@@ -1,7 +1,7 @@
 """Groups linked bodies into families, without letting a chain of links grow into one giant family."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 from xxhash import xxh3_64_hexdigest
@@ -33,15 +33,7 @@ def families_of(links: Sequence[Link], members: Members) -> list[Family]:
     anchored = {key: members[key][:1] if key in settled else members[key] for key in placed}
     families = [_family(tree, members) for tree in _trees(likely, members)]
     families += [_family(tree, anchored) for tree in _trees(possible, members)]
-    return sorted(
-        _outermost(families),
-        key=lambda family: (
-            family.confidence is not Confidence.LIKELY,
-            -family.removable_lines,
-            -family.score,
-            family.members[0].place,
-        ),
-    )
+    return ranked_families(_outermost(families))
 
 
 def families_of_pairs(pairs: Sequence[Pair]) -> list[Family]:
@@ -55,6 +47,27 @@ def families_of_pairs(pairs: Sequence[Pair]) -> list[Family]:
         a, b = sorted((pair.a.body.key, pair.b.body.key))
         links.add(Link(a, b, Verdict(pair.score, CloneType.T2 if a == b else pair.type, pair.confidence)))
     return families_of(list(links), members)
+
+
+def ranked_families(families: Iterable[Family]) -> list[Family]:
+    return sorted(
+        families,
+        key=lambda family: (
+            family.confidence is not Confidence.LIKELY,
+            -family.removable_lines,
+            -family.score,
+            family.members[0].place,
+        ),
+    )
+
+
+def farthest_type(pairs: Iterable[Pair]) -> CloneType:
+    return max({pair.type for pair in pairs}, key=TYPES.index)
+
+
+def mean_score(pairs: Sequence[Pair]) -> float:
+    """Rounded down to six places, so that only a family of equal bodies scores 1."""
+    return round(sum(pair.score for pair in pairs) / len(pairs) - 4.9e-7, 6)
 
 
 class _Group:
@@ -117,8 +130,8 @@ def _family(tree: Sequence[Link], members: Members) -> Family:
     lines = [function.lines for function in functions]
     return Family(
         id=xxh3_64_hexdigest(f"{confidence}{keys}".encode())[:12],
-        type=max({pair.type for pair in pairs}, key=TYPES.index),
-        score=round(sum(pair.score for pair in pairs) / len(pairs) - 4.9e-7, 6),
+        type=farthest_type(pairs),
+        score=mean_score(pairs),
         confidence=confidence,
         removable_lines=sum(lines) - max(lines),
         members=tuple(functions),

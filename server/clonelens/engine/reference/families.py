@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from clonelens.datatypes import Confidence, Family, Function, Pair
-from clonelens.matching.families import families_of_pairs
-from clonelens.matching.scores import TYPES
+from clonelens.datatypes import Family, Function, Pair
+from clonelens.matching.families import families_of_pairs, farthest_type, mean_score, ranked_families
 
 
 def families_across(pairs: Sequence[Pair]) -> list[Family]:
@@ -17,16 +16,7 @@ def families_across(pairs: Sequence[Pair]) -> list[Family]:
     for pair in pairs:
         between[frozenset((pair.a.body.key, ~pair.b.body.key))].append(pair)
     grouped = families_of_pairs([replace(pair, b=apart[pair.b.place]) for pair in pairs])
-    families = [joined for family in grouped if (joined := _across(family, between))]
-    return sorted(
-        families,
-        key=lambda family: (
-            family.confidence is not Confidence.LIKELY,
-            -family.removable_lines,
-            -family.score,
-            family.members[0].place,
-        ),
-    )
+    return ranked_families(joined for family in grouped if (joined := _across(family, between)))
 
 
 def _set_apart(function: Function) -> Function:
@@ -57,8 +47,8 @@ def _across(family: Family, between: dict[frozenset[int], list[Pair]]) -> Family
     ours, theirs = {pair.a.place: pair.a for pair in tree}, {pair.b.place: pair.b for pair in tree}
     return replace(
         family,
-        type=max((pair.type for pair in tree), key=TYPES.index),
-        score=round(sum(pair.score for pair in tree) / len(tree) - 4.9e-7, 6),
+        type=farthest_type(tree),
+        score=mean_score(tree),
         removable_lines=sum(function.lines for function in ours.values()),
         members=tuple(side[place] for side in (ours, theirs) for place in sorted(side)),
         pairs=tuple(tree),
