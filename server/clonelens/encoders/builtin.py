@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,8 +25,8 @@ class BuiltinEncoder:
 
     name = NAME
 
-    def __init__(self, weights: Path | None = None) -> None:
-        self._weights = weights or models_folder() / WEIGHTS_FILE
+    def __init__(self) -> None:
+        self._weights = models_folder() / WEIGHTS_FILE
 
     @cached_property
     def fingerprint(self) -> str:

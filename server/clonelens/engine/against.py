@@ -25,7 +25,6 @@ from clonelens.progress import SILENT, Observer
 Result = TypeVar("Result")
 Matches = list[tuple[Function, list[Pair]]]
 
-_MIN_CANDIDATES = 10
 _FIND_SURPLUS = 3
 # Memory is bounded by how many reference bodies are read at once.
 _CANDIDATES_PER_BATCH = 20_480
@@ -106,7 +105,7 @@ class Reference:
     def find(self, function: Function) -> list[Pair]:
         """The closest functions, best first: weaker and smaller ones too."""
         settings = self._engine.settings
-        floor = self._engine.context.calibration.weak if settings.min_score is None else settings.min_score
+        floor = self._engine.context.min_find_score
         criteria = Criteria(settings.top_n * _FIND_SURPLUS + 1, -2.0, 0, 0)
         asked = [replace(function, is_test=False)] if function.body.size else []
         found = self._consistently(lambda: self._match(asked, criteria, floor, SILENT))
@@ -157,10 +156,8 @@ class Reference:
             return self._match_files(sorted(entries), observer, exact=True)
 
     def _match_files(self, paths: Sequence[str], observer: Observer, exact: bool) -> Matches:
-        settings, context, entries = self._engine.settings, self._engine.context, self._engine.catalog.entries
-        is_strict = context.min_score >= context.calibration.possible
-        floor = context.calibration.candidate_cosine if is_strict else -2.0
-        count = max(settings.top_n, _MIN_CANDIDATES)
+        context, entries = self._engine.context, self._engine.catalog.entries
+        count, floor = context.candidate_count, context.candidate_floor
         by_criteria: defaultdict[Criteria, list[Function]] = defaultdict(list)
         for path in paths:
             if path in entries and not self._corpus.owns(path):

@@ -22,7 +22,6 @@ from clonelens.index.neighbours import Keys, Vectors, paired_cosines, positions_
 from clonelens.matching import alignment, scores, signals
 from clonelens.matching.alignment import Indices
 
-_MIN_CANDIDATES = 10
 _UNDECIDED = -1.0
 
 
@@ -35,8 +34,7 @@ class Cascade:
         self.transformer = self._load_transformer() if settings.effective_profile == "default" else None
         stages = [stage for stage in (self.builtin, self.transformer) if stage]
         self.encoders = tuple(stage.name for stage in stages)
-        floor = calibration.candidate_cosine if context.min_score >= calibration.possible else -2.0
-        count = max(settings.top_n, _MIN_CANDIDATES)
+        count, floor = context.candidate_count, context.candidate_floor
         self.spaces: Sequence[Space] = [Space(self._embed, count, floor, settings.cross_language)]
         code = str(_code_fingerprint(scores, signals, alignment, streams))
         scoring = digest(code, msgspec.json.encode(calibration), *(str(stage.space) for stage in stages))

@@ -181,7 +181,7 @@ class Engine:
         members = self.catalog.members
         keys = {key for space in self.matcher.spaces for key in space.nearest(function, count)}
         others = [other for key in keys for other in members[key]] + self._left_out_near(function, count)
-        floor = self.context.calibration.weak if self.settings.min_score is None else self.settings.min_score
+        floor = self.context.min_find_score
         pairs = self.compare(
             [
                 (function, other)

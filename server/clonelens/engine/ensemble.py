@@ -25,7 +25,6 @@ from clonelens.matching.fusion import Ranking, Scores, on_scale_of, weights_for
 
 DEEP_ENCODERS = (BUILTIN, "minilm", "codet5p-110m")
 
-_MIN_CANDIDATES = 10
 _FUSED_SHARE = 0.25
 _BELOW_IDENTICAL = 0.9999
 
@@ -42,7 +41,7 @@ class Ensemble:
             raise CloneLensError("an encoder is named twice; use --weight to make one count for more")
         self._weights = weights_for(len(self.encoders), settings.weight)
         self._cascade = Cascade(replace(context, settings=replace(settings, profile="fast", encoder=())))
-        count = max(settings.top_n, _MIN_CANDIDATES) if settings.align else settings.top_n
+        count = context.candidate_count if settings.align else settings.top_n
         lowest = -2.0 if settings.align else settings.min_score or -2.0
         builtin = self._cascade.spaces[0].embed
         self.encoder_spaces = [EncoderSpace(name, context, builtin, count, lowest) for name in self.encoders]

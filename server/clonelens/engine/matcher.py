@@ -15,6 +15,7 @@ from clonelens.progress import Observer
 from clonelens.settings import Settings
 
 CALIBRATION_FILE = "calibration.json"
+_MIN_CANDIDATES = 10
 
 
 class Context(msgspec.Struct, frozen=True):
@@ -32,6 +33,20 @@ class Context(msgspec.Struct, frozen=True):
     @property
     def min_score(self) -> float:
         return self.calibration.possible if self.settings.min_score is None else self.settings.min_score
+
+    @property
+    def min_find_score(self) -> float:
+        return self.calibration.weak if self.settings.min_score is None else self.settings.min_score
+
+    @property
+    def candidate_count(self) -> int:
+        """How many neighbours of each body are scored."""
+        return max(self.settings.top_n, _MIN_CANDIDATES)
+
+    @property
+    def candidate_floor(self) -> float:
+        """The built-in cosine that a neighbour needs: none, where weaker pairs than usual are wanted."""
+        return self.calibration.candidate_cosine if self.min_score >= self.calibration.possible else -2.0
 
 
 class Matcher(Protocol):

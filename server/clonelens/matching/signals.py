@@ -19,8 +19,8 @@ _PATTERN = 6
 class Signals(Struct, frozen=True):
     """One column for each pair.
 
-    More `likeness` never lowers a score. `traits` describe the two bodies rather than their overlap: their
-    size, and how much of them is logic rather than data or repetition. `shapes` decides the clone type.
+    More `likeness` never lowers a score. `traits` describe the two bodies rather than their overlap: how
+    much of them is control flow, calls or literals. `shapes` decides the clone type.
     """
 
     likeness: dict[str, Shares]
