@@ -16,8 +16,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import corpus
+from clonelens.core.errors import CloneLensError
 from clonelens.engine.engine import Engine
-from clonelens.errors import CloneLensError
 from clonelens.evaluation.datasets import open_data_sets
 from clonelens.evaluation.injection import inject
 from clonelens.evaluation.metrics import measure

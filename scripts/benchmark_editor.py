@@ -24,7 +24,7 @@ from pathlib import Path
 import psutil
 from pygls.uris import to_fs_path
 
-from clonelens.files import read_text
+from clonelens.core.files import read_text
 from clonelens.syntax.languages import language_of
 from editor_client import Editor, Json
 

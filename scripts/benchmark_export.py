@@ -19,14 +19,14 @@ import numpy as np
 import torch
 
 from clonelens.cli.console import Console
+from clonelens.core.settings import Settings
 from clonelens.encoders.download import download_checkpoint
-from clonelens.encoders.export.checkpoints import load_checkpoint
-from clonelens.encoders.export.pipeline import agreement, export_encoder, pytorch_vectors
 from clonelens.encoders.loading import load_encoder
 from clonelens.encoders.manifest import find_manifest, manifest_text
 from clonelens.encoders.transformer import Vectors, cores, length_sorted_batches
 from clonelens.engine.engine import Engine
-from clonelens.settings import Settings
+from clonelens.research.export.checkpoints import load_checkpoint
+from clonelens.research.export.pipeline import agreement, export_encoder, pytorch_vectors
 
 _WARM_UP = 4
 _TOKENS_PER_BATCH = (1, 2048)

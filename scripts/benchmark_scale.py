@@ -19,13 +19,13 @@ from statistics import median
 import psutil
 
 import corpus
-from clonelens.datatypes import Confidence, Pair
-from clonelens.engine.against import Reference
+from clonelens.core.datatypes import Confidence, Pair
+from clonelens.core.progress import SILENT
 from clonelens.engine.engine import Engine
-from clonelens.engine.parsing import usable_cores
+from clonelens.engine.parsing.parser import usable_cores
+from clonelens.engine.reference.against import Reference
 from clonelens.engine.reference.building import update_index
 from clonelens.engine.reference.runner import Runner
-from clonelens.progress import SILENT
 from measuring import CLONELENS, Cost, cost_of
 
 ROLES = ("scale", "heldout")

@@ -22,9 +22,9 @@ from tempfile import TemporaryDirectory
 
 import benchmark_editor
 import corpus
+from clonelens.core.files import read_text
 from clonelens.engine.engine import Engine
 from clonelens.evaluation.render import markdown_table
-from clonelens.files import read_text
 from measuring import CLONELENS, Cost, cost_of
 
 DAILY = ("django", "transformers")

@@ -18,8 +18,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from clonelens.datatypes import ParsedFile
-from clonelens.files import read_text
+from clonelens.core.datatypes import ParsedFile
+from clonelens.core.files import read_text
 from clonelens.syntax.extract import extract
 from clonelens.syntax.languages import language_of
 

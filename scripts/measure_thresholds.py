@@ -11,7 +11,7 @@ import argparse
 import numpy as np
 from numpy.typing import NDArray
 
-from clonelens.datatypes import Confidence
+from clonelens.core.datatypes import Confidence
 from clonelens.encoders.manifest import find_manifest
 from clonelens.engine.engine import Engine
 

@@ -15,9 +15,9 @@ from pathlib import Path
 
 import numpy as np
 
-from clonelens.datatypes import Confidence, Function
+from clonelens.core.datatypes import Confidence, Function
+from clonelens.core.files import shown_path
 from clonelens.engine.engine import Engine
-from clonelens.files import shown_path
 
 COLUMNS = ("repository", "path_a", "start_a", "path_b", "start_b", "confidence", "grade")
 LOWEST_CLONE_GRADE = 2

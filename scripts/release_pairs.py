@@ -16,11 +16,11 @@ from pathlib import Path
 import numpy as np
 from rapidfuzz.distance import LCSseq
 
-from clonelens.datatypes import Function
+from clonelens.core.datatypes import Function
+from clonelens.core.files import shown_path
 from clonelens.engine.engine import Engine
 from clonelens.evaluation.anatomy import dissect
 from clonelens.evaluation.mutation import renamed
-from clonelens.files import shown_path
 
 MIN_KEPT = 0.5
 MIN_TOKENS = 50

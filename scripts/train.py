@@ -13,9 +13,9 @@ import msgspec
 import torch
 
 import corpus
+from clonelens.core.files import models_folder
 from clonelens.encoders.builtin import WEIGHTS_FILE
-from clonelens.engine.matcher import CALIBRATION_FILE, load_calibration
-from clonelens.files import models_folder
+from clonelens.search.matcher import CALIBRATION_FILE, load_calibration
 from training.calibration import ablation, calibrate
 from training.encoder import train
 from training.examples import gather, released

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from clonelens.cli.main import main
+from clonelens.core.progress import Observer
 from clonelens.engine.engine import Engine
-from clonelens.progress import Observer
 from clonelens.reports.report import FORMATS
 from clonelens.syntax.extract import extract
 from clonelens.syntax.languages import language_of

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
-from clonelens.datatypes import Body
+from clonelens.core.datatypes import Body
+from clonelens.core.progress import SILENT
+from clonelens.core.settings import Settings
 from clonelens.encoders.builtin import BuiltinEncoder
 from clonelens.encoders.loading import load_encoder
 from clonelens.encoders.prose import prose_of
-from clonelens.matching.scores import Calibration, Network, Scores, is_undecided, revised_odds
-from clonelens.matching.signals import Signals, signals_of
-from clonelens.progress import SILENT
-from clonelens.settings import Settings
+from clonelens.search.scores import Calibration, Network, Scores, is_undecided, revised_odds
+from clonelens.search.signals import Signals, signals_of
 from training.labelled import Labelled
 from training.network import fit_network
 

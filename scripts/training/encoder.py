@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from clonelens.datatypes import Body
+from clonelens.core.datatypes import Body
 from clonelens.encoders.features import FEATURES, HASH_BITS, KINDS, features_of
 from training.examples import MAX_TOKENS, Copies, Examples
 from training.export import Tables

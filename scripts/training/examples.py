@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from random import Random
 
-from clonelens.datatypes import Body, Function, TokenKind
+from clonelens.core.datatypes import Body, Function, TokenKind
 from clonelens.engine.engine import Engine
 from clonelens.evaluation.anatomy import WORD, Anatomy, dissect
 from clonelens.evaluation.datasets import read_records

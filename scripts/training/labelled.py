@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from clonelens.datatypes import Body
+from clonelens.core.datatypes import Body
 from clonelens.engine.engine import Engine
 from corpus import Release
 from noise import read_labels

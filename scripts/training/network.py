@@ -5,8 +5,8 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from clonelens.matching.scores import Network
-from clonelens.matching.signals import Signals
+from clonelens.search.scores import Network
+from clonelens.search.signals import Signals
 
 MEMBERS = 4
 UNITS = 4

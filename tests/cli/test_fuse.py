@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clonelens.cli.main import main
-from clonelens.errors import CloneLensError
+from clonelens.core.errors import CloneLensError
 from clonelens.reports.pair_lists import read_pair_list
 from tests.support import write
 

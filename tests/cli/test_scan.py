@@ -78,4 +78,4 @@ def test_a_text_report_loads_no_other_format(scan):
     command = [sys.executable, "-c", program, "scan", "--profile", "fast"]
     loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
     assert "clonelens.reports.text" in loaded
-    assert not loaded & {"clonelens.reports.html", "clonelens.matching.differences", "rich"}
+    assert not loaded & {"clonelens.reports.html", "clonelens.diff.differences", "rich"}

@@ -6,8 +6,8 @@ import pytest
 pytest.importorskip("statsmodels")
 
 from clonelens.cli.main import main
+from clonelens.core.settings import FUSION_METHODS
 from clonelens.encoders.transformer import TransformerEncoder
-from clonelens.settings import FUSION_METHODS
 from tests.encoders.tiny_models import install_encoder
 from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, SHORTEST_PATH, write
 

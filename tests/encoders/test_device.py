@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import onnxruntime
 import pytest
 
+from clonelens.core.errors import CloneLensError
 from clonelens.encoders import device, runtime
 from clonelens.encoders.device import CPU_RUNTIME, GPU_RUNTIME, choose_device, installed_runtimes
-from clonelens.errors import CloneLensError
 
 CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 

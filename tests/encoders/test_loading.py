@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clonelens.cli.main import main
+from clonelens.core.errors import CloneLensError, ModelUnavailableError
+from clonelens.core.settings import Settings
 from clonelens.encoders.loading import load_encoder
 from clonelens.encoders.manifest import encoder_names, find_manifest, manifest_text, read_manifest
 from clonelens.encoders.transformer import length_sorted_batches
-from clonelens.errors import CloneLensError, ModelUnavailableError
-from clonelens.settings import Settings
 from tests.encoders.tiny_models import SOURCES, install_encoder, write_model
 
 PYTHON = ["python"] * len(SOURCES)

@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
-from clonelens.datatypes import CloneType, Confidence
+from clonelens.core.datatypes import CloneType, Confidence
+from clonelens.core.errors import CloneLensError
+from clonelens.core.files import shown_path
 from clonelens.engine.engine import Engine
-from clonelens.errors import CloneLensError
-from clonelens.files import shown_path
 from tests.engine.reference.corpora import CLOSE, against, build, edited, found, invented, modules, update
 from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, SETTLE_RENAMED, SHORTEST_PATH, write
 

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
+from clonelens.core.progress import Observer
 from clonelens.engine.engine import Engine
-from clonelens.progress import Observer
 from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, SETTLE_RENAMED, SHORTEST_PATH, write
 
 FAST = {"profile": "fast"}
@@ -73,7 +73,7 @@ def test_any_history_equals_a_fresh_scan(project, tmp_path, monkeypatch, seed, p
 
 
 def test_the_transformer_is_asked_only_where_it_can_change_a_verdict(project, monkeypatch):
-    monkeypatch.setattr("clonelens.matching.scores.is_undecided", lambda odds, calibration: odds < 0)
+    monkeypatch.setattr("clonelens.search.scores.is_undecided", lambda odds, calibration: odds < 0)
     write(project, {"a.py": SETTLE + SETTLE_EDITED + SHORTEST_PATH})
     with Engine([project], {"profile": "default", "min_score": 0}) as engine:
         engine.load()
@@ -108,8 +108,8 @@ def test_a_restart_parses_and_embeds_nothing(project, monkeypatch):
     with Engine([project], FAST) as engine:
         engine.load()
         before = engine.scan()
-    monkeypatch.setattr("clonelens.engine.pool._start_process", None)
-    monkeypatch.setattr("clonelens.matching.scores.first_odds", None)
+    monkeypatch.setattr("clonelens.engine.parsing.worker._start_process", None)
+    monkeypatch.setattr("clonelens.search.scores.first_odds", None)
     with Engine([project], FAST) as engine:
         engine.load()
         assert engine.scan() == before

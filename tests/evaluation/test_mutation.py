@@ -4,7 +4,7 @@ from random import Random
 import pytest
 import tree_sitter
 
-from clonelens.datatypes import KIND_MASK, TokenKind
+from clonelens.core.datatypes import KIND_MASK, TokenKind
 from clonelens.evaluation.anatomy import dissect
 from clonelens.evaluation.mutation import T1, T2, Recipe, donors_from, mutate, renamed
 from clonelens.syntax.extract import extract_snippet

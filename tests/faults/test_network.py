@@ -67,7 +67,7 @@ def test_native_libraries_open_no_network_socket_either(served, project, tmp_pat
     trace = ["strace", "-f", "--seccomp-bpf", "-e", "trace=socket,connect,execve", "-o", tmp_path / "calls"]
     subprocess.run([*trace, *COMMAND, *SCAN, "--encoder", "minilm"], capture_output=True, check=True)
     calls = (tmp_path / "calls").read_text()
-    assert "clonelens.engine.worker" in calls and "AF_INET" not in calls
+    assert "clonelens.engine.parsing.process" in calls and "AF_INET" not in calls
 
 
 def test_a_download_killed_half_way_is_made_good_by_the_next_scan(served, monkeypatch):

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from clonelens.cli.main import main
-from clonelens.engine import pool
+from clonelens.engine.parsing import worker as pool
 from tests.faults.running import COMMAND, PAIR, SCAN, linux_only, outcome, posix_only, refusal, scanned
 from tests.lsp.driver import COMMAND as SERVER
 from tests.lsp.driver import PLAIN, Driver
@@ -18,7 +18,7 @@ from tests.support import SETTLE, clonelens, write
 
 SABOTAGE = """
 import ctypes, os, re, sys
-if "clonelens.engine.worker" in sys.orig_argv:
+if "clonelens.engine.parsing.process" in sys.orig_argv:
     import clonelens.syntax.extract as module
     real = module.extract
     def extract(text, language):
@@ -83,7 +83,9 @@ def test_a_file_that_ran_out_of_memory_is_tried_again(sabotage, pair, at_start, 
     ("module", "command"), [("tree_sitter", "scan"), ("tree_sitter_python", "check"), ("bs4", "scan")]
 )
 def test_a_broken_installation_is_an_error_and_no_verdict(pair, at_start, module, command):
-    at_start(f"import sys\nif 'clonelens.engine.worker' in sys.orig_argv: sys.modules[{module!r}] = None")
+    at_start(
+        f"import sys\nif 'clonelens.engine.parsing.process' in sys.orig_argv: sys.modules[{module!r}] = None"
+    )
     message = refusal(clonelens(command, "--profile", "fast"))
     assert "the python parser cannot start" in message and module in message
     at_start("")
@@ -103,7 +105,8 @@ def test_a_stuck_worker_ends_with_the_command(sabotage, tmp_path, number, code):
     announce = f"held = open({str(pipe)!r}, 'w'); print(os.getpid(), file=held, flush=True)"
     sabotage(f"{announce}; {STUCK_IN_NATIVE_CODE}")
     # Without a deadline, only the parent's end can stop the worker.
-    program = "import clonelens.engine.pool as p, clonelens.cli.main as m; p.SECONDS_PER_FILE = 1e6; m.run()"
+    program = "import clonelens.engine.parsing.worker as p, clonelens.cli.main as m"
+    program += "; p.SECONDS_PER_FILE = 1e6; m.run()"
     with (
         subprocess.Popen(
             [*COMMAND[:2], "-c", program, *SCAN], stderr=subprocess.PIPE, preexec_fn=_hear_interrupts
@@ -143,7 +146,7 @@ def test_a_real_file_too_big_for_a_memory_cap_costs_itself(pair, at_start):
     write(pair, {"table.c": "int f(int x) { return " + "x + 1 +\n" * 1_500_000 + "0; }\n"})
     at_start(
         "import sys, resource\n"
-        "if 'clonelens.engine.worker' in sys.orig_argv:\n"
+        "if 'clonelens.engine.parsing.process' in sys.orig_argv:\n"
         "    resource.setrlimit(resource.RLIMIT_DATA, (200 << 20,) * 2)"
     )
     families, skipped = scanned(clonelens(*SCAN))

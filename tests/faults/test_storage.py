@@ -25,8 +25,8 @@ def watch(frame, event, function):
         steps += 1
         if steps == int(os.environ["KILL_AT"]):
             os.kill(os.getpid(), 9)
-if "clonelens.engine.worker" not in sys.orig_argv:
-    import clonelens.engine.engine, clonelens.engine.cascade, onnxruntime
+if "clonelens.engine.parsing.process" not in sys.orig_argv:
+    import clonelens.engine.engine, clonelens.search.cascade, onnxruntime
     sys.setprofile(watch)
     threading.setprofile(watch)
 """.replace("{names}", "('executemany', 'executescript', 'fsync')")

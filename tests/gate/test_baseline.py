@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clonelens.errors import CloneLensError
+from clonelens.core.errors import CloneLensError
 from clonelens.gate.baseline_file import Record, baseline_text, parse_baseline
 from tests.gate.samples import PAIR, everything, fixed
 from tests.support import PARSE_HEADERS, SETTLE, SETTLE_RENAMED, SHORTEST_PATH

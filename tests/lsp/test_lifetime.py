@@ -12,7 +12,7 @@ PROGRESS = PLAIN | {"window": {"workDoneProgress": True}}
 NEAR = {"app/a.py": SETTLE, "app/b.py": SETTLE}
 FILLER = {f"filler/f{number}.py": f"x = {number}\n" for number in range(200)}
 # Indexing stops short of its end, but lets edits and requests through.
-ENDLESS = """import clonelens.lsp.indexing as i, time
+ENDLESS = """import clonelens.live.indexing as i, time
 read = i.Indexing.read_some
 def slowly(self):
     step = read(self)
@@ -49,7 +49,7 @@ def test_a_restart_warns_before_the_workspace_is_read_but_never_wrongly(start, p
     assert editor.shut_down() == 0
 
     (project / "c.py").write_text("pass")
-    stuck = "import clonelens.lsp.indexing as i, time\ni.Indexing.discover = lambda *_: time.sleep(999)"
+    stuck = "import clonelens.live.indexing as i, time\ni.Indexing.discover = lambda *_: time.sleep(999)"
     editor = start(command=server_after(stuck))
     editor.show("a.py")
     editor.twins("a.py", "b.py")

@@ -1,10 +1,10 @@
 from threading import Event
 
+from clonelens.core.errors import ModelUnavailableError
+from clonelens.core.progress import SILENT
 from clonelens.encoders import loading
-from clonelens.errors import ModelUnavailableError
-from clonelens.lsp.inbox import Inbox
-from clonelens.lsp.models import Models
-from clonelens.progress import SILENT
+from clonelens.live.inbox import Inbox
+from clonelens.live.models import Models
 from tests.support import write
 
 

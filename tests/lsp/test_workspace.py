@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from clonelens.lsp.changes import worth_a_look
-from clonelens.lsp.watching import plan_watches
+from clonelens.live.changes import worth_a_look
+from clonelens.live.watching import plan_watches
 from tests.lsp.driver import FILE_EVENTS, PLAIN, server_after
 from tests.support import SETTLE, SETTLE_RENAMED, SHORTEST_PATH, write
 

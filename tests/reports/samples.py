@@ -4,7 +4,7 @@ import os
 
 from msgspec.structs import replace
 
-from clonelens.datatypes import CloneType, Confidence, Family, Omission, Pair, Scan
+from clonelens.core.datatypes import CloneType, Confidence, Family, Omission, Pair, Scan
 from clonelens.reports.report import Report
 from clonelens.syntax.extract import extract
 from tests.support import SETTLE, SETTLE_EDITED

@@ -11,8 +11,8 @@ import pytest
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from clonelens.datatypes import Confidence, Omission
-from clonelens.escaping import printable
+from clonelens.core.datatypes import Confidence, Omission
+from clonelens.core.escaping import printable
 from clonelens.reports.findings import FINDING_FORMATS, Finding, Findings, Rule, render_findings
 from clonelens.reports.markdown_text import plain
 from clonelens.reports.report import FORMATS, View, render

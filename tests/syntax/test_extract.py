@@ -1,6 +1,6 @@
 import pytest
 
-from clonelens.datatypes import KIND_MASK, TokenKind
+from clonelens.core.datatypes import KIND_MASK, TokenKind
 from clonelens.syntax.extract import extract, extract_snippet
 
 

@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from clonelens.files import shown_path
-from clonelens.settings import Configuration
+from clonelens.core.files import shown_path
+from clonelens.core.settings import Configuration
 from clonelens.syntax.languages import language_of
 from clonelens.workspace.conventions import is_test_path
 from clonelens.workspace.discovery import Discovery

@@ -9,16 +9,16 @@ from msgspec.structs import replace
 
 from clonelens.cli.console import Console, check_output, emit, wants_colour
 from clonelens.cli.options import add_engine_options, add_output_options, existing, open_engine
+from clonelens.core.errors import CloneLensError
+from clonelens.core.escaping import printable
+from clonelens.core.files import is_inside, shown_path
 from clonelens.engine.engine import Engine
-from clonelens.errors import CloneLensError
-from clonelens.escaping import printable
-from clonelens.files import is_inside, shown_path
 from clonelens.gate.base import since_commit
 from clonelens.gate.baseline import since_baseline, updated_records
 from clonelens.gate.baseline_file import DEFAULT_NAME, Record, read_baseline, write_baseline
 from clonelens.gate.output import as_json, as_text
-from clonelens.gate.repository import merge_base
 from clonelens.gate.verdict import KINDS, judge
+from clonelens.history.repository import merge_base
 from clonelens.reports.findings import FINDING_FORMATS, Findings, render_findings
 from clonelens.reports.wording import counted
 from clonelens.syntax.languages import language_of

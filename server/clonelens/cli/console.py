@@ -7,10 +7,10 @@ from contextlib import suppress
 from threading import RLock
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
-from clonelens.errors import CloneLensError
-from clonelens.escaping import printable, spelled_out
-from clonelens.files import is_inside, write_atomically
-from clonelens.progress import Observer
+from clonelens.core.errors import CloneLensError
+from clonelens.core.escaping import printable, spelled_out
+from clonelens.core.files import is_inside, write_atomically
+from clonelens.core.progress import Observer
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -109,7 +109,7 @@ def _obstacle(output: str) -> str | None:
 
 def _is_input(path: str) -> bool:
     """A shell turns `-o *.py` into one source file to overwrite, and the others to scan."""
-    from clonelens.settings import SETTINGS_FILES
+    from clonelens.core.settings import SETTINGS_FILES
     from clonelens.syntax.languages import language_of
 
     return bool(language_of(path)) or os.path.basename(path) in SETTINGS_FILES

@@ -17,14 +17,14 @@ import msgspec
 from clonelens import __version__
 from clonelens.cli.console import check_output, emit, wants_colour
 from clonelens.cli.options import add_engine_options, add_output_options, existing, given_flags
-from clonelens.engine.pool import Worker
-from clonelens.errors import CloneLensError
-from clonelens.escaping import spelled_out
-from clonelens.files import cache_folder, shown_path
+from clonelens.core.errors import CloneLensError
+from clonelens.core.escaping import spelled_out
+from clonelens.core.files import cache_folder, shown_path
+from clonelens.core.settings import Configuration, Settings
+from clonelens.engine.parsing.worker import Worker
 from clonelens.reports.json import json_text
 from clonelens.reports.text import Ink, paint
 from clonelens.reports.wording import counted, left_out_counts
-from clonelens.settings import Configuration, Settings
 from clonelens.syntax.languages import LANGUAGES, language_of
 from clonelens.workspace.discovery import Discovery, top_folder
 from clonelens.workspace.git import git_answer
@@ -134,8 +134,8 @@ def _models(settings: Settings) -> Iterator[Fact]:
     from clonelens.encoders.loading import remedy
     from clonelens.encoders.manifest import BUILTIN, find_manifest, named_folder
     from clonelens.encoders.store import locate
-    from clonelens.engine.ensemble import DEEP_ENCODERS
-    from clonelens.engine.matcher import load_calibration
+    from clonelens.research.ensemble.matcher import DEEP_ENCODERS
+    from clonelens.search.matcher import load_calibration
 
     device = choose_device(settings.device)
     yield Fact("device", f"{device}, ONNX Runtime {onnxruntime.__version__}")

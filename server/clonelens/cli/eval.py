@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from clonelens.cli.console import Console, check_output, emit
 from clonelens.cli.options import add_engine_options, add_output_options, given_flags, open_engine
-from clonelens.errors import CloneLensError
+from clonelens.core.errors import CloneLensError
 
 if TYPE_CHECKING:
     from clonelens.evaluation.floors import Floor
@@ -46,7 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from clonelens.escaping import printable
+    from clonelens.core.escaping import printable
     from clonelens.evaluation.floors import breaches, parse_floor
     from clonelens.evaluation.render import RENDERERS
 

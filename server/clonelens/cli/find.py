@@ -13,10 +13,11 @@ from msgspec.structs import replace
 from clonelens.cli.console import Console, check_output, emit, wants_colour
 from clonelens.cli.options import add_engine_options, add_output_options, open_engine
 from clonelens.cli.scan import add_reference_options, open_reference
-from clonelens.datatypes import Function, Pair
-from clonelens.errors import CloneLensError
-from clonelens.escaping import printable
-from clonelens.files import decode, read_text, shown_path
+from clonelens.core.datatypes import Function, Pair
+from clonelens.core.errors import CloneLensError
+from clonelens.core.escaping import printable
+from clonelens.core.files import read_text, shown_path
+from clonelens.core.text import decode
 from clonelens.reports.report import FORMATS, STANDARD_INPUT, View
 from clonelens.syntax.languages import LANGUAGES, language_of
 from clonelens.syntax.screening import MAX_FILE_BYTES

@@ -5,12 +5,12 @@ import argparse
 import numpy as np
 
 from clonelens.cli.console import Console, check_output, emit
-from clonelens.datatypes import CloneType, Confidence
-from clonelens.errors import CloneLensError
-from clonelens.matching.fusion import Ranking, fuse, weights_for
+from clonelens.core.datatypes import CloneType, Confidence
+from clonelens.core.errors import CloneLensError
+from clonelens.core.settings import FUSION_METHODS, Settings
 from clonelens.reports.csv import COLUMNS, csv_path, csv_text
 from clonelens.reports.pair_lists import read_pair_list
-from clonelens.settings import FUSION_METHODS, Settings
+from clonelens.search.fusion import Ranking, fuse, weights_for
 
 _EXAMPLES = """examples:
   clonelens fuse a.csv b.csv --method rrf_sum

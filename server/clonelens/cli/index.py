@@ -4,8 +4,8 @@ import argparse
 from typing import TYPE_CHECKING
 
 from clonelens.cli.console import Console, emit
-from clonelens.errors import CloneLensError
-from clonelens.files import shown_path
+from clonelens.core.errors import CloneLensError
+from clonelens.core.files import shown_path
 
 if TYPE_CHECKING:
     from clonelens.engine.reference.building import Outcome
@@ -74,7 +74,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _summary(index: str, outcome: "Outcome", limit: int | None) -> str:
-    from clonelens.escaping import printable
+    from clonelens.core.escaping import printable
     from clonelens.reports.wording import counted
 
     libraries = counted(len(outcome.libraries), "library")

@@ -9,8 +9,8 @@ from importlib import import_module
 from typing import NoReturn
 
 from clonelens import __version__
-from clonelens.errors import CloneLensError
-from clonelens.escaping import printable
+from clonelens.core.errors import CloneLensError
+from clonelens.core.escaping import printable
 
 # Each is a module of this package with `configure(parser)` and `run(arguments) -> exit code`.
 COMMANDS = {

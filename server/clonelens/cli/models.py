@@ -4,13 +4,13 @@ import argparse
 
 from clonelens.cli.console import Console, check_output, emit
 from clonelens.cli.options import add_output_options
+from clonelens.core.escaping import printable
 from clonelens.encoders.device import choose_device
 from clonelens.encoders.loading import obtain, remedy
 from clonelens.encoders.manifest import BUILTIN, encoder_names, find_manifest, user_folder
 from clonelens.encoders.store import locate
-from clonelens.engine.matcher import load_calibration
-from clonelens.escaping import printable
 from clonelens.reports.json import json_text
+from clonelens.search.matcher import load_calibration
 
 _VERIFIED = {"real weights": "yes", "stand-in": "no, a stand-in only", None: "unknown"}
 _EXAMPLES = {
@@ -93,7 +93,7 @@ def _download(arguments: argparse.Namespace, console: Console) -> None:
 
 
 def _export(arguments: argparse.Namespace, console: Console) -> None:
-    from clonelens.encoders.export.registering import Request, export_model
+    from clonelens.research.export.registering import Request, export_model
 
     request = Request(*(getattr(arguments, field) for field in Request.__struct_fields__))
     name, export = export_model(request, console)

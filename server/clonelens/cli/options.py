@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, get_args
 
 from clonelens.cli.console import Console
-from clonelens.errors import CloneLensError
-from clonelens.settings import FUSION_METHODS, Device, Pooling, Profile, Settings
+from clonelens.core.errors import CloneLensError
+from clonelens.core.settings import FUSION_METHODS, Device, Pooling, Profile, Settings
 
 if TYPE_CHECKING:
     from clonelens.engine.engine import Engine

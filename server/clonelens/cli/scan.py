@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from clonelens.cli.console import Console, check_output, emit, wants_colour
 from clonelens.cli.options import add_engine_options, add_output_options, open_engine
-from clonelens.errors import CloneLensError
+from clonelens.core.errors import CloneLensError
 from clonelens.reports.report import FORMATS, Report, View, render
 
 if TYPE_CHECKING:
-    from clonelens.engine.against import Reference
     from clonelens.engine.engine import Engine
+    from clonelens.engine.reference.against import Reference
 
 _EXAMPLES = """examples:
   clonelens scan                                  this folder
@@ -73,6 +73,6 @@ def open_reference(
         if arguments.scheduler:
             raise CloneLensError("--scheduler needs --against")
         return nullcontext()
-    from clonelens.engine.against import Reference
+    from clonelens.engine.reference.against import Reference
 
     return Reference(engine, arguments.against, scheduler=arguments.scheduler)

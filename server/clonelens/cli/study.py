@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from clonelens.cli.console import Console, check_output, emit
 from clonelens.cli.options import add_engine_options, add_output_options, given_flags
-from clonelens.errors import CloneLensError
+from clonelens.core.errors import CloneLensError
 
 if TYPE_CHECKING:
-    from clonelens.evaluation.study.observations import Observations
+    from clonelens.research.study.observations import Observations
 
 DEFAULT_ENCODERS = ("builtin", "minilm")
 PAPER_LANGUAGES = ("c", "cpp", "java")
@@ -49,9 +49,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise CloneLensError('a study needs its statistics libraries; run `pip install "clonelens[study]"`')
     check_output(arguments.output)
     check_output(arguments.json)
-    from clonelens.evaluation.study.analysis import analyse
-    from clonelens.evaluation.study.existing import read_results
-    from clonelens.evaluation.study.render import RENDERERS
+    from clonelens.research.study.analysis import analyse
+    from clonelens.research.study.existing import read_results
+    from clonelens.research.study.render import RENDERERS
 
     if arguments.results:
         found = read_results(arguments.results, arguments.language or PAPER_LANGUAGES, flags.get("model_dir"))
@@ -66,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _observe(arguments: argparse.Namespace) -> "Observations":
     from clonelens.evaluation.datasets import open_data_sets
-    from clonelens.evaluation.study.running import run_study
+    from clonelens.research.study.running import run_study
 
     flags = given_flags(arguments)
     encoders = flags.pop("encoder", DEFAULT_ENCODERS)

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest
 
-from clonelens.datatypes import Body
+from clonelens.core.datatypes import Body
+from clonelens.core.files import models_folder
 from clonelens.encoders import features
-from clonelens.files import models_folder
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from clonelens.errors import CloneLensError, ModelUnavailableError
+from clonelens.core.errors import CloneLensError, ModelUnavailableError
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession

@@ -15,11 +15,11 @@ from huggingface_hub import (
     try_to_load_from_cache,
 )
 
+from clonelens.core.errors import ModelUnavailableError
+from clonelens.core.files import replacing
+from clonelens.core.progress import Observer
 from clonelens.encoders.manifest import Manifest, named_folder
 from clonelens.encoders.store import TOKENIZER_FILE, published_graph
-from clonelens.errors import ModelUnavailableError
-from clonelens.files import replacing
-from clonelens.progress import Observer
 
 _PATIENCE_SECONDS = 4
 _SMALL_FILES = ["config.json", "1_Pooling/config.json", "*token*.json", "vocab.*", "merges.txt", "*.model"]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from clonelens.datatypes import Body
-from clonelens.streams import Streams, distinct_by_owner, grams
+from clonelens.core.datatypes import Body
+from clonelens.core.streams import Streams, distinct_by_owner, grams
 
 # The bits above a feature's hash say which kind of feature it is.
 HASH_BITS = 17

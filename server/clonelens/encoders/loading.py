@@ -2,13 +2,13 @@
 
 from importlib.util import find_spec
 
+from clonelens.core.errors import CloneLensError, ModelUnavailableError
+from clonelens.core.progress import SILENT, Observer
+from clonelens.core.settings import Settings
 from clonelens.encoders.device import choose_device
 from clonelens.encoders.manifest import Manifest, find_manifest, named_folder
 from clonelens.encoders.store import discard_damaged, locate
 from clonelens.encoders.transformer import TransformerEncoder
-from clonelens.errors import CloneLensError, ModelUnavailableError
-from clonelens.progress import SILENT, Observer
-from clonelens.settings import Settings
 
 EXPORT_INSTALL = 'pip install "clonelens[export]"'
 

@@ -9,9 +9,9 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from clonelens.errors import CloneLensError
-from clonelens.files import models_folder, read_text, shown_path
-from clonelens.settings import Positive
+from clonelens.core.errors import CloneLensError
+from clonelens.core.files import models_folder, read_text, shown_path
+from clonelens.core.settings import Positive
 
 FORMAT_VERSION = 1
 BUILTIN = "builtin"

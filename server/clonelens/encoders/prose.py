@@ -3,7 +3,7 @@
 import re
 from itertools import compress
 
-from clonelens.datatypes import KIND_MASK, TOKEN_SEPARATOR, Body, TokenKind
+from clonelens.core.datatypes import KIND_MASK, TOKEN_SEPARATOR, Body, TokenKind
 
 _WORD = re.compile(b"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _IS_NAMED = bytes(low_byte & KIND_MASK > TokenKind.KEYWORD for low_byte in range(256))

@@ -5,8 +5,8 @@ import subprocess
 import sys
 from importlib.util import find_spec
 
+from clonelens.core.errors import CloneLensError
 from clonelens.encoders.device import CPU_RUNTIME, GPU_RUNTIME
-from clonelens.errors import CloneLensError
 
 # The extras bring NVIDIA's libraries, so that only the driver has to be on the machine.
 _REQUIREMENTS = {"cpu": f"{CPU_RUNTIME}>=1.23,<2", "gpu": f"{GPU_RUNTIME}[cuda,cudnn]>=1.23,<2"}

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from clonelens.core.errors import CloneLensError
 from clonelens.encoders.device import open_session
 from clonelens.encoders.inputs import Reader, open_reader
 from clonelens.encoders.manifest import Manifest, Pooling
 from clonelens.encoders.store import PROJECTION_FILE, ModelFiles
-from clonelens.errors import CloneLensError
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession

@@ -9,12 +9,12 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
-from clonelens.datatypes import Function, Omission, ParsedFile
-from clonelens.engine.parsing import Job, Parser, job
-from clonelens.engine.worker import Source
-from clonelens.files import decode
-from clonelens.progress import Observer
-from clonelens.settings import Configuration, Settings
+from clonelens.core.datatypes import Function, Omission, ParsedFile
+from clonelens.core.progress import Observer
+from clonelens.core.settings import Configuration, Settings
+from clonelens.core.text import decode
+from clonelens.engine.parsing.parser import Job, Parser, job
+from clonelens.engine.parsing.process import Source
 from clonelens.syntax.languages import language_of
 from clonelens.syntax.screening import MAX_FILE_BYTES
 from clonelens.workspace.contents import Buffer, SkippedFileError, read_source

@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
-from clonelens.datatypes import (
+from clonelens.core.cache import Cache, digest
+from clonelens.core.datatypes import (
     Body,
     CloneType,
     Confidence,
@@ -17,19 +18,18 @@ from clonelens.datatypes import (
     Scan,
     Verdict,
 )
+from clonelens.core.errors import CloneLensError
+from clonelens.core.files import cache_folder
+from clonelens.core.progress import SILENT, Observer
+from clonelens.core.settings import Configuration
+from clonelens.encoders.cached import CachedEncoder, builtin_encoder
 from clonelens.engine.catalog import Catalog
-from clonelens.engine.embedding import CachedEncoder, builtin_encoder
-from clonelens.engine.matcher import Context, Matcher, load_calibration
-from clonelens.engine.parsing import Parser, job
-from clonelens.engine.worker import Source
-from clonelens.errors import CloneLensError
-from clonelens.files import cache_folder
-from clonelens.index.cache import Cache, digest
-from clonelens.matching import scores
-from clonelens.matching.families import families_of, families_of_pairs
-from clonelens.matching.pairs import matches_of, pair_of, ranked_pairs
-from clonelens.progress import SILENT, Observer
-from clonelens.settings import Configuration
+from clonelens.engine.parsing.parser import Parser, job
+from clonelens.engine.parsing.process import Source
+from clonelens.search import scores
+from clonelens.search.families import families_of, families_of_pairs
+from clonelens.search.matcher import Context, Matcher, load_calibration
+from clonelens.search.pairs import matches_of, pair_of, ranked_pairs
 from clonelens.syntax.languages import language_of
 from clonelens.workspace.contents import Buffer
 from clonelens.workspace.discovery import top_folder
@@ -93,10 +93,10 @@ class Engine:
     def matcher(self) -> Matcher:
         """Loaded, and its models downloaded, on first use."""
         if self.settings.effective_profile == "deep":
-            from clonelens.engine.ensemble import Ensemble
+            from clonelens.research.ensemble.matcher import Ensemble
 
             return Ensemble(self.context)
-        from clonelens.engine.cascade import Cascade
+        from clonelens.search.cascade import Cascade
 
         return Cascade(self.context)
 

@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 from msgspec import Struct
 
-from clonelens.datatypes import KIND_MASK, Function, TokenKind
+from clonelens.core.datatypes import KIND_MASK, Function, TokenKind
 from clonelens.syntax.languages import LANGUAGES, Language
 
 WORD = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*")

@@ -11,11 +11,11 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
-from clonelens.errors import CloneLensError
+from clonelens.core.errors import CloneLensError
+from clonelens.core.files import read_text, shown_path
 from clonelens.evaluation.label_tables import company_labels, is_company_table, location_labels, record_labels
 from clonelens.evaluation.labels import DataSet, GroupSet, LocationSet, PairSet, Protocol, Record
 from clonelens.evaluation.splits import is_test_group
-from clonelens.files import read_text, shown_path
 from clonelens.reports.wording import counted
 from clonelens.syntax.languages import LANGUAGES
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
-from clonelens.errors import CloneLensError
+from clonelens.core.errors import CloneLensError
 from clonelens.evaluation.results import Result
 
 

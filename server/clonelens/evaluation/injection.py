@@ -11,15 +11,15 @@ from random import Random
 import numpy as np
 from msgspec import Struct
 
-from clonelens.datatypes import Confidence, Function, ParsedFile
+from clonelens.core.datatypes import Confidence, Function, ParsedFile
+from clonelens.core.errors import CloneLensError
+from clonelens.core.files import shown_path
 from clonelens.engine.catalog import reason_left_out
 from clonelens.engine.engine import Engine
-from clonelens.errors import CloneLensError
 from clonelens.evaluation.anatomy import Anatomy, dissect
 from clonelens.evaluation.mutation import T1, T2, Donors, Recipe, donors_from, mutate
 from clonelens.evaluation.ranking import MIN_BENCHMARK_TOKENS, settings_used
 from clonelens.evaluation.results import Bootstrap, Metric, Mistake, Result
-from clonelens.files import shown_path
 from clonelens.reports.wording import counted
 from clonelens.syntax.languages import LANGUAGES
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from clonelens.errors import CloneLensError
+from clonelens.core.errors import CloneLensError
+from clonelens.core.files import read_text, shown_path
 from clonelens.evaluation.labels import Label, Location
-from clonelens.files import read_text, shown_path
 from clonelens.reports.csv import COLUMNS
 from clonelens.reports.pair_lists import Row, line_number, read_rows
 

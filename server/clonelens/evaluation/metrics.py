@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from clonelens.datatypes import CloneType, Confidence
+from clonelens.core.datatypes import CloneType, Confidence
 from clonelens.evaluation.labels import (
     DataSet,
     GroupSet,

@@ -7,7 +7,7 @@ from random import Random
 
 from msgspec import Struct
 
-from clonelens.datatypes import TokenKind
+from clonelens.core.datatypes import TokenKind
 from clonelens.evaluation.anatomy import WORD, Anatomy, Statement, indentation
 
 MAX_STATEMENT_LINES = 4

@@ -9,7 +9,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from clonelens.datatypes import Confidence, Function, Pair, ParsedFile
+from clonelens.core.datatypes import Confidence, Function, Pair, ParsedFile
+from clonelens.core.files import shown_path
+from clonelens.core.progress import SILENT, Observer
 from clonelens.engine.catalog import reason_left_out
 from clonelens.engine.engine import Engine
 from clonelens.evaluation.labels import (
@@ -23,9 +25,7 @@ from clonelens.evaluation.labels import (
 )
 from clonelens.evaluation.metrics import covers
 from clonelens.evaluation.records import as_functions
-from clonelens.files import shown_path
-from clonelens.matching.pairs import matches_of
-from clonelens.progress import SILENT, Observer
+from clonelens.search.pairs import matches_of
 from clonelens.syntax.languages import LANGUAGES, language_of
 
 PAIR_SET_TOP_N = 500

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from clonelens.datatypes import Body, Function
+from clonelens.core.cache import digest
+from clonelens.core.datatypes import Body, Function
 from clonelens.engine.engine import Engine
 from clonelens.evaluation.anatomy import WORD, dissect
 from clonelens.evaluation.labels import Record
-from clonelens.index.cache import digest
 
 # A name, but no member of something else, format letter, escape or character literal.
 _OWN_NAME = re.compile(r"""(?:(?<=self\.)|(?<=this\.)|(?<=Self::)|(?<![\w$.%\\'"])(?<!::))[A-Za-z_$][\w$]*""")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from clonelens.escaping import printable
+from clonelens.core.escaping import printable
 from clonelens.evaluation import plots
 from clonelens.evaluation.results import Metric, Result
 from clonelens.reports.json import json_text

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from clonelens.datatypes import Function, Omission
+from clonelens.core.datatypes import Function, Omission
+from clonelens.core.text import decode
 from clonelens.engine.engine import Engine
-from clonelens.engine.parsing import job
-from clonelens.engine.worker import Source
-from clonelens.files import decode
-from clonelens.gate import repository
+from clonelens.engine.parsing.parser import job
+from clonelens.engine.parsing.process import Source
 from clonelens.gate.history import History, Known, fingerprints
-from clonelens.matching.lineage import Identity
+from clonelens.history import repository
+from clonelens.history.lineage import Identity
 from clonelens.syntax.languages import language_of
 from clonelens.syntax.screening import MAX_FILE_BYTES
 from clonelens.workspace.ignore import checkout_of

@@ -4,14 +4,14 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
-from clonelens.datatypes import Confidence, Function, Link
+from clonelens.core.datatypes import Confidence, Function, Link
+from clonelens.core.files import shown_path
 from clonelens.engine.engine import Engine
-from clonelens.files import shown_path
 from clonelens.gate.baseline_file import Record
 from clonelens.gate.history import History, Known, Place, fingerprints
-from clonelens.matching.families import families_of
-from clonelens.matching.lineage import Fingerprint, Identity
-from clonelens.matching.pairs import matches_of
+from clonelens.history.lineage import Fingerprint, Identity
+from clonelens.search.families import families_of
+from clonelens.search.pairs import matches_of
 
 
 def since_baseline(engine: Engine, root: str, records: Sequence[Record]) -> History:

@@ -8,8 +8,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from clonelens.errors import CloneLensError
-from clonelens.files import read_text, shown_path, write_atomically
+from clonelens.core.errors import CloneLensError
+from clonelens.core.files import read_text, shown_path, write_atomically
 
 DEFAULT_NAME = "clonelens-baseline.json"
 FORMAT_VERSION = 1

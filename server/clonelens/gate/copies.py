@@ -8,10 +8,10 @@ from msgspec import Struct
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import extract
 
-from clonelens.datatypes import Function, Pair, Verdict
+from clonelens.core.datatypes import Function, Pair, Verdict
 from clonelens.gate.history import History, Known, Place
-from clonelens.matching.lineage import likeness, shared_phrases
-from clonelens.matching.pairs import are_comparable, pair_of
+from clonelens.history.lineage import likeness, shared_phrases
+from clonelens.search.pairs import are_comparable, pair_of
 
 MOST_TWINS = 10
 # An edit only nudges a pair if it is this small, and if at most this much of what the two share is new.

@@ -8,15 +8,15 @@ from msgspec import Struct
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import extract
 
-from clonelens.datatypes import BLOCK_END, Function, Pair, TokenKind
-from clonelens.files import shown_path
+from clonelens.core.datatypes import BLOCK_END, Function, Pair, TokenKind
+from clonelens.core.files import shown_path
+from clonelens.diff.substance import LOCAL
 from clonelens.gate.copies import MOST_TWINS, compared, enclosing
 from clonelens.gate.history import History, Known
 from clonelens.gate.hunks import Code, code_of, missing_diff
-from clonelens.matching.drift import STILL_A_COPY, Change, missing_changes, missing_edits
-from clonelens.matching.lineage import phrases
-from clonelens.matching.pairs import are_comparable
-from clonelens.matching.substance import LOCAL
+from clonelens.history.drift import STILL_A_COPY, Change, missing_changes, missing_edits
+from clonelens.history.lineage import phrases
+from clonelens.search.pairs import are_comparable
 
 _RELATED = 0.3
 # Copies that differ only in names and literals, and got one edit, have the same twins.

@@ -7,13 +7,13 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from clonelens.datatypes import Confidence, Function
+from clonelens.core.cache import digest
+from clonelens.core.datatypes import Confidence, Function
+from clonelens.diff.substance import substance
 from clonelens.engine.engine import Engine
-from clonelens.engine.parsing import syntax_fingerprint
-from clonelens.index.cache import digest
-from clonelens.matching import lineage
-from clonelens.matching.lineage import Fingerprint, Identity, ancestry, extractions, fingerprint
-from clonelens.matching.substance import substance
+from clonelens.engine.parsing.parser import syntax_fingerprint
+from clonelens.history import lineage
+from clonelens.history.lineage import Fingerprint, Identity, ancestry, extractions, fingerprint
 
 Place = tuple[str, int, int, int]
 
@@ -108,5 +108,5 @@ _DECODER = msgspec.msgpack.Decoder(Fingerprint)
 
 @cache
 def _code_fingerprint() -> int:
-    files = [Path(lineage.__file__).with_name(name) for name in ("lineage.py", "substance.py")]
+    files = [Path(lineage.__file__)]
     return digest(str(syntax_fingerprint()), *(file.read_bytes() for file in files))

@@ -9,9 +9,9 @@ from itertools import takewhile
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from clonelens.datatypes import Function
-from clonelens.matching.drift import Change, lines_of
-from clonelens.matching.substance import LOCAL, Substance, substance
+from clonelens.core.datatypes import Function
+from clonelens.diff.substance import LOCAL, Substance, substance
+from clonelens.history.drift import Change, lines_of
 
 _MOST_LINES = 40
 

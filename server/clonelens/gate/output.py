@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from clonelens.escaping import printable
-from clonelens.files import shown_path
+from clonelens.core.escaping import printable
+from clonelens.core.files import shown_path
 from clonelens.gate.verdict import KINDS
 from clonelens.reports.findings import Finding, Findings, Rule
 from clonelens.reports.json import json_text, member_record, omission_records

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
-from clonelens.datatypes import Omission
-from clonelens.files import shown_path
+from clonelens.core.datatypes import Omission
+from clonelens.core.files import shown_path
 from clonelens.gate.copies import NewCopy, new_copies
 from clonelens.gate.drift import Drift, drifts
 from clonelens.gate.history import History

@@ -2,12 +2,12 @@
 
 from lsprotocol import types
 
-from clonelens.datatypes import CloneType
-from clonelens.errors import CloneLensError
+from clonelens.core.datatypes import CloneType
+from clonelens.core.errors import CloneLensError
+from clonelens.live.inbox import Need
 from clonelens.lsp import commands, queries, wording
 from clonelens.lsp.diagnostics import diagnostics_of
 from clonelens.lsp.findings import Match
-from clonelens.lsp.inbox import Need
 from clonelens.lsp.server import Server
 from clonelens.reports.markdown_text import code_span, fenced, plain
 from clonelens.reports.wording import likeness

@@ -9,11 +9,11 @@ import msgspec
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from clonelens.escaping import printable
+from clonelens.core.escaping import printable
+from clonelens.live.inbox import Need
 from clonelens.lsp import queries, requests, wording
 from clonelens.lsp.documents import path_of, write_view
 from clonelens.lsp.findings import Ranking, Site
-from clonelens.lsp.inbox import Need
 from clonelens.lsp.server import Server
 from clonelens.lsp.settings import apply_options
 

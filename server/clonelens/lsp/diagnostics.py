@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from clonelens.escaping import printable
+from clonelens.core.escaping import printable
 from clonelens.lsp import wording
 from clonelens.lsp.findings import Clone, Drift, Findings
 from clonelens.lsp.options import Options

@@ -13,7 +13,7 @@ from msgspec import Struct
 from pygls.uris import to_fs_path
 from xxhash import xxh3_64_hexdigest
 
-from clonelens.files import cache_folder, is_inside, shown_path, write_atomically
+from clonelens.core.files import cache_folder, is_inside, shown_path, write_atomically
 from clonelens.syntax.languages import LANGUAGES, language_of
 
 _VIEWS_KEPT_SECONDS = 7 * 24 * 3600

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from clonelens.datatypes import Confidence, Function, Pair
+from clonelens.core.datatypes import Confidence, Function, Pair
+from clonelens.diff.substance import substance
 from clonelens.engine.engine import Engine
-from clonelens.engine.parsing import job
-from clonelens.engine.worker import Source
+from clonelens.engine.parsing.parser import job
+from clonelens.engine.parsing.process import Source
+from clonelens.history.drift import changed_in_substance, missing_changes
+from clonelens.history.lineage import edited_functions
 from clonelens.lsp.documents import Document, split_lines
-from clonelens.matching.drift import changed_in_substance, missing_changes
-from clonelens.matching.lineage import edited_functions
-from clonelens.matching.pairs import are_comparable
-from clonelens.matching.substance import substance
+from clonelens.search.pairs import are_comparable
 
 _COMPARED_TWINS = 100
 

@@ -5,7 +5,7 @@ from typing import Literal
 from lsprotocol import types
 from msgspec import Struct
 
-from clonelens.datatypes import CloneType, Confidence, Pair
+from clonelens.core.datatypes import CloneType, Confidence, Pair
 
 
 class Site(Struct, frozen=True, rename="camel"):

@@ -7,7 +7,7 @@ import msgspec
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from clonelens.errors import CloneLensError
+from clonelens.core.errors import CloneLensError
 from clonelens.lsp import actions, annotations, commands, lifetime, requests, settings
 from clonelens.lsp.diagnostics import SOURCE
 from clonelens.lsp.server import Server

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
-from clonelens.lsp.changes import edited_file_globs
+from clonelens.live.changes import edited_file_globs
 from clonelens.lsp.documents import open_document
 from clonelens.lsp.server import Server
 from clonelens.lsp.settings import apply_options, fetch_options

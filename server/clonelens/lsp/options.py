@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from clonelens.errors import CloneLensError
+from clonelens.core.errors import CloneLensError
 
 SECTION = "clonelens"
 

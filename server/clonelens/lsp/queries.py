@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 from lsprotocol import types
 from msgspec import Struct
 
-from clonelens.datatypes import CloneType, Confidence, Function, Pair
-from clonelens.errors import CloneLensError
-from clonelens.escaping import printable
+from clonelens.core.datatypes import CloneType, Confidence, Function, Pair
+from clonelens.core.errors import CloneLensError
+from clonelens.core.escaping import printable
 from clonelens.lsp.documents import Document, path_of, split_lines
 from clonelens.lsp.findings import Ranking, Site
 from clonelens.reports import wording
 
 if TYPE_CHECKING:
-    from clonelens.lsp.analysis import Analysis
+    from clonelens.live.analysis import Analysis
 
 _ALL_TWINS = 500
 
@@ -107,7 +107,7 @@ def report(analysis: "Analysis") -> Page:
 
 def compact_difference(analysis: "Analysis", pair: Pair) -> list[str]:
     """What turns the twin into the function."""
-    from clonelens.matching.differences import compact_diff, differences
+    from clonelens.diff.differences import compact_diff, differences
 
     return compact_diff(
         differences(pair.b, analysis.engine.source(pair.b), pair.a, analysis.engine.source(pair.a))

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import msgspec
 from lsprotocol import types
 
-from clonelens.errors import CloneLensError
+from clonelens.core.errors import CloneLensError
+from clonelens.live.inbox import Need
 from clonelens.lsp import queries
 from clonelens.lsp.documents import Document, Folders
 from clonelens.lsp.findings import Ranking, Site
-from clonelens.lsp.inbox import Need
 from clonelens.lsp.progress import ProgressBar
 from clonelens.lsp.server import Server
 
 if TYPE_CHECKING:
-    from clonelens.lsp.analysis import Analysis
+    from clonelens.live.analysis import Analysis
 
 Result = TypeVar("Result")
 

@@ -12,17 +12,17 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from clonelens import __version__
+from clonelens.live.inbox import Inbox, Need, Setup
+from clonelens.live.worker import Worker
 from clonelens.lsp.diagnostics import diagnostics_of
 from clonelens.lsp.documents import Document
 from clonelens.lsp.findings import Event, Findings, Message, Status, Step
-from clonelens.lsp.inbox import Inbox, Need, Setup
 from clonelens.lsp.options import Options
 from clonelens.lsp.progress import ProgressBar
 from clonelens.lsp.protocol import STATUS, Protocol
-from clonelens.lsp.worker import Worker
 
 if TYPE_CHECKING:
-    from clonelens.lsp.analysis import Analysis
+    from clonelens.live.analysis import Analysis
 
 Result = TypeVar("Result")
 

@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from clonelens.errors import CloneLensError
+from clonelens.core.errors import CloneLensError
 from clonelens.lsp.options import SECTION, read_options
 from clonelens.lsp.server import Server
 

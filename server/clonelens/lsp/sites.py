@@ -7,11 +7,11 @@ from functools import cache, lru_cache
 from msgspec.structs import replace
 from pygls.workspace import PositionCodec
 
-from clonelens.datatypes import Function, Pair
+from clonelens.core.datatypes import Function, Pair
 from clonelens.engine.catalog import Catalog
+from clonelens.live.libraries import Libraries
 from clonelens.lsp.documents import Document, Folders, write_view
 from clonelens.lsp.findings import Match, Site
-from clonelens.lsp.libraries import Libraries
 
 
 class Sites:

@@ -2,8 +2,8 @@
 
 import posixpath
 
-from clonelens.datatypes import CloneType, percent
-from clonelens.escaping import printable
+from clonelens.core.datatypes import CloneType, percent
+from clonelens.core.escaping import printable
 from clonelens.lsp.findings import Clone, Drift, Match, Site
 from clonelens.reports.wording import counted, likeness
 

@@ -2,7 +2,7 @@
 
 import os
 
-from clonelens.datatypes import Function
+from clonelens.core.datatypes import Function
 from clonelens.reports.csv import csv_path, csv_text
 from clonelens.reports.report import Report
 

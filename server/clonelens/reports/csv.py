@@ -4,8 +4,8 @@ import csv
 from collections.abc import Iterable
 from types import SimpleNamespace
 
-from clonelens.datatypes import Function, Pair
-from clonelens.files import shown_path
+from clonelens.core.datatypes import Function, Pair
+from clonelens.core.files import shown_path
 from clonelens.reports.findings import Findings
 from clonelens.reports.report import Report
 

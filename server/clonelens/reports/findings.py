@@ -9,7 +9,7 @@ from importlib import import_module
 from msgspec import Struct, field
 from xxhash import xxh3_128_hexdigest
 
-from clonelens.datatypes import Confidence, Family, Function, Omission, Pair
+from clonelens.core.datatypes import Confidence, Family, Function, Omission, Pair
 from clonelens.reports import wording
 from clonelens.reports.report import Report
 

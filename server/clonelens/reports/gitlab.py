@@ -1,6 +1,6 @@
 """GitLab's Code Quality report."""
 
-from clonelens.escaping import printable
+from clonelens.core.escaping import printable
 from clonelens.reports.findings import Finding, Findings, findings_of, fingerprint_of
 from clonelens.reports.json import json_path, json_text
 from clonelens.reports.report import Report

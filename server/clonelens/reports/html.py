@@ -7,9 +7,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from clonelens.datatypes import CloneType, Confidence, Family, Function, Omission, Pair
-from clonelens.escaping import printable
-from clonelens.files import shown_path
+from clonelens.core.datatypes import CloneType, Confidence, Family, Function, Omission, Pair
+from clonelens.core.escaping import printable
+from clonelens.core.files import shown_path
 from clonelens.reports import wording
 from clonelens.reports.findings import Findings, reversed_pair
 from clonelens.reports.html_code import CHUNK_SIZE, Copies, packed_code

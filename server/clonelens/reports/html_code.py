@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 import msgspec
 from msgspec import Struct
 
-from clonelens.datatypes import Function, Pair
-from clonelens.matching.differences import Mark, Row, Side, differences, renames_phrase
+from clonelens.core.datatypes import Function, Pair
+from clonelens.diff.differences import Mark, Row, Side, differences, renames_phrase
 from clonelens.reports import wording
 
 # The page unpacks this many entries' code when one of them is opened.

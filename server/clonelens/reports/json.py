@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import msgspec
 
-from clonelens.datatypes import Family, Function, Omission
-from clonelens.escaping import spelled_out
-from clonelens.files import shown_path
+from clonelens.core.datatypes import Family, Function, Omission
+from clonelens.core.escaping import spelled_out
+from clonelens.core.files import shown_path
 from clonelens.reports.report import Report
 
 VERSION = 1

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
-from clonelens.datatypes import Confidence, Family, Function, Omission, Pair
-from clonelens.matching.differences import compact_diff, differences
+from clonelens.core.datatypes import Confidence, Family, Function, Omission, Pair
+from clonelens.diff.differences import compact_diff, differences
 from clonelens.reports import wording
 from clonelens.reports.findings import Finding, Findings, reversed_pair
 from clonelens.reports.markdown_text import code_span, fenced, plain

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from clonelens.escaping import printable
+from clonelens.core.escaping import printable
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~$!]|^[-+=#]")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])")

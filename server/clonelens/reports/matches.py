@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct, field
 
-from clonelens.datatypes import CloneType, Function, Omission, Pair
-from clonelens.matching.differences import Differences, compact_diff, differences
+from clonelens.core.datatypes import CloneType, Function, Omission, Pair
+from clonelens.diff.differences import Differences, compact_diff, differences
 from clonelens.reports import wording
 from clonelens.reports.csv import render_pairs
 from clonelens.reports.findings import (

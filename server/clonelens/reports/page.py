@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from clonelens import __version__
-from clonelens.escaping import printable
+from clonelens.core.escaping import printable
 
 
 def page(title: str, body: str, style: str = "", script: str = "") -> str:

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from clonelens.errors import CloneLensError
-from clonelens.files import read_text, shown_path
+from clonelens.core.errors import CloneLensError
+from clonelens.core.files import read_text, shown_path
 from clonelens.reports.csv import COLUMNS
 
 Row = Mapping[str, str]

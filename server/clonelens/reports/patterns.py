@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from clonelens.datatypes import Function
+from clonelens.core.datatypes import Function
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _PLATFORM_WORDS = """

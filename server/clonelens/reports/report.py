@@ -6,8 +6,8 @@ from importlib import import_module
 
 from msgspec import Struct, field
 
-from clonelens.datatypes import Family, Function, Pair, Scan
-from clonelens.files import shown_path
+from clonelens.core.datatypes import Family, Function, Pair, Scan
+from clonelens.core.files import shown_path
 from clonelens.reports.patterns import deliberate_pattern
 
 # Each is a module of this package with `render(report)`, imported only when chosen.

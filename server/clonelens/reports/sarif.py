@@ -6,9 +6,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from clonelens import __version__
-from clonelens.datatypes import Function
-from clonelens.escaping import printable
-from clonelens.files import shown_path
+from clonelens.core.datatypes import Function
+from clonelens.core.escaping import printable
+from clonelens.core.files import shown_path
 from clonelens.reports import wording
 from clonelens.reports.findings import Finding, Findings, Rule, findings_of
 from clonelens.reports.json import json_text

@@ -4,8 +4,8 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from clonelens.datatypes import CloneType, Confidence, Family, Function, Omission, Scan, percent
-from clonelens.files import shown_path
+from clonelens.core.datatypes import CloneType, Confidence, Family, Function, Omission, Scan, percent
+from clonelens.core.files import shown_path
 
 
 def counted(count: int, noun: str) -> str:

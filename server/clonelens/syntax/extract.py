@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from msgspec.structs import replace
 
-from clonelens.datatypes import ParsedFile
+from clonelens.core.datatypes import ParsedFile
 from clonelens.syntax.functions import functions_of
 from clonelens.syntax.languages import LANGUAGES, Language
 from clonelens.syntax.outline import Definition, Outline, outline, parses

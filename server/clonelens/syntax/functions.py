@@ -6,8 +6,8 @@ import numpy as np
 from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
-from clonelens.datatypes import Body, Function
-from clonelens.hashing import is_one_of
+from clonelens.core.datatypes import Body, Function
+from clonelens.core.hashing import is_one_of
 from clonelens.syntax.headings import accepted_definitions, test_definitions
 from clonelens.syntax.languages import Language
 from clonelens.syntax.outline import Definition, Outline

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from clonelens.datatypes import ParsedFile
+from clonelens.core.datatypes import ParsedFile
 
 _NO_BREAK = "\N{NO-BREAK SPACE}".encode()
 _QUOTED_OR_SPACE = rb""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|\xc2\xa0"""

@@ -9,8 +9,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from clonelens.datatypes import BLOCK_END, TOKEN_SEPARATOR, TokenKind
-from clonelens.hashing import hash_runs, is_one_of
+from clonelens.core.datatypes import BLOCK_END, TOKEN_SEPARATOR, TokenKind
+from clonelens.core.hashing import hash_runs, is_one_of
 from clonelens.syntax.languages import Language
 
 Range = tuple[int, int]

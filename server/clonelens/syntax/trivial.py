@@ -11,8 +11,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from clonelens.datatypes import KIND_MASK, TokenKind
-from clonelens.hashing import hashes_of, is_one_of
+from clonelens.core.datatypes import KIND_MASK, TokenKind
+from clonelens.core.hashing import hashes_of, is_one_of
 from clonelens.syntax.languages import Language
 from clonelens.syntax.tokens import Tokens
 

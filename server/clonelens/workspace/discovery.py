@@ -4,9 +4,9 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 
-from clonelens.datatypes import Omission
-from clonelens.files import is_inside, shown_path
-from clonelens.settings import Configuration
+from clonelens.core.datatypes import Omission
+from clonelens.core.files import is_inside, shown_path
+from clonelens.core.settings import Configuration
 from clonelens.workspace import conventions
 from clonelens.workspace.ignore import IgnoreRules
 

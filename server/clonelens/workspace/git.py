@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from clonelens.errors import CloneLensError
+from clonelens.core.errors import CloneLensError
 
 PATIENCE_SECONDS = 30.0
 

@@ -6,8 +6,9 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from clonelens.files import decode, is_inside, read_small_file
-from clonelens.settings import MAX_RULES_BYTES
+from clonelens.core.files import is_inside, read_small_file
+from clonelens.core.settings import MAX_RULES_BYTES
+from clonelens.core.text import decode
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -84,7 +85,7 @@ def _checkout_exclude_files(checkout: str) -> list[str]:
 
 def _read(file: str) -> "GitIgnoreSpec":
     """Like git, passes over files that it cannot read and lines that it cannot parse."""
-    from clonelens.globs import compile_globs
+    from clonelens.core.globs import compile_globs
 
     data = b""
     with suppress(OSError):

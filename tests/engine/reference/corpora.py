@@ -3,13 +3,13 @@
 import random
 from contextlib import contextmanager
 
-from clonelens.engine.against import Reference
+from clonelens.core.files import shown_path
+from clonelens.core.progress import SILENT
 from clonelens.engine.engine import Engine
+from clonelens.engine.reference.against import Reference
 from clonelens.engine.reference.building import build_index, update_index
 from clonelens.engine.reference.runner import open_runner
-from clonelens.files import shown_path
-from clonelens.index.reference import shards
-from clonelens.progress import SILENT
+from clonelens.engine.reference.store import shards
 
 _WORDS = ("load", "save", "open", "close", "merge", "split", "check", "parse", "send", "cache", "price")
 # A score that `edited(n)` reaches with `invented(n)` only.

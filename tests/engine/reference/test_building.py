@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from clonelens.engine import pool
+from clonelens.core.errors import CloneLensError
+from clonelens.core.progress import SILENT, Observer
+from clonelens.engine.parsing import worker as pool
 from clonelens.engine.reference import building, libraries, tasks
-from clonelens.errors import CloneLensError
-from clonelens.index.reference import manifest, shards, writing
-from clonelens.progress import SILENT, Observer
+from clonelens.engine.reference.store import manifest, shards, writing
 from tests.engine.reference.corpora import (
     CLOSE,
     against,
@@ -31,9 +31,9 @@ from tests.support import SETTLE, SETTLE_RENAMED, SHORTEST_PATH, write
 # Builds with small shards, and dies without any cleaning up when it is about to write one too many.
 _DYING_BUILD = """
 import os, signal, sys
-from clonelens import files
+from clonelens.core import files
 from clonelens.cli.main import main
-from clonelens.engine import pool
+from clonelens.engine.parsing import worker as pool
 from clonelens.engine.reference import building, libraries
 
 libraries.PACK_BYTES, building.GRAPH_BODIES = 8000, 60

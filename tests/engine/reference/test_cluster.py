@@ -8,10 +8,10 @@ from functools import partial
 
 import pytest
 
+from clonelens.core.errors import CloneLensError
+from clonelens.core.progress import Observer
 from clonelens.engine.reference import building, libraries, runner, tasks
-from clonelens.errors import CloneLensError
-from clonelens.index.reference.manifest import Fingerprints
-from clonelens.progress import Observer
+from clonelens.engine.reference.store.manifest import Fingerprints
 from tests.engine.reference.corpora import against, build, contents, edited, modules, shard_files
 from tests.support import clonelens, write
 
@@ -83,7 +83,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_result_of_one_machine(project, 
 
         with against("app", "index", min_score=0) as (_, reference):
             expected = reference.pairs()
-        monkeypatch.setattr("clonelens.index.reference.graphs.search_graph", None)  # Not in this process.
+        monkeypatch.setattr(
+            "clonelens.engine.reference.store.graphs.search_graph", None
+        )  # Not in this process.
         with against("app", "index", scheduler=address, min_score=0) as (_, reference):
             assert reference.pairs() == expected and len(expected) == 120
 

@@ -9,8 +9,8 @@ import msgspec
 import pytest
 from xxhash import xxh3_128_hexdigest
 
-from clonelens.errors import CloneLensError
-from clonelens.index.reference import graphs, manifest, shards
+from clonelens.core.errors import CloneLensError
+from clonelens.engine.reference.store import graphs, manifest, shards
 from tests.engine.reference.corpora import against, build, edited, modules, shard_files
 from tests.support import write
 
@@ -109,7 +109,7 @@ def test_a_forged_function_cannot_crash_a_search(search, monkeypatch):
         copies = msgspec.msgpack.decode(zlib.decompress(record))
         return msgspec.msgpack.encode(with_odd_value(copies, chance) if chance.random() < 0.1 else copies)
 
-    monkeypatch.setattr("clonelens.index.reference.functions.inflate", inflate)
+    monkeypatch.setattr("clonelens.engine.reference.store.functions.inflate", inflate)
     for _ in range(150):
         with suppress(CloneLensError):
             assert all(".." not in place[0] for place, _ in search())

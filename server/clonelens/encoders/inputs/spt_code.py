@@ -7,10 +7,10 @@ from pathlib import Path
 
 import msgspec
 
+from clonelens.core.errors import CloneLensError
 from clonelens.encoders.inputs.vocabulary import Reader, read_tokenizer, token_ids
 from clonelens.encoders.manifest import Manifest
 from clonelens.encoders.store import TOKENIZER_FILE
-from clonelens.errors import CloneLensError
 
 # The authors' name for each vocabulary, and ours for its file. In the model they follow in this order.
 VOCABULARIES = {"code": TOKENIZER_FILE, "nl": "names-tokenizer.json", "ast": "tree-tokenizer.json"}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from clonelens.errors import CloneLensError, ModelUnavailableError
+from clonelens.core.errors import CloneLensError, ModelUnavailableError
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer

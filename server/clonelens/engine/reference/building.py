@@ -14,15 +14,16 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from clonelens.datatypes import Omission
-from clonelens.engine.pool import Failure
+from clonelens.core.datatypes import Omission
+from clonelens.core.errors import CloneLensError
+from clonelens.core.files import shown_path
+from clonelens.core.progress import Observer
+from clonelens.engine.parsing.worker import Failure
 from clonelens.engine.reference import tasks
 from clonelens.engine.reference.libraries import Listing, cut, list_files, packs_of, with_folders
 from clonelens.engine.reference.runner import Runner
-from clonelens.errors import CloneLensError
-from clonelens.files import shown_path
-from clonelens.index.reference import functions, graphs, shards, sources, writing
-from clonelens.index.reference.manifest import (
+from clonelens.engine.reference.store import functions, graphs, shards, sources, writing
+from clonelens.engine.reference.store.manifest import (
     Graph,
     Library,
     Manifest,
@@ -32,7 +33,6 @@ from clonelens.index.reference.manifest import (
     read_manifest,
     write_manifest,
 )
-from clonelens.progress import Observer
 
 GRAPH_BODIES = 100_000
 

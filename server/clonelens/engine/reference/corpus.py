@@ -7,13 +7,14 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from clonelens.datatypes import Function
+from clonelens.core.datatypes import Function
+from clonelens.core.errors import CloneLensError
+from clonelens.core.files import is_inside, shown_path
+from clonelens.core.text import decode
 from clonelens.engine.reference import tasks
 from clonelens.engine.reference.runner import Runner
-from clonelens.errors import CloneLensError
-from clonelens.files import decode, is_inside, shown_path
-from clonelens.index.reference import functions, graphs, shards, sources
-from clonelens.index.reference.manifest import Library, Pack, graphs_of, manifest_state, read_manifest
+from clonelens.engine.reference.store import functions, graphs, shards, sources
+from clonelens.engine.reference.store.manifest import Library, Pack, graphs_of, manifest_state, read_manifest
 from clonelens.syntax.languages import LANGUAGES
 
 _QUERIES_PER_TASK = 1024

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from clonelens.datatypes import Family, Function, Pair
-from clonelens.matching.families import families_of_pairs, farthest_type, mean_score, ranked_families
+from clonelens.core.datatypes import Family, Function, Pair
+from clonelens.search.families import families_of_pairs, farthest_type, mean_score, ranked_families
 
 
 def families_across(pairs: Sequence[Pair]) -> list[Family]:

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from clonelens.datatypes import Omission
+from clonelens.core.datatypes import Omission
+from clonelens.core.files import cache_folder
+from clonelens.core.progress import Observer
 from clonelens.engine.reference.building import build_index
 from clonelens.engine.reference.runner import Runner
+from clonelens.engine.reference.store.manifest import encode_location, looks_like_index
+from clonelens.engine.reference.store.shards import shard_name
 from clonelens.engine.reference.tasks import fingerprints
-from clonelens.files import cache_folder
-from clonelens.index.reference.manifest import encode_location, looks_like_index
-from clonelens.index.reference.shards import shard_name
-from clonelens.progress import Observer
 
 KEPT_SECONDS = 14 * 24 * 3600
 

@@ -7,13 +7,13 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from clonelens.datatypes import Omission
-from clonelens.errors import CloneLensError
-from clonelens.files import shown_path
-from clonelens.index.cache import digest
-from clonelens.index.reference.manifest import Library, encode_location, looks_like_index
-from clonelens.index.reference.sources import portable
-from clonelens.settings import Configuration, glob_matcher
+from clonelens.core.cache import digest
+from clonelens.core.datatypes import Omission
+from clonelens.core.errors import CloneLensError
+from clonelens.core.files import shown_path
+from clonelens.core.settings import Configuration, glob_matcher
+from clonelens.engine.reference.store.manifest import Library, encode_location, looks_like_index
+from clonelens.engine.reference.store.sources import portable
 from clonelens.syntax.languages import language_of
 from clonelens.syntax.screening import MAX_FILE_BYTES
 from clonelens.workspace.contents import SkippedFileError, read_source

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from typing import Any, Self, TypeVar
 
-from clonelens.engine.parsing import usable_cores
-from clonelens.errors import CloneLensError
+from clonelens.core.errors import CloneLensError
+from clonelens.engine.parsing.parser import usable_cores
 
 Result = TypeVar("Result")
 

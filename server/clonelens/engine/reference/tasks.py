@@ -12,16 +12,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from clonelens.datatypes import Function
+from clonelens.core.cache import Cache, digest
+from clonelens.core.datatypes import Function
+from clonelens.core.errors import CloneLensError
+from clonelens.core.files import cache_folder
 from clonelens.encoders.builtin import BuiltinEncoder
-from clonelens.engine.parsing import Parser, job
-from clonelens.engine.worker import Source
-from clonelens.errors import CloneLensError
-from clonelens.files import cache_folder
-from clonelens.index.cache import Cache, digest
-from clonelens.index.neighbours import Slots
-from clonelens.index.reference import functions, graphs, shards, sources
-from clonelens.index.reference.manifest import Fingerprints, Graph
+from clonelens.engine.parsing.parser import Parser, job
+from clonelens.engine.parsing.process import Source
+from clonelens.engine.reference.store import functions, graphs, shards, sources
+from clonelens.engine.reference.store.manifest import Fingerprints, Graph
+from clonelens.search.neighbours import Slots
 from clonelens.syntax.languages import LANGUAGES, language_of
 from clonelens.workspace.conventions import is_test_path
 
@@ -46,8 +46,8 @@ def fingerprints() -> Fingerprints:
     from importlib.metadata import version
 
     package = Path(__file__).parents[2]
-    derived = ["datatypes.py", "files.py", "workspace/conventions.py", "engine/reference/tasks.py"]
-    derived += [f"index/reference/{name}.py" for name in ("functions", "graphs")]
+    derived = ["core/datatypes.py", "workspace/conventions.py", "engine/reference/tasks.py"]
+    derived += [f"engine/reference/store/{name}.py" for name in ("functions", "graphs")]
     code = [
         path.read_text(encoding="utf-8")
         for pattern in ("syntax/*.py", "syntax/*/*.scm", *derived)

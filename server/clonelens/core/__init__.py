@@ -1,0 +1,1 @@
+"""What every layer shares: values, settings, files and the cache."""

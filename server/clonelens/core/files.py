@@ -1,0 +1,98 @@
+"""Reading, writing and naming files, the same way everywhere."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from clonelens.core.errors import CloneLensError
+from clonelens.core.text import decode
+
+
+def read_text(path: str | Path) -> str:
+    """The text of a file that the user named."""
+    try:
+        return decode(Path(path).read_bytes())
+    except OSError as error:
+        raise CloneLensError(f"cannot read {shown_path(path)}: {error.strerror}") from error
+
+
+def read_small_file(path: str, max_bytes: int) -> bytes | None:
+    """A file that we came across, where nobody named it. None for a pipe, a device or no file at all.
+
+    It reads only the size that the file states, since some under /proc never end.
+    """
+    if not os.path.isfile(path):
+        return None
+    if (size := os.path.getsize(path)) > max_bytes:
+        raise CloneLensError(f"cannot read {shown_path(path)}: larger than {max_bytes >> 20} MB")
+    with open(path, "rb") as file:
+        return file.read(size)
+
+
+def write_atomically(path: str | Path, content: str | bytes) -> None:
+    """Replaces the file in one step, so that a failed write leaves the old one whole."""
+    with replacing(path) as draft:
+        draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """Yields a path to write to, which takes the place of `path` if the block succeeds.
+
+    A file keeps its permissions and, where that is allowed, its owner. A link is replaced, not followed.
+    """
+    target = Path(path)
+    draft = target.parent / f".{target.name[:40]}.{os.urandom(4).hex()}.tmp"
+    try:
+        try:
+            old = target.stat() if target.is_file() else None
+            draft.touch(0o600 if old else 0o666, exist_ok=False)
+            yield draft
+            with draft.open("r+b") as written:
+                os.fsync(written.fileno())
+            if old:
+                _copy_access(old, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise CloneLensError(f"cannot write {shown_path(path)}: {error.strerror}") from error
+
+
+def shown_path(path: str | Path, base: str | Path | None = None) -> str:
+    """The path as reports give it: relative to `base` or the working directory, with forward slashes."""
+    start = os.fspath(base or os.getcwd())
+    name = os.fspath(path)
+    if name.startswith(start + os.sep):
+        name = name[len(start) + 1 :]
+    elif os.path.isabs(name) and os.path.splitdrive(name)[0] == os.path.splitdrive(start)[0]:
+        name = os.path.relpath(name, start)
+    return name.replace(os.sep, "/")
+
+
+def is_inside(path: str, folder: str) -> bool:
+    """Whether an absolute path is the folder or lies below it."""
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def cache_folder() -> Path:
+    """Where disposable work is kept."""
+    from platformdirs import user_cache_path
+
+    named = os.path.expanduser(os.environ.get("CLONELENS_CACHE_DIR", ""))
+    return Path(named or user_cache_path("clonelens", appauthor=False))
+
+
+def models_folder() -> Path:
+    """The shipped manifests and weights: inside the package in a wheel, at the top of a checkout."""
+    package = Path(__file__).parents[1]
+    return package / "models" if (package / "models").is_dir() else package.parents[1] / "models"
+
+
+def _copy_access(old: os.stat_result, draft: Path) -> None:
+    with suppress(OSError):  # Some file systems have neither modes nor owners.
+        draft.chmod(old.st_mode & 0o777)
+        if sys.platform != "win32":
+            os.chown(draft, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)

@@ -1,0 +1,279 @@
+"""Settings: their defaults, the files that hold them, and which ones apply to a path."""
+
+import os
+import re
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any, Literal, get_args
+
+import msgspec
+from msgspec import Meta, Struct
+
+from clonelens.core.errors import CloneLensError
+from clonelens.core.files import is_inside, read_small_file, shown_path
+from clonelens.core.text import decode
+
+SETTINGS_FILES = ("clonelens.toml", "pyproject.toml")
+FORMAT_VERSION = 1
+MAX_RULES_BYTES = 1 << 20
+FUSION_METHODS = tuple(
+    f"{normalisation}_{aggregation}"
+    for normalisation in ("non-norm", "min-max", "z-score", "rrf")
+    for aggregation in ("average", "sum", "max")
+)
+
+# tomllib takes time and memory in the square of a dotted key's parts.
+_ENDLESS_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){100}"""
+
+Profile = Literal["fast", "default", "deep"]
+Pooling = Literal["mean", "first", "last"]
+Device = Literal["auto", "cpu", "cuda"]
+_CHOICES = {"profile": Profile, "pooling": Pooling, "device": Device}
+_OPTIONS = "options"
+_TYPE_WORDS = {
+    "array": "a list",
+    "bool": "true or false",
+    "float": "a number",
+    "int": "a whole number",
+    "object": "a table",
+    "str": "text",
+}
+Count = Annotated[int, Meta(ge=0, le=2**31)]
+Positive = Annotated[int, Meta(ge=1, le=2**31)]
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+    """Every setting, named as its flag is. `None` leaves the choice to the profile or the encoder."""
+
+    profile: Profile | None = None
+    encoder: tuple[str, ...] = ()
+    fusion: str = "min-max_sum"
+    weight: tuple[Annotated[float, Meta(gt=0, le=1e6)], ...] = ()
+    align: bool = True
+    pooling: Pooling | None = None
+    device: Device = "auto"
+    cross_language: bool = False
+    include_tests: bool = False
+    exclude: tuple[str, ...] = ()
+    min_tokens: Count = 25
+    min_lines: Count = 2
+    min_score: Annotated[float, Meta(ge=0, le=1)] | None = None
+    top_n: Positive = 10
+    top_k: Positive | None = None
+    code_length: Positive | None = None
+    # A repository's files cannot set the rest: see USER_ONLY.
+    model_dir: str | None = None
+    may_download: bool = True
+    workers: Positive | None = None
+
+    def __post_init__(self) -> None:
+        if self.fusion not in FUSION_METHODS:
+            raise ValueError(f"unknown fusion method {self.fusion!r}; use one of {', '.join(FUSION_METHODS)}")
+
+    @property
+    def effective_profile(self) -> str:
+        """Naming encoders asks for the pipeline in which each embeds every function."""
+        return "deep" if self.encoder else self.profile or "default"
+
+    @property
+    def names_models(self) -> bool:
+        """Whether someone chose the encoders, so that running without one would be a silent downgrade."""
+        return self.profile is not None or bool(self.encoder)
+
+
+USER_ONLY = frozenset({"model-dir", "may-download", "workers"})
+PER_PATH = frozenset({"min-tokens", "min-lines", "include-tests"})
+
+
+class Configuration:
+    """The settings in force for a workspace and for each file in it.
+
+    A file obeys the nearest settings file above it, then that file's `overrides`, then `flags`. What cannot
+    vary by path, such as the profile, comes from the settings file that `root` obeys.
+    """
+
+    def __init__(
+        self, root: str, flags: Mapping[str, Any] | None = None, settings_files: bool = True
+    ) -> None:
+        self._reads_files = settings_files
+        self.flags = _with_flag_names(flags or {})
+        self._files: dict[str, _SettingsFile] = {}
+        self._resolved: dict[tuple[str, tuple[int, ...]], Settings] = {}
+        excluded = [_as_pattern(given, root) for given in _convert(self.flags, _OPTIONS).exclude]
+        self._flag_excludes = glob_matcher(excluded, os.getcwd(), root)
+        nearest = self._own = self._nearest(root)
+        self.source = nearest.path
+        self.settings = self._resolve(nearest, ())
+
+    def for_file(self, path: str) -> Settings:
+        nearest = self._nearest(os.path.dirname(path))
+        return self._resolve(
+            nearest, tuple(i for i, (covers, _) in enumerate(nearest.overrides) if covers(path, False))
+        )
+
+    def excludes(self, path: str, is_folder: bool) -> bool:
+        nearest = self._nearest(os.path.dirname(path))
+        return self._flag_excludes(path, is_folder) or nearest.excludes(path, is_folder)
+
+    def origin(self, name: str) -> str | None:
+        """Who chose one of `settings`, by its flag's name. None for a default."""
+        if name in self.flags:
+            return f"--{name}"
+        return shown_path(self.source) if self.source and name in self._own.values else None
+
+    def files_read(self) -> list[str]:
+        return sorted({file.path for file in self._files.values() if file.path})
+
+    def _nearest(self, folder: str) -> "_SettingsFile":
+        if folder not in self._files:
+            found = _read_folder(folder) if self._reads_files else _SettingsFile()
+            parent = os.path.dirname(folder)
+            if found is None and parent != folder:
+                found = self._nearest(parent)
+            self._files[folder] = found or _SettingsFile()
+        return self._files[folder]
+
+    def _resolve(self, file: "_SettingsFile", overrides: tuple[int, ...]) -> Settings:
+        key = (file.path or "", overrides)
+        if key not in self._resolved:
+            values = dict(file.values)
+            for index in overrides:
+                values |= file.overrides[index][1]
+            if "profile" in self.flags:
+                values.pop("encoder", None)
+            if self.flags.keys() & {"profile", "encoder"}:
+                values.pop("weight", None)
+            elif values.get("encoder") or values.get("profile") == "deep":
+                values["may-download"] = False
+            self._resolved[key] = _convert(values | self.flags, _OPTIONS)
+        return self._resolved[key]
+
+
+PathMatcher = Callable[[str, bool], bool]
+
+
+def glob_matcher(patterns: Sequence[str], *bases: str) -> PathMatcher:
+    """Tests a path, and whether it is a folder, against gitignore-style patterns anchored at any base."""
+    if not patterns:
+        return _matches_nothing
+    from clonelens.core.globs import compile_globs
+
+    spec = compile_globs(re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in patterns)
+    prefixes = {base.rstrip(os.sep) + os.sep for base in bases}
+    return lambda path, is_folder: any(
+        spec.match_file(path[len(prefix) :] + "/" * is_folder)
+        for prefix in prefixes
+        if path.startswith(prefix)
+    )
+
+
+def _as_pattern(given: str, root: str) -> str:
+    """A shell gives the system's separators, absolute paths and `..`, none of which a pattern has."""
+    if os.path.isabs(given) or given.startswith(os.pardir + os.sep):
+        path = os.path.realpath(given)
+        for base in (os.getcwd(), root):
+            if path != base and is_inside(path, base) and os.path.dirname(base) != base:
+                return "/" + shown_path(path, base)
+    return given.replace(os.sep, "/")
+
+
+def _matches_nothing(path: str, is_folder: bool) -> bool:
+    return False
+
+
+class _SettingsFile(Struct, frozen=True):
+    path: str | None = None
+    values: dict[str, Any] = {}
+    excludes: PathMatcher = _matches_nothing
+    overrides: tuple[tuple[PathMatcher, dict[str, Any]], ...] = ()
+
+
+def _read_folder(folder: str) -> _SettingsFile | None:
+    for name in SETTINGS_FILES:
+        path = os.path.join(folder, name)
+        if os.path.lexists(path) and (table := _read_table(path)) is not None:
+            return _validate(path, table)
+    return None
+
+
+def _read_table(path: str) -> object:
+    """None where the file is another tool's alone."""
+    where, is_shared = shown_path(path), os.path.basename(path) == "pyproject.toml"
+    try:
+        data = read_small_file(path, MAX_RULES_BYTES)
+    except OSError as error:
+        raise CloneLensError(f"cannot read {where}: {error.strerror}") from error
+    # Decoding costs an import, and most projects never mention us.
+    if is_shared and b"clonelens" not in (data or b"").replace(b"\0", b""):
+        return None
+    if data is None:
+        raise CloneLensError(f"cannot read {where}: not a regular file")
+    text = decode(data)
+    try:
+        if re.search(_ENDLESS_KEY, text):
+            raise RecursionError
+        document = tomllib.loads(text)
+    except ValueError as error:
+        raise CloneLensError(f"{where}: not valid TOML: {error}") from error
+    except RecursionError as error:
+        raise CloneLensError(f"{where}: nested too deeply") from error
+    tools = document.get("tool")
+    table = tools.get("clonelens") if isinstance(tools, dict) else None
+    if not is_shared and (table is not None or "clonelens" in document):
+        raise CloneLensError(f"{where}: settings stand at the top here; only pyproject.toml needs a heading")
+    return table if is_shared else document
+
+
+def _validate(path: str, table: object) -> _SettingsFile:
+    where = shown_path(path)
+    values = _with_flag_names(_typed(table, dict[str, Any], where))
+    if _typed(values.pop("version", FORMAT_VERSION), int, f"{where}: version") > FORMAT_VERSION:
+        raise CloneLensError(f"{where}: written for a newer clonelens; upgrade to read it")
+    overrides = []
+    for entry in _typed(values.pop("overrides", []), list[dict[str, Any]], f"{where}: overrides"):
+        changes = _with_flag_names(entry)
+        paths = _typed(changes.pop("paths", None), list[str], f"{where}: an override's paths")
+        if fixed := sorted(changes.keys() - PER_PATH):
+            allowed = ", ".join(sorted(PER_PATH))
+            raise CloneLensError(f"{where}: an override cannot set {fixed[0]}, only {allowed}")
+        _convert(changes, where)
+        overrides.append((_matcher_in(path, paths), changes))
+    if forbidden := sorted(values.keys() & USER_ONLY):
+        raise CloneLensError(f"{where}: a repository cannot set {forbidden[0]}; pass it as an option")
+    excludes = _matcher_in(path, _convert(values, where).exclude)
+    return _SettingsFile(path, values, excludes, tuple(overrides))
+
+
+def _matcher_in(path: str, patterns: Sequence[str]) -> PathMatcher:
+    try:
+        return glob_matcher(patterns, os.path.dirname(path))
+    except CloneLensError as error:
+        raise CloneLensError(f"{shown_path(path)}: {error}") from error
+
+
+def _with_flag_names(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name.replace("_", "-"): value for name, value in values.items()}
+
+
+def _convert(values: Mapping[str, Any], where: str) -> Settings:
+    if unknown := sorted(values.keys() - set(Settings.__struct_encode_fields__)):
+        from difflib import get_close_matches
+
+        close = get_close_matches(unknown[0], Settings.__struct_encode_fields__, n=1)
+        hint = f"; did you mean {close[0]!r}?" if close else ""
+        raise CloneLensError(f"{where}: unknown setting {unknown[0][:100]!r}{hint}")
+    settings: Settings = _typed(values, Settings, where)
+    return settings
+
+
+def _typed(value: object, kind: Any, where: str) -> Any:  # noqa: ANN401
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        cause, _, key = str(error).partition(" - at `$")
+        key = key.strip(".`")
+        cause = re.sub(r"`(\w+)(?: \| null)?`", lambda found: _TYPE_WORDS.get(found[1], found[1]), cause)
+        if key in _CHOICES:
+            cause = f"expected one of {', '.join(get_args(_CHOICES[key]))}"
+        subject = f"--{key}" if key and where == _OPTIONS else f"{where}: {key}".removesuffix(": ")
+        raise CloneLensError(f"{subject}: {cause[0].lower()}{cause[1:]}") from error

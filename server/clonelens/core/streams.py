@@ -1,0 +1,79 @@
+"""Many bodies' tokens in one array, and the views of them that encoding and alignment share."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clonelens.core.datatypes import BLOCK_END, KIND_MASK, Body, TokenKind
+from clonelens.core.hashing import is_one_of
+
+Hashes = NDArray[np.uint32]
+Mask = NDArray[np.bool_]
+
+_PUNCTUATION = f"( ) {{ }} , ; : . {BLOCK_END.decode()}"
+_MIX = np.uint32(0x9E3779B1)
+
+
+class Streams:
+    """The tokens of body i are `tokens[offsets[i]:offsets[i + 1]]`."""
+
+    def __init__(self, bodies: Sequence[Body]) -> None:
+        self.bodies = bodies
+        self.tokens: Hashes = np.frombuffer(b"".join(body.tokens for body in bodies), "<u4")
+        self.sizes = np.array([body.size for body in bodies], np.intp)
+        self.offsets = np.concatenate(([0], np.cumsum(self.sizes)))
+        self.kinds = self.tokens.astype(np.uint8) & KIND_MASK
+        self.is_syntax: Mask = self.kinds <= TokenKind.KEYWORD
+        self.is_variable: Mask = self.kinds == TokenKind.NAME
+
+    @cached_property
+    def owners(self) -> NDArray[np.uint32]:
+        """The body of each token."""
+        return np.repeat(np.arange(len(self.sizes), dtype=np.uint32), self.sizes)
+
+    @cached_property
+    def is_punctuation(self) -> Mask:
+        return is_one_of(self.tokens, _PUNCTUATION)
+
+    @cached_property
+    def without_variables(self) -> Hashes:
+        """The tokens with all variables alike. Members, callees and literals stay as they are."""
+        return np.where(self.is_variable, np.uint32(TokenKind.NAME), self.tokens)
+
+    @cached_property
+    def shapes(self) -> Hashes:
+        """The tokens with names and literals reduced to their kinds, members counting as variables."""
+        return np.where(self.is_syntax, self.tokens, np.maximum(self.kinds, np.uint8(TokenKind.MEMBER)))
+
+    def words(self) -> tuple[Hashes, NDArray[np.uint32]]:
+        """The parts of names and strings, and the body of each."""
+        words = np.frombuffer(b"".join(body.words for body in self.bodies), "<u4")
+        counts = [len(body.words) // 4 for body in self.bodies]
+        return words, np.repeat(np.arange(len(counts), dtype=np.uint32), counts)
+
+
+def grams(values: Hashes, owners: NDArray[np.uint32], length: int) -> tuple[Hashes, NDArray[np.uint32]]:
+    """A hash, best in its high bits, of each run of `length` values in one body; and that body."""
+    hashes = values * _MIX
+    for step in range(1, length):
+        hashes = ((hashes[:-1] ^ hashes[:-1] >> np.uint32(15)) + values[step:]) * _MIX
+    if length == 1:
+        return hashes, owners
+    is_whole = owners[: len(hashes)] == owners[length - 1 :]
+    return hashes[is_whole], owners[: len(hashes)][is_whole]
+
+
+def distinct_by_owner(
+    values: Hashes, owners: NDArray[np.uint32], bits: int, count: int
+) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+    """Each of `count` bodies' distinct values of `bits` bits, sorted, and where each body's begin."""
+    cell: type[np.unsignedinteger[Any]] = np.uint32 if count < 1 << (32 - bits) else np.uint64
+    cells = np.sort(owners.astype(cell) << cell(bits) | values)
+    is_first = np.ones(len(cells), np.bool_)
+    is_first[1:] = cells[1:] != cells[:-1]
+    cells = cells[is_first]
+    offsets = np.searchsorted(cells, np.arange(count + 1).astype(cell) << cell(bits))
+    return (cells & cell((1 << bits) - 1)).astype(np.int32), offsets

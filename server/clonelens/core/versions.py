@@ -1,0 +1,37 @@
+"""Tells when the code that derived something has changed, so that it is derived again."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from clonelens.core.cache import digest
+
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^ *from clonelens\.([\w.]+) import (.*)", re.M)
+# Strings are matched too, since a `#` in one starts no comment.
+_STRING_OR_PROSE = re.compile(
+    r'''(?P<prose> ^\ *""".*?""" | \#[^\n]* ) | """.*?""" | "(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' ''',
+    re.M | re.S | re.X,
+)
+
+
+@cache
+def code_version(*modules: str) -> int:
+    """A hash of some modules, named like `search.scores`, and of all that they import from clonelens.
+
+    Comments, docstrings and layout do not count, and it is the same on every platform.
+    """
+    sources: dict[str, str] = {}
+    waiting = list(modules)
+    while waiting:
+        name = waiting.pop()
+        path = _PACKAGE.joinpath(*name.split(".")).with_suffix(".py")
+        if name not in sources and path.is_file():
+            sources[name] = path.read_text(encoding="utf-8")
+            for package, names in _IMPORT.findall(sources[name]):
+                waiting += [package, *(f"{package}.{one}" for one in names.split(", ") if one.isidentifier())]
+    return digest(*(_without_prose(sources[name]) for name in sorted(sources)))
+
+
+def _without_prose(source: str) -> str:
+    return " ".join(_STRING_OR_PROSE.sub(lambda found: "" if found["prose"] else found[0], source).split())

@@ -1,0 +1,1 @@
+"""The edit script between two fragments, and the ways to show it."""

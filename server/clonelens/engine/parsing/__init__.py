@@ -1,0 +1,1 @@
+"""Parses sources in worker processes, through the cache."""

@@ -1,0 +1,1 @@
+"""What code was before: git, snapshots, following a fragment through changes, and drift."""

@@ -1,1 +1,0 @@
-"""Stores vectors and cached work, and finds neighbours."""

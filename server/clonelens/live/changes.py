@@ -1,0 +1,40 @@
+"""Which changes on disk matter."""
+
+import os
+from collections.abc import Callable, Iterable
+from functools import cache
+
+from clonelens.core.settings import SETTINGS_FILES
+from clonelens.syntax.languages import LANGUAGES, language_of
+from clonelens.workspace.conventions import UNSEEN_FOLDERS
+
+_RULE_FILES = (*SETTINGS_FILES, ".gitignore")
+_LOCAL_EXCLUDES = os.path.join(os.sep, ".git", "info", "exclude")
+
+
+def edited_file_globs() -> list[str]:
+    """The files whose content matters. Of any other path, only its coming and going does."""
+    extensions = ",".join(
+        extension[1:] for language in LANGUAGES.values() for extension in language.extensions
+    )
+    return [f"**/*.{{{extensions}}}", f"**/{{{','.join(_RULE_FILES)}}}", "**/.git/info/exclude"]
+
+
+def is_rule_file(path: str) -> bool:
+    """Whether it holds settings or ignore rules, which an engine reads once."""
+    return os.path.basename(path) in _RULE_FILES or path.endswith(_LOCAL_EXCLUDES)
+
+
+def worth_a_look(paths: Iterable[str], admits_folder: Callable[[str], bool]) -> list[str]:
+    """Drops the noise of builds, package installs and version control."""
+    admits = cache(admits_folder)
+    return [
+        path
+        for path in paths
+        if path.endswith(_LOCAL_EXCLUDES)
+        or (
+            os.path.basename(path) not in UNSEEN_FOLDERS
+            and (admits(os.path.dirname(path)) or admits(path))
+            and (language_of(path) or is_rule_file(path) or not os.path.isfile(path))
+        )
+    ]

@@ -1,1 +1,0 @@
-"""Alignment, scores, fusion and families. Nothing here does I/O."""

@@ -1,0 +1,1 @@
+"""Finds candidates, scores pairs, and groups them into families."""

@@ -1,0 +1,58 @@
+"""How much of two token streams lines up. Streams become strings, which rapidfuzz aligns bit-parallel."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clonelens.core.datatypes import TokenKind
+from clonelens.core.streams import Hashes, Streams
+
+Indices = NDArray[np.intp]
+Shares = NDArray[np.float64]
+
+
+class Overlap:
+    """The longest common subsequence of each pair of strings, and their lengths."""
+
+    def __init__(self, strings: Sequence[str], first: Indices, second: Indices) -> None:
+        from rapidfuzz.distance import LCSseq
+        from rapidfuzz.process import cpdist
+
+        lengths = np.array([len(string) for string in strings], np.float64)
+        self.shorter: Shares = np.minimum(lengths[first], lengths[second])
+        self.longer: Shares = np.maximum(lengths[first], lengths[second])
+        table = np.array(strings, dtype=object)
+        self.shared: Shares = cpdist(
+            table[first].tolist(),
+            table[second].tolist(),
+            scorer=LCSseq.similarity,
+            workers=-1 if len(first) > 512 else 1,
+        ).astype(np.float64)
+
+    @property
+    def coverage(self) -> Shares:
+        """The share of the longer side that lines up."""
+        shares: Shares = self.shared / self.longer.clip(min=1)
+        return shares
+
+
+def shape_strings(streams: Streams) -> list[str]:
+    """Each body with all names alike and all literals alike. Syntax keeps its identity exactly."""
+    slots = (streams.tokens >> 16).astype(np.uint16)
+    seen = np.zeros(1 << 16, np.bool_)
+    seen[slots[streams.is_syntax]] = True
+    syntax = (np.cumsum(seen, dtype=np.uint16) + 1).take(slots)
+    codes = np.where(streams.is_syntax, syntax, streams.kinds >= TokenKind.NUMBER).astype("<u2")
+    return _split(codes.tobytes().decode("utf-16-le", errors="surrogatepass"), streams.offsets)
+
+
+def hashed_strings(hashes: Hashes, owners: NDArray[np.uint32], count: int) -> list[str]:
+    """One byte for each hash, since rapidfuzz is several times faster on characters below 256."""
+    offsets = np.searchsorted(owners, np.arange(count + 1, dtype=np.uint32))
+    return _split((hashes >> 24).astype(np.uint8).tobytes().decode("latin-1"), offsets)
+
+
+def _split(text: str, offsets: Indices) -> list[str]:
+    return [text[start:end] for start, end in pairwise(offsets.tolist())]

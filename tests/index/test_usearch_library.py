@@ -1,7 +1,0 @@
-import subprocess
-import sys
-
-
-def test_onnxruntime_can_be_imported_after_it():
-    code = "import clonelens.index.usearch_library, onnxruntime"
-    assert subprocess.run([sys.executable, "-c", code], timeout=300).returncode == 0

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+
+from clonelens.core.progress import Observer
+from clonelens.search.neighbours import NeighbourIndex, rounded
+
+
+def clustered(rng, count, dimensions=32, spread=0.5):
+    vectors = rng.normal(size=(12, dimensions))[rng.integers(12, size=count)]
+    vectors += spread * rng.normal(size=(count, dimensions))
+    return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+
+
+def by_definition(vectors, keys, passive, count, floor):
+    whole = rounded(vectors).astype(np.int64)
+    similarities = (whole @ whole.T).tolist()
+    edges = set()
+    for key in keys:
+        others = [other for other in keys if other != key and not (passive[key] and passive[other])]
+        others = sorted((-similarities[key][other], other) for other in others)[:count]
+        edges |= {(min(key, other), max(key, other)) for value, other in others if -value >= floor * 2048**2}
+    return edges
+
+
+def edges_of(index, touching=None):
+    return set(zip(*(side.tolist() for side in index.edges(touching)), strict=True))
+
+
+def churn(index, rng, vectors, passive):
+    """Yields the keys present after each of a series of changes."""
+    present = set()
+    for size in [400, 1, 3, 1, 30, 2, 1, 150]:
+        leaving = rng.permutation(sorted(present))[:size].tolist()
+        index.remove(leaving)
+        present -= set(leaving)
+        arriving = rng.permutation(sorted(set(range(len(vectors))) - present))[:size].tolist()
+        index.add(arriving, vectors[arriving], passive[arriving].tolist())
+        present |= set(arriving)
+        yield sorted(present)
+
+
+@pytest.mark.parametrize(("spread", "floor"), [(0.5, 0.8), (0.5, -2), (0, 0.5)])
+def test_changes_keep_the_lists_exact(spread, floor):
+    rng = np.random.default_rng(1)
+    vectors, passive = clustered(rng, 600, spread=spread), rng.random(600) < 0.3
+    index = NeighbourIndex(32, count=5, floor=floor)
+    for present in churn(index, rng, vectors, passive):
+        expected = by_definition(vectors, present, passive, 5, floor)
+        assert edges_of(index, present[:3]) == {edge for edge in expected if set(edge) & set(present[:3])}
+        assert edges_of(index) == expected
+
+
+def test_a_snapshot_spares_searching_and_stays_exact():
+    class Counter(Observer):
+        searched = 0
+
+        def progress(self, stage, done, total):
+            self.searched = total
+
+    rng = np.random.default_rng(3)
+    vectors, passive = clustered(rng, 600), rng.random(600) < 0.3
+    old = NeighbourIndex(32, count=5, floor=0.6)
+    for present in churn(old, rng, vectors, passive):
+        old.edges(present[:1])
+    snapshot = old.snapshot()
+    present = sorted({*present[3:], 0, 1, 2, 3, 4, 5})
+    passive[present[-1]] ^= True
+    new, counter = NeighbourIndex(32, count=5, floor=0.6), Counter()
+    new.add(present, vectors[present], passive[present].tolist())
+    new.adopt(snapshot)
+    new.edges(observer=counter)
+    assert 0 < counter.searched < len(present) / 4
+    assert edges_of(new) == by_definition(vectors, present, passive, 5, 0.6)
+
+
+def test_the_graph_follows_changes_and_finds_nearly_all():
+    rng = np.random.default_rng(2)
+    vectors, passive = clustered(rng, 600), rng.random(600) < 0.1
+    index = NeighbourIndex(32, count=5, floor=0.5, graph_from=100)
+    for present in churn(index, rng, vectors, passive):
+        found, expected = edges_of(index), by_definition(vectors, present, passive, 5, 0.5)
+        assert {key for edge in found for key in edge} <= set(present)
+        assert len(found & expected) >= 0.98 * len(expected)
+
+
+def test_nearest_skips_removed_keys():
+    vectors = np.array([[1, 0], [0.8, 0.6], [0, 1]], np.float32)
+    index = NeighbourIndex(2, count=1, floor=0.9)
+    index.add([10, 20, 30], vectors, [False] * 3)
+    index.remove([10])
+    assert index.nearest(vectors[0], 5) == [20, 30]
