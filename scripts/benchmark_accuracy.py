@@ -92,12 +92,12 @@ def injection(bench: Bench) -> Rows:
     newest = {release.package.name: release for release in corpus.fetch(bench.corpus, roles=["heldout"])}
     for language in sorted({release.package.languages[0] for release in newest.values()}):
         release = next(one for one in newest.values() if one.package.languages[0] == language)
-        others = [one for name, one in LANGUAGES.items() if one.family != LANGUAGES[language].family]
+        others = [one for name, one in LANGUAGES.items() if one.group != LANGUAGES[language].group]
         flags = {
             **bench.flags,
             "exclude": [f"*{extension}" for one in others for extension in one.extensions],
         }
-        with Engine([release.path], flags, require_models=True, settings_files=False) as engine:
+        with Engine([release.path], flags, settings_files=False) as engine:
             result = inject(engine, bench.samples, seed=0)
         bench.results.append(result)
         for grade, title, floor in (("T1", "T1", 1.0), ("T2", "T2", 1.0), ("T3", "1 to 3 edits", 0.97)):

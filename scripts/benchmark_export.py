@@ -42,9 +42,9 @@ def main() -> None:
     arguments = parser.parse_args()
     with Engine([arguments.folder], {"profile": "fast"}) as engine:
         engine.load()
-        functions = [copies[0] for _, copies in sorted(engine.catalog.members.items())]
+        functions = [copies[0] for _, copies in sorted(engine.bodies.items())]
         chosen = random.Random(0).sample(functions, min(arguments.functions, len(functions)))
-        texts, languages = [dedent(engine.source(one)) for one in chosen], [one.language for one in chosen]
+        texts, languages = [dedent(one.source) for one in chosen], [one.language for one in chosen]
     print("| Encoder | PyTorch, functions/s | Exported, functions/s | Speed-up | In CPU time | Mean cosine |")
     print("|---|---:|---:|---:|---:|---:|")
     for name in arguments.encoder or ("t5-small", "e5-small"):

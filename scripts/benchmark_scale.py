@@ -19,11 +19,10 @@ from statistics import median
 import psutil
 
 import corpus
-from clonelens.core.datatypes import Confidence, Pair
+from clonelens.core.machine import usable_cores
 from clonelens.core.progress import SILENT
+from clonelens.core.results import Confidence, Pair
 from clonelens.engine.engine import Engine
-from clonelens.engine.parsing.parser import usable_cores
-from clonelens.engine.reference.against import Reference
 from clonelens.engine.reference.building import update_index
 from clonelens.engine.reference.runner import Runner
 from measuring import CLONELENS, Cost, cost_of
@@ -112,8 +111,8 @@ def report_search(workspace: Path, index: Path, factor: float) -> None:
     """Only the shard tasks grow with the index: a function has as many candidates to score in any."""
     with Engine([workspace], {"profile": "fast"}) as engine:
         engine.load()
-        files = [path for path, entry in sorted(engine.catalog.entries.items()) if entry.compared]
-        with Reference(engine, index) as reference:
+        files = [path for path in sorted(engine.paths) if engine.compared(path)]
+        with engine.open_reference(index) as reference:
             whole = _split_cpu(reference.scan)
             each = [_split_cpu(reference.twins, [path]) for path in files[:: len(files) // 25]]
     for name, (fixed, growing), unit in (
@@ -136,8 +135,8 @@ def _both_ways(workspace: Path, index: Path, min_score: float | None) -> tuple[l
     """The pairs from the graphs, and those from an exact search."""
     with Engine([workspace], {"profile": "fast", "min_score": min_score}) as engine:
         engine.load()
-        with Reference(engine, index) as reference:
-            twins = reference.twins(engine.catalog.entries)
+        with engine.open_reference(index) as reference:
+            twins = reference.twins(engine.paths)
             return [pair for _, pairs in twins for pair in pairs], reference.pairs()
 
 

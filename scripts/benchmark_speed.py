@@ -118,10 +118,10 @@ def recipe(workspace: Workspace) -> Rows:
 
     with Engine([workspace.folder], {"profile": "fast"}) as engine:
         engine.load()
-        functions = [function for path in engine.catalog.entries for function in engine.functions(path)]
+        functions = [function for path in engine.paths for function in engine.functions(path)]
         # A sub-word tokenizer makes at least one token of each word and symbol.
         sample = Random(0).sample(functions, RECIPE_SAMPLE)
-        lengths = sorted(min(len(re.findall(r"[^\W_]+|\S", engine.source(one))) + 2, 128) for one in sample)
+        lengths = sorted(min(len(re.findall(r"[^\W_]+|\S", one.source)) + 2, 128) for one in sample)
     layer = torch.nn.TransformerEncoderLayer(768, 12, 3072, activation="gelu", batch_first=True)
     model = torch.nn.TransformerEncoder(layer, 12).eval()
     with torch.inference_mode():

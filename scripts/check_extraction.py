@@ -18,8 +18,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from clonelens.core.datatypes import ParsedFile
 from clonelens.core.files import read_text
+from clonelens.core.fragments import ParsedFile
 from clonelens.syntax.extract import extract
 from clonelens.syntax.languages import language_of
 
@@ -77,8 +77,8 @@ def _findings(
         )
         return
     for function in parsed.functions:
-        is_in_order = 1 <= function.start_line <= function.name_line <= function.end_line <= parsed.lines
-        if not is_in_order or len(function.body.spellings()) != function.body.size:
+        is_in_order = 1 <= function.start_line <= function.end_line <= parsed.lines
+        if not is_in_order or function.size > function.body_last - function.body_first:
             yield "unsound", function.name
     ends = {function.end_line for function in parsed.functions}
     for end in tagged:

@@ -11,9 +11,10 @@ import argparse
 import numpy as np
 from numpy.typing import NDArray
 
-from clonelens.core.datatypes import Confidence
+from clonelens.core.results import Confidence
 from clonelens.encoders.manifest import find_manifest
 from clonelens.engine.engine import Engine
+from clonelens.search.matcher import load_calibration
 
 AGREEMENT = 0.75
 
@@ -40,17 +41,17 @@ def _judged(project: str, name: str) -> list[tuple[float, float, float]]:
     """Each pair of distinct bodies: its cosine, and whether it is possible and likely (NaN if too small)."""
     with Engine([project], {"encoder": [name], "align": False, "min_score": 0}) as engine:
         engine.load()
-        members = engine.catalog.members
+        members = engine.bodies
         links = [link for link in engine.links() if link.a != link.b]
         pairs = [(members[link.a][0], members[link.b][0]) for link in links]
     with Engine([project], {"profile": "fast"}) as engine:
-        judged, calibration = engine.compare(pairs), engine.context.calibration
+        judged, calibration = engine.compare(pairs), load_calibration()
     return [
         (
             link.verdict.score,
             pair.score >= calibration.possible,
             pair.confidence is Confidence.LIKELY
-            if min(pair.a.body.size, pair.b.body.size) >= calibration.likely_min_tokens
+            if min(pair.a.size, pair.b.size) >= calibration.likely_min_tokens
             else np.nan,
         )
         for link, pair in zip(links, judged, strict=True)

@@ -15,8 +15,9 @@ from pathlib import Path
 
 import numpy as np
 
-from clonelens.core.datatypes import Confidence, Function
 from clonelens.core.files import shown_path
+from clonelens.core.fragments import Fragment
+from clonelens.core.results import Confidence
 from clonelens.engine.engine import Engine
 
 COLUMNS = ("repository", "path_a", "start_a", "path_b", "start_b", "confidence", "grade")
@@ -30,7 +31,7 @@ def sample(
     rng = random.Random(seed)
     drawn = []
     for repository in repositories:
-        with Engine([repository], flags, require_models=True) as engine:
+        with Engine([repository], flags) as engine:
             engine.load()
             reported = engine.pairs()
             for confidence in Confidence:
@@ -49,11 +50,9 @@ def sample(
     Path(f"{sheet}.txt").write_text(text, encoding="utf-8")
 
 
-def listing(engine: Engine, function: Function) -> str:
+def listing(engine: Engine, function: Fragment) -> str:
     """A function's place and code, without the middle of a very long one."""
-    lines = [
-        line.expandtabs(2).rstrip()[:160] for line in engine.source(function).split("\n") if line.strip()
-    ]
+    lines = [line.expandtabs(2).rstrip()[:160] for line in function.source.split("\n") if line.strip()]
     if (surplus := len(lines) - _SHOWN_LINES) > 1:
         lines[_SHOWN_LINES * 2 // 3 : -_SHOWN_LINES // 3] = [f"[{surplus} lines not shown]"]
     return "\n".join([shown_path(function.path, engine.roots[0]), *lines])

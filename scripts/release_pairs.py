@@ -13,14 +13,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 from rapidfuzz.distance import LCSseq
 
-from clonelens.core.datatypes import Function
 from clonelens.core.files import shown_path
+from clonelens.core.fragments import Fragment
+from clonelens.core.streams import Streams
 from clonelens.engine.engine import Engine
-from clonelens.evaluation.anatomy import dissect
 from clonelens.evaluation.mutation import renamed
+from clonelens.evaluation.pieces import dissect
 
 MIN_KEPT = 0.5
 MIN_TOKENS = 50
@@ -30,7 +30,7 @@ MIN_TOKENS = 50
 class Version:
     """A function in one release, with its whole lines."""
 
-    function: Function
+    function: Fragment
     source: str
 
 
@@ -49,9 +49,9 @@ def release_pairs(old: Path, new: Path, min_tokens: int = MIN_TOKENS) -> list[Re
     before, after = _versions(old), _versions(new)
     pairs = []
     for key in sorted(before.keys() & after.keys()):
-        bodies = before[key].function.body, after[key].function.body
+        bodies = before[key].function, after[key].function
         if bodies[0].key != bodies[1].key and min(body.size for body in bodies) >= max(min_tokens, 1):
-            streams = [np.frombuffer(body.tokens, "<u4").tolist() for body in bodies]
+            streams = [Streams([body]).tokens.tolist() for body in bodies]
             if (kept := LCSseq.similarity(*streams) / bodies[0].size) >= MIN_KEPT:
                 pairs.append(ReleasePair(key[0], before[key], after[key], kept))
     return pairs
@@ -63,8 +63,8 @@ def write_data_set(pairs: Sequence[ReleasePair], folder: Path) -> None:
     for pair in pairs:
         name = f"{pair.path}:{pair.old.function.name}"
         for side, version in (("old", pair.old), ("new", pair.new)):
-            anatomy = dissect(version.function, version.source)
-            code = renamed(anatomy, {anatomy.name: f"{side}_function"} if anatomy.can_be_renamed else {})
+            pieces = dissect(version.function)
+            code = renamed(pieces, {pieces.name: f"{side}_function"} if pieces.can_be_renamed else {})
             record = {"id": f"{side}:{name}", "language": version.function.language}
             records.append(json.dumps(record | {"code": textwrap.dedent(code)}) + "\n")
         grade = next(floor for floor in (90, 70, 50) if pair.kept * 100 >= floor)
@@ -93,10 +93,10 @@ def _versions(folder: Path) -> dict[tuple[str, str], Version]:
     found: defaultdict[tuple[str, str], list[Version]] = defaultdict(list)
     with Engine([folder], {"profile": "fast"}, settings_files=False) as engine:
         engine.load()
-        for path in engine.catalog.entries:
+        for path in engine.paths:
             relative = shown_path(path, engine.roots[0])
             for function in engine.functions(path):
-                found[relative, function.name].append(Version(function, engine.source(function)))
+                found[relative, function.name].append(Version(function, function.source))
     return {key: versions[0] for key, versions in found.items() if len(versions) == 1}
 
 

@@ -48,7 +48,7 @@ def main() -> None:
         (models_folder() / CALIBRATION_FILE).write_bytes(lines)
     if "ablation" in arguments.steps:
         print("| Signals | Area under ROC | Log loss |\n|---|--:|--:|")
-        for name, area, loss in ablation(pairs, load_calibration()):
+        for name, area, loss in ablation(pairs):
             print(f"| {name} | {area:.3f} | {loss:.3f} |", flush=True)
 
 

@@ -9,13 +9,12 @@ from pathlib import Path
 import pytest
 
 from clonelens.cli.main import main
-from clonelens.core.progress import Observer
 from clonelens.engine.engine import Engine
 from clonelens.reports.report import FORMATS
-from clonelens.syntax.extract import extract
 from clonelens.syntax.languages import language_of
 from tests.faults.running import PAIR, SCAN, linux_only, outcome, posix_only, scanned, unprivileged
 from tests.lsp.driver import BRACED_BODY
+from tests.parsing import extract
 from tests.support import SETTLE, SETTLE_RENAMED, SHORTEST_PATH, write
 
 SOURCES = {
@@ -103,10 +102,10 @@ def test_links_pipes_and_unreadable_files_neither_stop_a_scan_nor_make_a_clone(p
 def test_a_file_that_vanishes_in_mid_scan_is_forgotten(project):
     write(project, {"a.py": SETTLE, "b.py": SETTLE_RENAMED, "c/gone.py": SETTLE})
     with Engine([project], {"profile": "fast"}) as engine:
-        files = engine.catalog.discover(engine.roots)
+        files = engine.discover(engine.roots)
         os.remove("c/gone.py")
         os.rmdir("c")
-        engine.catalog.read(files, Observer())
+        engine.read(files)
         scan = engine.scan()
     assert (scan.files, scan.skipped, [len(family.members) for family in scan.families]) == (2, (), [2])
 
@@ -132,9 +131,12 @@ def test_worktrees_submodules_and_conflicts_make_no_clone(project, capsys):
     "fixture", sorted((Path(__file__).parent / "syntax/fixtures").glob("*.*")), ids=lambda path: path.name
 )
 def test_indenting_with_no_break_spaces_moves_no_name(fixture):
+    def column(one):
+        return len(one.file.between(one.file.line_start(one.name_start), one.name_start))
+
     def places(text):
         functions = extract(text, language_of(fixture.name)).functions
-        return [(one.name, one.start_line, one.end_line, one.name_start, one.body.size) for one in functions]
+        return [(one.name, one.start_line, one.end_line, column(one), one.size) for one in functions]
 
     text = fixture.read_text(encoding="utf-8")
     assert places(text.replace("\n  ", "\n\xa0 ")) == places(text) != []

@@ -9,7 +9,14 @@ import pytest
 from clonelens.cli.main import main
 from clonelens.syntax.screening import MAX_FILE_BYTES
 from tests.faults.running import COMMAND, PAIR, SCAN, outcome, posix_only
-from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, SETTLE_RENAMED, SHORTEST_PATH, write
+from tests.support import (
+    PARSE_HEADERS,
+    SETTLE,
+    SETTLE_EDITED,
+    SETTLE_RENAMED,
+    SHORTEST_PATH,
+    write,
+)
 
 CHECK = ["check", "--profile", "fast"]
 
@@ -129,13 +136,16 @@ def test_a_function_too_large_to_align_is_left_out_and_its_neighbours_are_not(sc
 
 
 def test_start_up_without_a_model(project, tmp_path, capsys):
-    write(project, {"a.py": SETTLE, "b.py": SETTLE})
+    write(project, {"a.py": SETTLE, "b.py": SETTLE + SHORTEST_PATH})
     nowhere = ["--model-dir", str(tmp_path)]
     assert main(["scan", "--format", "json", *nowhere]) == 0
     said = capsys.readouterr()
-    assert outcome(said.out) == (PAIR, {}) and json.loads(said.out)["notices"]
+    assert outcome(said.out) == (PAIR, {}) and not said.err
+    assert main(["find", "a.py:1", "--format", "json", *nowhere]) == 0
+    said = capsys.readouterr()
+    assert json.loads(said.out)["matches"] and json.loads(said.out)["notices"]
     assert said.err.count("\n") == 1 and "clonelens models download" in said.err
-    assert main(["check", *nowhere]) == 2
+    assert main(["check", *nowhere]) == 1
 
 
 @posix_only

@@ -6,16 +6,11 @@ from itertools import pairwise
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
-from clonelens.core.datatypes import Body
-from clonelens.core.progress import SILENT
-from clonelens.core.settings import Settings
+from clonelens.core.fragments import Fragment
 from clonelens.encoders.builtin import BuiltinEncoder
-from clonelens.encoders.loading import load_encoder
-from clonelens.encoders.prose import prose_of
-from clonelens.search.scores import Calibration, Network, Scores, is_undecided, revised_odds
+from clonelens.search.scores import Calibration, Network, Scores
 from clonelens.search.signals import Signals, signals_of
 from training.labelled import Labelled
 from training.network import fit_network
@@ -25,22 +20,11 @@ FOLDS = 4
 
 
 def calibrate(pairs: Sequence[Labelled], chosen: Calibration) -> Calibration:
-    """Refits the network and the transformer's weight. The thresholds are choices, and stay as they are."""
-    signals = _signals(pairs)
-    network = _fit(signals, pairs)
-    odds = network.log_odds(signals)
-    near = [at for at, pair in enumerate(pairs) if pair.project and abs(odds[at] - chosen.possible_odds) < 1]
-    cosines = _transformer_cosines([pairs[at] for at in near], chosen.transformer)
-    model = LogisticRegression(C=100).fit(np.column_stack((odds[near], cosines)), _is_copy(pairs)[near])
-    return replace(
-        chosen,
-        network=network,
-        transformer_weight=round(float(model.coef_[0, 1] / model.coef_[0, 0]), 2),
-        transformer_expected=round(float(cosines.mean()), 2),
-    )
+    """Refits the network. The thresholds are choices, and stay as they are."""
+    return replace(chosen, network=_fit(_signals(pairs), pairs))
 
 
-def ablation(pairs: Sequence[Labelled], calibration: Calibration) -> Iterator[tuple[str, float, float]]:
+def ablation(pairs: Sequence[Labelled]) -> Iterator[tuple[str, float, float]]:
     """The area under the ROC curve and the log loss on graded pairs, each project unseen by its fit."""
     signals = _signals(pairs)
     graded = np.array([bool(pair.project) for pair in pairs])
@@ -57,9 +41,6 @@ def ablation(pairs: Sequence[Labelled], calibration: Calibration) -> Iterator[tu
     for stage in stages:
         others = [other for other in stages if other != stage]
         yield row(f"Without {stage}", _unseen_odds(_only(signals, others), pairs)[graded])
-    cosines = _transformer_cosines([pair for pair in pairs if pair.project], calibration.transformer)
-    revised = np.where(is_undecided(odds, calibration), revised_odds(odds, cosines, calibration), odds)
-    yield row("All signals, then the transformer", revised)
 
 
 def _signals(pairs: Sequence[Labelled]) -> Signals:
@@ -92,13 +73,7 @@ def _only(signals: Signals, stages: Sequence[str]) -> Signals:
     return replace(signals, likeness=likeness, traits=traits)
 
 
-def _transformer_cosines(pairs: Sequence[Labelled], name: str) -> NDArray[np.float32]:
-    bodies = _bodies(pairs)
-    encoder = load_encoder(name, Settings(), SILENT)
-    return _cosines(encoder.embed([prose_of(one) for one in bodies], [one.family for one in bodies]))
-
-
-def _bodies(pairs: Sequence[Labelled]) -> list[Body]:
+def _bodies(pairs: Sequence[Labelled]) -> list[Fragment]:
     return [body for pair in pairs for body in (pair.a, pair.b)]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from clonelens.core.datatypes import Body
+from clonelens.core.fragments import Fragment
 from clonelens.encoders.features import FEATURES, HASH_BITS, KINDS, features_of
 from training.examples import MAX_TOKENS, Copies, Examples
 from training.export import Tables
@@ -74,7 +74,7 @@ class _Encoder(torch.nn.Module):  # type: ignore[misc]
         gains = self.kind_gains[kinds] + self.row_gains[self.rows[features]]
         return torch.exp(gains + self.rarity_powers[kinds] * self.rarities[features])
 
-    def forward(self, bodies: Sequence[Body]) -> torch.Tensor:
+    def forward(self, bodies: Sequence[Fragment]) -> torch.Tensor:
         features, offsets = (torch.from_numpy(array).long() for array in features_of(bodies))
         totals = functional.embedding_bag(
             self.rows[features],
@@ -96,10 +96,10 @@ def _document_frequencies(examples: Examples) -> torch.Tensor:
 
 def _solution_batch(examples: Examples, random: Random) -> Copies:
     """Two solutions each to many problems: all in one language, or across languages."""
-    family = random.choice(random.choice(examples.solutions)).family if random.random() < 0.6 else None
+    family = random.choice(random.choice(examples.solutions)).group if random.random() < 0.6 else None
     pairs = []
     for bodies in random.sample(examples.solutions, len(examples.solutions)):
-        if len(usable := [body for body in bodies if family in (None, body.family)]) > 1:
+        if len(usable := [body for body in bodies if family in (None, body.group)]) > 1:
             first, second = random.sample(usable, 2)
             pairs.append((first, second))
     return pairs[:BATCH]
@@ -107,7 +107,7 @@ def _solution_batch(examples: Examples, random: Random) -> Copies:
 
 def _edit_batch(examples: Examples, random: Random) -> Copies:
     """Runs of neighbouring functions, which are each other's hard negatives."""
-    pairs: dict[int, tuple[Body, Body]] = {}
+    pairs: dict[int, tuple[Fragment, Fragment]] = {}
     while len(pairs) < BATCH:
         pool = random.choice(examples.mutants if random.random() < 0.6 else examples.releases)
         start = random.randrange(max(len(pool) - RUN, 1))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from clonelens.core.datatypes import Body
+from clonelens.core.fragments import Fragment
 from clonelens.engine.engine import Engine
 from corpus import Release
 from noise import read_labels
@@ -21,8 +21,8 @@ _TARGETS = (0.0, 0.1, 0.9, 1.0)
 class Labelled:
     """`origin` is "graded", or how a known copy came about. Only graded pairs have a `project`."""
 
-    a: Body
-    b: Body
+    a: Fragment
+    b: Fragment
     target: float
     origin: str
     project: str = ""
@@ -33,9 +33,8 @@ def graded_pairs(corpus_folder: Path) -> list[Labelled]:
     rows = read_labels(LABELS)
     paths = sorted({str(corpus_folder.resolve() / row[f"path_{side}"]) for row in rows for side in "ab"})
     with Engine([corpus_folder], FLAGS, settings_files=False) as engine:
-        engine.catalog.read(paths, engine.observer)
-        entries = engine.catalog.entries.values()
-        bodies = {(Path(one.path), one.start_line): one.body for entry in entries for one in entry.compared}
+        engine.read(paths)
+        bodies = {(Path(one.path), one.start_line): one for path in paths for one in engine.compared(path)}
     pairs = []
     for row in rows:
         a, b = (
@@ -62,7 +61,7 @@ def known_copies(unseen: Sequence[Release], releases: Sequence[Copies], random: 
             engine.load()
             functions = [function for function in distinct_functions(engine) if not function.is_test]
             for origin, smallest in (("mutated", 40), ("ported", 70)):
-                large = [function for function in functions if function.body.size >= smallest]
+                large = [function for function in functions if function.size >= smallest]
                 pools[origin] += mutants(engine, large, random, ported=origin == "ported")
     return [
         Labelled(a, b, 1.0, origin)

@@ -2,18 +2,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clonelens.diff.differences import Kind, compact_diff, differences
-from clonelens.syntax.extract import extract
+from clonelens.diff.side_by_side import Kind, compact_diff, differences
+from tests.parsing import extract
 from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, SETTLE_RENAMED, SHORTEST_PATH
 
 
 def parsed(text, language="python"):
-    function = extract(text, language).functions[0]
-    return function, "\n".join(text.split("\n")[function.start_line - 1 : function.end_line])
+    return extract(text, language).functions[0]
 
 
 def between(a, b, language="python"):
-    return differences(*parsed(a, language), *parsed(b, language))
+    return differences(parsed(a, language), parsed(b, language))
 
 
 def marked(side, kind):
@@ -100,13 +99,6 @@ def test_brace_style_is_no_change():
     ]
 
 
-@pytest.mark.parametrize("now", ["", "é\n", SETTLE.replace("invoice", "x"), "# moved\n" + SETTLE])
-def test_a_source_that_changed_since_is_compared_as_it_is(now):
-    found = differences(*parsed(SETTLE), parsed(SETTLE)[0], now)
-    assert found.b.lines == tuple(now.split("\n"))
-    assert found.changes or found.renames
-
-
 def test_a_long_diff_is_cut():
     lines = compact_diff(between(SHORTEST_PATH, PARSE_HEADERS), limit=4)
     assert len([line for line in lines if line[0] in "+-"]) == 4
@@ -129,4 +121,30 @@ def test_rows_hold_every_line_once_and_marks_stay_in_their_lines(a, b):
         for line, marks in zip(side.lines, side.marks, strict=True):
             ends = [0, *(end for mark in marks for end in (mark.start, mark.end)), len(line)]
             assert ends == sorted(ends)
-    assert bool(found.changes or found.renames) == (parsed(a)[0].body.key != parsed(b)[0].body.key)
+    assert bool(found.changes or found.renames) == (parsed(a).key != parsed(b).key)
+
+
+@pytest.mark.parametrize(
+    ("language", "template", "use"),
+    [
+        ("python", "def f(s):\n    {0}, offset = s.get()\n    return [\n{1},\n{2}]", "g({}) if {} else 0"),
+        (
+            "javascript",
+            "function f(s) {{ let [{0}, offset] = s.get(); return [{1}, {2}] }}",
+            "{} ? g({}) : 0",
+        ),
+    ],
+)
+def test_swapped_lines_mislead_no_rename(language, template, use):
+    limit, offset, fetch = (use.replace("{}", name) for name in ("limit", "offset", "fetch"))
+    found = between(
+        template.format("limit", limit, offset), template.format("fetch", offset, fetch), language
+    )
+    assert found.renames == (("limit", "fetch"),)
+
+
+def test_decorators_and_default_values_are_shown_and_differ():
+    found = between(f"@cache\n{SETTLE}", "@retry(3)\n" + SETTLE.replace("today)", "today=None)"))
+    assert (found.a.first_line, marked(found.a, Kind.CHANGED)) == (1, ["cache"])
+    assert marked(found.b, Kind.CHANGED) == ["retry(3)", "=None"]
+    assert len(found.changes) == 1

@@ -9,7 +9,7 @@ import pytest
 
 from clonelens.encoders.manifest import find_manifest
 from tests.encoders.tiny_models import write_model
-from tests.support import SETTLE, SETTLE_RENAMED, clonelens, write
+from tests.support import SETTLE, SETTLE_RENAMED, SHORTEST_PATH, clonelens, write
 
 MINILM = find_manifest("minilm")
 
@@ -78,9 +78,10 @@ def test_a_download_can_fill_a_folder(hub, tmp_path):
     ).read_bytes()
 
 
-def test_a_refusal_weakens_only_a_scan_that_named_nothing(hub):
+def test_a_refusal_weakens_only_a_search_that_named_nothing(hub, project):
+    write(project, {"other.py": SHORTEST_PATH})
     hub.status = 403
-    named, plain = clonelens("scan", "--encoder", "minilm"), clonelens("scan")
+    named, plain = clonelens("scan", "--encoder", "minilm"), clonelens("find", "a.py:1")
     assert (named.returncode, plain.returncode) == (2, 0)
     assert named.stderr.count("\n") == 1
     assert all("access was refused" in one.stderr for one in (named, plain))

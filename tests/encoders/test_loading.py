@@ -49,13 +49,13 @@ def test_padded_batches_give_each_text_its_own_vector(tmp_path):
     assert length_sorted_batches([[0] * size for size in (2, 9, 1, 5, 4)], 10) == [[1], [3, 4], [0, 2]]
 
 
-def test_the_fingerprint_follows_all_that_changes_a_vector(tmp_path):
+def test_the_version_follows_all_that_changes_a_vector(tmp_path):
     install_encoder(tmp_path, "tiny")
-    found = [load(tmp_path, **one).fingerprint for one in ({}, {"pooling": "last"}, {"code_length": 9})]
+    found = [load(tmp_path, **one).version for one in ({}, {"pooling": "last"}, {"code_length": 9})]
     (tmp_path / "tiny.toml").write_text('prefix = "code: "')
-    found.append(load(tmp_path).fingerprint)
+    found.append(load(tmp_path).version)
     os.utime(tmp_path / "tiny" / "model.onnx", (1, 1))
-    assert len({*found, load(tmp_path).fingerprint}) == 5
+    assert len({*found, load(tmp_path).version}) == 5
 
 
 def test_a_cached_model_loads_without_heavy_imports(tmp_path):

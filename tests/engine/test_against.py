@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from clonelens.core.datatypes import CloneType, Confidence
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import shown_path
+from clonelens.core.results import CloneType, Confidence
 from clonelens.engine.engine import Engine
 from tests.engine.reference.corpora import CLOSE, against, build, edited, found, invented, modules, update
 from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, SETTLE_RENAMED, SHORTEST_PATH, write
@@ -30,10 +30,8 @@ def test_only_the_workspace_is_joined_with_the_reference(project, reference_of):
     with against("app", reference_of("billing")) as (_, reference):
         scan = reference.scan()
         (family,) = scan.families
-        assert [reference.library(member) for member in family.members] == [None, None, "billing", "billing"]
-        assert [(reference.library(pair.a), reference.library(pair.b)) for pair in family.pairs] == [
-            (None, "billing")
-        ] * 3
+        assert [member.library for member in family.members] == [None, None, "billing", "billing"]
+        assert [(pair.a.library, pair.b.library) for pair in family.pairs] == [(None, "billing")] * 3
         assert {function for pair in family.pairs for function in (pair.a, pair.b)} == set(family.members)
         assert family.removable_lines == SETTLE.count("\n") + SETTLE_EDITED.count("\n")
         assert (scan.files, scan.functions) == (4, 4)
@@ -48,7 +46,7 @@ def test_a_pair_is_the_one_that_a_scan_of_both_gives(project, reference_of):
     with against("app", reference_of("billing")) as (_, reference):
         (pair,) = reference.pairs()
     assert (pair.score, pair.type, pair.confidence) == (expected.score, expected.type, expected.confidence)
-    assert (pair.b.body, pair.b.spans, pair.b.exact) == (expected.b.body, expected.b.spans, expected.b.exact)
+    assert (pair.b.file, pair.b.exact) == (expected.b.detached().file, expected.b.exact)
 
 
 def test_top_n_top_k_and_min_score_apply(project):
@@ -67,12 +65,12 @@ def test_an_index_shows_a_match_without_the_folder(project):
     )
     build("libraries.index", "billing")
     shutil.rmtree("billing")
-    with against("app", "libraries.index") as (engine, reference):
+    with against("app", "libraries.index") as (_, reference):
         ((function, (pair,)),) = reference.twins([str(project / "app" / "a.py")])
         assert pair.confidence is Confidence.LIKELY
         assert shown_path(pair.b.path) == "libraries.index/billing/sub/b.py"
-        assert reference.source(pair.b) == engine.source(pair.b) == SETTLE.rstrip()
-        assert reference.source(function) == SETTLE_RENAMED.rstrip()
+        assert pair.b.source == SETTLE.rstrip()
+        assert function.source == SETTLE_RENAMED.rstrip()
         assert reference.text(pair.b) == text
 
 
@@ -96,7 +94,7 @@ def test_a_reference_inside_the_workspace_does_not_match_itself(project, referen
             ("close_bills", "settle_invoices")
         ]
         assert reference.scan().files == 1
-        if theirs := engine.function_at(str(project / folder / "c.py"), 2):
+        if theirs := next(iter(engine.functions(str(project / folder / "c.py"))), None):
             assert [pair.b.path[-4:] for pair in reference.find(theirs) if pair.score == 1] == ["d.py"]
 
 
@@ -144,11 +142,11 @@ def test_an_open_reference_follows_an_update(project):
     write(project, {"app/a.py": SETTLE, "other/b.py": SHORTEST_PATH})
     build("index", "other")
     with against("app", "index") as (engine, reference):
-        assert reference.twins(engine.catalog.entries) == []
+        assert reference.twins(engine.paths) == []
         write(project, {"other/b.py": SETTLE_RENAMED})
         update("index")
-        ((_, (pair,)),) = reference.twins(engine.catalog.entries)
-        assert reference.source(pair.b) == SETTLE_RENAMED.rstrip()
+        ((_, (pair,)),) = reference.twins(engine.paths)
+        assert pair.b.source == SETTLE_RENAMED.rstrip()
 
 
 def test_a_folder_is_read_again_and_names_what_it_skips(project):

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from clonelens.core.datatypes import CloneType, Confidence
+from clonelens.core.results import CloneType, Confidence
 from clonelens.engine.engine import Engine
 from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, SETTLE_RENAMED, SHORTEST_PATH, write
 

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from clonelens.core.progress import Observer
+from clonelens.encoders.builtin import BuiltinEncoder
 from clonelens.engine.engine import Engine
 from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, SETTLE_RENAMED, SHORTEST_PATH, write
 
@@ -34,7 +35,7 @@ def change(rng, project, engine, buffers):
         write(project, {path: some_file(rng)})
     elif action == "type":
         buffers[str(path)] = some_file(rng)
-        engine.set_buffer(str(path), buffers[str(path)])
+        engine.set_buffers({str(path): buffers[str(path)]})
     elif action == "close" and buffers:
         closed = rng.choice(sorted(buffers))
         del buffers[closed]
@@ -51,7 +52,7 @@ def change(rng, project, engine, buffers):
 
 
 def answers(engine):
-    return engine.twins(sorted(engine.catalog.entries)), engine.pairs(), engine.scan()
+    return engine.twins(sorted(engine.paths)), engine.pairs(), engine.scan()
 
 
 @pytest.mark.parametrize(("seed", "profile"), [(1, "fast"), (2, "fast"), (3, "fast"), (4, "default")])
@@ -72,48 +73,46 @@ def test_any_history_equals_a_fresh_scan(project, tmp_path, monkeypatch, seed, p
                 assert answers(engine) == answers(fresh)
 
 
-def test_the_transformer_is_asked_only_where_it_can_change_a_verdict(project, monkeypatch):
-    monkeypatch.setattr("clonelens.search.scores.is_undecided", lambda odds, calibration: odds < 0)
-    write(project, {"a.py": SETTLE + SETTLE_EDITED + SHORTEST_PATH})
-    with Engine([project], {"profile": "default", "min_score": 0}) as engine:
-        engine.load()
-        likely = engine.links(likely_only=True)
-        assert (len(likely), engine.matcher.transformer.embedded) == (1, 0)
-        everything = engine.links()
-        assert (len(everything), engine.matcher.transformer.embedded) == (3, 3)
-        assert likely[0] in everything
+@pytest.fixture
+def embedded(monkeypatch):
+    """The fragments that reach the built-in encoder."""
+    seen, embed = [], BuiltinEncoder.embed
+    monkeypatch.setattr(
+        BuiltinEncoder, "embed", lambda self, bodies: seen.extend(bodies) or embed(self, bodies)
+    )
+    return seen
 
 
-def test_only_changed_functions_are_embedded(project):
+def test_only_changed_functions_are_embedded(project, embedded):
     write(
         project, {f"copy_{index}.py": SETTLE for index in range(50)} | {"a.py": SHORTEST_PATH + PARSE_HEADERS}
     )
     with Engine([project], FAST) as engine:
         engine.load()
         engine.scan()
-        assert engine.matcher.builtin.embedded == 3
+        assert len(embedded) == 3
 
         write(project, {"a.py": SHORTEST_PATH, "moved.py": "# a comment\n" + PARSE_HEADERS})
         engine.update([str(project)])
         engine.scan()
-        assert engine.matcher.builtin.embedded == 3
+        assert len(embedded) == 3
 
-        engine.set_buffer(str(project / "a.py"), SHORTEST_PATH + SETTLE_EDITED)
+        engine.set_buffers({str(project / "a.py"): SHORTEST_PATH + SETTLE_EDITED})
         engine.scan()
-        assert engine.matcher.builtin.embedded == 4
+        assert len(embedded) == 4
 
 
-def test_a_restart_parses_and_embeds_nothing(project, monkeypatch):
+def test_a_restart_parses_and_embeds_nothing(project, monkeypatch, embedded):
     write(project, {"a.py": SETTLE, "b.py": SETTLE_EDITED})
     with Engine([project], FAST) as engine:
         engine.load()
         before = engine.scan()
-    monkeypatch.setattr("clonelens.engine.parsing.worker._start_process", None)
-    monkeypatch.setattr("clonelens.search.scores.first_odds", None)
+    monkeypatch.setattr("clonelens.engine.parsing.supervisor._start_process", None)
+    monkeypatch.setattr("clonelens.search.scores.odds_of", None)
     with Engine([project], FAST) as engine:
         engine.load()
         assert engine.scan() == before
-        assert engine.matcher.builtin.embedded == 0
+        assert len(embedded) == 2
 
 
 @pytest.mark.parametrize("calls", range(1, 6))

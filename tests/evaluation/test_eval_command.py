@@ -8,6 +8,7 @@ from clonelens.cli.main import main
 from clonelens.engine.engine import Engine
 from clonelens.evaluation.labels import Record
 from clonelens.evaluation.records import as_functions
+from tests.parsing import spellings
 from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, SHORTEST_PATH, write
 
 SOURCES = {"a": SETTLE, "b": SETTLE_EDITED, "c": SHORTEST_PATH, "d": PARSE_HEADERS}
@@ -87,7 +88,7 @@ def test_a_floor_that_means_nothing_is_an_error(pair_set, run, floor):
 
 def test_a_missing_model_is_an_error(pair_set, project, run):
     (project / "models").mkdir()
-    code, output, errors = run("set", "--profile", "default", "--model-dir", "models")
+    code, output, errors = run("set", "--encoder", "minilm", "--model-dir", "models")
     assert (code, output) == (2, "") and "minilm" in errors
 
 
@@ -172,7 +173,7 @@ def test_a_whole_file_is_one_function_without_its_telling_names(project):
     }"""
     with Engine(["."], {"profile": "fast"}) as engine:
         ((text, function),) = as_functions(engine, [Record("1", "java", code)], hide_names=True)
-    assert "".join(function.body.spellings()) == "returnf2(p0)+map.get(1);returnp1;"
+    assert "".join(spellings(function)) == "returnf2(p0)+map.get(1);returnp1;"
     assert "Cache" not in text and "evict" not in text
 
 

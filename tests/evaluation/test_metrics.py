@@ -9,7 +9,7 @@ from clonelens.evaluation.labels import (
     LocationSet,
     PairSet,
     RankedPair,
-    Ranking,
+    RankedPairs,
     Record,
 )
 from clonelens.evaluation.metrics import covers, measure
@@ -40,7 +40,7 @@ def test_recall_at_k_and_the_average_of_the_paper():
     labels = [Label(*sides(number)) for number in range(20)]
     order = [*range(5), *range(100, 110), *range(5, 15), *range(110, 130), 15]
     pairs = [RankedPair(*reversed(sides(number)), 0.5) for number in order]
-    result = measure(LocationSet("set", Path(), labels, "per-case"), Ranking(pairs))
+    result = measure(LocationSet("set", Path(), labels, "per-case"), RankedPairs(pairs))
     found = values(result)
     assert [found[f"recall@{cutoff}"] for cutoff in ("10", "50", "N", "2N")] == [0.25, 0.8, 0.5, 0.75]
     assert (found["average_recall"], found["precision@10"], found["precision@2N"]) == (0.575, 0.5, 0.375)
@@ -52,13 +52,13 @@ def test_a_collapsed_function_stands_for_all_its_copies():
     (a, b), elsewhere = sides(0), Location("c", 5, 14)
     data_set = LocationSet("set", Path(), [Label(a, b)], "pooled")
     pairs = [RankedPair(a, elsewhere, 1)]
-    assert values(measure(data_set, Ranking(pairs)))["recall"] == 0
-    assert values(measure(data_set, Ranking(pairs, {elsewhere: [elsewhere, b]})))["recall"] == 1
+    assert values(measure(data_set, RankedPairs(pairs)))["recall"] == 0
+    assert values(measure(data_set, RankedPairs(pairs, {elsewhere: [elsewhere, b]})))["recall"] == 1
 
 
 def test_unlabelled_pairs_count_for_nothing_in_precision():
     labels = [Label(Location(a), Location(b), is_clone=a < "e") for a, b in ("ab", "cd", "ef", "gh", "ij")]
-    result = measure(PairSet("set", [], labels), Ranking(listed("xy", "ba", "ef")))
+    result = measure(PairSet("set", [], labels), RankedPairs(listed("xy", "ba", "ef")))
     found = values(result)
     assert (found["recall"], found["precision"], found["false_positive_rate"]) == (0.5, 0.5, 1 / 3)
     assert [(one.a, one.score) for one in result.falsely_reported] == [("e", 0.98)]
@@ -69,7 +69,7 @@ def test_a_large_family_weighs_as_one_by_component_and_small_records_do_not_coun
     kinds = {"ab": ("ST3", "x"), "ac": ("ST3", "x"), "bc": ("ST3", "x"), "de": ("ST3", "y")}
     kinds |= {"fg": ("T1", "z"), "hi": ("T1", "w")}
     labels = [Label(Location(a), Location(b), True, *kind) for (a, b), kind in kinds.items()]
-    ranking = Ranking(listed("ab", "ac", "bc", "fg"), too_small=frozenset([Location("i")]))
+    ranking = RankedPairs(listed("ab", "ac", "bc", "fg"), too_small=frozenset([Location("i")]))
     found = values(measure(PairSet("set", [], labels), ranking))
     assert (found["recall_ST3"], found["recall_ST3:by_component"], found["recall_T1"]) == (0.75, 0.5, 1)
     assert found["average_type_recall"] == 0.875
@@ -78,7 +78,7 @@ def test_a_large_family_weighs_as_one_by_component_and_small_records_do_not_coun
 def test_map_at_r_reads_only_the_first_r_and_only_comparable_languages():
     records = [Record(name, "python", "", group) for name, group in zip("abcde", "11122", strict=True)]
     data_set = GroupSet("set", [*records, Record("f", "go", "", "1")])
-    found = values(measure(data_set, Ranking(listed("ad", "ab", "bc", "ac", "de"))))
+    found = values(measure(data_set, RankedPairs(listed("ad", "ab", "bc", "ac", "de"))))
     # a: wrong, right. b and c: right twice. d: wrong. e: right.
     assert found == {"map@r": 3.25 / 5, "precision@1": 0.6, "map@r:python": 3.25 / 5}
 

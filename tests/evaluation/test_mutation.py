@@ -4,11 +4,11 @@ from random import Random
 import pytest
 import tree_sitter
 
-from clonelens.core.datatypes import KIND_MASK, TokenKind
-from clonelens.evaluation.anatomy import dissect
+from clonelens.core.tokens import TokenKind
 from clonelens.evaluation.mutation import T1, T2, Recipe, donors_from, mutate, renamed
-from clonelens.syntax.extract import extract_snippet
+from clonelens.evaluation.pieces import dissect
 from clonelens.syntax.languages import LANGUAGES
+from tests.parsing import extract_snippet, kinds, spellings
 from tests.support import PARSE_HEADERS, SETTLE, SHORTEST_PATH
 
 BRACES = """\
@@ -75,13 +75,13 @@ def read(text, language="python"):
     return function
 
 
-def anatomy_of(text, language="python"):
-    return dissect(read(text, language), text)
+def pieces_of(text, language="python"):
+    return dissect(read(text, language))
 
 
 def mutants(language, recipe):
-    anatomy = anatomy_of(SAMPLES[language], language)
-    return [mutate(anatomy, recipe, Random(seed), donors_from([anatomy])) for seed in range(25)]
+    pieces = pieces_of(SAMPLES[language], language)
+    return [mutate(pieces, recipe, Random(seed), donors_from([pieces])) for seed in range(25)]
 
 
 def parses(text, language):
@@ -92,16 +92,15 @@ def parses(text, language):
 
 
 def shape(function):
-    kinds = [byte & KIND_MASK for byte in function.body.tokens[::4]]
-    pairs = zip(function.body.spellings(), kinds, strict=True)
+    pairs = zip(spellings(function), kinds(function), strict=True)
     return [spelling if kind <= TokenKind.KEYWORD else kind for spelling, kind in pairs]
 
 
 @every_language
 def test_variables_and_statements_are_found(language):
-    anatomy = anatomy_of(SAMPLES[language], language)
-    assert [name.lstrip("$") for name in anatomy.variables] == ["items", "limit", "sum", "count"]
-    assert len(anatomy.statements) == 9
+    pieces = pieces_of(SAMPLES[language], language)
+    assert [name.lstrip("$") for name in pieces.variables] == ["items", "limit", "sum", "count"]
+    assert len(pieces.statements) == 9
 
 
 @every_language
@@ -118,8 +117,8 @@ def test_renaming_replaces_every_own_name_and_keeps_the_shape(language):
         copy = read(mutant.text, language)
         assert parses(mutant.text, language) and shape(copy) == shape(original)
         assert copy.name != original.name
-        assert not {"items", "limit", "sum", "count"} & {word.lstrip("$") for word in copy.body.spellings()}
-        assert len(anatomy_of(mutant.text, language).variables) == 4
+        assert not {"items", "limit", "sum", "count"} & {word.lstrip("$") for word in spellings(copy)}
+        assert len(pieces_of(mutant.text, language).variables) == 4
 
 
 @every_language
@@ -132,14 +131,14 @@ def test_edited_functions_still_parse(language):
 
 @every_language
 def test_one_edit_always_changes_the_body(language):
-    key = read(SAMPLES[language], language).body.key
-    assert all(read(mutant.text, language).body.key != key for mutant in mutants(language, Recipe(edits=1)))
+    key = read(SAMPLES[language], language).key
+    assert all(read(mutant.text, language).key != key for mutant in mutants(language, Recipe(edits=1)))
 
 
 def test_inserted_statements_come_from_the_donors_and_the_seed_decides():
-    donors = donors_from([anatomy_of(SHORTEST_PATH), anatomy_of(PARSE_HEADERS)])
+    donors = donors_from([pieces_of(SHORTEST_PATH), pieces_of(PARSE_HEADERS)])
     runs = [
-        [mutate(anatomy_of(SETTLE), Recipe(edits=2), Random(seed), donors).text for seed in range(30)]
+        [mutate(pieces_of(SETTLE), Recipe(edits=2), Random(seed), donors).text for seed in range(30)]
         for _ in range(2)
     ]
     assert runs[0] == runs[1] and len(set(runs[0])) > 25
@@ -148,16 +147,16 @@ def test_inserted_statements_come_from_the_donors_and_the_seed_decides():
 
 def test_renaming_spares_members_and_keywords_but_reaches_interpolations():
     text = 'def größe(né, r):\n    return show(f"é {né!r}\\n", r=r.né)'
-    assert renamed(anatomy_of(text), {"né": "a", "r": "b"}) == (
+    assert renamed(pieces_of(text), {"né": "a", "r": "b"}) == (
         'def größe(a, b):\n    return show(f"é {a!r}\\n", r=b.né)'
     )
 
 
 def test_the_only_statement_of_a_block_stays():
-    anatomy = anatomy_of("def run(job):\n    pass")
-    assert mutate(anatomy, Recipe(edits=3), Random(0), donors_from([])).edits == ()
+    pieces = pieces_of("def run(job):\n    pass")
+    assert mutate(pieces, Recipe(edits=3), Random(0), donors_from([])).edits == ()
 
 
 def test_donor_names_that_are_no_plain_words_are_passed_over():
-    donors = donors_from([anatomy_of("def run(job):\n    größe(job)\n    return job")])
-    assert parses(mutate(anatomy_of(SETTLE), T2, Random(0), donors).text, "python")
+    donors = donors_from([pieces_of("def run(job):\n    größe(job)\n    return job")])
+    assert parses(mutate(pieces_of(SETTLE), T2, Random(0), donors).text, "python")

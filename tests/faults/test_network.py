@@ -11,7 +11,7 @@ from tests.encoders.test_download import MINILM, Hub, hub  # noqa: F401
 from tests.faults.running import COMMAND, PAIR, scanned
 from tests.lsp.driver import COMMAND as SERVER
 from tests.lsp.driver import PLAIN, Driver
-from tests.support import SETTLE_EDITED, clonelens, write
+from tests.support import SETTLE_EDITED, SHORTEST_PATH, clonelens, write
 
 # Sees what any Python code does with a socket, in every process, and stops it. An event loop's own
 # socket pair, which Windows makes by connecting to itself, is no connection to anyone.
@@ -25,6 +25,7 @@ def guard(event, arguments):
             raise OSError("no connection may be opened")
 sys.addaudithook(guard)
 """
+FIND = ["find", "a.py:1", "--format", "json", "--device", "cpu"]
 SCAN = ["scan", "--format", "json", "--device", "cpu"]
 
 
@@ -33,18 +34,21 @@ def served(hub):  # noqa: F811
     return hub
 
 
-def test_scan_gate_and_editor_connect_to_nothing_once_the_model_is_there(served, project, at_start, tmp_path):
+def test_scan_gate_and_editor_never_connect_and_find_only_for_its_model(served, project, at_start, tmp_path):
     log = tmp_path / "connections"
+    log.write_text("")
     at_start(GUARD.format(log=str(log)))
-    assert "built-in encoder only" in clonelens(*SCAN).stderr
+    assert scanned(clonelens(*SCAN)) == (PAIR, {}) and clonelens("check").returncode == 1
+    assert log.read_text() == ""
+    write(project, {"c.py": SHORTEST_PATH})
+    assert "built-in encoder only" in clonelens(*FIND).stderr
     assert "127.0.0.1" in log.read_text(), "the guard must see the attempt to download"
     at_start("")
     assert clonelens("models", "download", "--device", "cpu").returncode == 0
     log.write_text("")
     at_start(GUARD.format(log=str(log)))
 
-    done = clonelens(*SCAN)
-    assert scanned(done) == (PAIR, {}) and "minilm" in json.loads(done.stdout)["encoders"]
+    assert json.loads(clonelens(*FIND).stdout)["notices"] == []
     assert clonelens("check", "--encoder", "minilm").returncode == 1
     assert clonelens("doctor").returncode == 0
     with Driver(SERVER, project) as editor:
@@ -70,7 +74,8 @@ def test_native_libraries_open_no_network_socket_either(served, project, tmp_pat
     assert "clonelens.engine.parsing.process" in calls and "AF_INET" not in calls
 
 
-def test_a_download_killed_half_way_is_made_good_by_the_next_scan(served, monkeypatch):
+def test_a_download_killed_half_way_is_made_good_by_the_next_search(served, project, monkeypatch):
+    write(project, {"c.py": SHORTEST_PATH})
     halfway, killed = Event(), Event()
 
     def stall(handler):
@@ -81,10 +86,9 @@ def test_a_download_killed_half_way_is_made_good_by_the_next_scan(served, monkey
 
     with monkeypatch.context() as patched:
         patched.setattr(Hub, "do_GET", stall)
-        with subprocess.Popen([*COMMAND, *SCAN], stderr=subprocess.DEVNULL) as first:
+        with subprocess.Popen([*COMMAND, *FIND], stderr=subprocess.DEVNULL) as first:
             assert halfway.wait(300)
             first.kill()
         killed.set()
-    done = clonelens(*SCAN)
-    assert done.returncode == 0 and "minilm" in json.loads(done.stdout)["encoders"]
+    assert json.loads(clonelens(*FIND).stdout)["notices"] == []
     assert clonelens(*SCAN, "--encoder", "minilm").returncode == 0

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from clonelens.cli.main import main
-from clonelens.engine.parsing import worker as pool
+from clonelens.engine.parsing import supervisor as pool
 from tests.faults.running import COMMAND, PAIR, SCAN, linux_only, outcome, posix_only, refusal, scanned
 from tests.lsp.driver import COMMAND as SERVER
 from tests.lsp.driver import PLAIN, Driver
@@ -105,7 +105,7 @@ def test_a_stuck_worker_ends_with_the_command(sabotage, tmp_path, number, code):
     announce = f"held = open({str(pipe)!r}, 'w'); print(os.getpid(), file=held, flush=True)"
     sabotage(f"{announce}; {STUCK_IN_NATIVE_CODE}")
     # Without a deadline, only the parent's end can stop the worker.
-    program = "import clonelens.engine.parsing.worker as p, clonelens.cli.main as m"
+    program = "import clonelens.engine.parsing.supervisor as p, clonelens.cli.main as m"
     program += "; p.SECONDS_PER_FILE = 1e6; m.run()"
     with (
         subprocess.Popen(

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clonelens.core.errors import CloneLensError
-from clonelens.gate.baseline_file import Record, baseline_text, parse_baseline
+from clonelens.gate.baseline.file import baseline_text, parse_baseline
+from clonelens.gate.baseline.records import CopyRecord, FileRecord, Record, Version1Record
 from tests.gate.samples import PAIR, everything, fixed
 from tests.support import PARSE_HEADERS, SETTLE, SETTLE_RENAMED, SHORTEST_PATH
 
@@ -16,7 +17,7 @@ FILE = Path("clonelens-baseline.json")
 
 
 def recorded():
-    return [record.path for record in parse_baseline(FILE.read_text(), "")]
+    return [record.path for record in parse_baseline(FILE.read_text(), "") if isinstance(record, CopyRecord)]
 
 
 @pytest.fixture
@@ -47,14 +48,16 @@ def test_it_holds_no_source_and_no_positions(gate):
     assert "ledger" not in content
     gate.change({"billing.py": f"import os\n\n{PARSE_HEADERS}\n{SETTLE}"})
     gate.run("--update-baseline")
-    assert FILE.read_text() == content
+    assert [line[:15] for line in set(FILE.read_text().split("\n")) - set(content.split("\n"))] == [
+        '["billing.py","'
+    ]
 
 
-def test_one_more_copy_adds_one_line(gate):
+def test_one_more_copy_adds_a_line_for_itself_and_one_for_its_file(gate):
     before = FILE.read_text().split("\n")
     gate.change({"a.py": fixed(SETTLE)})
     gate.run("--update-baseline")
-    assert len(set(FILE.read_text().split("\n")) ^ set(before)) == 1
+    assert len(set(FILE.read_text().split("\n")) ^ set(before)) == 2
 
 
 def test_the_updates_of_two_branches_merge(gate):
@@ -115,7 +118,7 @@ def test_an_update_drops_what_is_gone_but_not_what_it_could_not_read(gate):
         ('{"version": 1, "functions": [["a.py"]]}', "restore it"),
         ('{"version": 1, "families": []}', "restore it"),
         ("[" * 100_000, "restore it"),
-        ('{"version": 2, "other": {}}', "upgrade clonelens"),
+        ('{"version": 3, "other": {}}', "upgrade clonelens"),
         ('{"version": 1, "functions": [\n<<<<<<< HEAD\n', "keep both sides"),
     ],
     ids=["cut", "short record", "scan report", "deep", "newer", "conflict"],
@@ -168,8 +171,10 @@ def test_a_version_1_baseline_still_works(repository):
     assert (result.new, result.drift) == (["c.js:total"], ["claims.py:clear_claims"])
 
 
-def test_records_survive_digests_that_no_longer_match(gate):
-    document = json.loads(FILE.read_text())
+def test_version_1_records_survive_digests_that_no_longer_match(repository):
+    gate = repository
+    gate.change({file.stem: file.read_text() for file in FROZEN.glob("*.txt")})
+    document = json.loads((FROZEN / "baseline.json").read_text())
     for record in filter(None, document["functions"]):
         record[3:] = ["0" * 10, "0" * 6, f"xx{record[5][3:]}"]
     FILE.write_text(json.dumps(document))
@@ -180,24 +185,34 @@ def test_records_survive_digests_that_no_longer_match(gate):
 
 hashes = st.text("0123456789abcdef", min_size=6, max_size=10)
 records = st.lists(
-    st.builds(Record, st.text(), st.text(), st.text(), hashes, hashes, st.text("aZ9-_")), max_size=4
+    st.builds(Version1Record, st.text(), st.text(), st.text(), hashes, hashes, st.text("aZ9-_"))
+    | st.builds(FileRecord, st.text(), hashes, st.sampled_from(["", "aZ(abc9-)", "(abc(defgh))"]))
+    | st.builds(CopyRecord, st.text(), st.text(), st.integers(0, 3), st.text(), st.just("abcde:A.AA")),
+    max_size=4,
 )
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
-    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["version", "functions"]), inner),
+    lambda inner: (
+        st.lists(inner) | st.dictionaries(st.sampled_from(["version", "functions", "records"]), inner)
+    ),
 )
 
 
 @given(records)
 def test_records_round_trip(records):
-    assert parse_baseline(baseline_text(records), "") == sorted(records)
+    assert set(parse_baseline(baseline_text(records), "")) == set(records)
 
 
 @given(records, st.integers(0, 200), st.integers(0, 20), st.text(max_size=5) | values.map(json.dumps), values)
 def test_the_reader_answers_or_refuses_any_text(records, start, length, patch, value):
     text = baseline_text(records)
     damaged = text[:start] + patch + text[start + length :]
-    for candidate in (damaged, json.dumps(value), json.dumps({"version": 1, "functions": value})):
+    for candidate in (
+        damaged,
+        json.dumps(value),
+        json.dumps({"version": 1, "functions": value}),
+        json.dumps({"version": 2, "records": value}),
+    ):
         try:
             assert all(isinstance(record, Record) for record in parse_baseline(candidate, "file"))
         except CloneLensError as error:

@@ -63,7 +63,7 @@ def test_mistakes_never_pass(gate, options):
 
 def test_a_missing_model_is_an_error_even_when_nothing_changed(gate, tmp_path, capfd):
     gate.commit()
-    assert main(["check", "--base=main", f"--model-dir={tmp_path}"]) == 2
+    assert main(["check", "--base=main", "--encoder=minilm", f"--model-dir={tmp_path}"]) == 2
     assert "model" in capfd.readouterr().err
 
 

@@ -11,15 +11,15 @@ from tests.support import SETTLE, SETTLE_RENAMED, SHORTEST_PATH
 PROGRESS = PLAIN | {"window": {"workDoneProgress": True}}
 NEAR = {"app/a.py": SETTLE, "app/b.py": SETTLE}
 FILLER = {f"filler/f{number}.py": f"x = {number}\n" for number in range(200)}
-# Indexing stops short of its end, but lets edits and requests through.
-ENDLESS = """import clonelens.live.indexing as i, time
-read = i.Indexing.read_some
+# Backlog stops short of its end, but lets edits and requests through.
+ENDLESS = """import clonelens.live.backlog as i, time
+read = i.Backlog.read_some
 def slowly(self):
     step = read(self)
-    self._backlog['/nowhere.py'] = None
+    self._unread['/nowhere.py'] = None
     time.sleep(0.01)
     return step
-i.Indexing.read_some = slowly"""
+i.Backlog.read_some = slowly"""
 
 
 def test_during_indexing_answers_keep_coming_and_a_scan_can_be_cancelled(start):
@@ -37,7 +37,7 @@ def test_during_indexing_answers_keep_coming_and_a_scan_can_be_cancelled(start):
         with pytest.raises(RequestError) as refusal:
             scan.result(60)
         assert refusal.value.code == -32800
-    assert editor.received["$/progress"][0]["value"]["title"] == "Indexing for clones"
+    assert editor.received["$/progress"][0]["value"]["title"] == "Backlog for clones"
     editor.edit("app/a.py", SHORTEST_PATH)
     editor.twins("app/a.py")
 
@@ -49,7 +49,7 @@ def test_a_restart_warns_before_the_workspace_is_read_but_never_wrongly(start, p
     assert editor.shut_down() == 0
 
     (project / "c.py").write_text("pass")
-    stuck = "import clonelens.live.indexing as i, time\ni.Indexing.discover = lambda *_: time.sleep(999)"
+    stuck = "import clonelens.live.backlog as i, time\ni.Backlog.discover = lambda *_: time.sleep(999)"
     editor = start(command=server_after(stuck))
     editor.show("a.py")
     editor.twins("a.py", "b.py")
@@ -83,8 +83,11 @@ def test_without_network_or_model_it_says_so_once_and_goes_on(start, tmp_path):
     editor = start(NEAR, options={"profile": None, "views": True}, environment=offline)
     editor.show("app/a.py")
     editor.twins("app/a.py", "app/b.py")
-    editor.until(lambda: "clonelens models download" in editor.received["clonelens/status"][-1]["notice"])
     editor.request("clonelens/scan", {})
+    assert not editor.received.get("window/showMessage")
+    for _ in range(2):
+        assert editor.request("clonelens/find", {"uri": editor.uri("app/a.py"), "range": span(1)})["matches"]
+    editor.until(lambda: editor.received.get("window/showMessage"))
     [said] = editor.received["window/showMessage"]
     assert "built-in encoder only" in said["message"]
 

@@ -4,9 +4,9 @@ import os
 
 from msgspec.structs import replace
 
-from clonelens.core.datatypes import CloneType, Confidence, Family, Omission, Pair, Scan
+from clonelens.core.results import CloneType, Confidence, Family, Omission, Pair, Scan
 from clonelens.reports.report import Report
-from clonelens.syntax.extract import extract
+from tests.parsing import extract
 from tests.support import SETTLE, SETTLE_EDITED
 
 BASE = os.path.abspath("workspace")
@@ -14,12 +14,9 @@ HOSTILE_NAME = "</script><img src=x onerror=alert(1)><!-- `a`` | [x](y) {0} @tea
 HOSTILE_PATH = "=cmd|' /C calc'!A0 ``` </script> \x1b]0;x\x07\r=1\n#?%.py"
 HOSTILE_CODE = SETTLE_EDITED.replace("paid %s", "</script><script>alert(1)</script> ``` \x1b[2J")
 
-_sources = {}
-
 
 def function(path, text=SETTLE, language="python", **changes):
     parsed = extract(text, language).functions[0]
-    _sources[parsed.exact] = text.rstrip("\n")
     return replace(parsed, path=os.path.join(BASE, *path.split("/")), **changes)
 
 
@@ -37,7 +34,6 @@ def report(*families, skipped=(), notices=(), **options):
     return Report(
         scan,
         lambda: [pair for one in families for pair in one.pairs],
-        lambda function: _sources[function.exact],
         BASE,
         file_lines={member.path: 100 for member in members},
         **options,

@@ -11,8 +11,8 @@ import pytest
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from clonelens.core.datatypes import Confidence, Omission
 from clonelens.core.escaping import printable
+from clonelens.core.results import Confidence, Omission
 from clonelens.reports.findings import FINDING_FORMATS, Finding, Findings, Rule, render_findings
 from clonelens.reports.markdown_text import plain
 from clonelens.reports.report import FORMATS, View, render
@@ -38,7 +38,7 @@ def drift():
     scanned = hostile_report()
     [pair] = scanned.pairs()
     finding = Finding(Rule.DRIFT, "It drifted.", pair.a, (pair,), "f1", fails=True, diff="- a[0](x)\n+ {b}")
-    return Findings("1 finding.", (finding,), scanned.source, BASE)
+    return Findings("1 finding.", (finding,), BASE)
 
 
 def rendered_markdown(text):
@@ -165,7 +165,7 @@ def test_fingerprints_are_distinct_and_survive_moved_lines_edits_and_more_copies
     def fingerprints(*members):
         return [issue["fingerprint"] for issue in json.loads(render(report(family(*members)), "gitlab"))]
 
-    before = fingerprints(function("a.py"), function("a.py", start_line=20, name_line=20, end_line=34))
+    before = fingerprints(function("a.py"), function("a.py", start_line=20, start=500, end_line=34))
     edited = function("a.py", SETTLE_EDITED, name="settle_invoices", start_line=40, end_line=55)
     after = fingerprints(function("a.py", start_line=3), edited, function("z.py"))
     assert after[:2] == before
@@ -180,7 +180,7 @@ def test_gitlab_has_the_required_fields():
 
 
 def test_only_the_workspace_has_findings_against_a_reference():
-    own, theirs = function("a.py"), function("library/b.py")
-    scanned = report(family(own, theirs), against="library", is_own=lambda one: one.path == own.path)
+    own, theirs = function("a.py"), function("library/b.py", library="library")
+    scanned = report(family(own, theirs), against="library")
     assert [issue["location"]["path"] for issue in json.loads(render(scanned, "gitlab"))] == ["a.py"]
     assert os.path.basename(theirs.path) in render(scanned, "text")

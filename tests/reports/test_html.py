@@ -3,8 +3,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from clonelens.core.datatypes import CloneType, Confidence
 from clonelens.core.escaping import printable
+from clonelens.core.results import CloneType, Confidence
 from clonelens.reports.findings import findings_of, render_findings
 from clonelens.reports.report import render
 from tests.reports.samples import HOSTILE_NAME, family, function, hostile_report, large_report, report

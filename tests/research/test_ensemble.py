@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from clonelens.cli.main import main
-from clonelens.core.datatypes import Confidence
 from clonelens.core.errors import CloneLensError, ModelUnavailableError
+from clonelens.core.results import Confidence
 from clonelens.core.settings import FUSION_METHODS, Settings
 from clonelens.encoders.loading import load_encoder
 from clonelens.engine.engine import Engine

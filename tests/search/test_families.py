@@ -1,7 +1,12 @@
 import numpy as np
+from msgspec.structs import replace
 
-from clonelens.core.datatypes import Body, CloneType, Confidence, Function, Link, Verdict
+from clonelens.core.fragments import SourceFile
+from clonelens.core.results import CloneType, Confidence, Link, Verdict
+from clonelens.core.tokens import Tokens
 from clonelens.search.families import families_of
+from tests.parsing import extract
+from tests.support import SETTLE
 
 LIKELY, POSSIBLE = Confidence.LIKELY, Confidence.POSSIBLE
 
@@ -9,10 +14,15 @@ LIKELY, POSSIBLE = Confidence.LIKELY, Confidence.POSSIBLE
 def sliding_functions(count, step):
     """Each is the one before with `step` of its 100 tokens replaced."""
     stream = (np.random.default_rng(0).integers(1, 200, size=100 + count * step) << 16).astype("<u4")
-    bodies = [Body(key, "python", stream[key * step :][:100].tobytes(), b"", b"") for key in range(count)]
+    files = (
+        SourceFile(tokens=Tokens(stream[key * step :][:100].tobytes(), bytes(100))) for key in range(count)
+    )
+    model = replace(
+        extract(SETTLE, "python").functions[0], end_line=10, size=100, body_first=0, body_last=100
+    )
     return {
-        body.key: [Function(f"/{body.key:03}.py", "f", "python", 1, 10, 1, 4, 5, 9, body.key, body, b"")]
-        for body in bodies
+        key: [replace(model, path=f"/{key:03}.py", key=key, exact=key, file=file)]
+        for key, file in enumerate(files)
     }
 
 
@@ -21,7 +31,7 @@ def link(a, b, score, confidence):
 
 
 def keys(family):
-    return [member.body.key for member in family.members]
+    return [member.key for member in family.members]
 
 
 def test_a_chain_does_not_become_one_family():

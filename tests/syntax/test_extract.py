@@ -1,7 +1,7 @@
 import pytest
 
-from clonelens.core.datatypes import KIND_MASK, TokenKind
-from clonelens.syntax.extract import extract, extract_snippet
+from clonelens.core.tokens import TokenKind
+from tests.parsing import extract, extract_snippet, kinds, spellings
 
 
 def only(text, language):
@@ -31,20 +31,20 @@ def only(text, language):
 )
 def test_annotations_are_no_part_of_the_body_but_make_code_differ(language, plain, annotated):
     plain, annotated = only(plain, language), only(annotated, language)
-    assert plain.body == annotated.body
+    assert plain.key == annotated.key
     assert plain.exact != annotated.exact
 
 
 def test_languages_of_one_family_give_one_body():
     c, script = "int f(int a) { return g(a) + 1; }", "function f(a) { return g(a, 'x'); }"
-    assert only(c, "c").body == only(c, "cpp").body != only(c, "java").body
-    assert only(script, "javascript").body == only(script.replace("'", '"'), "tsx").body
+    assert only(c, "c").key == only(c, "cpp").key != only(c, "java").key
+    assert only(script, "javascript").key == only(script.replace("'", '"'), "tsx").key
 
 
 def test_tokens_have_kinds():
-    body = only('function f() { return a.new + g(1.5, "s t", ...b) }', "javascript").body
-    kinds = [TokenKind(token & KIND_MASK).name for token in body.tokens[::4]]
-    assert [pair for pair in zip(body.spellings(), kinds, strict=True) if pair[1] != "SYMBOL"] == [
+    body = only('function f() { return a.new + g(1.5, "s t", ...b) }', "javascript")
+    names = [TokenKind(kind).name for kind in kinds(body)]
+    assert [pair for pair in zip(spellings(body), names, strict=True) if pair[1] != "SYMBOL"] == [
         ("return", "KEYWORD"),
         ("a", "NAME"),
         ("new", "MEMBER"),
@@ -72,9 +72,9 @@ def test_a_template_belongs_to_its_function():
     assert only("template <class T>\nT twice(T a) {\n  return a + a;\n}", "cpp").start_line == 1
 
 
-def test_columns_count_characters():
+def test_offsets_count_bytes():
     function = only("/* 🙂é */ int größe() { return a + 1; }", "java")
-    assert (function.name_start, function.name_end) == (13, 18)
+    assert (function.name_start, function.name_end) == (17, 24)
 
 
 def test_a_function_knows_those_nested_in_it():
@@ -109,7 +109,7 @@ def test_a_function_knows_those_nested_in_it():
 def test_a_snippet_is_a_bare_method_or_else_statements(language, text, name):
     function = only(text, language)
     assert function.name == name
-    assert {"(", ")"} <= set(function.body.spellings())
+    assert {"(", ")"} <= set(spellings(function))
     assert function.end_line <= text.count("\n") + 1
 
 

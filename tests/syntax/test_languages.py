@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-from clonelens.syntax.extract import extract, extract_snippet
+from clonelens.core.tokens import BLOCK_END
 from clonelens.syntax.languages import LANGUAGES, language_of
+from tests.parsing import extract, extract_snippet, spellings
 
 FIXTURES = {path.stem: path for path in (Path(__file__).parent / "fixtures").iterdir() if path.is_file()}
 each_language = pytest.mark.parametrize("language", LANGUAGES)
@@ -30,7 +30,9 @@ def test_the_fixture_holds_what_it_says(language):
         (number, match[1]) for number, line in lines if (match := re.search(r"(?://|#) => (.*)", line))
     ]
     assert language_of(FIXTURES[language].name.upper()) == language
-    assert [(each.name_line, described(each)) for each in extract(text, language).functions] == expected
+    assert [
+        (each.line_of(each.name_start), described(each)) for each in extract(text, language).functions
+    ] == expected
 
 
 @each_language
@@ -38,22 +40,19 @@ def test_comments_and_blank_lines_change_nothing_but_lines(language):
     text = fixture(language)
     changed = re.sub(r" (//|#) => .*", r"\n\n  \1 it's {another} remark", text)
     before, after = (extract(each, language).functions for each in (text, changed))
-    assert [(each.name, each.exact, each.body) for each in before] == [
-        (each.name, each.exact, each.body) for each in after
+    assert [(each.name, each.exact, each.key) for each in before] == [
+        (each.name, each.exact, each.key) for each in after
     ]
 
 
 @each_language
-def test_spans_and_columns_point_at_the_source(language):
-    text = fixture(language)
-    lines = text.split("\n")
-    for function in extract(text, language).functions:
-        name = lines[function.name_line - 1][function.name_start : function.name_end]
-        assert name.strip('"`:') in function.name
-        source = "\n".join(lines[function.start_line - 1 : function.end_line]).encode()
-        spans = np.frombuffer(function.spans, "<u4").reshape(-1, 2)
-        written = [source[start:end].decode().replace("'", '"') or "\x01" for start, end in spans]
-        assert written == [spelling.replace("'", '"') for spelling in function.body.spellings()]
+def test_spans_point_at_the_source(language):
+    parsed = extract(fixture(language), language)
+    for function in parsed.functions:
+        assert parsed.file.between(function.name_start, function.name_end).strip('"`:') in function.name
+        assert all(word == BLOCK_END or word in function.source for word in spellings(function))
+        assert spellings(function.detached()) == spellings(function)
+        assert function.detached().source == function.source
 
 
 @each_language

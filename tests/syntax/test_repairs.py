@@ -1,6 +1,6 @@
 import pytest
 
-from clonelens.syntax.extract import extract
+from tests.parsing import extract, spellings
 
 SHAPES = {
     "c": ("%s", "int %s(int a)\n{\n    run(a);\n", "}\n"),
@@ -23,7 +23,7 @@ SHAPES = {
 
 
 def bodies(text, language):
-    return {each.name: each.body for each in extract(text, language).functions}
+    return {each.name: spellings(each) for each in extract(text, language).functions}
 
 
 @pytest.mark.parametrize("language", SHAPES)
@@ -50,9 +50,9 @@ def test_a_merge_conflict_yields_our_side_alone(language, has_base):
     text = file % f"<<<<<<< HEAD\n{ours}{base}=======\n{theirs}>>>>>>> topic\n{after}"
     assert bodies(text, language) == bodies(file % (ours + after), language)
     last = extract(text, language).functions[-1]
-    assert "after" in text.split("\n")[last.name_line - 1]
+    assert "after" in text.split("\n")[last.line_of(last.name_start) - 1]
 
 
 def test_a_heading_underlined_in_a_docstring_is_no_conflict():
     text = 'def a():\n    """<<<<<<<\nExample\n=======\n"""\n    return b()\n'
-    assert bodies(text, "python")["a"].spellings() == ["return", "b", "(", ")"]
+    assert bodies(text, "python")["a"] == ["return", "b", "(", ")"]

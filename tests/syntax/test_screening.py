@@ -1,7 +1,7 @@
 import pytest
 
-from clonelens.syntax.extract import extract
 from clonelens.syntax.screening import MAX_FILE_BYTES, MAX_LINE_BYTES, TOO_DEEP
+from tests.parsing import extract
 
 CODE = "\nfunction f() { return g(1); }\n"
 

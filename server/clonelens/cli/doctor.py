@@ -8,7 +8,6 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from functools import partial
 from typing import Literal
 
@@ -21,11 +20,11 @@ from clonelens.core.errors import CloneLensError
 from clonelens.core.escaping import spelled_out
 from clonelens.core.files import cache_folder, shown_path
 from clonelens.core.settings import Configuration, Settings
-from clonelens.engine.parsing.worker import Worker
+from clonelens.engine.engine import check_grammars
 from clonelens.reports.json import json_text
 from clonelens.reports.text import Ink, paint
 from clonelens.reports.wording import counted, left_out_counts
-from clonelens.syntax.languages import LANGUAGES, language_of
+from clonelens.syntax.languages import language_of
 from clonelens.workspace.discovery import Discovery, top_folder
 from clonelens.workspace.git import git_answer
 
@@ -92,9 +91,7 @@ def _installation() -> Iterator[Fact]:
         yield Fact("git", git.removeprefix("git version "))
     else:
         yield Fact("git", "missing; only `check --base` needs it", "note")
-    with closing(Worker()) as worker:
-        for language in LANGUAGES:
-            worker.require(language)
+    check_grammars()
     yield Fact("grammars", "all load")
 
 

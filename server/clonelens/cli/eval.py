@@ -64,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _evaluate(arguments: argparse.Namespace, floors: "Sequence[Floor]", console: Console) -> "list[Result]":
     from clonelens.evaluation.datasets import open_data_sets
     from clonelens.evaluation.floors import check_names
-    from clonelens.evaluation.labels import Ranking
+    from clonelens.evaluation.labels import RankedPairs
     from clonelens.evaluation.metrics import measure
     from clonelens.evaluation.ranking import rank
 
@@ -72,7 +72,7 @@ def _evaluate(arguments: argparse.Namespace, floors: "Sequence[Floor]", console:
     flags = given_flags(arguments)
     with open_data_sets(arguments.dataset, arguments.protocol, arguments.split, arguments.root) as found:
         if floors:
-            unranked = Ranking(cross_language=flags.get("cross_language", False))
+            unranked = RankedPairs(cross_language=flags.get("cross_language", False))
             check_names(
                 floors, [metric.name for one in found for metric in measure(one, unranked, 0).metrics]
             )
@@ -89,7 +89,7 @@ def _inject(arguments: argparse.Namespace, floors: "Sequence[Floor]", console: C
     if samples < 1:
         raise CloneLensError("--samples must be at least 1")
     check_names(floors, [*METRIC_NAMES, *(f"{name}:{one}" for name in METRIC_NAMES for one in LANGUAGES)])
-    with open_engine(arguments.inject, arguments, console, require_models=True) as engine:
+    with open_engine(arguments.inject, arguments, console) as engine:
         return [inject(engine, samples, arguments.seed or 0)]
 
 

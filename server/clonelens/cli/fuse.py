@@ -5,8 +5,8 @@ import argparse
 import numpy as np
 
 from clonelens.cli.console import Console, check_output, emit
-from clonelens.core.datatypes import CloneType, Confidence
 from clonelens.core.errors import CloneLensError
+from clonelens.core.results import CloneType, Confidence
 from clonelens.core.settings import FUSION_METHODS, Settings
 from clonelens.reports.csv import COLUMNS, csv_path, csv_text
 from clonelens.reports.pair_lists import read_pair_list

@@ -1,6 +1,7 @@
 """The entry point: chooses a command, and turns every failure into one line and an exit code."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -37,6 +38,7 @@ exit codes: 0 done, 1 a gate or an evaluation floor failed, 2 error"""
 def run() -> NoReturn:
     """The console script. It leaves at once, since freeing a workspace's objects takes noticeable time."""
     os.environ["PYTHONSAFEPATH"] = "1"  # No child may import from the working directory either.
+    gc.set_threshold(200_000, 50, 50)  # A scan makes many objects, and next to no garbage.
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115

@@ -67,13 +67,8 @@ def existing(paths: Sequence[str]) -> Sequence[str]:
     return paths
 
 
-def open_engine(
-    paths: Sequence[str], arguments: argparse.Namespace, console: Console, require_models: bool = False
-) -> "Engine":
+def open_engine(paths: Sequence[str], arguments: argparse.Namespace, console: Console) -> "Engine":
     """An engine on the paths, or on the working directory, that has not read them yet."""
-    import gc
-
-    gc.set_threshold(200_000, 50, 50)  # A scan makes many objects, and next to no garbage.
     from clonelens.engine.engine import Engine
 
-    return Engine(existing(paths or ["."]), given_flags(arguments), console, require_models)
+    return Engine(existing(paths or ["."]), given_flags(arguments), console)

@@ -4,8 +4,6 @@ import argparse
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
 from clonelens.cli.console import Console, check_output, emit, wants_colour
 from clonelens.cli.options import add_engine_options, add_output_options, open_engine
 from clonelens.core.errors import CloneLensError
@@ -13,13 +11,12 @@ from clonelens.reports.report import FORMATS, Report, View, render
 
 if TYPE_CHECKING:
     from clonelens.engine.engine import Engine
-    from clonelens.engine.reference.against import Reference
+    from clonelens.engine.reference.reference import Reference
 
 _EXAMPLES = """examples:
   clonelens scan                                  this folder
   clonelens scan src lib --exclude migrations/    some folders, without some paths
   clonelens scan -o clones.html                   a report to browse
-  clonelens scan --profile fast                   no download
   clonelens scan --against ../library             what this code shares with other code"""
 
 
@@ -48,13 +45,10 @@ def run(arguments: argparse.Namespace) -> int:
         engine.load()
         with open_reference(engine, arguments) as reference:
             compared = reference or engine
-            file_lines = {path: entry.parsed.lines for path, entry in engine.catalog.entries.items()}
+            file_lines = {path: parsed.lines for path in engine.paths if (parsed := engine.file(path))}
             report = Report(
-                compared.scan(), compared.pairs, compared.source, view=view, file_lines=file_lines
+                compared.scan(), compared.pairs, view=view, file_lines=file_lines, against=arguments.against
             )
-            if reference:
-                library = reference.library
-                report = replace(report, against=arguments.against, is_own=lambda one: library(one) is None)
             text = render(report, arguments.format)
     emit(text, arguments.output)
     return 0
@@ -73,6 +67,4 @@ def open_reference(
         if arguments.scheduler:
             raise CloneLensError("--scheduler needs --against")
         return nullcontext()
-    from clonelens.engine.reference.against import Reference
-
-    return Reference(engine, arguments.against, scheduler=arguments.scheduler)
+    return engine.open_reference(arguments.against, arguments.scheduler)

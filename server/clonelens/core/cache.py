@@ -25,7 +25,7 @@ CREATE TABLE IF NOT EXISTS entries (key INTEGER UNIQUE, checksum INTEGER, value 
 
 
 def digest(*parts: bytes | str) -> int:
-    """A 63-bit hash, for keys and fingerprints."""
+    """A 63-bit hash, for keys and versions."""
     value = 0
     for part in parts:
         value = xxh3_64_intdigest(part.encode(errors="replace") if isinstance(part, str) else part, value)
@@ -33,15 +33,15 @@ def digest(*parts: bytes | str) -> int:
 
 
 class Cache:
-    """Keys live in spaces, one for each fingerprint. Past `max_bytes` the oldest entries go."""
+    """Keys live in sections, one for each kind and version. Past `max_bytes` the oldest entries go."""
 
     def __init__(self, folder: Path, max_bytes: int = MAX_BYTES) -> None:
         self.path = folder / _FILE
         self._max_bytes = max_bytes
         self._connection: sqlite3.Connection | None = None
 
-    def get(self, space: int, keys: Iterable[int]) -> dict[int, bytes]:
-        wanted = [key ^ space for key in keys]
+    def get(self, section: int, keys: Iterable[int]) -> dict[int, bytes]:
+        wanted = [key ^ section for key in keys]
         found = {}
         with self._session() as database:
             for start in range(0, len(wanted), _KEYS_PER_QUERY):
@@ -55,13 +55,13 @@ class Cache:
                         and isinstance(key, int)
                         and checksum == _checksum(key, value)
                     ):
-                        found[key ^ space] = value
+                        found[key ^ section] = value
         return found
 
-    def put(self, space: int, values: Mapping[int, bytes]) -> None:
+    def put(self, section: int, values: Mapping[int, bytes]) -> None:
         if not values:
             return
-        rows = [(key ^ space, _checksum(key ^ space, value), value) for key, value in values.items()]
+        rows = [(key ^ section, _checksum(key ^ section, value), value) for key, value in values.items()]
         with self._session() as database, database:
             database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
             while _used_bytes(database) > self._max_bytes and _drop_oldest(database):

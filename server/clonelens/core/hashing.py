@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from clonelens.core.datatypes import KIND_BITS, KIND_MASK
+from clonelens.core.tokens import KIND_BITS, KIND_MASK
 
 
 @cache

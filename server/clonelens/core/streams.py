@@ -1,4 +1,4 @@
-"""Many bodies' tokens in one array, and the views of them that encoding and alignment share."""
+"""The compared tokens of many bodies in one array, and the views that encoding and alignment share."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -7,23 +7,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clonelens.core.datatypes import BLOCK_END, KIND_MASK, Body, TokenKind
+from clonelens.core.fragments import Fragment
 from clonelens.core.hashing import is_one_of
+from clonelens.core.tokens import BLOCK_END, KIND_MASK, Hashes, Mask, Role, TokenKind
 
-Hashes = NDArray[np.uint32]
-Mask = NDArray[np.bool_]
-
-_PUNCTUATION = f"( ) {{ }} , ; : . {BLOCK_END.decode()}"
+_PUNCTUATION = f"( ) {{ }} , ; : . {BLOCK_END}"
 _MIX = np.uint32(0x9E3779B1)
 
 
 class Streams:
     """The tokens of body i are `tokens[offsets[i]:offsets[i + 1]]`."""
 
-    def __init__(self, bodies: Sequence[Body]) -> None:
-        self.bodies = bodies
-        self.tokens: Hashes = np.frombuffer(b"".join(body.tokens for body in bodies), "<u4")
-        self.sizes = np.array([body.size for body in bodies], np.intp)
+    def __init__(self, fragments: Sequence[Fragment]) -> None:
+        self._bodies = [(one.file.tokens, one.body_first, one.body_last) for one in fragments]
+        values = b"".join([one.packed_values[4 * first : 4 * last] for one, first, last in self._bodies])
+        roles = b"".join([tokens.packed_roles[first:last] for tokens, first, last in self._bodies])
+        is_compared = np.frombuffer(roles, np.uint8) & Role.NOT_COMPARED == 0
+        self.tokens: Hashes = np.frombuffer(values, "<u4")[is_compared]
+        self.sizes = np.array([one.size for one in fragments], np.intp)
         self.offsets = np.concatenate(([0], np.cumsum(self.sizes)))
         self.kinds = self.tokens.astype(np.uint8) & KIND_MASK
         self.is_syntax: Mask = self.kinds <= TokenKind.KEYWORD
@@ -50,9 +51,9 @@ class Streams:
 
     def words(self) -> tuple[Hashes, NDArray[np.uint32]]:
         """The parts of names and strings, and the body of each."""
-        words = np.frombuffer(b"".join(body.words for body in self.bodies), "<u4")
-        counts = [len(body.words) // 4 for body in self.bodies]
-        return words, np.repeat(np.arange(len(counts), dtype=np.uint32), counts)
+        words = [tokens.words_of(first, last) for tokens, first, last in self._bodies]
+        owners = np.repeat(np.arange(len(words), dtype=np.uint32), [len(some) // 4 for some in words])
+        return np.frombuffer(b"".join(words), "<u4"), owners
 
 
 def grams(values: Hashes, owners: NDArray[np.uint32], length: int) -> tuple[Hashes, NDArray[np.uint32]]:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest
 
-from clonelens.core.datatypes import Body
 from clonelens.core.files import models_folder
+from clonelens.core.fragments import Fragment
 from clonelens.encoders import features
 
 if TYPE_CHECKING:
@@ -29,11 +29,11 @@ class BuiltinEncoder:
         self._weights = models_folder() / WEIGHTS_FILE
 
     @cached_property
-    def fingerprint(self) -> str:
+    def version(self) -> str:
         """Features never change without new weights, so the weights stand for both."""
         return xxh3_64_hexdigest(self._weights.read_bytes())
 
-    def embed(self, bodies: Sequence[Body]) -> NDArray[np.float32]:
+    def embed(self, bodies: Sequence[Fragment]) -> NDArray[np.float32]:
         """Unit vectors. An empty body gives zeros."""
         found, offsets = features.features_of(bodies)
         run = self._session.run

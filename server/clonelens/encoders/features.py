@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from clonelens.core.datatypes import Body
+from clonelens.core.fragments import Fragment
 from clonelens.core.streams import Streams, distinct_by_owner, grams
 
 # The bits above a feature's hash say which kind of feature it is.
@@ -14,16 +14,16 @@ KINDS = 5
 FEATURES = KINDS << HASH_BITS
 
 
-def features_of(bodies: Sequence[Body]) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+def features_of(bodies: Sequence[Fragment]) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
     """Body i has `features[offsets[i]:offsets[i + 1]]`. Counting repeats makes the encoder worse."""
     streams = Streams(bodies)
     tokens, owners = streams.tokens, streams.owners
     is_fixed = ~streams.is_variable
-    is_outline = is_fixed & ~streams.is_punctuation
+    is_skeleton = is_fixed & ~streams.is_punctuation
     kinds = (
         grams(*streams.words(), 1),
         grams(tokens[is_fixed], owners[is_fixed], 1),
-        grams(tokens[is_outline], owners[is_outline], 2),
+        grams(tokens[is_skeleton], owners[is_skeleton], 2),
         grams(streams.without_variables, owners, 3),
         grams(streams.shapes, owners, 4),
     )

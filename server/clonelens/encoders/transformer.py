@@ -50,7 +50,7 @@ class TransformerEncoder:
         self._prepare = prepare
         self.batch_size = 2048 if device == "cuda" else 16 * cores()
         reading = (manifest.input, manifest.prefix, manifest.opening, manifest.closing, _PREPROCESSING)
-        self.fingerprint = f"{files.identity} {pooling} {length} {device} {reading}"
+        self.version = f"{files.identity} {pooling} {length} {device} {reading}"
 
     def embed(self, texts: Sequence[str], languages: Sequence[str], in_batches: bool = False) -> Vectors:
         """A unit vector for each text. On CUDA they always go in batches."""

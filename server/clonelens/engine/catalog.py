@@ -2,18 +2,17 @@
 
 import os
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from clonelens.core.datatypes import Function, Omission, ParsedFile
+from clonelens.core.fragments import Fragment, ParsedFile
 from clonelens.core.progress import Observer
+from clonelens.core.results import Family, Omission, Scan
 from clonelens.core.settings import Configuration, Settings
-from clonelens.core.text import decode
-from clonelens.engine.parsing.parser import Job, Parser, job
+from clonelens.engine.parsing.parser import Parser, Request, request
 from clonelens.engine.parsing.process import Source
 from clonelens.syntax.languages import language_of
 from clonelens.syntax.screening import MAX_FILE_BYTES
@@ -29,12 +28,13 @@ IN_TESTS = "in tests"
 
 
 class Entry(Struct, frozen=True):
-    """A file. `compared` are the functions that no quiet rule leaves out."""
+    """A file. Each of its functions is either `compared`, or `left_out` by a quiet rule."""
 
     key: int
     parsed: ParsedFile
     settings: Settings
-    compared: tuple[Function, ...]
+    compared: tuple[Fragment, ...]
+    left_out: tuple[Fragment, ...]
 
 
 class Catalog:
@@ -47,10 +47,11 @@ class Catalog:
         self.roots = tuple(roots)
         self.discovery = Discovery(roots, configuration, language_of)
         self.entries: dict[str, Entry] = {}
-        self.members: dict[int, list[Function]] = {}
+        self.members: dict[int, list[Fragment]] = {}
         self.buffers: dict[str, Buffer] = {}
         # The bodies whose members changed. Whoever catches up with them clears it.
         self.changed: set[int] = set()
+        self.revision = 0
         self._configuration = configuration
         self._parser = parser
         self._passed_over: dict[str, Omission] = {}
@@ -71,25 +72,31 @@ class Catalog:
 
     def read(self, files: Sequence[str], observer: Observer) -> None:
         """Brings discovered files up to date. Those whose bytes are unchanged cost one hash."""
-        for done, (finished, parsed) in enumerate(self._parser.parse(self._jobs(files))):
+        for done, (finished, parsed) in enumerate(self._parser.parse(self._requests(files))):
             self.put(finished.name, finished.key, parsed)
             observer.progress("Reading", done + 1, len(files))
 
     def put(self, path: str, key: int, parsed: ParsedFile) -> None:
         self._replace(path, self._entry(path, key, parsed))
 
-    def functions(self, path: str) -> tuple[Function, ...]:
-        return self.entries[path].parsed.functions if path in self.entries else ()
+    def settings_for(self, path: str) -> Settings:
+        return self._configuration.for_file(path) if os.path.isabs(path) else self._configuration.settings
 
-    def text_lines(self, path: str) -> Sequence[str]:
-        """A file's current lines, without their ends. Empty if it cannot be read any more."""
-        try:
-            content = (
-                self.buffers[path].content if path in self.buffers else read_source(path, MAX_FILE_BYTES)
-            )
-        except SkippedFileError:
-            return ()
-        return _lines(content or b"")
+    def summary(
+        self, families: Sequence[Family], encoders: tuple[str, ...], is_own: Callable[[str], bool] = bool
+    ) -> Scan:
+        """The families, with the counts and omissions of the paths that are the workspace's own."""
+        read = [one.parsed for path, one in self.entries.items() if not one.parsed.skipped and is_own(path)]
+        return Scan(
+            files=len(read),
+            functions=sum(len(parsed.functions) for parsed in read),
+            lines=sum(parsed.lines for parsed in read),
+            families=tuple(families),
+            skipped=tuple(self.skipped()),
+            left_out=tuple(omission for omission in self.left_out() if is_own(omission.path)),
+            profile=self._configuration.settings.effective_profile,
+            encoders=encoders,
+        )
 
     def skipped(self) -> list[Omission]:
         """The source files that could not be used."""
@@ -117,7 +124,7 @@ class Catalog:
         below = [one for one in known if one not in paths and one.startswith(folders)] if folders else []
         return [path for path in paths if path in known] + below
 
-    def _jobs(self, files: Sequence[str]) -> Iterator[Job]:
+    def _requests(self, files: Sequence[str]) -> Iterator[Request]:
         for path in files:
             try:
                 buffer = self.buffers.get(path)
@@ -129,29 +136,28 @@ class Catalog:
             if content is None or language is None:
                 self._replace(path, None)
                 continue
-            wanted = job(path, Source(content, language), keeping=buffer is None)
+            wanted = request(path, Source(content, language), keeping=buffer is None)
             if path not in self.entries or self.entries[path].key != wanted.key:
                 yield wanted
 
     def _entry(self, path: str, key: int, parsed: ParsedFile) -> Entry:
-        settings = self._configuration.for_file(path) if os.path.isabs(path) else self._configuration.settings
-        in_tests = bool(parsed.functions) and self.discovery.is_test(path)
-        functions = tuple(
-            replace(
-                function, path=path, is_test=(in_tests or function.is_test) and not settings.include_tests
-            )
-            for function in parsed.functions
-        )
-        compared = tuple(function for function in functions if not reason_left_out(function, settings))
-        return Entry(key, replace(parsed, functions=functions), settings, compared)
+        settings, functions = self.settings_for(path), parsed.functions
+        is_test = bool(functions) and not settings.include_tests and self.discovery.is_test(path)
+        if is_test or settings.include_tests:
+            parsed = replace(parsed, functions=tuple(replace(one, is_test=is_test) for one in functions))
+        sides: tuple[list[Fragment], list[Fragment]] = [], []
+        for function in parsed.functions:
+            sides[reason_left_out(function, settings) is not None].append(function)
+        return Entry(key, parsed, settings, tuple(sides[0]), tuple(sides[1]))
 
     def _replace(self, path: str, entry: Entry | None) -> None:
         old = self.entries.pop(path, None)
-        arriving: dict[int, list[Function]] = {one.body.key: [] for one in old.compared} if old else {}
+        self.revision += old != entry
+        arriving: dict[int, list[Fragment]] = {one.key: [] for one in old.compared} if old else {}
         if entry:
             self.entries[path] = entry
             for function in entry.compared:
-                arriving.setdefault(function.body.key, []).append(function)
+                arriving.setdefault(function.key, []).append(function)
         for key, functions in arriving.items():
             copies = self.members.setdefault(key, [])
             copies[bisect_left(copies, path, key=_PATH) : bisect_right(copies, path, key=_PATH)] = functions
@@ -160,10 +166,10 @@ class Catalog:
         self.changed.update(arriving)
 
 
-def reason_left_out(function: Function, settings: Settings) -> str | None:
+def reason_left_out(function: Fragment, settings: Settings) -> str | None:
     if function.accepted is not None:
         return ACCEPTED
-    size = function.body.size
+    size = function.size
     is_small = size < max(settings.min_tokens, 1) or function.body_lines < settings.min_lines
     return function.trivial or (TOO_SMALL if is_small else TOO_LARGE if size > MAX_BODY_TOKENS else None)
 
@@ -175,8 +181,3 @@ def _is_skip(omission: Omission) -> bool:
     return omission.reason in SKIP_REASONS and (
         omission.reason != "generated" or not os.path.isdir(omission.path)
     )
-
-
-@lru_cache(maxsize=64)
-def _lines(content: bytes) -> list[str]:
-    return decode(content).split("\n")

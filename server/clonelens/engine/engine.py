@@ -1,48 +1,45 @@
-"""The one engine behind the editor, the scan, the gate and the evaluation."""
+"""The one engine behind the editor, the scan, the gate and the evaluation. Front ends use nothing else."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cached_property
-from typing import Any, Self
+from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping, Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING, Any, Self
+
+from msgspec.structs import replace
 
 from clonelens.core.cache import Cache, digest
-from clonelens.core.datatypes import (
-    Body,
-    CloneType,
-    Confidence,
-    Family,
-    Function,
-    Link,
-    Pair,
-    ParsedFile,
-    Scan,
-    Verdict,
-)
 from clonelens.core.errors import CloneLensError
-from clonelens.core.files import cache_folder
+from clonelens.core.files import cache_folder, read_text, shown_path
+from clonelens.core.fragments import SNIPPET, Fragment, ParsedFile
 from clonelens.core.progress import SILENT, Observer
+from clonelens.core.results import Confidence, Family, Link, Omission, Pair, Scan
 from clonelens.core.settings import Configuration
-from clonelens.encoders.cached import CachedEncoder, builtin_encoder
-from clonelens.engine.catalog import Catalog
-from clonelens.engine.parsing.parser import Parser, job
+from clonelens.engine.catalog import Catalog, reason_left_out
+from clonelens.engine.judge import Judge, Matches
+from clonelens.engine.neighbourhood import Neighbourhood
+from clonelens.engine.parsing.parser import Parser, request
 from clonelens.engine.parsing.process import Source
-from clonelens.search import scores
+from clonelens.engine.parsing.supervisor import Supervisor
 from clonelens.search.families import families_of, families_of_pairs
-from clonelens.search.matcher import Context, Matcher, load_calibration
-from clonelens.search.pairs import matches_of, pair_of, ranked_pairs
-from clonelens.syntax.languages import language_of
+from clonelens.search.matcher import Context, load_calibration
+from clonelens.search.pairs import Members, matches_of, nested_keys, pair_of, ranked_pairs
+from clonelens.syntax.languages import LANGUAGES, language_of
+from clonelens.syntax.screening import MAX_FILE_BYTES
 from clonelens.workspace.contents import Buffer
 from clonelens.workspace.discovery import top_folder
 
-_FIND_SURPLUS = 3
+if TYPE_CHECKING:
+    from clonelens.engine.reference.reference import Reference
+
+_NOTES = digest("notes")
 
 
 class Engine:
-    """A workspace and its clones. Use it from one thread; everything that it returns is immutable.
+    """A workspace and its clones. Use it from one thread; every fragment, pair and family is immutable.
 
     Changes only note what differs, and the next query catches up, so a query's answer never depends on how
     the workspace came to be. Paths are absolute with links resolved. Settings and ignore files are read once:
-    when they change, make a new engine. With `require_models`, a missing model is an error, not a notice.
+    when they change, make a new engine.
     """
 
     def __init__(
@@ -50,28 +47,22 @@ class Engine:
         roots: Sequence[str | os.PathLike[str]],
         flags: Mapping[str, Any] | None = None,
         observer: Observer = SILENT,
-        require_models: bool = False,
         settings_files: bool = True,
     ) -> None:
         self.roots = tuple(dict.fromkeys(os.path.realpath(root) for root in roots))
-        self.configuration = Configuration(top_folder(self.roots), flags, settings_files)
-        self.settings = self.configuration.settings
+        configuration = Configuration(top_folder(self.roots), flags, settings_files)
+        self.settings = configuration.settings
         self.observer = observer
-        self.cache = Cache(cache_folder())
-        self.parser = Parser(self.cache, self.settings.workers)
-        self.catalog = Catalog(self.roots, self.configuration, self.parser)
-        # Asked first for a function's text, since those of a reference index are not on disk.
-        self.outside_sources: list[Callable[[Function], str | None]] = []
-        self.context = Context(
-            settings=self.settings,
-            calibration=load_calibration(),
-            members=self.catalog.members,
-            source=self.source,
-            cache=self.cache,
-            observer=observer,
-            workspace=digest(*sorted(self.roots)),
-            require_models=require_models,
+        self._cache = Cache(cache_folder())
+        self._parser = Parser(self._cache, self.settings.workers)
+        self._catalog = Catalog(self.roots, configuration, self._parser)
+        workspace = digest(*sorted(self.roots))
+        self._judge = Judge(
+            Context(
+                self.settings, load_calibration(), self._catalog.members, self._cache, observer, workspace
+            )
         )
+        self._neighbourhood = Neighbourhood(self._catalog, self._judge)
 
     def __enter__(self) -> Self:
         return self
@@ -79,207 +70,266 @@ class Engine:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def close(self) -> None:
-        self.parser.close()
-        self.save()
-        self.cache.close()
+    def close(self, save: bool = True) -> None:
+        """Don't `save` after reading only a part: its scores would replace those kept for the whole."""
+        self._parser.close()
+        if save:
+            self.save()
+        self._cache.close()
 
     def save(self) -> None:
         """Keeps the scores for the next run."""
-        if "matcher" in vars(self):
-            self.matcher.save()
+        self._judge.save()
 
-    @cached_property
-    def matcher(self) -> Matcher:
-        """Loaded, and its models downloaded, on first use."""
-        if self.settings.effective_profile == "deep":
-            from clonelens.research.ensemble.matcher import Ensemble
+    def encoders(self) -> tuple[str, ...]:
+        """Those that score. Raises ModelUnavailableError if one cannot be had."""
+        return self._judge.matcher.encoders
 
-            return Ensemble(self.context)
-        from clonelens.search.cascade import Cascade
+    def notices(self) -> tuple[str, ...]:
+        """Why `find` ranks less well than it could."""
+        return self._judge.ranker.notices
 
-        return Cascade(self.context)
+    def ranking_download(self) -> Callable[[Observer], object]:
+        """Work for any thread: it gets the model that `find` ranks with, where settings forbid a download."""
+        return self._judge.ranker.download
 
-    @cached_property
-    def builtin(self) -> CachedEncoder[Body]:
-        """The built-in encoder, whatever the profile."""
-        return builtin_encoder(self.cache)
+    @property
+    def min_score(self) -> float:
+        return self._judge.context.min_score
 
     # Changes
 
     def load(self) -> None:
         """Reads every root. Without any source file that is an error, so that no gate passes by mistake."""
         self.update(self.roots)
-        if not self.catalog.entries and not self.catalog.skipped():
+        if not self.paths and not self.skipped():
             raise CloneLensError("no source file in a supported language was found")
 
     def update(self, paths: Iterable[str]) -> None:
         """Looks at these files or folders again, whatever happened to them."""
-        self.catalog.read(self.catalog.discover(paths), self.observer)
+        self._catalog.read(self.discover(paths), self.observer)
 
-    def set_buffer(self, path: str, content: str | bytes, language: str | None = None) -> None:
-        """Lets a text stand in for the file, or for no file if `path` is any other name."""
-        self.set_buffers({path: content}, language)
+    def discover(self, paths: Iterable[str]) -> list[str]:
+        """The first half of `update`: forgets what is gone, and lists the files to `read`."""
+        return self._catalog.discover(paths)
+
+    def read(self, files: Sequence[str]) -> None:
+        self._catalog.read(files, SILENT)
 
     def set_buffers(self, contents: Mapping[str, str | bytes], language: str | None = None) -> None:
+        """Lets each text stand in for its file, or for no file if its path is any other name."""
         for path, content in contents.items():
             if known := language_of(path) or language:
-                self.catalog.buffers[path] = Buffer(_bytes(content), known)
+                self._catalog.buffers[path] = Buffer(_bytes(content), known)
         self.update(contents)
 
-    def set_parsed(self, name: str, text: str, parsed: ParsedFile) -> None:
-        """Lets functions from `parse_snippets` join the workspace, under a name that is no path."""
-        self.catalog.buffers[name] = Buffer(_bytes(text), parsed.functions[0].language)
-        self.catalog.put(name, 0, parsed)
+    def add_fragment(self, name: str, fragment: Fragment) -> None:
+        """Lets a function from `parse_snippets` join the workspace, as a buffer whose name is no path."""
+        self._catalog.buffers[name] = Buffer(fragment.file.text, fragment.language)
+        self._catalog.put(name, 0, ParsedFile(fragment.file, (replace(fragment, path=name),)))
 
     def drop_buffers(self, paths: Collection[str]) -> None:
         for path in paths:
-            self.catalog.buffers.pop(path, None)
+            self._catalog.buffers.pop(path, None)
         self.update(paths)
+
+    def catch_up(self) -> None:
+        """Embeds and indexes what changed. Queries do this themselves."""
+        self._neighbourhood.catch_up()
+
+    def warm_up(self) -> None:
+        """Does now what the first edit would otherwise wait for."""
+        self._parser.warm_up()
+        self.links({copies[0].group: key for key, copies in self.bodies.items()}.values(), likely_only=True)
+
+    # What the workspace holds
+
+    @property
+    def revision(self) -> int:
+        """Grows whenever a file changes, comes or goes."""
+        return self._catalog.revision
+
+    @property
+    def paths(self) -> KeysView[str]:
+        """Of the files and buffers that were read."""
+        return self._catalog.entries.keys()
+
+    @property
+    def bodies(self) -> Members:
+        """The compared fragments by key, in path order. It follows the changes."""
+        return self._catalog.members
+
+    def file(self, path: str) -> ParsedFile | None:
+        return entry.parsed if (entry := self._catalog.entries.get(path)) else None
+
+    def functions(self, path: str) -> tuple[Fragment, ...]:
+        """All of a file's functions, those that the quiet rules leave out too."""
+        return parsed.functions if (parsed := self.file(path)) else ()
+
+    def compared(self, path: str) -> tuple[Fragment, ...]:
+        return entry.compared if (entry := self._catalog.entries.get(path)) else ()
+
+    def locate(self, path: str, line: int) -> Fragment:
+        """The function that a user points at, in any file. Raises an error that says why there is none."""
+        shown = shown_path(path)
+        if (parsed := self.file(path)) is None:
+            if os.path.getsize(path) > MAX_FILE_BYTES:
+                raise CloneLensError(f"cannot use {shown}: too large")
+            [(_, parsed)] = self.parse_files([(path, _bytes(read_text(path)))])
+        if parsed.skipped:
+            raise CloneLensError(f"cannot use {shown}: {parsed.skipped}")
+        if covering := [one for one in parsed.functions if one.start_line <= line <= one.end_line]:
+            return covering[-1]
+        nearest = min(
+            parsed.functions,
+            key=lambda one: min(abs(one.start_line - line), abs(one.end_line - line)),
+            default=None,
+        )
+        hint = (
+            f"the nearest is {nearest.name}, at line {nearest.start_line}" if nearest else "the file has none"
+        )
+        raise CloneLensError(f"no function at {shown}:{line}; {hint}")
+
+    def reason_left_out(self, fragment: Fragment) -> str | None:
+        return reason_left_out(fragment, self._catalog.settings_for(fragment.path))
+
+    def skipped(self) -> list[Omission]:
+        """The source files that could not be used."""
+        return self._catalog.skipped()
+
+    def left_out(self) -> list[Omission]:
+        """What the ignore rules and the quiet rules passed over."""
+        return self._catalog.left_out()
+
+    def admits_file(self, path: str) -> bool:
+        """Whether no rule would pass over a source file at this path."""
+        return self._catalog.discovery.admits_buffer(path)
+
+    def admits_folder(self, path: str) -> bool:
+        return self._catalog.discovery.admits_folder(path)
+
+    # Code from elsewhere. It does not join the workspace.
+
+    def parse_files(
+        self, contents: Iterable[tuple[str, bytes]], language: str | None = None
+    ) -> Iterator[tuple[str, ParsedFile]]:
+        """Other contents for some paths, such as those of an earlier commit. Results come in any order."""
+        requests = (
+            request(path, Source(content, known))
+            for path, content in contents
+            if (known := language_of(path) or language)
+        )
+        return ((done.name, parsed) for done, parsed in self._parser.parse(requests))
+
+    def parse_snippets(self, snippets: Sequence[tuple[str, str]]) -> list[ParsedFile]:
+        """Parses (text, language) pairs that are not whole files."""
+        requests = [
+            request(SNIPPET, Source(_bytes(text), language, is_snippet=True), keeping=False)
+            for text, language in snippets
+        ]
+        parsed = {done.key: result for done, result in self._parser.parse(requests)}
+        return [parsed[wanted.key] for wanted in requests]
+
+    def open_reference(self, location: str | os.PathLike[str], scheduler: str | None = None) -> "Reference":
+        """A folder or an index to compare the workspace with. The caller closes it."""
+        from clonelens.engine.reference.reference import Reference
+
+        return Reference(self._catalog, self._judge, os.fspath(location), scheduler)
 
     # Queries
 
-    def functions(self, path: str) -> tuple[Function, ...]:
-        """All of a file's functions, those that the quiet rules leave out too."""
-        return self.catalog.functions(path)
+    def twins(self, paths: Iterable[str], limit: int | None = None, likely_only: bool = False) -> Matches:
+        """The fragments of some files that a scan would pair, each with its best `limit` matches."""
+        fragments = [fragment for path in paths for fragment in self.compared(path)]
+        links = self.links({fragment.key for fragment in fragments}, likely_only)
+        found = matches_of(fragments, links, self.bodies, limit or self.settings.top_n)
+        return [(fragment, matches) for fragment, matches in found if matches]
 
-    def function_at(self, path: str, line: int) -> Function | None:
-        """The innermost function that covers a line."""
-        covering = [one for one in self.functions(path) if one.start_line <= line <= one.end_line]
-        return covering[-1] if covering else None
+    def find(self, fragment: Fragment) -> list[Pair]:
+        """The closest fragments, best first: weaker ones, and those that the quiet rules leave out, too."""
+        return self._judge.find(self._neighbourhood, fragment)
 
-    def source(self, function: Function) -> str:
-        """The whole lines of a function. Of one from `parse_snippets`, its tokens."""
-        for outside in self.outside_sources:
-            if (text := outside(function)) is not None:
-                return text
-        lines = self.catalog.text_lines(function.path)[function.start_line - 1 : function.end_line]
-        return "\n".join(lines) if function.path else " ".join(function.body.spellings())
+    def find_snippet(
+        self, text: str, language: str | None, find: Callable[[Fragment], list[Pair]]
+    ) -> tuple[Fragment, list[Pair]]:
+        """The snippet's largest function, read in the language in which `find` has the closest match."""
+        present = {
+            region.language
+            for entry in self._catalog.entries.values()
+            for region in entry.parsed.file.regions
+        }
+        languages = (
+            [language]
+            if language
+            else sorted(LANGUAGES if self.settings.cross_language else present or LANGUAGES)
+        )
+        readings = self.parse_snippets([(text, name) for name in languages])
+        functions = [max(one.functions, key=lambda each: each.size) for one in readings if one.functions]
+        if not functions:
+            raise CloneLensError(f"cannot use the snippet: {readings[0].skipped or 'it holds no code'}")
+        function, pairs = max(
+            ((function, find(function)) for function in functions),
+            key=lambda found: (found[1][0].score if found[1] else 0, bool(found[0].name), found[0].size),
+        )
+        named = replace(function, name=function.name or "the snippet")
+        return named, [replace(pair, a=named) for pair in pairs]
 
-    def parse_snippets(self, snippets: Sequence[tuple[str, str]]) -> list[ParsedFile]:
-        """Parses (text, language) pairs that are not whole files. They do not join the workspace."""
-        jobs = [
-            job("", Source(_bytes(text), language, is_snippet=True), False) for text, language in snippets
+    def nearest(self, fragment: Fragment, count: int) -> list[Fragment]:
+        """The compared fragments of the `count` bodies that lie closest, however far that is."""
+        return [other for copies in self._neighbourhood.nearest(fragment, count) for other in copies]
+
+    def compare(self, pairs: Sequence[tuple[Fragment, Fragment]]) -> list[Pair]:
+        """Scores any fragments, in the workspace or not, however unlike they are."""
+        return [
+            pair_of(*both, verdict) for both, verdict in zip(pairs, self._judge.verdicts(pairs), strict=True)
         ]
-        parsed = {done.key: result for done, result in self.parser.parse(jobs)}
-        return [parsed[wanted.key] for wanted in jobs]
-
-    def twins(
-        self, paths: Iterable[str], limit: int | None = None, likely_only: bool = False
-    ) -> list[tuple[Function, list[Pair]]]:
-        """The functions of some files that a scan would pair, each with its best `limit` matches."""
-        entries = self.catalog.entries
-        functions = [function for path in paths if path in entries for function in entries[path].compared]
-        links = self.links({function.body.key for function in functions}, likely_only)
-        found = matches_of(functions, links, self.catalog.members, limit or self.settings.top_n)
-        return [(function, matches) for function, matches in found if matches]
-
-    def find(self, function: Function) -> list[Pair]:
-        """The closest functions, best first: weaker ones, and those that the quiet rules leave out, too."""
-        self.catch_up()
-        count = self.settings.top_n * _FIND_SURPLUS + 1
-        members = self.catalog.members
-        keys = {key for space in self.matcher.spaces for key in space.nearest(function, count)}
-        others = [other for key in keys for other in members[key]] + self._left_out_near(function, count)
-        floor = self.context.min_find_score
-        pairs = self.compare(
-            [
-                (function, other)
-                for other in others
-                if other.place != function.place and not _nest(function, other)
-            ]
-        )
-        ranked = sorted(
-            (pair for pair in pairs if pair.score >= floor), key=lambda pair: (-pair.score, pair.b.place)
-        )
-        return ranked[: self.settings.top_n]
-
-    def compare(self, pairs: Sequence[tuple[Function, Function]]) -> list[Pair]:
-        """Scores any functions, in the workspace or not, however unlike they are."""
-        unlike = {(a.body.key, b.body.key): (a, b) for a, b in pairs if a.body.key != b.body.key}
-        verdicts = dict(zip(unlike, self.matcher.judge(list(unlike.values())), strict=True))
-        return [pair_of(a, b, verdicts.get((a.body.key, b.body.key)) or self._same(a)) for a, b in pairs]
 
     def links(self, touching: Collection[int] | None = None, likely_only: bool = False) -> list[Link]:
-        """The reportable links between bodies: all, or those of some. The likely ones alone cost less."""
+        """The reportable links between bodies: all, or those of some."""
         self.catch_up()
-        members = self.catalog.members
+        bodies = self.bodies
         links = [
-            Link(key, key, self._same(copies[0]))
-            for key in (members if touching is None else touching)
-            if len(copies := members[key]) > 1 and not all(copy.is_test for copy in copies)
+            Link(key, key, self._judge.same(copies[0]))
+            for key in (bodies if touching is None else touching)
+            if len(copies := bodies[key]) > 1 and not all(copy.is_test for copy in copies)
         ]
-        unlike = self.matcher.links(touching, likely_only)
-        links += [link for link in unlike if not _nest(members[link.a][0], members[link.b][0])]
+        unlike = self._judge.matcher.links(touching, likely_only)
+        nested = nested_keys(
+            copy for key in {end for one in unlike for end in (one.a, one.b)} for copy in bodies[key]
+        )
+        links += [link for link in unlike if (link.a, link.b) not in nested]
         return (
             [link for link in links if link.verdict.confidence is Confidence.LIKELY] if likely_only else links
         )
 
     def pairs(self) -> list[Pair]:
-        """Each function's `top_n` matches, every unordered pair once, best first, `top_k` in all."""
-        return ranked_pairs(self.links(), self.catalog.members, self.settings.top_n, self.settings.top_k)
+        """Each fragment's `top_n` matches, every unordered pair once, best first, `top_k` in all."""
+        return ranked_pairs(self.links(), self.bodies, self.settings.top_n, self.settings.top_k)
 
     def families(self, likely_only: bool = False) -> list[Family]:
         if self.settings.top_k is None:
-            return families_of(self.links(likely_only=likely_only), self.catalog.members)
+            return families_of(self.links(likely_only=likely_only), self.bodies)
         families = families_of_pairs(self.pairs())
         return [one for one in families if not likely_only or one.confidence is Confidence.LIKELY]
 
-    def scan(self) -> Scan:
-        return self.summarise(self.families())
-
-    def summarise(self, families: Sequence[Family]) -> Scan:
+    def scan(self, likely_only: bool = False) -> Scan:
         """The families, with the workspace's counts and omissions."""
-        read = [entry.parsed for entry in self.catalog.entries.values() if not entry.parsed.skipped]
-        return Scan(
-            files=len(read),
-            functions=sum(len(parsed.functions) for parsed in read),
-            lines=sum(parsed.lines for parsed in read),
-            families=tuple(families),
-            skipped=tuple(self.catalog.skipped()),
-            left_out=tuple(self.catalog.left_out()),
-            profile=self.settings.effective_profile,
-            encoders=self.matcher.encoders,
-            notices=self.matcher.notices,
-        )
+        return self._catalog.summary(self.families(likely_only), self.encoders())
 
-    def catch_up(self) -> None:
-        """Embeds and indexes what changed. Queries do this themselves."""
-        for space in self.matcher.spaces:
-            space.update(self.catalog.changed, self.catalog.members)
-        self.catalog.changed.clear()
+    # Notes that a front end keeps between runs. Like all of the cache, they may be lost.
 
-    def _same(self, function: Function) -> Verdict:
-        return scores.verdict(
-            1.0, scores.TYPES.index(CloneType.T2), function.body.size, self.context.calibration
-        )
+    def remember(self, name: str, note: bytes) -> None:
+        self._cache.put(_NOTES, {digest(name): note})
 
-    def _left_out_near(self, function: Function, count: int) -> list[Function]:
-        """Functions of a like size that are in no index, and so are embedded only now."""
-        space, size = self.matcher.spaces[0], function.body.size
-        others = []
-        for entry in self.catalog.entries.values():
-            if len(entry.compared) < len(entry.parsed.functions):
-                compared = {id(one) for one in entry.compared}
-                others += [
-                    other
-                    for other in entry.parsed.functions
-                    if id(other) not in compared
-                    and (other.accepted is not None or size < 2 * entry.settings.min_tokens)
-                    and size <= 2 * other.body.size <= 4 * size
-                    and space.group(other) == space.group(function)
-                ]
-        distinct = {other.body.key: other for other in others}
-        if len(distinct) <= count:
-            return others
-        similarities = space.embed(list(distinct.values())) @ space.embed([function])[0]
-        nearest = {key for _, key in sorted(zip((-similarities).tolist(), distinct, strict=True))[:count]}
-        return [other for other in others if other.body.key in nearest]
+    def recall(self, name: str) -> bytes:
+        return b"".join(self._cache.get(_NOTES, [digest(name)]).values())
 
 
-def _nest(a: Function, b: Function) -> bool:
-    """Whether one is, or is a copy of, a function defined inside the other."""
-    return a.body.key in b.body.nested or b.body.key in a.body.nested
+def check_grammars() -> None:
+    """Raises an error that names the first one that cannot be loaded."""
+    with closing(Supervisor()) as supervisor:
+        for language in LANGUAGES:
+            supervisor.require(language)
 
 
 def _bytes(content: str | bytes) -> bytes:

@@ -11,13 +11,13 @@ from random import Random
 import numpy as np
 from msgspec import Struct
 
-from clonelens.core.datatypes import Confidence, Function, ParsedFile
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import shown_path
-from clonelens.engine.catalog import reason_left_out
+from clonelens.core.fragments import Fragment, by_place
+from clonelens.core.results import Confidence
 from clonelens.engine.engine import Engine
-from clonelens.evaluation.anatomy import Anatomy, dissect
 from clonelens.evaluation.mutation import T1, T2, Donors, Recipe, donors_from, mutate
+from clonelens.evaluation.pieces import Pieces, dissect
 from clonelens.evaluation.ranking import MIN_BENCHMARK_TOKENS, settings_used
 from clonelens.evaluation.results import Bootstrap, Metric, Mistake, Result
 from clonelens.reports.wording import counted
@@ -35,7 +35,7 @@ _DONORS = 500
 
 
 class _Trial(Struct, frozen=True):
-    original: Function
+    original: Fragment
     grade: str
     code: str
     confidence: Confidence | None
@@ -46,18 +46,18 @@ def inject(engine: Engine, samples: int, seed: int) -> Result:
     """Plants every grade of copy for up to `samples` functions of each language."""
     started, settings = time.perf_counter(), settings_used(engine)
     engine.load()
-    count = sum(map(len, engine.catalog.members.values()))
-    chosen: list[tuple[Function, Anatomy]] = []
+    count = sum(map(len, engine.bodies.values()))
+    chosen: list[tuple[Fragment, Pieces]] = []
     donors: dict[str, Donors] = {}
     passed_over = 0
     for language, functions in sorted(_candidates(engine).items()):
         drawn = Random(f"{seed} {language}").sample(functions, min(len(functions), max(samples, _DONORS)))
-        anatomies = [dissect(function, engine.source(function)) for function in drawn]
-        donors[language] = donors_from(anatomies)
-        alone = _parse(engine, [(engine.source(function), language) for function in drawn[:samples]])
-        for function, anatomy, copy in zip(drawn, anatomies, alone, strict=False):
-            if copy and copy.body.key == function.body.key:
-                chosen.append((function, anatomy))
+        dissected = [dissect(function) for function in drawn]
+        donors[language] = donors_from(dissected)
+        alone = _parse(engine, [(function.source, language) for function in drawn[:samples]])
+        for function, pieces, copy in zip(drawn, dissected, alone, strict=False):
+            if copy and copy.key == function.key:
+                chosen.append((function, pieces))
             else:
                 passed_over += 1
     if not chosen:
@@ -78,41 +78,41 @@ def inject(engine: Engine, samples: int, seed: int) -> Result:
     )
 
 
-def _candidates(engine: Engine) -> dict[str, list[Function]]:
+def _candidates(engine: Engine) -> dict[str, list[Fragment]]:
     """One function for each distinct body, in path order."""
     found = defaultdict(list)
-    for function in sorted((same[0] for same in engine.catalog.members.values()), key=lambda one: one.place):
-        if function.body.size >= MIN_BENCHMARK_TOKENS and not function.is_test:
+    for function in sorted((same[0] for same in engine.bodies.values()), key=by_place):
+        if function.size >= MIN_BENCHMARK_TOKENS and not function.is_test:
             found[function.language].append(function)
     return found
 
 
 def _plant(
     engine: Engine,
-    chosen: Sequence[tuple[Function, Anatomy]],
+    chosen: Sequence[tuple[Fragment, Pieces]],
     grade: str,
     donors: Mapping[str, Donors],
     seed: int,
 ) -> Iterator[_Trial]:
     """One grade at a time, so that a function's copies neither crowd each other out nor help each other."""
     recipe, random = GRADES[grade], Random(f"{seed} {grade}")
-    mutants = [(one, mutate(anatomy, recipe, random, donors[one.language])) for one, anatomy in chosen]
+    mutants = [(one, mutate(pieces, recipe, random, donors[one.language])) for one, pieces in chosen]
     texts = [(one, mutant.text) for one, mutant in mutants if len(mutant.edits) == recipe.edits]
     copies = _parse(engine, [(text, one.language) for one, text in texts])
     names = [f"injected:{number}" for number in range(len(copies))]
-    for name, (one, text), copy in zip(names, texts, copies, strict=True):
+    for name, copy in zip(names, copies, strict=True):
         if copy:
-            engine.set_parsed(name, _snippet(text, one.language), ParsedFile((copy,)))
-    keys = {copy.body.key for copy in copies if copy} & engine.catalog.members.keys()
+            engine.add_fragment(name, copy)
+    keys = {copy.key for copy in copies if copy} & engine.bodies.keys()
     found = {frozenset((link.a, link.b)): link.verdict.confidence for link in engine.links(keys)}
     engine.drop_buffers(names)
     for (one, text), copy in zip(texts, copies, strict=True):
-        reason = reason_left_out(copy, engine.settings) if copy else "no code"
-        confidence = found.get(frozenset((one.body.key, copy.body.key))) if copy and not reason else None
+        reason = engine.reason_left_out(copy) if copy else "no code"
+        confidence = found.get(frozenset((one.key, copy.key))) if copy and not reason else None
         yield _Trial(one, grade, text, confidence, reason or "")
 
 
-def _parse(engine: Engine, texts: Sequence[tuple[str, str]]) -> list[Function | None]:
+def _parse(engine: Engine, texts: Sequence[tuple[str, str]]) -> list[Fragment | None]:
     parsed = engine.parse_snippets([(_snippet(text, language), language) for text, language in texts])
     return [one.functions[0] if one.functions else None for one in parsed]
 

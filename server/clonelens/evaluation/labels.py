@@ -77,7 +77,7 @@ class RankedPair(Struct, frozen=True, gc=False):
     is_likely: bool = False
 
 
-class Ranking(Struct, frozen=True):
+class RankedPairs(Struct, frozen=True):
     """The pairs that the engine reported, best first.
 
     Where identical functions were collapsed, `copies` has all the places that a location stands for.

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from clonelens.core.datatypes import CloneType, Confidence
+from clonelens.core.results import CloneType, Confidence
 from clonelens.evaluation.labels import (
     DataSet,
     GroupSet,
@@ -16,7 +16,7 @@ from clonelens.evaluation.labels import (
     LocationSet,
     PairSet,
     RankedPair,
-    Ranking,
+    RankedPairs,
 )
 from clonelens.evaluation.results import RESAMPLES, Bootstrap, Metric, Mistake, Result, metric_of
 from clonelens.reports.wording import counted
@@ -28,7 +28,7 @@ _CURVE_POINTS = 400
 Mask = NDArray[np.bool_]
 
 
-def measure(data_set: DataSet, ranking: Ranking, resamples: int = RESAMPLES) -> Result:
+def measure(data_set: DataSet, ranking: RankedPairs, resamples: int = RESAMPLES) -> Result:
     if isinstance(data_set, GroupSet):
         result = _measure_groups(data_set, ranking, resamples)
     else:
@@ -56,7 +56,7 @@ def covers(reported: Location, labelled: Location) -> bool:
     return reported.path == labelled.path and shared * 100 >= needed
 
 
-def first_ranks(labels: Sequence[Label], ranking: Ranking) -> NDArray[np.float64]:
+def first_ranks(labels: Sequence[Label], ranking: RankedPairs) -> NDArray[np.float64]:
     """For each label the rank, from 1, of the first pair that covers both its sides; or infinity."""
     sides: defaultdict[str, set[Location]] = defaultdict(set)
     by_sides: defaultdict[tuple[Location, Location], list[int]] = defaultdict(list)
@@ -82,7 +82,7 @@ def first_ranks(labels: Sequence[Label], ranking: Ranking) -> NDArray[np.float64
     return ranks
 
 
-def _measure_pairs(data_set: LocationSet | PairSet, ranking: Ranking, resamples: int) -> Result:
+def _measure_pairs(data_set: LocationSet | PairSet, ranking: RankedPairs, resamples: int) -> Result:
     labels = [label for label in data_set.labels if ranking.too_small.isdisjoint((label.a, label.b))]
     ranks = first_ranks(labels, ranking)
     matches = [ranking.pairs[int(rank) - 1] if rank < np.inf else None for rank in ranks.tolist()]
@@ -162,7 +162,7 @@ def _curve(ranks: NDArray[np.float64], is_clone: Mask, is_complete: bool) -> lis
     return [(recall, share) for recall, share in points[kept].tolist()]
 
 
-def _mistake(label: Label, match: RankedPair | None, ranking: Ranking) -> Mistake:
+def _mistake(label: Label, match: RankedPair | None, ranking: RankedPairs) -> Mistake:
     mistake = Mistake(str(label.a), str(label.b), label.type)
     if match is None:
         return replace(mistake, reason=ranking.left_out.get(label.a) or ranking.left_out.get(label.b, ""))
@@ -170,10 +170,10 @@ def _mistake(label: Label, match: RankedPair | None, ranking: Ranking) -> Mistak
     return replace(mistake, score=match.score, confidence=confidence.value)
 
 
-def _measure_groups(data_set: GroupSet, ranking: Ranking, resamples: int) -> Result:
+def _measure_groups(data_set: GroupSet, ranking: RankedPairs, resamples: int) -> Result:
     """A record's R is the number of others in its group that the engine would compare it with."""
     classes = {
-        record.id: (record.group, ranking.cross_language or LANGUAGES[record.language].family)
+        record.id: (record.group, ranking.cross_language or LANGUAGES[record.language].group)
         for record in data_set.records
     }
     sizes = Counter(classes.values())

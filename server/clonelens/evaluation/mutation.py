@@ -7,8 +7,9 @@ from random import Random
 
 from msgspec import Struct
 
-from clonelens.core.datatypes import TokenKind
-from clonelens.evaluation.anatomy import WORD, Anatomy, Statement, indentation
+from clonelens.core.tokens import TokenKind
+from clonelens.evaluation.pieces import WORD, Pieces, Statement, indentation
+from clonelens.syntax.strings import interpolated_names
 
 MAX_STATEMENT_LINES = 4
 MAX_STATEMENT_TOKENS = 40
@@ -47,11 +48,11 @@ class Mutant(Struct, frozen=True):
     edits: tuple[str, ...]
 
 
-def donors_from(functions: Iterable[Anatomy]) -> Donors:
+def donors_from(functions: Iterable[Pieces]) -> Donors:
     statements, variables, calls, strings = [], [], [], []
     for one in functions:
         variables += one.variables
-        for token, kind in zip(one.tokens, one.kinds, strict=True):
+        for token, kind in ((one.tokens[at], one.kinds[at]) for at in one.body):
             if kind == TokenKind.CALL and token.isidentifier():
                 calls.append(token)
             elif kind == TokenKind.STRING and _PLAIN_STRING.fullmatch(token):
@@ -66,10 +67,10 @@ def donors_from(functions: Iterable[Anatomy]) -> Donors:
     return Donors(statements, list(dict.fromkeys(variables)), calls, strings)
 
 
-def mutate(function: Anatomy, recipe: Recipe, random: Random, donors: Donors) -> Mutant:
+def mutate(function: Pieces, recipe: Recipe, random: Random, donors: Donors) -> Mutant:
     gaps, tokens = list(function.gaps), list(function.tokens)
     names = _new_names(function, recipe.names, random, donors) if recipe.names else {}
-    _rename(function, names, gaps, tokens)
+    _rename(function, names, tokens)
     if recipe.literals:
         _change_literals(function, recipe.literals, tokens, random, donors)
     variables = [names.get(name, name) for name in function.variables]
@@ -82,18 +83,17 @@ def mutate(function: Anatomy, recipe: Recipe, random: Random, donors: Donors) ->
     return Mutant(plan.carry_out(_joined(gaps, tokens)).replace(_SOFT_BREAK, "\n"), tuple(plan.edits))
 
 
-def renamed(function: Anatomy, names: Mapping[str, str]) -> str:
+def renamed(function: Pieces, names: Mapping[str, str]) -> str:
     """The source with other names for some variables, or for the function itself."""
-    gaps, tokens = list(function.gaps), list(function.tokens)
-    _rename(function, names, gaps, tokens)
-    return _joined(gaps, tokens)
+    tokens = list(function.tokens)
+    _rename(function, names, tokens)
+    return _joined(function.gaps, tokens)
 
 
 # Stands for a new line break until the edits by line are done. Decoded text never holds one.
 _SOFT_BREAK = "\r"
 _JUMPS = frozenset(["return", "break", "continue", "throw", "raise", "goto", "next", "pass", "fallthrough"])
 _PLAIN_STRING = re.compile(r"""(["'])[\w .,:/-]{2,60}\1""")
-_INTERPOLATION = re.compile(r"\{[^{}\n]*\}|\\\([^()\n]*\)|\$\w+")
 _VARIABLE = re.compile(r"(?<![\w$.@\\%])(?<!\w!)[A-Za-z_$][\w$]*")
 _INDENT = re.compile(r"(?<=\n)[ \t]+")
 _OPERATORS = {"==": "!=", "!=": "==", "<=": "<", ">=": ">", "&&": "||", "||": "&&", "+=": "-=", "-=": "+="}
@@ -110,8 +110,8 @@ def _is_small(statement: Statement) -> bool:
     return len(statement.lines) <= MAX_STATEMENT_LINES and len(statement.tokens) <= MAX_STATEMENT_TOKENS
 
 
-def _new_names(function: Anatomy, share: float, random: Random, donors: Donors) -> dict[str, str]:
-    taken = {*function.tokens, *WORD.findall(function.gaps[0]), *function.language.keywords.split()}
+def _new_names(function: Pieces, share: float, random: Random, donors: Donors) -> dict[str, str]:
+    taken = {*function.tokens, *function.language.keywords.split()}
     old = [name for name in function.variables if random.random() < share]
     if function.can_be_renamed:
         old.append(function.name)
@@ -128,32 +128,28 @@ def _new_names(function: Anatomy, share: float, random: Random, donors: Donors) 
     return names
 
 
-def _rename(function: Anatomy, names: Mapping[str, str], gaps: list[str], tokens: list[str]) -> None:
-    def in_text(text: str) -> str:
-        return _VARIABLE.sub(lambda word: new_name(word[0]), text)
-
-    def new_name(word: str) -> str:
-        is_kotlin_template = word.startswith("$") and word[1:] in names
-        return "$" + names[word[1:]] if is_kotlin_template else names.get(word, word)
-
-    if not names:
-        return
-    start, end = function.name_offset, function.name_offset + len(function.name)
-    gaps[0] = gaps[0][:start] + new_name(function.name) + in_text(gaps[0][end:])
+def _rename(function: Pieces, names: Mapping[str, str], tokens: list[str]) -> None:
     for position in function.uses:
         tokens[position] = names.get(tokens[position], tokens[position])
-    for position, kind in enumerate(function.kinds):
+    access = function.language.member_access.split()
+    for position, (token, kind) in enumerate(zip(function.tokens, function.kinds, strict=True)):
         if kind == TokenKind.STRING:
-            tokens[position] = _INTERPOLATION.sub(lambda part: in_text(part[0]), tokens[position])
-        elif tokens[position] == function.name and tokens[position - 2] in ("self", "this", "$this"):
-            tokens[position] = new_name(function.name)
+            for name in reversed(list(interpolated_names(token, function.language))):
+                text = tokens[position]
+                tokens[position] = text[: name.start()] + names.get(name[0], name[0]) + text[name.end() :]
+        elif token == function.name and (
+            position == function.name_at
+            or tokens[position - 1] not in access
+            or tokens[position - 2] in ("self", "this", "$this")
+        ):
+            tokens[position] = names.get(token, token)
 
 
 def _change_literals(
-    function: Anatomy, share: float, tokens: list[str], random: Random, donors: Donors
+    function: Pieces, share: float, tokens: list[str], random: Random, donors: Donors
 ) -> None:
-    for position, kind in enumerate(function.kinds):
-        if kind >= TokenKind.NUMBER and random.random() < share:
+    for position in function.body:
+        if function.kinds[position] >= TokenKind.NUMBER and random.random() < share:
             token = tokens[position]
             if token.isascii() and token.isdigit() and len(token) < 9:
                 tokens[position] = str(int(token) + random.randint(1, 9))
@@ -161,7 +157,7 @@ def _change_literals(
                 tokens[position] = token[0] + random.choice(donors.strings or _NOUNS) + token[0]
 
 
-def _change_layout(function: Anatomy, gaps: list[str], random: Random) -> None:
+def _change_layout(function: Pieces, gaps: list[str], random: Random) -> None:
     """Another indentation, spacing and wrapping, and none of the old comments on lines of their own."""
     old_comment = re.compile(rf"(?<=\n)[ \t]*{re.escape(function.language.comment)} (?!.*(?:\*/|\"\"\")).*")
     gaps[0] = "\n" + gaps[0]
@@ -180,13 +176,13 @@ class _Plan:
     """Edits by line are collected first, so that each works on the original line numbers."""
 
     def __init__(
-        self, function: Anatomy, tokens: list[str], variables: list[str], random: Random, donors: Donors
+        self, function: Pieces, tokens: list[str], variables: list[str], random: Random, donors: Donors
     ) -> None:
         self.edits: list[str] = []
         self._function, self._tokens, self._variables = function, tokens, variables
         self._random, self._donors = random, donors
         self._untouched = list(filter(_is_small, function.statements))
-        self._siblings = Counter(statement.parent for statement in function.statements)
+        self._siblings = Counter(statement.run for statement in function.statements)
         self._before: dict[int, list[str]] = {}
         self._instead: dict[int, Sequence[int]] = {}
 
@@ -228,10 +224,10 @@ class _Plan:
         return True
 
     def _delete(self) -> bool:
-        if not (choices := [one for one in self._untouched if self._siblings[one.parent] > 1]):
+        if not (choices := [one for one in self._untouched if self._siblings[one.run] > 1]):
             return False
         chosen = self._random.choice(choices)
-        self._siblings[chosen.parent] -= 1
+        self._siblings[chosen.run] -= 1
         self._replace(chosen.lines, ())
         return True
 
@@ -244,7 +240,7 @@ class _Plan:
             (first, second)
             for first in starting.values()
             if (second := starting.get(first.tokens.stop))
-            and first.parent == second.parent
+            and first.run == second.run
             and [spelled[at] for at in first.tokens] != [spelled[at] for at in second.tokens]
         ]
         if not choices:

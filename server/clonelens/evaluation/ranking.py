@@ -9,10 +9,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from clonelens.core.datatypes import Confidence, Function, Pair, ParsedFile
 from clonelens.core.files import shown_path
+from clonelens.core.fragments import Fragment
 from clonelens.core.progress import SILENT, Observer
-from clonelens.engine.catalog import reason_left_out
+from clonelens.core.results import Confidence, Pair
 from clonelens.engine.engine import Engine
 from clonelens.evaluation.labels import (
     DataSet,
@@ -21,7 +21,7 @@ from clonelens.evaluation.labels import (
     LocationSet,
     PairSet,
     RankedPair,
-    Ranking,
+    RankedPairs,
 )
 from clonelens.evaluation.metrics import covers
 from clonelens.evaluation.records import as_functions
@@ -40,7 +40,7 @@ _PREFIX = "data set:"
 
 def rank(
     data_set: DataSet, flags: Mapping[str, Any], observer: Observer = SILENT, keep_unlabelled: bool = False
-) -> Ranking:
+) -> RankedPairs:
     """The pairs that a scan reports. Of a pair set, which may give millions, only the labelled by default."""
     started = time.perf_counter()
     roots: list[Path] = []
@@ -48,7 +48,7 @@ def rank(
         labelled = sorted({side.path for label in data_set.labels for side in (label.a, label.b)})
         roots = [data_set.folder, *(data_set.folder / path for path in labelled)]
     flags = {"include_tests": True, **_default_flags(data_set, flags), **flags}
-    with Engine(roots or ["."], flags, observer, require_models=True, settings_files=False) as engine:
+    with Engine(roots or ["."], flags, observer, settings_files=False) as engine:
         settings = settings_used(engine)  # Loads the models, so that a missing one fails before the work.
         if not isinstance(data_set, LocationSet):
             ranking = _rank_records(engine, data_set, keep_unlabelled)
@@ -60,9 +60,9 @@ def rank(
 def settings_used(engine: Engine) -> dict[str, object]:
     return {
         "profile": engine.settings.effective_profile,
-        "encoders": list(engine.matcher.encoders),
+        "encoders": list(engine.encoders()),
         "align": engine.settings.align,
-        "min_score": engine.context.min_score if engine.settings.align else engine.settings.min_score,
+        "min_score": engine.min_score if engine.settings.align else engine.settings.min_score,
         "top_n": engine.settings.top_n,
     }
 
@@ -72,59 +72,59 @@ def _default_flags(data_set: DataSet, flags: Mapping[str, Any]) -> dict[str, Any
         return {"top_n": PAIR_SET_TOP_N}
     if isinstance(data_set, GroupSet):
         sizes = Counter(
-            (record.group, flags.get("cross_language") or LANGUAGES[record.language].family)
+            (record.group, flags.get("cross_language") or LANGUAGES[record.language].group)
             for record in data_set.records
         )
         return {"min_score": 0, "top_n": min(2 * max(sizes.values()), MAX_GROUP_TOP_N)}
     return {"min_score": 0} if data_set.protocol else {}
 
 
-def _rank_folder(engine: Engine, data_set: LocationSet) -> Ranking:
-    def locate(function: Function) -> Location:
+def _rank_folder(engine: Engine, data_set: LocationSet) -> RankedPairs:
+    def locate(function: Fragment) -> Location:
         return Location(shown_path(function.path, engine.roots[0]), function.start_line, function.end_line)
 
     engine.load()
     pairs = [_ranked(locate(pair.a), locate(pair.b), pair) for pair in engine.pairs()]
     sides = {side for label in data_set.labels for side in (label.a, label.b)}
     left_out = _left_out(engine, {side: os.path.normpath(data_set.folder / side.path) for side in sides})
-    return Ranking(pairs, left_out=left_out, functions=sum(map(len, engine.catalog.members.values())))
+    return RankedPairs(pairs, left_out=left_out, functions=sum(map(len, engine.bodies.values())))
 
 
 def _left_out(engine: Engine, files: Mapping[Location, str]) -> dict[Location, str]:
     """Why no compared function covers a labelled place, given the engine's name for the file of each."""
     reasons = {}
     for place, name in files.items():
-        if entry := engine.catalog.entries.get(name):
+        if parsed := engine.file(name):
             found = [
-                reason_left_out(one, entry.settings)
-                for one in entry.parsed.functions
+                engine.reason_left_out(one)
+                for one in parsed.functions
                 if covers(Location(place.path, one.start_line, one.end_line), place)
             ]
             if None not in found:
-                reasons[place] = entry.parsed.skipped or next(filter(None, found), "no function there")
+                reasons[place] = parsed.skipped or next(filter(None, found), "no function there")
         else:
             reasons[place] = "file not read"
     return reasons
 
 
-def _rank_records(engine: Engine, data_set: PairSet | GroupSet, keep_unlabelled: bool) -> Ranking:
+def _rank_records(engine: Engine, data_set: PairSet | GroupSet, keep_unlabelled: bool) -> RankedPairs:
     found = as_functions(engine, data_set.records, hide_names=isinstance(data_set, GroupSet))
     is_benchmark = isinstance(data_set, PairSet) and any(label.type == "ST3" for label in data_set.labels)
     places: dict[str, Location] = {}
     too_small, left_out = set(), {}
     for record, (text, function) in zip(data_set.records, found, strict=True):
         place = places[_PREFIX + record.id] = Location(record.id)
-        if reason := reason_left_out(function, engine.settings) if function else "no code":
+        if reason := engine.reason_left_out(function) if function else "no code":
             left_out[place] = reason
         if function:
-            engine.set_parsed(_PREFIX + record.id, text, ParsedFile((function,)))
+            engine.add_fragment(_PREFIX + record.id, function)
             if is_benchmark and _is_below_benchmark_size(text, function):
                 too_small.add(place)
     reported: Iterable[Pair] = engine.pairs()
     if isinstance(data_set, PairSet) and not keep_unlabelled:
         known = {sides for label in data_set.labels for sides in ((label.a, label.b), (label.b, label.a))}
         reported = (pair for pair in reported if (places[pair.a.path], places[pair.b.path]) in known)
-    return Ranking(
+    return RankedPairs(
         [_ranked(places[pair.a.path], places[pair.b.path], pair) for pair in reported],
         too_small=frozenset(too_small),
         left_out=left_out,
@@ -133,11 +133,11 @@ def _rank_records(engine: Engine, data_set: PairSet | GroupSet, keep_unlabelled:
     )
 
 
-def _is_below_benchmark_size(text: str, function: Function) -> bool:
-    return len(text.strip().split("\n")) < MIN_BENCHMARK_LINES or function.body.size < MIN_BENCHMARK_TOKENS
+def _is_below_benchmark_size(text: str, function: Fragment) -> bool:
+    return len(text.strip().split("\n")) < MIN_BENCHMARK_LINES or function.size < MIN_BENCHMARK_TOKENS
 
 
-def _rank_sides(engine: Engine, data_set: LocationSet) -> Ranking:
+def _rank_sides(engine: Engine, data_set: LocationSet) -> RankedPairs:
     """Private functions against open-source ones: a scan of each case in turn, or of all at once."""
     folder, is_pooled = data_set.folder, data_set.protocol == "pooled"
     sides = {((folder / label.a.path).parent, (folder / label.b.path).parent) for label in data_set.labels}
@@ -150,13 +150,11 @@ def _rank_sides(engine: Engine, data_set: LocationSet) -> Ranking:
     for done, case in enumerate(cases):
         engine.observer.progress("Cases", done, len(cases))
         private, public = (_sources(folder, {both[side] for both in case}) for side in (0, 1))
-        engine.drop_buffers(list(engine.catalog.buffers))
+        engine.drop_buffers(list(engine.paths))
         engine.set_buffers(private | public)
         asked, offered = _by_body(engine, private), _by_body(engine, public)
-        count += sum(map(len, engine.catalog.members.values()))
-        left_out |= _left_out(
-            engine, {side: name for side, name in labelled.items() if name in engine.catalog.buffers}
-        )
+        count += sum(map(len, engine.bodies.values()))
+        left_out |= _left_out(engine, {side: name for side, name in labelled.items() if name in engine.paths})
         if is_pooled:
             for same in (*asked.values(), *offered.values()):
                 copies[_located(same[0])] = [_located(function) for function in same]
@@ -166,7 +164,7 @@ def _rank_sides(engine: Engine, data_set: LocationSet) -> Ranking:
         for _, matches in matches_of(functions, links, offered, engine.settings.top_n):
             pairs += [_ranked(_located(pair.a), _located(pair.b), pair) for pair in matches]
     pairs.sort(key=lambda pair: (-pair.score, pair.a, pair.b))
-    return Ranking(pairs[: engine.settings.top_k], copies, left_out=left_out, functions=count)
+    return RankedPairs(pairs[: engine.settings.top_k], copies, left_out=left_out, functions=count)
 
 
 def _sources(folder: Path, sides: Iterable[Path]) -> dict[str, bytes]:
@@ -174,15 +172,15 @@ def _sources(folder: Path, sides: Iterable[Path]) -> dict[str, bytes]:
     return {_PREFIX + shown_path(file, folder): file.read_bytes() for file in files if file.is_file()}
 
 
-def _by_body(engine: Engine, names: Iterable[str]) -> defaultdict[int, list[Function]]:
+def _by_body(engine: Engine, names: Iterable[str]) -> defaultdict[int, list[Fragment]]:
     found = defaultdict(list)
     for name in names:
-        for function in engine.catalog.entries[name].compared:
-            found[function.body.key].append(function)
+        for function in engine.compared(name):
+            found[function.key].append(function)
     return found
 
 
-def _located(function: Function) -> Location:
+def _located(function: Fragment) -> Location:
     return Location(function.path.removeprefix(_PREFIX), function.start_line, function.end_line)
 
 

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from clonelens.core.cache import digest
-from clonelens.core.datatypes import Body, Function
+from clonelens.core.fragments import Fragment
+from clonelens.core.tokens import joined
 from clonelens.engine.engine import Engine
-from clonelens.evaluation.anatomy import WORD, dissect
 from clonelens.evaluation.labels import Record
+from clonelens.evaluation.pieces import WORD, dissect
 
 # A name, but no member of something else, format letter, escape or character literal.
 _OWN_NAME = re.compile(r"""(?:(?<=self\.)|(?<=this\.)|(?<=Self::)|(?<![\w$.%\\'"])(?<!::))[A-Za-z_$][\w$]*""")
@@ -18,7 +19,7 @@ _OWN_NAME = re.compile(r"""(?:(?<=self\.)|(?<=this\.)|(?<=Self::)|(?<![\w$.%\\'"
 
 def as_functions(
     engine: Engine, records: Sequence[Record], hide_names: bool = False
-) -> list[tuple[str, Function | None]]:
+) -> list[tuple[str, Fragment | None]]:
     """Each record's text and its one function, or None if it holds no code.
 
     The functions of a whole file are joined into one. With `hide_names`, classes, functions and parameters
@@ -33,14 +34,13 @@ def as_functions(
     return [(text, _joined(one.functions)) for text, one in zip(texts, parsed, strict=True)]
 
 
-def _without_names(text: str, functions: Sequence[Function]) -> str:
-    lines = text.split("\n")
+def _without_names(text: str, functions: Sequence[Fragment]) -> str:
     definitions: list[str] = []
     parameters: list[str] = []
     for function in functions:
-        anatomy = dissect(function, "\n".join(lines[function.start_line - 1 : function.end_line]))
-        definitions += WORD.findall(function.name)[: None if anatomy.can_be_renamed else -1]
-        parameters += anatomy.parameters
+        pieces = dissect(function)
+        definitions += WORD.findall(function.name)[: None if pieces.can_be_renamed else -1]
+        parameters += pieces.parameters
     names = {
         name: f"{'$' * name.startswith('$')}{prefix}{number}"
         for prefix, found in (("p", parameters), ("f", definitions))
@@ -50,28 +50,27 @@ def _without_names(text: str, functions: Sequence[Function]) -> str:
     return _OWN_NAME.sub(lambda word: names.get(word[0], word[0]), text)
 
 
-def _joined(functions: Sequence[Function]) -> Function | None:
-    outermost: list[Function] = []
+def _joined(functions: Sequence[Fragment]) -> Fragment | None:
+    outermost: list[Fragment] = []
     for function in functions:
         if not (outermost and outermost[-1].contains(function)):
             outermost.append(function)
     if len(outermost) < 2:
         return outermost[0] if outermost else None
-    bodies = [function.body for function in outermost]
-    tokens = b"".join(body.tokens for body in bodies)
-    body = Body(
-        key=digest(bodies[0].family, tokens),
-        family=bodies[0].family,
-        tokens=tokens,
-        words=b"".join(body.words for body in bodies),
-        text=b"".join(body.text for body in bodies),
-    )
+    file = outermost[0].file
+    tokens = joined([file.tokens.part(function.body_first, function.body_last) for function in outermost])
     return replace(
         outermost[0],
-        end_line=outermost[-1].end_line,
-        body_lines=sum(function.body_lines for function in outermost),
+        key=digest(*(str(function.key) for function in outermost)),
         exact=digest(*(str(function.exact) for function in outermost)),
-        body=body,
-        spans=b"",
+        size=sum(function.size for function in outermost),
+        body_lines=sum(function.body_lines for function in outermost),
+        end_line=outermost[-1].end_line,
+        end=outermost[-1].end,
+        first=0,
+        last=len(tokens),
+        body_first=0,
+        body_last=len(tokens),
+        file=replace(file, tokens=tokens),
         trivial=outermost[0].trivial if all(function.trivial for function in outermost) else None,
     )

@@ -1,139 +1,145 @@
-"""Finds the functions that a change made copies of others."""
+"""Finds the fragments that a change made copies of others."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from msgspec import Struct
-from rapidfuzz.distance import Indel
-from rapidfuzz.process import extract
 
-from clonelens.core.datatypes import Function, Pair, Verdict
-from clonelens.gate.history import History, Known, Place
-from clonelens.history.lineage import likeness, shared_phrases
+from clonelens.core.fragments import Fragment, Place
+from clonelens.core.results import Pair, Verdict
+from clonelens.diff.forms import logic_of
+from clonelens.diff.script import edit_script
+from clonelens.history.past import History
+from clonelens.history.snapshots import Version
 from clonelens.search.pairs import are_comparable, pair_of
 
 MOST_TWINS = 10
-# An edit only nudges a pair if it is this small, and if at most this much of what the two share is new.
-_SMALL_EDIT = 0.4
-_NEWLY_SHARED = 0.3
-_NEWLY_SHARED_PHRASES = 3
-_MORE_THAN_A_STUB = 5
-_NEAR_MISS = 0.6
+# A change only nudges a pair if at most this much of what the two share is new, on one side or on both.
+_NEW_IN_ONE = 0.3
+_NEW_IN_BOTH = 0.5
+_MOSTLY_NEW = 0.75
 
-_Rank = tuple[float, bool, bool, Place]
+_Rank = tuple[float, bool, bool, bool, Place]
 
 
 class NewCopy(Struct, frozen=True):
     """`twins` has the one to reuse first. `count` includes those that it does not list."""
 
-    function: Function
+    fragment: Fragment
     twins: tuple[Pair, ...]
     count: int
+    is_twin_new: bool
 
 
 def new_copies(history: History, is_judged: Callable[[str], bool]) -> list[NewCopy]:
     """Of two twins, the one that changed more is the copy. It passes if it already was one."""
-    members = history.engine.catalog.members
-    changed = [function for function in compared(history, history.changed) if is_judged(function.path)]
+    engine, novelty = history.engine, _Novelty(history)
+    changed = [
+        one for path in filter(is_judged, history.changed) for one in engine.compared(path) if novelty[one]
+    ]
     if not changed:
         return []
     partners: defaultdict[int, list[tuple[int, Verdict]]] = defaultdict(list)
-    for link in history.engine.links({function.body.key for function in changed}, likely_only=True):
+    for link in engine.links({fragment.key for fragment in changed}, likely_only=True):
         for one, other in {(link.a, link.b), (link.b, link.a)}:
             partners[one].append((other, link.verdict))
 
     @cache
     def has_old_copy(key: int) -> bool:
-        return any(history.novelty(one) < 2 for one in members[key])
+        return any(novelty[one] < _MOSTLY_NEW for one in engine.bodies[key])
 
-    def rank(function: Function) -> _Rank:
-        is_apart = not any(has_old_copy(key) for key, _ in partners.get(function.body.key, ()))
-        return history.novelty(function), is_judged(function.path), is_apart, function.place
+    def rank(fragment: Fragment) -> _Rank:
+        is_apart = not any(has_old_copy(key) for key, _ in partners.get(fragment.key, ()))
+        share = 1.0 if novelty[fragment] >= _MOSTLY_NEW else novelty[fragment]
+        is_added = share > 0 and history.ancestor(fragment) is None
+        return share, is_added, is_judged(fragment.path), is_apart, fragment.place
 
     @cache
-    def oldest(key: int) -> list[tuple[_Rank, Function]]:
-        ranked = sorted(((rank(one), one) for one in members[key]), key=lambda entry: entry[0])
+    def oldest(key: int) -> list[tuple[_Rank, Fragment]]:
+        ranked = sorted(((rank(one), one) for one in engine.bodies[key]), key=lambda entry: entry[0])
         in_tests = [entry for entry in ranked if entry[1].is_test]
         return [entry for entry in ranked if not entry[1].is_test][:MOST_TWINS] + in_tests[:MOST_TWINS]
 
-    found = []
-    vanished = list(history.vanished)
-    for function in sorted(changed, key=rank):
-        own_rank, links = rank(function), partners.get(function.body.key, [])
+    found: dict[Place, NewCopy] = {}
+    vanished = list(history.lineage.vanished)
+    for fragment in sorted(changed, key=rank):
+        own_rank, links = rank(fragment), partners.get(fragment.key, [])
         twins = [
-            pair_of(function, other, verdict)
+            pair_of(fragment, other, verdict)
             for key, verdict in links
             for other_rank, other in oldest(key)
-            if other_rank < own_rank and are_comparable(function, other)
+            if other_rank < own_rank and are_comparable(fragment, other)
         ]
-        twins.sort(key=lambda pair: (history.novelty(pair.b) == 2, pair.b.is_test, -pair.score, pair.b.place))
-        others = [pair.b for pair in twins[:MOST_TWINS]]
-        if others and not _was_known(history, function, others) and not _replaces(history, others, vanished):
-            count = sum(len(members[key]) - (key == function.body.key) for key, _ in links)
-            found.append(NewCopy(function, tuple(twins[:MOST_TWINS]), count))
-    blamed = {copy.function.place for copy in found}
-    return sorted(
-        (copy for copy in found if blamed.isdisjoint(one.place for one in enclosing(history, copy.function))),
-        key=lambda copy: copy.function.place,
-    )
-
-
-def compared(history: History, functions: Sequence[Function]) -> list[Function]:
-    """Those that no quiet rule leaves out."""
-    entries = history.engine.catalog.entries
-    places = {one.place for path in {one.path for one in functions} for one in entries[path].compared}
-    return [function for function in functions if function.place in places]
-
-
-def enclosing(history: History, function: Function) -> Iterator[Function]:
-    return (outer for outer in history.engine.functions(function.path) if outer.contains(function))
-
-
-def _was_known(history: History, function: Function, twins: Sequence[Function]) -> bool:
-    """An inner function that known copies all gained is part of the same fix."""
-    return _were_paired(history, function, twins) or any(
-        _were_paired(
-            history, outer, [one for twin in twins for one in enclosing(history, twin)], nudged=False
+        twins.sort(
+            key=lambda pair: (novelty[pair.b] >= _MOSTLY_NEW, pair.b.is_test, -pair.score, pair.b.place)
         )
-        for outer in enclosing(history, function)
+        others = [pair.b for pair in twins[:MOST_TWINS]]
+        if not others or _were_copies(history, fragment, others):
+            continue
+        if novelty[fragment] < _MOSTLY_NEW and any(_is_nudge(history, fragment, twin) for twin in others):
+            continue
+        if not _replaces(history, others, vanished):
+            count = sum(len(engine.bodies[key]) - (key == fragment.key) for key, _ in links)
+            is_twin_new = novelty[others[0]] >= _MOSTLY_NEW
+            found[fragment.place] = NewCopy(fragment, tuple(twins[:MOST_TWINS]), count, is_twin_new)
+    return [
+        found[place]
+        for place in sorted(found)
+        if not any(outer.place in found for outer in _enclosing(history, found[place].fragment))
+    ]
+
+
+class _Novelty:
+    """The share of a fragment's body that is new."""
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._shares: dict[Place, float] = {}
+
+    def __getitem__(self, fragment: Fragment) -> float:
+        if fragment.place not in self._shares:
+            body = slice(fragment.body_first - fragment.first, fragment.body_last - fragment.first)
+            self._shares[fragment.place] = float(self._history.new_tokens(fragment)[body].mean())
+        return self._shares[fragment.place]
+
+
+def _enclosing(history: History, fragment: Fragment) -> Iterator[Fragment]:
+    return (outer for outer in history.engine.functions(fragment.path) if outer.contains(fragment))
+
+
+def _were_copies(history: History, fragment: Fragment, twins: Sequence[Fragment]) -> bool:
+    """What known copies all gained inside them is part of the same fix."""
+
+    def were_paired(one: Fragment, others: Sequence[Fragment]) -> bool:
+        ancestor = history.ancestor(one)
+        older = [known for other in others if ancestor and (known := history.ancestor(other))]
+        return bool(ancestor and any(history.past.were_copies(ancestor, older)))
+
+    return were_paired(fragment, twins) or any(
+        were_paired(outer, [one for twin in twins for one in _enclosing(history, twin)])
+        for outer in _enclosing(history, fragment)
     )
 
 
-def _were_paired(
-    history: History, function: Function, twins: Sequence[Function], nudged: bool = True
-) -> bool:
-    if (ancestor := history.ancestor(function)) is None:
-        return False
-    older = [(twin, known) for twin in twins if (known := history.ancestor(twin)) and known is not ancestor]
-    if nudged and any(_is_nudge(history, function, ancestor, *twin) for twin in older):
-        return True
-    return any(history.were_copies(ancestor, [known for _, known in older]))
-
-
-def _is_nudge(history: History, function: Function, ancestor: Known, twin: Function, known: Known) -> bool:
+def _is_nudge(history: History, fragment: Fragment, twin: Fragment) -> bool:
     """Whether the two already shared most of their code, and only fell short of being reported."""
-    shared = shared_phrases(history.fingerprint(function), history.fingerprint(twin))
-    before = shared_phrases(ancestor.fingerprint, known.fingerprint)
-    gained = shared - before
-    were_alike = ancestor.fingerprint.shape == known.fingerprint.shape or (
-        history.novelty(twin) > 0 and likeness(ancestor.fingerprint, known.fingerprint) >= _NEAR_MISS
-    )
-    if were_alike and before >= max(gained, _MORE_THAN_A_STUB):  # The same fix went into both.
-        return True
-    is_small = history.novelty(function) <= _SMALL_EDIT
-    return is_small and gained <= max(_NEWLY_SHARED * shared, _NEWLY_SHARED_PHRASES)
+    script = edit_script(logic_of(fragment), logic_of(twin))
+    ours, theirs = history.new_tokens(fragment), history.new_tokens(twin)
+    shared = [
+        int(ours[script.a.tokens[i] - fragment.first]) + int(theirs[script.b.tokens[j] - twin.first])
+        for i, j in script.matches
+        if i >= script.a.head
+    ]
+    return shared.count(1) / _NEW_IN_ONE + shared.count(2) / _NEW_IN_BOTH <= len(shared)
 
 
-def _replaces(history: History, twins: Sequence[Function], vanished: list[Known]) -> bool:
+def _replaces(history: History, twins: Sequence[Fragment], vanished: list[Version]) -> bool:
     """Whether a copy of the twins was deleted, so that there are no more than before. Uses that one up."""
     for twin in twins if vanished else ():
         if ancestor := history.ancestor(twin):
-            outlines = [one.fingerprint.outline for one in vanished]
-            closest = extract(ancestor.fingerprint.outline, outlines, scorer=Indel.normalized_similarity)
-            candidates = [vanished[index] for _, _, index in closest]
             for candidate, was_copy in zip(
-                candidates, history.were_copies(ancestor, candidates), strict=True
+                vanished, history.past.were_copies(ancestor, vanished), strict=True
             ):
                 if was_copy:
                     vanished.remove(candidate)

@@ -49,7 +49,7 @@ def as_json(result: Findings) -> str:
 def _finding_lines(finding: Finding, base: str, colour: bool) -> Iterator[str]:
     label = "drift" if finding.rule is Rule.DRIFT else "new copy"
     yield (
-        f"{paint(location(finding.function, base), Ink.CYAN, colour)}: "
+        f"{paint(location(finding.fragment, base), Ink.CYAN, colour)}: "
         f"{paint(label, Ink.RED if finding.fails else Ink.YELLOW, colour)}: {printable(finding.message)}"
     )
     for pair in finding.twins[1:_MOST_TWINS]:
@@ -61,7 +61,7 @@ def _finding_lines(finding: Finding, base: str, colour: bool) -> Iterator[str]:
 
 
 def _finding_record(finding: Finding, base: str) -> dict[str, object]:
-    return member_record(finding.function, base) | {
+    return member_record(finding.fragment, base) | {
         "kind": KINDS[finding.rule],
         "fails": finding.fails,
         "message": printable(finding.message),

@@ -1,178 +1,131 @@
-"""Recognises a function after it was moved, renamed and edited.
-
-Baselines store fingerprints, so how they are computed is part of that format: from spellings and standard
-hashes, never from token values, vectors or scores.
-"""
+"""Follows functions, and the phrases in and around them, from some snapshots to later ones."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from hashlib import sha256
-from zlib import crc32
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 import numpy as np
-from msgspec import Struct
-from rapidfuzz.distance import Indel, LCSseq
-from rapidfuzz.fuzz import partial_ratio
-from rapidfuzz.process import cdist
+from rapidfuzz.distance import Indel
 
-from clonelens.core.datatypes import Function, TokenKind
-from clonelens.diff.substance import Substance, substance
+from clonelens.core.fragments import Fragment, Place
+from clonelens.core.tokens import Mask, Offsets, Role
+from clonelens.history.ancestry import ancestry
+from clonelens.history.snapshots import Snapshot, Version, name_hash
 
-_ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
-_ACCESS = frozenset({".", "->", "::", "?."})
-_PREFIXES = frozenset("([{!-*&")
-_VALUES = frozenset({"None", "True", "False", "null", "nil", "nullptr", "NULL", "true", "false"})
-_SAME_FUNCTION = 0.5
-_EXTRACTED = 0.75
-_SHORTEST_EXTRACT = 6
+# Shorter runs are the same by chance.
+_SHORTEST_MOVE = 3
+_MOST_SOURCES_TRIED = 32
 
 
-class Fingerprint(Struct, frozen=True, array_like=True, gc=False):
-    """`digest` is equal for the same substance, and `shape` when only names and literals differ.
+class Lineage:
+    """`ancestors` has the earlier version of each later function that has one, and `heirs` the reverse."""
 
-    `outline` has one character for each phrase of a few tokens, so it can be aligned but not read.
-    """
+    def __init__(self, before: Sequence[Snapshot], after: Sequence[Snapshot]) -> None:
+        self._before, self._after = _Side(before), _Side(after)
+        self._bound_names: dict[str, set[int]] = {}
+        self.ancestors = ancestry(self._before.functions, self._after.functions, self._stays)
+        self.heirs = {old: new for new, old in self.ancestors.items()}
+        self.vanished = [old for old in self._before.functions if old not in self.heirs]
+        self._by_place: dict[Place, Version] = {
+            new.fragment.place: old for new, old in self.ancestors.items() if new.fragment
+        }
+        self._origins: Offsets | None = None
 
-    digest: str
-    shape: str
-    outline: str
+    def ancestor(self, fragment: Fragment) -> Version | None:
+        return self._by_place.get(fragment.place)
 
+    def new_tokens(self, fragment: Fragment) -> Mask:
+        """Which of a later fragment's tokens stand in phrases that were neither there nor moved there."""
+        code = self._after.files[fragment.path].code
+        assert code
+        outline, offset = code[1], self._after.offsets[fragment.path]
+        own = outline.between(fragment.first, fragment.last)
+        if not own:
+            return np.zeros(fragment.last - fragment.first, np.bool_)
+        phrases = outline.starts.searchsorted(np.arange(fragment.first, fragment.last), side="right") - 1
+        is_new: Mask = self._traced()[phrases.clip(own.start, own.stop - 1) + offset] < 0
+        return is_new
 
-class Identity(Struct, frozen=True, gc=False):
-    path: str
-    name: str
-    fingerprint: Fingerprint
+    def has_origin(self) -> Mask:
+        """Which of the later phrases were there before, wherever that was."""
+        return self._traced() >= 0
 
+    def _traced(self) -> Offsets:
+        """For each later phrase, the earlier one that it was, or -1."""
+        if self._origins is None:
+            before, after = self._before, self._after
+            origins = np.full(len(after.phrases), -1)
+            pairs: list[tuple[Version | str, Version | str]] = list(self.ancestors.items())
+            for new, old in pairs + [(path, path) for path in after.files if path in before.files]:
+                olds, news = before.own_phrases(old), after.own_phrases(new)
+                for block in Indel.opcodes(before.at(olds), after.at(news)).as_matching_blocks():
+                    origins[news[block.b : block.b + block.size]] = olds[block.a : block.a + block.size]
+            for start, source, size in _moves(before.phrases, after.phrases, origins):
+                origins[start : start + size] = np.arange(source, source + size)
+            self._origins = origins
+        return self._origins
 
-def fingerprint(essence: Substance) -> Fingerprint:
-    blinded = essence.blinded()
-    shape = (
-        word if kind <= TokenKind.KEYWORD else "_" for word, kind in zip(blinded, essence.kinds, strict=True)
-    )
-    return Fingerprint(
-        digest=sha256("".join(essence.numbered()).encode()).hexdigest()[:10],
-        shape=sha256("".join(shape).encode()).hexdigest()[:6],
-        outline="".join(
-            _ALPHABET[crc32("".join(blinded[phrase.start : phrase.stop]).encode()) >> 26]
-            for phrase in phrases(essence)
-        ),
-    )
-
-
-def phrases(essence: Substance) -> list[range]:
-    """The symbols behind each character of an outline. Where a phrase ends does not depend on layout."""
-    starts = [0]
-    is_open = True
-    for index, (symbol, kind) in enumerate(zip(essence.symbols, essence.kinds, strict=True)):
-        if kind and not is_open:
-            starts.append(index)
-        if kind:
-            is_open = kind == TokenKind.KEYWORD and symbol not in _VALUES
-        else:
-            is_open = symbol in _ACCESS or (is_open and symbol in _PREFIXES)
-    return [range(start, stop) for start, stop in zip(starts, [*starts[1:], len(essence.kinds)], strict=True)]
-
-
-def likeness(a: Fingerprint, b: Fingerprint) -> float:
-    return Indel.normalized_similarity(a.outline, b.outline)
-
-
-def shared_phrases(a: Fingerprint, b: Fingerprint) -> int:
-    return LCSseq.similarity(a.outline, b.outline)
-
-
-def ancestry(before: Sequence[Identity], after: Sequence[Identity]) -> dict[int, int]:
-    """For each later function, by position, the earlier one that it was. None is taken twice."""
-    found: dict[int, int] = {}
-
-    def match(key: Callable[[Identity], Hashable], least: float = 0.0) -> None:
-        free = defaultdict(list)
-        for old in sorted(set(range(len(before))) - set(found.values()), reverse=True):
-            free[key(before[old])].append(old)
-        for new, one in enumerate(after):
-            candidates = () if new in found else free.get(key(one))
-            if candidates and likeness(before[candidates[-1]].fingerprint, one.fingerprint) >= least:
-                found[new] = candidates.pop()
-
-    match(lambda one: (one.path, one.name, one.fingerprint.digest))
-    match(lambda one: (one.path, one.name), _SAME_FUNCTION)
-    match(lambda one: (one.name, one.fingerprint.digest))
-    match(lambda one: (one.path, one.fingerprint.digest))
-    match(lambda one: one.fingerprint.digest)
-    _match_closest(before, after, found)
-    match(lambda one: (one.path, one.name, one.fingerprint.shape))
-    match(lambda one: one.fingerprint.shape)
-    match(lambda one: (one.path, one.name))
-    return found
+    def _stays(self, old: Version) -> bool:
+        if old.path not in self._bound_names:
+            snapshot = self._after.files.get(old.path)
+            file = snapshot.code[0].file if snapshot and snapshot.code else None
+            spans = file.tokens.spans[file.tokens.roles & Role.BINDS > 0].tolist() if file else []
+            self._bound_names[old.path] = {name_hash(file.between(*span)) for span in spans if file}
+        return old.name in self._bound_names[old.path]
 
 
-def extractions(
-    before: Sequence[Identity], after: Sequence[Identity], found: dict[int, int]
-) -> dict[int, int]:
-    """For later functions without an ancestor, the earlier function that gave up their code."""
-    remains = [one.fingerprint.outline for one in before]
-    for new, old in found.items():
-        remains[old] = _without(remains[old], after[new].fingerprint.outline)
-    donors = [old for old, rest in enumerate(remains) if len(rest) >= _SHORTEST_EXTRACT]
-    extracted = {}
-    for new, one in enumerate(after):
-        outline = one.fingerprint.outline
-        if new not in found and donors and len(outline) >= _SHORTEST_EXTRACT:
-            long_enough = [old for old in donors if len(remains[old]) >= _EXTRACTED * len(outline)]
-            scores = cdist([outline], [remains[old] for old in long_enough], scorer=partial_ratio)[0]
-            enough = [long_enough[at] for at in np.flatnonzero(scores >= 100 * _EXTRACTED)]
-            if enough:
-                old = extracted[new] = min(enough, key=lambda old: (before[old].path != one.path, old))
-                remains[old] = _without(remains[old], outline)
-    return extracted
+class _Side:
+    """Some files, with their phrases numbered through."""
+
+    def __init__(self, files: Sequence[Snapshot]) -> None:
+        self.files = {one.path: one for one in files}
+        self.functions = [function for one in files for function in one.functions]
+        self.phrases = "".join(one.phrases for one in files)
+        starts = accumulate((len(one.phrases) for one in files), initial=0)
+        self.offsets = dict(zip(self.files, starts, strict=False))
+        self._owners: dict[str, tuple[Offsets, dict[Version, int]]] = {}
+
+    def own_phrases(self, owner: Version | str) -> Offsets:
+        """Those of a function, or of a file by its path, that are in no function inside it."""
+        path = owner if isinstance(owner, str) else owner.path
+        if path not in self._owners:
+            file = self.files[path]
+            painted = np.full(len(file.phrases), -1)
+            for number, function in enumerate(file.functions):
+                painted[function.phrases.start : function.phrases.stop] = number
+            self._owners[path] = painted, {function: number for number, function in enumerate(file.functions)}
+        owners, numbers = self._owners[path]
+        number, span = (-1, range(len(owners))) if isinstance(owner, str) else (numbers[owner], owner.phrases)
+        return np.flatnonzero(owners[span.start : span.stop] == number) + span.start + self.offsets[path]
+
+    def at(self, positions: Offsets) -> str:
+        return "".join([self.phrases[position] for position in positions.tolist()])
 
 
-def edited_functions(
-    before: Sequence[Function], after: Sequence[Function]
-) -> list[tuple[Function, Function]]:
-    """The functions of a file whose tokens an edit changed, each as it was and as it is."""
-    kept = {(one.name, one.body.key) for one in before} & {(one.name, one.body.key) for one in after}
-    olds, news = ([one for one in side if (one.name, one.body.key) not in kept] for side in (before, after))
-    found = ancestry(
-        *([Identity("", one.name, fingerprint(substance(one))) for one in side] for side in (olds, news))
-    )
-    pairs = [(olds[old], news[new]) for new, old in sorted(found.items())]
-    return [(old, new) for old, new in pairs if old.body.key != new.body.key]
+def _moves(before: str, after: str, origins: Offsets) -> Iterator[tuple[int, int, int]]:
+    """Runs of later phrases without an origin, each with an equal run of earlier ones that are left over."""
+    is_left = np.ones(len(before) + 1, np.bool_)
+    is_left[origins], is_left[-1] = False, False
+    left, is_open = bytearray(is_left.tobytes()), (origins < 0).tobytes() + b"\0"
+    sources: defaultdict[str, list[int]] = defaultdict(list)
+    for start in reversed(is_left.nonzero()[0].tolist()):
+        sources[before[start : start + _SHORTEST_MOVE]].append(start)
 
+    def size_at(start: int, source: int) -> int:
+        size = 0
+        while is_open[start + size] and left[source + size] and after[start + size] == before[source + size]:
+            size += 1
+        return size
 
-def _match_closest(before: Sequence[Identity], after: Sequence[Identity], found: dict[int, int]) -> None:
-    """Best matches first. The same name or file decides between functions that are about as close."""
-    olds = sorted(set(range(len(before))) - set(found.values()))
-    news = [new for new in range(len(after)) if new not in found]
-    if not olds or not news:
-        return
-    outlines = [before[old].fingerprint.outline for old in olds]
-    names = np.array([hash(before[old].name) for old in olds])
-    paths = np.array([hash(before[old].path) for old in olds])
-    is_free = np.ones(len(olds), np.bool_)
-
-    def closest(one: Identity) -> tuple[float, int]:
-        scores = cdist(
-            [one.fingerprint.outline],
-            outlines,
-            scorer=Indel.normalized_similarity,
-            score_cutoff=_SAME_FUNCTION,
-        )[0]
-        bonus = 0.1 * (names == hash(one.name)) + 0.05 * (paths == hash(one.path))
-        scores = np.where(is_free & (scores > 0), scores + bonus, 0)
-        return float(scores.max()), int(scores.argmax())
-
-    best = {new: closest(after[new]) for new in news}
-    for new in sorted(news, key=lambda new: -best[new][0]):
-        score, at = best[new]
-        if score and not is_free[at]:
-            score, at = closest(after[new])
-        if score:
-            found[new], is_free[at] = olds[at], False
-
-
-def _without(outline: str, kept: str) -> str:
-    if outline == kept:
-        return ""
-    edits = Indel.opcodes(outline, kept).as_list()
-    return "".join(outline[start:stop] for tag, start, stop, _, _ in edits if tag != "equal")
+    start = is_open.find(1)
+    while start >= 0 and sources:
+        candidates = sources.get(after[start : start + _SHORTEST_MOVE], [])
+        while candidates and not left[candidates[-1]]:
+            candidates.pop()
+        size, source = max(
+            ((size_at(start, one), -one) for one in candidates[-_MOST_SOURCES_TRIED:]), default=(0, 0)
+        )
+        if size >= _SHORTEST_MOVE:
+            left[-source : size - source] = bytes(size)
+            yield start, -source, size
+        start = is_open.find(1, start + (size if size >= _SHORTEST_MOVE else 1))

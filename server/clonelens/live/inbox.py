@@ -9,13 +9,11 @@ from threading import Condition
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct, field
-from pygls.workspace import PositionCodec
 
-from clonelens.lsp.documents import Document
-from clonelens.lsp.options import Options
+from clonelens.live.messages import Document, Setup
 
-if TYPE_CHECKING:
-    from clonelens.live.analysis import Analysis
+if TYPE_CHECKING:  # Importing it takes NumPy, which the first replies must not wait for.
+    from clonelens.live.workspace import Workspace
 
 Result = TypeVar("Result")
 
@@ -25,32 +23,18 @@ _DISK_PATIENCE_SECONDS = 2.0
 
 
 class Need(IntEnum):
-    """What must be done before a job can run. One that needs `NOTHING` only reads source text."""
+    """What must be done before a job can run."""
 
     NOTHING = 0
     EDITS = 1
     FILES = 2
-    LIKELY_SCORES = 3
-    ALL_SCORES = 4
+    SCORES = 3
 
 
 class Job(Struct, frozen=True):
     need: Need
-    work: "Callable[[Analysis], Any]"
+    work: "Callable[[Workspace], Any]"
     future: Future[Any]
-
-
-class Setup(Struct, frozen=True):
-    """`watches` is set where the client does not report changes on disk."""
-
-    folder_uris: tuple[str, ...]
-    options: Options
-    codec: PositionCodec
-    watches: bool
-
-    @property
-    def engine_inputs(self) -> object:
-        return self.folder_uris, self.options.flags, self.options.references, self.watches
 
 
 class News(Struct):
@@ -75,10 +59,10 @@ class Inbox:
             self._news.setup = setup
             self._condition.notify()
 
-    def change_document(self, uri: str, document: Document | None, is_typing: bool = False) -> None:
+    def change_document(self, name: str, document: Document | None, is_typing: bool = False) -> None:
         """Keystrokes wait for a pause. A paste or an undo does not."""
         with self._condition:
-            self._news.documents[uri] = document
+            self._news.documents[name] = document
             self._documents_due = time.monotonic() + _TYPING_SECONDS * is_typing
             self._condition.notify()
 
@@ -97,13 +81,12 @@ class Inbox:
             self._news.must_reload = True
             self._condition.notify()
 
-    def ask(self, need: Need, work: "Callable[[Analysis], Result]") -> Future[Result]:
+    def ask(self, need: Need, work: "Callable[[Workspace], Result]") -> Future[Result]:
         """The answer reflects every change noted so far. Cancelling it ends the work done for it."""
         future: Future[Result] = Future()
         with self._condition:
             self._jobs.append(Job(need, work, future))
-            if need is not Need.NOTHING:
-                self._documents_due = self._paths_due = 0.0
+            self._documents_due = self._paths_due = 0.0
             self._condition.notify()
         return future
 

@@ -4,12 +4,13 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from clonelens.core.datatypes import Function, Pair
 from clonelens.core.errors import CloneLensError
+from clonelens.core.fragments import Fragment
+from clonelens.core.results import Pair
 from clonelens.engine.engine import Engine
 
 if TYPE_CHECKING:
-    from clonelens.engine.reference.against import Reference
+    from clonelens.engine.reference.reference import Reference
 
 Item = TypeVar("Item")
 
@@ -25,10 +26,8 @@ class Libraries:
 
     def open_next(self) -> None:
         """A folder is indexed first. If the engine's observer interrupts that, the next call resumes it."""
-        from clonelens.engine.reference.against import Reference
-
         try:
-            self._references.append(Reference(self._engine, self.waiting[0]))
+            self._references.append(self._engine.open_reference(self.waiting[0]))
         except CloneLensError as error:
             self._engine.observer.notice(str(error))
         del self.waiting[0]
@@ -40,16 +39,12 @@ class Libraries:
     def twins(self, paths: Sequence[str], limit: int) -> list[Pair]:
         return self._gather(lambda one: [pair for _, pairs in one.twins(paths, limit) for pair in pairs])
 
-    def find(self, function: Function) -> list[Pair]:
-        return self._gather(lambda one: one.find(function))
+    def find(self, fragment: Fragment) -> list[Pair]:
+        return self._gather(lambda one: one.find(fragment))
 
-    def name(self, function: Function) -> str | None:
-        """None for a function of the workspace."""
-        return next(filter(None, (one.library(function) for one in self._references)), None)
-
-    def text(self, function: Function) -> str:
-        """The whole file of a library's function."""
-        return "".join(self._gather(lambda one: [one.text(function)] if one.library(function) else [])[:1])
+    def text(self, fragment: Fragment) -> str:
+        """The whole file of a library's fragment."""
+        return "".join(self._gather(lambda one: [text] if (text := one.text(fragment)) else [])[:1])
 
     def _gather(self, ask: Callable[["Reference"], list[Item]]) -> list[Item]:
         found: list[Item] = []

@@ -8,21 +8,18 @@ from contextlib import suppress
 from threading import Thread
 from typing import TYPE_CHECKING
 
-from lsprotocol.types import MessageType
-
 from clonelens.core.errors import CloneLensError
 from clonelens.core.progress import Observer
 from clonelens.live.changes import is_rule_file, worth_a_look
-from clonelens.live.inbox import Inbox, Need, News, Setup
-from clonelens.lsp.documents import Document, Folders
-from clonelens.lsp.findings import Event, Message, Status, Step
+from clonelens.live.inbox import Inbox, Need, News
+from clonelens.live.messages import Document, Event, Message, Setup, Status, Step
 
 if TYPE_CHECKING:
-    from clonelens.live.analysis import Analysis
-    from clonelens.live.closed import ClosedFiles
+    from clonelens.live.closed_files import ClosedFiles
+    from clonelens.live.first_seen import FirstSeen
     from clonelens.live.models import Models
     from clonelens.live.watching import Watcher
-    from clonelens.lsp.drift import DriftTracker
+    from clonelens.live.workspace import Workspace
 
 _CLOSED_FILES_AFTER_SECONDS = 0.5
 _SAVE_AFTER_SECONDS = 3.0
@@ -37,8 +34,8 @@ class Worker(Observer):
         self._setup = setup
         self._publish = publish
         self._documents: dict[str, Document] = {}
-        self._trackers: dict[str, DriftTracker] = {}
-        self._analysis: Analysis | None = None
+        self._first_seen: FirstSeen | None = None
+        self._workspace: Workspace | None = None
         self._models: Models | None = None
         self._watcher: Watcher | None = None
         self._closed: ClosedFiles | None = None
@@ -49,19 +46,22 @@ class Worker(Observer):
         self._loads = 0
         self._gives_way = False
 
+    @property
+    def workspace(self) -> "Workspace | None":
+        """Only for `publish`, which runs on this thread."""
+        return self._workspace
+
     def progress(self, stage: str, done: int, total: int) -> None:
-        """The engine calls this inside long work, which is the moment to answer hovers."""
         if self._inbox.is_closed or (self._gives_way and self._inbox.is_awaited):
             raise _Interrupted
         if self._status.state == "indexing" and stage != "Reading":
             self._publish(Step(stage, done, total))
-        self._run_jobs(Need.NOTHING)
 
     def notice(self, message: str) -> None:
         """Said once, however often it recurs."""
         if message not in self._said:
             self._said.add(message)
-            self._publish(Message(message, MessageType.Warning))
+            self._publish(Message(message, "warning"))
 
     def _run(self) -> None:
         patience: float | None = 0.0
@@ -79,83 +79,79 @@ class Worker(Observer):
         self._close_engine()
 
     def _receive(self, news: News) -> None:
-        for uri, document in news.documents.items():
+        for name, document in news.documents.items():
             if document:
-                self._documents[uri] = document
+                self._documents[name] = document
             else:
-                self._documents.pop(uri, None)
-                self._trackers.pop(uri, None)
+                self._documents.pop(name, None)
         must_reload = news.must_reload or not self._loads
         if news.setup:
             must_reload |= news.setup.engine_inputs != self._setup.engine_inputs
             self._setup = news.setup
             if self._closed:
                 self._closed.reset()
-        analysis = self._analysis
-        paths = worth_a_look(
-            news.paths, analysis.engine.catalog.discovery.admits_folder if analysis else bool
-        )
+        workspace = self._workspace
+        paths = worth_a_look(news.paths, workspace.engine.admits_folder if workspace else bool)
         if must_reload or news.documents or paths:
             self._last_news = time.monotonic()
         if must_reload or any(map(is_rule_file, paths)):
             self._load()
-        elif analysis and (news.documents or paths):
+        elif workspace and (news.documents or paths):
             if self._closed:
                 self._closed.withdraw([document.path for document in news.documents.values() if document])
-            analysis.update_documents(news.documents)
-            analysis.look_at(paths)
-            if analysis.indexing.is_discovered and any(map(os.path.isdir, paths)):
-                self._watch(analysis, moved=paths)
+            workspace.update_documents(news.documents)
+            workspace.look_at(paths)
+            if workspace.backlog.is_discovered and any(map(os.path.isdir, paths)):
+                self._watch(workspace, moved=paths)
 
     def _advance(self) -> float | None:
         """Returns how long there will be nothing more to do, unless news comes."""
-        self._run_jobs(Need.NOTHING)
-        if not (analysis := self._analysis):
-            self._run_jobs(Need.ALL_SCORES)
+        if not (workspace := self._workspace):
+            self._run_jobs(Need.SCORES)
             return None
-        if analysis.answer_edits():
+        if workspace.answer_edits():
             return 0.0
         self._run_jobs(Need.EDITS)
-        if not analysis.indexing.is_discovered:
-            analysis.indexing.discover(analysis.open_paths)
-            self._watch(analysis)
+        if not workspace.backlog.is_discovered:
+            workspace.backlog.discover(workspace.open_paths)
+            self._watch(workspace)
             return 0.0
-        if analysis.step():
+        if workspace.step():
             return 0.0
-        if analysis.libraries.waiting and self._inbox.most_needed() is Need.NOTHING:
-            return self._open_library(analysis)
+        if workspace.libraries.waiting and self._inbox.most_needed() is Need.NOTHING:
+            return self._open_library(workspace)
         self._failure = ""
-        self._announce(Status("ready", "", self._notice(), self._loads * 10**9 + analysis.revision))
+        self._announce(Status("ready", "", self._notice(), self._loads * 10**9 + workspace.revision))
         self._run_jobs(Need.FILES)
-        if (need := self._inbox.most_needed()) >= Need.LIKELY_SCORES:
-            if step := analysis.indexing.score_some(likely_only=need is Need.LIKELY_SCORES):
+        if self._inbox.most_needed() is Need.SCORES:
+            if step := workspace.backlog.score_some():
                 self._publish(step)
             else:
-                self._run_jobs(need)
+                self._run_jobs(Need.SCORES)
             return 0.0
-        if analysis.libraries.waiting:
+        if workspace.libraries.waiting:
             return 0.0
-        return self._use_quiet(analysis)
+        return self._use_quiet(workspace)
 
-    def _open_library(self, analysis: "Analysis") -> float:
+    def _open_library(self, workspace: "Workspace") -> float:
         """Indexing a large folder takes minutes, so it gives way to every edit and resumes later."""
         self._gives_way = True
         try:
-            analysis.open_library()
+            workspace.open_library()
         finally:
             self._gives_way = False
         return 0.0
 
-    def _use_quiet(self, analysis: "Analysis") -> float | None:
+    def _use_quiet(self, workspace: "Workspace") -> float | None:
         quiet = time.monotonic() - self._last_news
-        if self._closed and self._setup.options.scope == "workspace":
+        if self._closed and self._setup.covers_closed_files:
             if quiet < _CLOSED_FILES_AFTER_SECONDS:
                 return _CLOSED_FILES_AFTER_SECONDS - quiet
-            if self._closed.step(analysis):
+            if self._closed.step(workspace):
                 return 0.0
         if quiet < _SAVE_AFTER_SECONDS:
             return _SAVE_AFTER_SECONDS - quiet
-        analysis.engine.save()
+        workspace.engine.save()
         return None
 
     def _load(self) -> None:
@@ -163,35 +159,35 @@ class Worker(Observer):
         self._close_engine()
         self._announce(Status("indexing", revision=self._status.revision))
 
-        from clonelens.live.analysis import Analysis
-        from clonelens.live.closed import ClosedFiles
+        from clonelens.live.closed_files import ClosedFiles
+        from clonelens.live.first_seen import FirstSeen
         from clonelens.live.models import Models
+        from clonelens.live.workspace import Workspace
 
-        setup, folders = self._setup, Folders(self._setup.folder_uris)
-        self._models = self._models or Models(self, self._inbox, self._publish)
+        self._models = self._models or Models(self, self._publish)
         self._closed = self._closed or ClosedFiles(self._publish)
-        engine = self._models.open_engine(folders.paths, setup.options.flags)
-        self._analysis = Analysis(engine, folders, setup, self._trackers, self._publish)
-        self._analysis.update_documents(self._documents)
+        self._first_seen = self._first_seen or FirstSeen()
+        self._workspace = Workspace(self._setup, self._models, self._first_seen, self._publish)
+        self._workspace.update_documents(self._documents)
 
-    def _watch(self, analysis: "Analysis | None", moved: list[str] | None = None) -> None:
+    def _watch(self, workspace: "Workspace | None", moved: list[str] | None = None) -> None:
         if not self._setup.watches:
             return
         from clonelens.live.watching import Watcher
 
         self._watcher = self._watcher or Watcher(self._inbox.look_at, self.notice)
-        omissions = analysis.engine.catalog.left_out() if analysis else ()
+        omissions = workspace.engine.left_out() if workspace else ()
         omitted = {one.path for one in omissions if not one.line and os.path.isdir(one.path)}
-        added = self._watcher.cover(Folders(self._setup.folder_uris).paths, omitted, moved or ())
-        if analysis and added:  # Files may have come between the walk and the watch.
-            analysis.look_at([one for one in added if os.path.dirname(one) not in added])
+        added = self._watcher.cover(self._setup.roots, omitted, moved or ())
+        if workspace and added:  # Files may have come between the walk and the watch.
+            workspace.look_at([one for one in added if os.path.dirname(one) not in added])
 
     def _run_jobs(self, met: Need) -> None:
         for job in self._inbox.take_jobs(met):
             try:
-                if not self._analysis:
+                if not self._workspace:
                     raise CloneLensError(self._failure or "the workspace is not loaded yet")
-                job.future.set_result(job.work(self._analysis))
+                job.future.set_result(job.work(self._workspace))
             except Exception as error:
                 job.future.set_exception(error)
 
@@ -213,7 +209,7 @@ class Worker(Observer):
             logging.getLogger(__name__).error("The analysis failed", exc_info=error)
             cause = f"{type(error).__name__}: {error}; scan the workspace to try again"
         if cause != self._failure:
-            self._publish(Message(cause, MessageType.Error))
+            self._publish(Message(cause, "error"))
         self._failure = cause
         with suppress(Exception):
             self._close_engine()
@@ -221,11 +217,11 @@ class Worker(Observer):
         self._announce(Status("failed", cause, revision=self._status.revision + 1))
 
     def _close_engine(self) -> None:
-        analysis, self._analysis = self._analysis, None
+        workspace, self._workspace = self._workspace, None
         if self._closed:
             self._closed.reset()
-        if analysis:
-            analysis.close()
+        if workspace:
+            workspace.close()
 
 
 class _Interrupted(Exception):

@@ -2,11 +2,12 @@
 
 from lsprotocol import types
 
+from clonelens.live.messages import Document
 from clonelens.lsp import commands, wording
 from clonelens.lsp.annotations import PATIENCE_SECONDS
-from clonelens.lsp.documents import Document, split_lines
-from clonelens.lsp.findings import Site
+from clonelens.lsp.documents import line_end_of, split_lines
 from clonelens.lsp.server import Server
+from clonelens.lsp.views import Site
 from clonelens.syntax.languages import LANGUAGES
 
 _IGNORE_COMMENT = "clonelens: ignore"
@@ -17,7 +18,7 @@ async def actions(server: Server, params: types.CodeActionParams) -> list[types.
     uri, only = params.text_document.uri, params.context.only
     if only and not {types.CodeActionKind.QuickFix, types.CodeActionKind.Empty} & set(only):
         return []
-    findings = await server.findings(uri, PATIENCE_SECONDS)
+    annotations = await server.annotations(uri, PATIENCE_SECONDS)
     if not (document := server.documents.get(uri)):
         return []
     # A light bulb that follows the cursor through a whole function would be a nuisance.
@@ -31,11 +32,11 @@ async def actions(server: Server, params: types.CodeActionParams) -> list[types.
         return [one for one in params.context.diagnostics if one.code == code and one.range == site.range]
 
     offered: list[types.CodeAction | types.Command] = []
-    for drift in [one for one in findings.drifts if is_meant(one.site) and server.options.drift][-1:]:
+    for drift in [one for one in annotations.drifts if is_meant(one.site) and server.options.drift][-1:]:
         for twin in drift.behind[:_OFFERED_TWINS]:
             title = f"Go to {wording.label(twin, drift.site)}, which lacks this change"
             offered.append(_action(commands.go_to(title, twin), fixing(drift.site, "drift")))
-    for clone in [one for one in findings.clones if is_meant(one.site)][-1:]:
+    for clone in [one for one in annotations.clones if is_meant(one.site)][-1:]:
         site, closest, fixed = clone.site, clone.twins[0].site, fixing(clone.site, "clone")
         offered.append(_action(commands.go_to(f"Go to {wording.label(closest, site)}", closest), fixed))
         offered.append(
@@ -60,6 +61,8 @@ def _accepting(document: Document, site: Site) -> types.TextEdit:
     """Puts the ignore comment on a line of its own, above the function and its decorators."""
     line = split_lines(document.text)[site.start_line - 1]
     indentation = line[: len(line) - len(line.lstrip(" \t"))]
-    comment = f"{indentation}{LANGUAGES[document.language].comment} {_IGNORE_COMMENT}{document.line_end}"
+    comment = (
+        f"{indentation}{LANGUAGES[document.language].comment} {_IGNORE_COMMENT}{line_end_of(document.text)}"
+    )
     start = types.Position(site.start_line - 1, 0)
     return types.TextEdit(types.Range(start, start), comment)

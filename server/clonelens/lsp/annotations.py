@@ -1,14 +1,14 @@
 """What the client asks about a document: diagnostics, lenses and hovers."""
 
+import asyncio
+
 from lsprotocol import types
 
-from clonelens.core.datatypes import CloneType
-from clonelens.core.errors import CloneLensError
-from clonelens.live.inbox import Need
+from clonelens.core.results import CloneType
 from clonelens.lsp import commands, queries, wording
 from clonelens.lsp.diagnostics import diagnostics_of
-from clonelens.lsp.findings import Match
 from clonelens.lsp.server import Server
+from clonelens.lsp.views import Match
 from clonelens.reports.markdown_text import code_span, fenced, plain
 from clonelens.reports.wording import likeness
 
@@ -21,20 +21,20 @@ async def diagnostics(
 ) -> types.RelatedFullDocumentDiagnosticReport:
     """A client that cannot be told to ask again gets its answer when all files have been read."""
     is_last_chance = not server.can("workspace.diagnostics.refresh_support")
-    findings = await server.findings(params.text_document.uri, None, must_be_complete=is_last_chance)
-    return types.RelatedFullDocumentDiagnosticReport(items=diagnostics_of(findings, server.options))
+    annotations = await server.annotations(params.text_document.uri, None, must_be_complete=is_last_chance)
+    return types.RelatedFullDocumentDiagnosticReport(items=diagnostics_of(annotations, server.options))
 
 
 async def lenses(server: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
     if not server.options.code_lens:
         return []
-    findings = await server.findings(params.text_document.uri, None)
+    annotations = await server.annotations(params.text_document.uri, None)
     found = [
         (clone.site, commands.at(clone.site, commands.SHOW_TWINS, wording.lens_title(clone)))
-        for clone in findings.clones
+        for clone in annotations.clones
     ] + [
         (drift.site, commands.at(drift.site, commands.SHOW_DRIFT, wording.drift_message(drift)))
-        for drift in findings.drifts
+        for drift in annotations.drifts
         if server.options.drift
     ]
     return [types.CodeLens(site.range, command) for site, command in found]
@@ -43,20 +43,16 @@ async def lenses(server: Server, params: types.CodeLensParams) -> list[types.Cod
 async def hover(server: Server, params: types.HoverParams) -> types.Hover | None:
     if not server.options.hover:
         return None
-    findings = await server.findings(params.text_document.uri, PATIENCE_SECONDS)
+    annotations = await server.annotations(params.text_document.uri, PATIENCE_SECONDS)
     named = (
-        clone
-        for clone in findings.clones
-        if clone.site.range.start <= params.position <= clone.site.range.end
+        both
+        for both in zip(annotations.clones, annotations.closest, strict=True)
+        if both[0].site.range.start <= params.position <= both[0].site.range.end
     )
-    if not (clone := next(named, None)):
+    if not (found := next(named, None)):
         return None
-    try:
-        diff = await server.ask(
-            Need.NOTHING, lambda analysis: queries.compact_difference(analysis, clone.closest)
-        )
-    except CloneLensError:
-        return None
+    clone, closest = found
+    diff = await asyncio.to_thread(queries.compact_difference, closest)
     formats = server.can("text_document.hover.content_format")
     if formats and types.MarkupKind.Markdown not in formats:
         content = types.MarkupContent(types.MarkupKind.PlainText, "\n".join([wording.warning(clone), *diff]))

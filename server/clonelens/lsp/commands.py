@@ -13,9 +13,9 @@ from clonelens.core.escaping import printable
 from clonelens.live.inbox import Need
 from clonelens.lsp import queries, requests, wording
 from clonelens.lsp.documents import path_of, write_view
-from clonelens.lsp.findings import Ranking, Site
 from clonelens.lsp.server import Server
 from clonelens.lsp.settings import apply_options
+from clonelens.lsp.views import Resemblances, Site
 
 SHOW_TWINS = "clonelens.showTwins"
 SHOW_DRIFT = "clonelens.showDrift"
@@ -54,11 +54,11 @@ class _Comparison(msgspec.Struct):
     twin: Site
 
 
-async def _show_twins(server: Server, argument: object) -> Ranking:
+async def _show_twins(server: Server, argument: object) -> Resemblances:
     return _offer_ranking(server, await requests.twins(server, argument), goes_to_only_one=True)
 
 
-async def _find(server: Server, argument: object) -> Ranking:
+async def _find(server: Server, argument: object) -> Resemblances:
     return _offer_ranking(server, await requests.find(server, argument), goes_to_only_one=False)
 
 
@@ -79,7 +79,9 @@ async def _go_to(server: Server, argument: object) -> None:
 
 async def _compare(server: Server, argument: object) -> str:
     pair = requests.parsed(argument, _Comparison)
-    diff = await server.ask(Need.EDITS, lambda analysis: queries.unified_diff(analysis, pair.twin, pair.site))
+    diff = await server.ask(
+        Need.EDITS, lambda workspace, _: queries.unified_diff(workspace, pair.twin, pair.site)
+    )
     server.spawn(_show(server, write_view(f"{pair.site.name}.diff", diff)))
     return diff
 
@@ -109,7 +111,7 @@ HANDLERS: dict[str, Callable[[Server, object], Awaitable[object]]] = {
 }
 
 
-def _offer_ranking(server: Server, ranking: Ranking, goes_to_only_one: bool) -> Ranking:
+def _offer_ranking(server: Server, ranking: Resemblances, goes_to_only_one: bool) -> Resemblances:
     name, matches = printable(ranking.site.name), ranking.matches
     if not matches:
         server.say(f"Nothing in the workspace resembles {name}.")

@@ -4,20 +4,20 @@ from lsprotocol import types
 
 from clonelens.core.escaping import printable
 from clonelens.lsp import wording
-from clonelens.lsp.findings import Clone, Drift, Findings
 from clonelens.lsp.options import Options
+from clonelens.lsp.views import Annotations, CloneWarning, DriftHint
 
 SOURCE = "clonelens"
 _LINKED_TWINS = 10
 _TWINS_ABOVE_HOVER = 3  # VS Code lists them in the hover, where more would push the diff out of sight.
 
 
-def diagnostics_of(findings: Findings, options: Options) -> list[types.Diagnostic]:
-    clones = [clone_diagnostic(clone, options) for clone in findings.clones if options.severity != "off"]
-    return clones + [drift_diagnostic(drift) for drift in findings.drifts if options.drift]
+def diagnostics_of(annotations: Annotations, options: Options) -> list[types.Diagnostic]:
+    clones = [clone_diagnostic(clone, options) for clone in annotations.clones if options.severity != "off"]
+    return clones + [drift_diagnostic(drift) for drift in annotations.drifts if options.drift]
 
 
-def clone_diagnostic(clone: Clone, options: Options) -> types.Diagnostic:
+def clone_diagnostic(clone: CloneWarning, options: Options) -> types.Diagnostic:
     return types.Diagnostic(
         range=clone.site.range,
         message=wording.warning(clone),
@@ -31,7 +31,7 @@ def clone_diagnostic(clone: Clone, options: Options) -> types.Diagnostic:
     )
 
 
-def drift_diagnostic(drift: Drift) -> types.Diagnostic:
+def drift_diagnostic(drift: DriftHint) -> types.Diagnostic:
     return types.Diagnostic(
         range=drift.site.range,
         message=wording.drift_message(drift),

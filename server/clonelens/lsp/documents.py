@@ -9,11 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
-from msgspec import Struct
 from pygls.uris import to_fs_path
 from xxhash import xxh3_64_hexdigest
 
 from clonelens.core.files import cache_folder, is_inside, shown_path, write_atomically
+from clonelens.live.messages import Document
 from clonelens.syntax.languages import LANGUAGES, language_of
 
 _VIEWS_KEPT_SECONDS = 7 * 24 * 3600
@@ -28,24 +28,8 @@ _LANGUAGE_IDS = {
 }
 
 
-class Document(Struct, frozen=True):
-    """`opened_text` is what it held when it was opened."""
-
-    uri: str
-    path: str
-    language: str
-    version: int
-    text: str
-    opened_text: str
-
-    @property
-    def line_end(self) -> str:
-        found = _LINE_END.search(self.text)
-        return found[0] if found else "\n"
-
-
 def open_document(uri: str, language_id: str, version: int, text: str) -> Document | None:
-    """None for what must not be compared: another language, a `git:` view, or a file that we wrote."""
+    """Named by its URI. None for another language, a `git:` view, or a file that we wrote."""
     path = path_of(uri)
     if path is None or is_inside(path, str(views_folder())):
         return None
@@ -56,6 +40,11 @@ def open_document(uri: str, language_id: str, version: int, text: str) -> Docume
 def split_lines(text: str) -> list[str]:
     """As the protocol counts them: a form feed or U+2028 ends none."""
     return _LINE_END.split(text)
+
+
+def line_end_of(text: str) -> str:
+    found = _LINE_END.search(text)
+    return found[0] if found else "\n"
 
 
 def path_of(uri: str) -> str | None:

@@ -10,7 +10,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from clonelens.lsp.findings import Step
+from clonelens.live.messages import Step
 
 _REPORT_SECONDS = 0.1
 _TOKENS = count()

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import msgspec
@@ -9,14 +10,16 @@ from lsprotocol import types
 
 from clonelens.core.errors import CloneLensError
 from clonelens.live.inbox import Need
+from clonelens.live.messages import Document
 from clonelens.lsp import queries
-from clonelens.lsp.documents import Document, Folders
-from clonelens.lsp.findings import Ranking, Site
+from clonelens.lsp.documents import Folders
 from clonelens.lsp.progress import ProgressBar
 from clonelens.lsp.server import Server
+from clonelens.lsp.sites import Sites
+from clonelens.lsp.views import Resemblances, Site
 
 if TYPE_CHECKING:
-    from clonelens.live.analysis import Analysis
+    from clonelens.live.workspace import Workspace
 
 Result = TypeVar("Result")
 
@@ -40,24 +43,24 @@ class _Long(msgspec.Struct, rename="camel"):
     work_done_token: int | str | None = None
 
 
-async def twins(server: Server, params: object) -> Ranking:
+async def twins(server: Server, params: object) -> Resemblances:
     document, selection = _selected(server, params)
-    return await server.ask(Need.EDITS, lambda analysis: queries.twins_at(analysis, document, selection))
+    return await server.ask(Need.EDITS, partial(queries.twins_at, document, selection))
 
 
-async def find(server: Server, params: object) -> Ranking:
+async def find(server: Server, params: object) -> Resemblances:
     document, selection = _selected(server, params)
-    return await server.ask(Need.FILES, lambda analysis: queries.closest_to(analysis, document, selection))
+    return await server.ask(Need.FILES, partial(queries.closest_to, document, selection))
 
 
 async def drift(server: Server, params: object) -> tuple[Site, ...]:
     document, selection = _selected(server, params)
-    findings = await server.findings(document.uri, None)
-    return next((one.behind for one in reversed(findings.drifts) if one.site.covers(selection.start)), ())
+    annotations = await server.annotations(document.name, None)
+    return next((one.behind for one in reversed(annotations.drifts) if one.site.covers(selection.start)), ())
 
 
 async def families(server: Server, _params: object) -> queries.Overview:
-    return await server.ask(Need.LIKELY_SCORES, queries.overview)
+    return await server.ask(Need.SCORES, queries.overview)
 
 
 async def scan(server: Server, params: object) -> queries.Overview:
@@ -65,11 +68,11 @@ async def scan(server: Server, params: object) -> queries.Overview:
     if server.status.state == "failed":
         server.inbox.reload()
     server.inbox.look_at(list(Folders(server.folder_uris).paths))
-    return await _with_progress(server, "Scanning for clones", params, Need.LIKELY_SCORES, queries.overview)
+    return await _with_progress(server, "Scanning for clones", params, Need.SCORES, queries.overview)
 
 
 async def report(server: Server, params: object) -> queries.Page:
-    return await _with_progress(server, "Writing the clone report", params, Need.ALL_SCORES, queries.report)
+    return await _with_progress(server, "Writing the clone report", params, Need.SCORES, queries.report)
 
 
 def parsed(value: object, kind: type[Result]) -> Result:
@@ -90,7 +93,7 @@ def _selected(server: Server, params: object) -> tuple[Document, types.Range]:
 
 
 async def _with_progress(
-    server: Server, title: str, params: object, need: Need, work: "Callable[[Analysis], Result]"
+    server: Server, title: str, params: object, need: Need, work: "Callable[[Workspace, Sites], Result]"
 ) -> Result:
     token = parsed(params or {}, _Long).work_done_token
     answer = asyncio.ensure_future(server.ask(need, work))

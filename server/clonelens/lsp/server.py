@@ -1,4 +1,4 @@
-"""The server's state on the event loop: open documents, their findings, and what the client can do."""
+"""The server's state on the event loop: open documents, their annotations, and what the client can do."""
 
 import asyncio
 import time
@@ -10,19 +10,22 @@ import msgspec
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
+from pygls.workspace import PositionCodec
 
 from clonelens import __version__
-from clonelens.live.inbox import Inbox, Need, Setup
+from clonelens.live.inbox import Inbox, Need
+from clonelens.live.messages import Document, Event, Message, Setup, Status, Step, Warnings
 from clonelens.live.worker import Worker
 from clonelens.lsp.diagnostics import diagnostics_of
-from clonelens.lsp.documents import Document
-from clonelens.lsp.findings import Event, Findings, Message, Status, Step
+from clonelens.lsp.documents import Folders
 from clonelens.lsp.options import Options
 from clonelens.lsp.progress import ProgressBar
 from clonelens.lsp.protocol import STATUS, Protocol
+from clonelens.lsp.sites import Sites
+from clonelens.lsp.views import Annotations
 
 if TYPE_CHECKING:
-    from clonelens.live.analysis import Analysis
+    from clonelens.live.workspace import Workspace
 
 Result = TypeVar("Result")
 
@@ -37,13 +40,14 @@ class Server(LanguageServer):
         self.inbox = Inbox()
         self.worker: Worker | None = None
         self.options = Options()
+        self.sites = Sites(Folders(()), PositionCodec())
         self.option_layers: dict[str, object] = {"initial": None, "configured": None, "scanned": None}
         self.documents: dict[str, Document] = {}
         self.status = Status("indexing")
         self.bars: set[ProgressBar] = set()
         self.watches = True
         self.has_shut_down = False
-        self._findings: dict[str, Findings] = {}
+        self._annotations: dict[str, Annotations] = {}
         self._arrival = asyncio.Event()
         self._indexing_bar: ProgressBar | None = None
         self._step_sent = 0.0
@@ -67,44 +71,54 @@ class Server(LanguageServer):
 
     def set_up(self) -> None:
         """Tells the worker the folders and options, and starts it the first time."""
-        setup = Setup(self.folder_uris, self.options, self.workspace.position_codec, self.watches)
+        folders, options = Folders(self.folder_uris), self.options
+        self.sites = Sites(folders, self.workspace.position_codec)
+        setup = Setup(
+            folders.paths, options.flags, options.references, self.watches, options.scope == "workspace"
+        )
         if self.worker:
             self.inbox.set_up(setup)
             return
         loop = asyncio.get_running_loop()
 
         def publish(event: Event) -> None:
+            assert self.worker
+            shown = (
+                self.sites.annotations(event, self.worker.workspace) if isinstance(event, Warnings) else event
+            )
             with suppress(RuntimeError):  # The loop has closed.
-                loop.call_soon_threadsafe(self._receive, event)
+                loop.call_soon_threadsafe(self._receive, shown)
 
         self.worker = Worker(self.inbox, setup, publish)
         self.worker.thread.start()
         self._show_status(self.status)
 
-    async def ask(self, need: Need, work: "Callable[[Analysis], Result]") -> Result:
-        return await asyncio.wrap_future(self.inbox.ask(need, work))
+    async def ask(self, need: Need, work: "Callable[[Workspace, Sites], Result]") -> Result:
+        return await asyncio.wrap_future(self.inbox.ask(need, lambda workspace: work(workspace, self.sites)))
 
-    async def findings(self, uri: str, patience: float | None, must_be_complete: bool = False) -> Findings:
+    async def annotations(
+        self, uri: str, patience: float | None, must_be_complete: bool = False
+    ) -> Annotations:
         """Those of the document as it is now. Empty if they take longer than `patience` seconds."""
         with suppress(TimeoutError):
             async with asyncio.timeout(patience):
                 while (document := self.documents.get(uri)) and self.status.state != "failed":
-                    found = self._findings.get(uri)
+                    found = self._annotations.get(uri)
                     if found and found.version == document.version and found.is_complete >= must_be_complete:
                         return found
                     await self._arrival.wait()
-        return Findings(uri, None)
+        return Annotations(uri, None)
 
     def forget(self, uri: str) -> None:
-        if self._findings.pop(uri, None) and not self.pulls:
-            self._push(Findings(uri, None))
+        if self._annotations.pop(uri, None) and not self.pulls:
+            self._push(Annotations(uri, None))
         self._wake()
 
     def show_again(self) -> None:
         """After the options changed."""
-        for findings in self._findings.values():
+        for annotations in self._annotations.values():
             if not self.pulls:
-                self._push(findings)
+                self._push(annotations)
         self._refresh(diagnostics=True)
 
     def say(self, text: str, level: types.MessageType = types.MessageType.Info) -> None:
@@ -124,26 +138,26 @@ class Server(LanguageServer):
         """Unlike pygls' own, does not wait for the thread that reads the client's messages."""
         self.inbox.close()
 
-    def _receive(self, event: Event) -> None:
+    def _receive(self, event: Annotations | Status | Step | Message) -> None:
         if self.has_shut_down:
             return
         match event:
-            case Findings(version=None):
+            case Annotations(version=None):
                 self._push(event)
-            case Findings() if event.uri in self.documents:
-                self._show_findings(event)
+            case Annotations() if event.uri in self.documents:
+                self._show_annotations(event)
             case Status():
                 self._show_status(event)
             case Step():
                 self._show_step(event)
             case Message():
-                self.say(f"clonelens: {event.text}", event.level)
+                self.say(f"clonelens: {event.text}", types.MessageType[event.level.capitalize()])
 
-    def _show_findings(self, new: Findings) -> None:
-        old = self._findings.get(new.uri) or Findings(new.uri, None, is_complete=False)
+    def _show_annotations(self, new: Annotations) -> None:
+        old = self._annotations.get(new.uri) or Annotations(new.uri, None, is_complete=False)
         if old.is_complete and not new.is_complete and new.version == old.version:
             return  # The workspace is being read again, and warnings should not flicker.
-        self._findings[new.uri] = new
+        self._annotations[new.uri] = new
         has_changed = (new.clones, new.drifts) != (old.clones, old.drifts)
         is_settled_news = new.is_complete and (new.version != old.version or not old.is_complete)
         if not self.pulls and (has_changed or is_settled_news):
@@ -164,7 +178,7 @@ class Server(LanguageServer):
             self._indexing_bar = ProgressBar(self, "Indexing for clones")
             self.bars.add(self._indexing_bar)
         if status.state == "failed":
-            for uri in list(self._findings):
+            for uri in list(self._annotations):
                 self.forget(uri)
             self._refresh(diagnostics=True)
             self._wake()
@@ -183,10 +197,10 @@ class Server(LanguageServer):
             )
             self.protocol.notify(STATUS, msgspec.to_builtins(status))
 
-    def _push(self, findings: Findings) -> None:
-        diagnostics = diagnostics_of(findings, self.options)
+    def _push(self, annotations: Annotations) -> None:
+        diagnostics = diagnostics_of(annotations, self.options)
         self.text_document_publish_diagnostics(
-            types.PublishDiagnosticsParams(findings.uri, diagnostics, findings.version)
+            types.PublishDiagnosticsParams(annotations.uri, diagnostics, annotations.version)
         )
 
     def _refresh(self, diagnostics: bool) -> None:

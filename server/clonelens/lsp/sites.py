@@ -1,79 +1,87 @@
-"""Turns the engine's functions into places that the client understands."""
+"""Turns the engine's fragments into places that the client understands. It runs on the worker's thread."""
+
+from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import cache
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from pygls.workspace import PositionCodec
 
-from clonelens.core.datatypes import Function, Pair
-from clonelens.engine.catalog import Catalog
-from clonelens.live.libraries import Libraries
-from clonelens.lsp.documents import Document, Folders, write_view
-from clonelens.lsp.findings import Match, Site
+from clonelens.core.results import Pair
+from clonelens.live.messages import Warnings
+from clonelens.lsp.documents import Folders, write_view
+from clonelens.lsp.views import Annotations, CloneWarning, DriftHint, Match, Site
+
+if TYPE_CHECKING:
+    from clonelens.core.fragments import Fragment
+    from clonelens.live.workspace import Workspace
 
 
 class Sites:
-    """`buffers` is the live mapping from a path to the open document that stands in for it."""
-
-    def __init__(
-        self,
-        catalog: Catalog,
-        libraries: Libraries,
-        folders: Folders,
-        buffers: Mapping[str, Document],
-        codec: PositionCodec,
-    ) -> None:
-        self._catalog = catalog
-        self._libraries = libraries
-        self._buffers = buffers
+    def __init__(self, folders: Folders, codec: PositionCodec) -> None:
         self._codec = codec
-        self._wide_lines: dict[str, tuple[int, dict[int, str]]] = {}
-        self._library_sites = lru_cache(maxsize=1024)(self._library_site)
         self._names = cache(lambda path: (folders.uri_of(path), folders.shown(path)))
-
-    def uri_of(self, path: str) -> str:
-        return self._buffers[path].uri if path in self._buffers else self._names(path)[0]
 
     def shown(self, path: str) -> str:
         return self._names(path)[1]
 
-    def site(self, function: Function) -> Site:
-        if not (entry := self._catalog.entries.get(function.path)):
-            return self._library_sites(function)
-        known = self._wide_lines.get(function.path)
-        if not known or known[0] != entry.key:
-            known = self._wide_lines[function.path] = (entry.key, self._read_wide_lines(function.path))
-        return self._site(function, known[1].get(function.name_line))
+    def uri_of(self, path: str, workspace: Workspace | None) -> str:
+        document = workspace.buffers.get(path) if workspace else None
+        return document.name if document else self._names(path)[0]
 
-    def match(self, pair: Pair) -> Match:
-        return Match(self.site(pair.b), pair.score, pair.type, pair.confidence)
-
-    def _site(self, function: Function, name_line: str | None) -> Site:
-        start, end = function.name_start, function.name_end
-        if name_line:
-            start, end = (self._codec.client_num_units(name_line[:column]) for column in (start, end))
-        return Site(
-            uri=self.uri_of(function.path),
-            path=self.shown(function.path),
-            name=function.name,
-            start_line=function.start_line,
-            end_line=function.end_line,
-            name_line=function.name_line,
-            name_start=start,
-            name_end=end,
+    def site(self, fragment: Fragment, workspace: Workspace) -> Site:
+        file = fragment.file
+        before = file.between(file.line_start(fragment.name_start), fragment.name_start)
+        name = file.between(fragment.name_start, fragment.name_end).partition("\n")[0]
+        site = Site(
+            uri=self.uri_of(fragment.path, workspace),
+            path=self.shown(fragment.path),
+            name=fragment.name,
+            start_line=fragment.start_line,
+            end_line=fragment.end_line,
+            name_line=fragment.line_of(fragment.name_start),
+            name_start=self._columns(before),
+            name_end=self._columns(before + name),
+        )
+        if not fragment.library or fragment.path in workspace.buffers:
+            return site
+        uri = site.uri if os.path.isfile(fragment.path) else _written_out(fragment, workspace)
+        return replace(
+            site, uri=uri, path=site.path.split(f"/{fragment.library}/", 1)[-1], library=fragment.library
         )
 
-    def _library_site(self, function: Function) -> Site:
-        """Code that only an index holds is written out, so that any editor can open it."""
-        library, text = self._libraries.name(function), self._libraries.text(function)
-        site = self._site(function, "".join(text.split("\n")[function.name_line - 1 : function.name_line]))
-        uri = site.uri if os.path.isfile(function.path) else write_view(os.path.basename(function.path), text)
-        return replace(site, uri=uri, path=site.path.split(f"/{library}/", 1)[-1], library=library)
+    def match(self, pair: Pair, workspace: Workspace) -> Match:
+        return Match(self.site(pair.b, workspace), pair.score, pair.type, pair.confidence)
 
-    def _read_wide_lines(self, path: str) -> dict[int, str]:
-        """The signatures in which the position encodings count differently: in most files, none."""
-        lines = self._catalog.text_lines(path)
-        numbers = {function.name_line for function in self._catalog.functions(path)}
-        return {n: lines[n - 1] for n in numbers if n <= len(lines) and not lines[n - 1].isascii()}
+    def annotations(self, warnings: Warnings, workspace: Workspace | None) -> Annotations:
+        document = warnings.document
+        uri, version = (
+            (document.name, document.version) if document else (self._names(warnings.path)[0], None)
+        )
+        if workspace is None:
+            return Annotations(uri, version)
+        clones = tuple(
+            CloneWarning(
+                self.site(clone.fragment, workspace),
+                tuple(self.match(pair, workspace) for pair in clone.twins),
+                clone.count,
+                clone.is_cut,
+            )
+            for clone in warnings.clones
+        )
+        drifts = tuple(
+            DriftHint(self.site(fragment, workspace), tuple(self.site(twin, workspace) for twin in behind))
+            for fragment, behind in warnings.drifts
+        )
+        closest = tuple(clone.twins[0] for clone in warnings.clones)
+        return Annotations(uri, version, clones, drifts, warnings.is_complete, closest)
+
+    def _columns(self, text: str) -> int:
+        return len(text) if text.isascii() else self._codec.client_num_units(text)
+
+
+def _written_out(fragment: Fragment, workspace: Workspace) -> str:
+    """Code that only an index holds is put in a file, so that any editor can open it."""
+    return write_view(os.path.basename(fragment.path), workspace.libraries.text(fragment))

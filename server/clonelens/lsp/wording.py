@@ -2,16 +2,16 @@
 
 import posixpath
 
-from clonelens.core.datatypes import CloneType, percent
 from clonelens.core.escaping import printable
-from clonelens.lsp.findings import Clone, Drift, Match, Site
+from clonelens.core.results import CloneType, percent
+from clonelens.lsp.views import CloneWarning, DriftHint, Match, Site
 from clonelens.reports.wording import counted, likeness
 
 # Files that go by the name of their folder.
 _NAMELESS_FILES = frozenset({"__init__", "index", "mod"})
 
 
-def warning(clone: Clone) -> str:
+def warning(clone: CloneWarning) -> str:
     """`Edited copy of billing.settle_invoices, 91%`"""
     twin = clone.twins[0]
     text = f"{relation(twin)} {label(twin.site, clone.site)}"
@@ -26,13 +26,13 @@ def relation(twin: Match) -> str:
     return "Similar logic to" if twin.type is CloneType.WT3 else f"{twin.type.word.capitalize()} copy of"
 
 
-def lens_title(clone: Clone) -> str:
+def lens_title(clone: CloneWarning) -> str:
     """`2 clones, 94%`"""
     count = f"{clone.count:,}+ clones" if clone.is_cut else counted(clone.count, "clone")
     return f"{count}, {percent(clone.twins[0].score)}"
 
 
-def drift_message(drift: Drift) -> str:
+def drift_message(drift: DriftHint) -> str:
     verb = "doesn't" if len(drift.behind) == 1 else "don't"
     return f"{counted(len(drift.behind), 'copy')} {verb} have this change"
 

@@ -4,8 +4,9 @@ import csv
 from collections.abc import Iterable
 from types import SimpleNamespace
 
-from clonelens.core.datatypes import Function, Pair
 from clonelens.core.files import shown_path
+from clonelens.core.fragments import Fragment
+from clonelens.core.results import Pair
 from clonelens.reports.findings import Findings
 from clonelens.reports.report import Report
 
@@ -45,5 +46,5 @@ def _row(pair: Pair, base: str) -> tuple[object, ...]:
     return (*_cells(pair.a, base), *_cells(pair.b, base), pair.score, pair.type, pair.confidence)
 
 
-def _cells(function: Function, base: str) -> tuple[str, int, int]:
-    return csv_path(shown_path(function.path, base)), function.start_line, function.end_line
+def _cells(fragment: Fragment, base: str) -> tuple[str, int, int]:
+    return csv_path(shown_path(fragment.path, base)), fragment.start_line, fragment.end_line

@@ -2,14 +2,14 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from enum import StrEnum
 from importlib import import_module
 
 from msgspec import Struct, field
 from xxhash import xxh3_128_hexdigest
 
-from clonelens.core.datatypes import Confidence, Family, Function, Omission, Pair
+from clonelens.core.fragments import Fragment
+from clonelens.core.results import Confidence, Family, Omission, Pair
 from clonelens.reports import wording
 from clonelens.reports.report import Report
 
@@ -33,7 +33,7 @@ class Finding(Struct, frozen=True):
 
     rule: Rule
     message: str
-    function: Function
+    fragment: Fragment
     twins: tuple[Pair, ...]
     fingerprint: str
     fails: bool = False
@@ -49,7 +49,6 @@ class Findings(Struct, frozen=True):
 
     headline: str
     findings: tuple[Finding, ...]
-    source: Callable[[Function], str]
     base: str = field(default_factory=os.getcwd)
     skipped: tuple[Omission, ...] = ()
     notices: tuple[str, ...] = ()
@@ -71,23 +70,19 @@ def findings_of(report: Report) -> Findings:
     seen: Counter[str] = Counter()
     findings = []
     for family, pairs in sorted(twins.values(), key=lambda entry: entry[1][0].a.place):
-        function = pairs[0].a
-        if report.is_own(function):
-            identity = f"{report.path(function.path)}\0{function.name}"
+        fragment = pairs[0].a
+        if fragment.library is None:
+            identity = f"{report.path(fragment.path)}\0{fragment.name}"
             seen[identity] += 1
             fingerprint = fingerprint_of(identity, seen[identity])
             message = describe(pairs[0], report.base, len(family.members) - 2)
-            findings.append(Finding(Rule.CLONE, message, function, tuple(pairs[:_MOST_TWINS]), fingerprint))
+            findings.append(Finding(Rule.CLONE, message, fragment, tuple(pairs[:_MOST_TWINS]), fingerprint))
     headline = wording.headline(scan, report.against)
-    return Findings(headline, tuple(findings), report.source, report.base, scan.skipped, scan.notices)
+    return Findings(headline, tuple(findings), report.base, scan.skipped, scan.notices)
 
 
 def fingerprint_of(*parts: object) -> str:
     return xxh3_128_hexdigest("\0".join(map(str, parts)).encode(errors="backslashreplace"))
-
-
-def reversed_pair(pair: Pair) -> Pair:
-    return Pair(pair.b, pair.a, pair.score, pair.type, pair.confidence)
 
 
 def describe(pair: Pair, base: str, others: int = 0) -> str:
@@ -104,5 +99,5 @@ def _closest_twins(family: Family) -> dict[object, list[Pair]]:
     twins: defaultdict[object, list[Pair]] = defaultdict(list)
     for pair in sorted(family.pairs, key=lambda pair: -pair.score):
         twins[pair.a.place].append(pair)
-        twins[pair.b.place].append(reversed_pair(pair))
+        twins[pair.b.place].append(pair.reversed())
     return twins

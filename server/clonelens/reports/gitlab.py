@@ -19,8 +19,8 @@ def render_findings(findings: Findings) -> str:
             finding.rule,
             _description(finding, base),
             _severity(finding),
-            json_path(finding.function.path, base),
-            {"begin": finding.function.start_line, "end": finding.function.end_line},
+            json_path(finding.fragment.path, base),
+            {"begin": finding.fragment.start_line, "end": finding.fragment.end_line},
             finding.fingerprint,
         )
         for finding in findings.findings

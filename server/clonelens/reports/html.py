@@ -1,17 +1,18 @@
 """The HTML report: a summary, and the data from which assets/report.js draws the rest as it is needed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from clonelens.core.datatypes import CloneType, Confidence, Family, Function, Omission, Pair
 from clonelens.core.escaping import printable
 from clonelens.core.files import shown_path
+from clonelens.core.fragments import Fragment
+from clonelens.core.results import CloneType, Confidence, Family, Omission, Pair
 from clonelens.reports import wording
-from clonelens.reports.findings import Findings, reversed_pair
+from clonelens.reports.findings import Findings
 from clonelens.reports.html_code import CHUNK_SIZE, Copies, packed_code
 from clonelens.reports.page import asset, escape, page, table, tiles
 from clonelens.reports.report import Report
@@ -36,7 +37,7 @@ class _Entry(Struct, frozen=True, omit_defaults=True):
 def render(report: Report) -> str:
     scan = report.scan
     likely = wording.at_level(scan.families, Confidence.LIKELY)
-    copied = _copied_lines(likely, report.is_own)
+    copied = _copied_lines(likely)
     removable = wording.removable_lines(likely)
     figures = [
         (wording.share(copied.total(), scan.lines), "of all lines are in a likely copy"),
@@ -62,7 +63,7 @@ def render(report: Report) -> str:
         + _omissions("Left out", scan.left_out if report.view.left_out else (), report.base)
         + f'<p class="muted">{escape(left_out)}</p>',
         entries=entries,
-        code=packed_code([Copies(family.members, family.pairs) for family in scan.families], report.source),
+        code=packed_code([Copies(family.members, family.pairs) for family in scan.families]),
         noun="families",
         files=[
             (printable(report.path(path)), copied[path], report.file_lines.get(path, 0))
@@ -74,17 +75,17 @@ def render(report: Report) -> str:
 def render_findings(findings: Findings) -> str:
     entries, copies = [], []
     for finding in findings.findings:
-        members = [finding.function, *(pair.b for pair in finding.twins)]
+        members = [finding.fragment, *(pair.b for pair in finding.twins)]
         closest = finding.twins[0] if finding.twins else None
         entry = _entry(finding.rule.replace("-", " "), members, closest, findings.base)
         diff = "\n".join(printable(line.expandtabs(4)) for line in finding.diff.split("\n"))
         entries.append(replace(entry, message=printable(finding.message), diff=diff))
-        copies.append(Copies(members, [reversed_pair(pair) for pair in finding.twins]))
+        copies.append(Copies(members, [pair.reversed() for pair in finding.twins]))
     return _page(
         intro=f"<p>{escape(findings.headline)}</p>{_notices(findings.notices)}",
         outro=_omissions("Skipped", findings.skipped, findings.base),
         entries=entries,
-        code=packed_code(copies, findings.source),
+        code=packed_code(copies),
         noun="findings",
     )
 
@@ -118,7 +119,7 @@ def _page(
     return page("clonelens report", body, asset("report.css"), "\n".join(map(asset, _SCRIPTS)))
 
 
-def _entry(title: str, members: Sequence[Function], verdict: Family | Pair | None, base: str) -> _Entry:
+def _entry(title: str, members: Sequence[Fragment], verdict: Family | Pair | None, base: str) -> _Entry:
     return _Entry(
         title=title,
         type=verdict.type.word if verdict else "",
@@ -137,10 +138,10 @@ def _entry(title: str, members: Sequence[Function], verdict: Family | Pair | Non
     )
 
 
-def _copied_lines(families: Sequence[Family], is_own: Callable[[Function], bool]) -> Counter[str]:
-    by_path: defaultdict[str, list[Function]] = defaultdict(list)
+def _copied_lines(families: Sequence[Family]) -> Counter[str]:
+    by_path: defaultdict[str, list[Fragment]] = defaultdict(list)
     for family in families:
-        for member in filter(is_own, family.members):
+        for member in (member for member in family.members if member.library is None):
             by_path[member.path].append(member)
     return Counter({path: wording.covered_lines(members) for path, members in by_path.items()})
 

@@ -2,13 +2,14 @@
 
 import gzip
 from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import msgspec
 from msgspec import Struct
 
-from clonelens.core.datatypes import Function, Pair
-from clonelens.diff.differences import Mark, Row, Side, differences, renames_phrase
+from clonelens.core.fragments import Fragment
+from clonelens.core.results import Pair
+from clonelens.diff.side_by_side import Mark, Row, Side, differences, listing, renames_phrase
 from clonelens.reports import wording
 
 # The page unpacks this many entries' code when one of them is opened.
@@ -18,7 +19,7 @@ CHUNK_SIZE = 50
 class Copies(Struct, frozen=True):
     """Functions, and pairs that join them all."""
 
-    members: Sequence[Function]
+    members: Sequence[Fragment]
     pairs: Sequence[Pair]
 
 
@@ -35,24 +36,20 @@ class _Comparison(Struct, frozen=True, rename="camel"):
     marks_b: dict[int, Sequence[Mark]] = {}
 
 
-def packed_code(entries: Sequence[Copies], source: Callable[[Function], str]) -> list[str]:
+def packed_code(entries: Sequence[Copies]) -> list[str]:
     """Each chunk is JSON, gzipped and then in base 64."""
-    # In path order, so that each file is read once.
-    members = {member.place: member for entry in entries for member in entry.members}
-    sources = {place: source(members[place]) for place in sorted(members)}
     chunks = []
     for start in range(0, len(entries), CHUNK_SIZE):
-        chunk = [
-            _code(entry, lambda one: sources[one.place]) for entry in entries[start : start + CHUNK_SIZE]
-        ]
+        chunk = [_code(entry) for entry in entries[start : start + CHUNK_SIZE]]
         chunks.append(b64encode(gzip.compress(msgspec.json.encode(chunk), 6, mtime=0)).decode())
     return chunks
 
 
-def _code(entry: Copies, source: Callable[[Function], str]) -> dict[str, object]:
+def _code(entry: Copies) -> dict[str, object]:
     numbers = {member.place: number for number, member in enumerate(entry.members)}
     texts: dict[str, int] = {}
-    text_numbers = [texts.setdefault(source(member), len(texts)) for member in entry.members]
+    listings = [listing(member) for member in entry.members]
+    text_numbers = [texts.setdefault(text, len(texts)) for _, text in listings]
     comparisons = []
     for pair in entry.pairs:
         head = (
@@ -61,14 +58,19 @@ def _code(entry: Copies, source: Callable[[Function], str]) -> dict[str, object]
             pair.score,
             wording.likeness(pair.type, pair.score),
         )
-        if source(pair.a) == source(pair.b):
+        if text_numbers[head[0]] == text_numbers[head[1]]:
             comparisons.append(_Comparison(*head))
         else:
-            found = differences(pair.a, source(pair.a), pair.b, source(pair.b))
+            found = differences(pair.a, pair.b)
             comparisons.append(
                 _Comparison(*head, renames_phrase(found), found.rows, _marks(found.a), _marks(found.b))
             )
-    return {"texts": list(texts), "textOf": text_numbers, "comparisons": comparisons}
+    return {
+        "texts": list(texts),
+        "textOf": text_numbers,
+        "firstLines": [line for line, _ in listings],
+        "comparisons": comparisons,
+    }
 
 
 def _marks(side: Side) -> dict[int, Sequence[Mark]]:

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 import msgspec
 
-from clonelens.core.datatypes import Family, Function, Omission
 from clonelens.core.escaping import spelled_out
 from clonelens.core.files import shown_path
+from clonelens.core.fragments import Fragment
+from clonelens.core.results import Family, Omission
 from clonelens.reports.report import Report
 
 VERSION = 1
@@ -42,13 +43,13 @@ def json_path(path: str, base: str) -> str:
     return spelled_out(shown_path(path, base))
 
 
-def member_record(function: Function, base: str) -> dict[str, object]:
+def member_record(fragment: Fragment, base: str) -> dict[str, object]:
     return {
-        "path": json_path(function.path, base),
-        "name": function.name,
-        "start_line": function.start_line,
-        "end_line": function.end_line,
-        "language": function.language,
+        "path": json_path(fragment.path, base),
+        "name": fragment.name,
+        "start_line": fragment.start_line,
+        "end_line": fragment.end_line,
+        "language": fragment.language,
     }
 
 

@@ -1,13 +1,14 @@
 """Markdown that fits in a pull request comment, however large the result."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from clonelens.core.datatypes import Confidence, Family, Function, Omission, Pair
-from clonelens.diff.differences import compact_diff, differences
+from clonelens.core.fragments import Fragment
+from clonelens.core.results import Confidence, Family, Omission, Pair
+from clonelens.diff.side_by_side import compact_diff, differences
 from clonelens.reports import wording
-from clonelens.reports.findings import Finding, Findings, reversed_pair
+from clonelens.reports.findings import Finding, Findings
 from clonelens.reports.markdown_text import code_span, fenced, plain
 from clonelens.reports.report import Report
 from clonelens.reports.wording import counted
@@ -71,9 +72,9 @@ def _family(rank: int, family: Family, report: Report) -> str:
     if family.confidence is Confidence.POSSIBLE:
         labels.append("possible")
     title = f"#### {rank}. {wording.saving(family, report.against)}: {', '.join(filter(None, labels))}"
-    members = _list([_function(member, report.base) for member in family.members], report.view.uncut)
+    members = _list([_fragment(member, report.base) for member in family.members], report.view.uncut)
     pair = min(family.pairs, key=lambda pair: pair.score)
-    if not (diff := _diff(pair, report.source)):
+    if not (diff := _diff(pair)):
         return f"{title}\n\n{members}"
     sides = f"From {_place(pair.a, report.base)} to {_place(pair.b, report.base)}:"
     return (
@@ -83,20 +84,20 @@ def _family(rank: int, family: Family, report: Report) -> str:
 
 def _finding(finding: Finding, findings: Findings) -> str:
     twins = [
-        f"{_function(pair.b, findings.base)}: {wording.likeness(pair.type, pair.score)}"
+        f"{_fragment(pair.b, findings.base)}: {wording.likeness(pair.type, pair.score)}"
         for pair in finding.twins
     ]
     diff = ""
     if finding.diff:
         diff = fenced(map(_clipped, finding.diff.splitlines()[:40]), "diff")
     elif finding.twins:
-        diff = _diff(reversed_pair(finding.twins[0]), findings.source)
-    title = f"#### {_function(finding.function, findings.base)}"
+        diff = _diff(finding.twins[0].reversed())
+    title = f"#### {_fragment(finding.fragment, findings.base)}"
     return "\n\n".join(filter(None, [title, plain(_clipped(finding.message)), _list(twins, False), diff]))
 
 
-def _diff(pair: Pair, source: Callable[[Function], str]) -> str:
-    lines = compact_diff(differences(pair.a, source(pair.a), pair.b, source(pair.b)))
+def _diff(pair: Pair) -> str:
+    lines = compact_diff(differences(pair.a, pair.b))
     return fenced(map(_clipped, lines), "diff") if lines else ""
 
 
@@ -117,12 +118,12 @@ def _list(items: Sequence[str], uncut: bool) -> str:
     return "\n".join(f"- {item}" for item in items)
 
 
-def _function(function: Function, base: str) -> str:
-    return f"{code_span(_clipped(function.name))} at {_place(function, base)}"
+def _fragment(fragment: Fragment, base: str) -> str:
+    return f"{code_span(_clipped(fragment.name))} at {_place(fragment, base)}"
 
 
-def _place(function: Function, base: str) -> str:
-    return code_span(_clipped(wording.location(function, base)))
+def _place(fragment: Fragment, base: str) -> str:
+    return code_span(_clipped(wording.location(fragment, base)))
 
 
 def _clipped(text: str) -> str:

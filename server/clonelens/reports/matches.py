@@ -1,12 +1,13 @@
 """The answer of `find`: one function's matches, with how each differs from it."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from msgspec import Struct, field
 
-from clonelens.core.datatypes import CloneType, Function, Omission, Pair
-from clonelens.diff.differences import Differences, compact_diff, differences
+from clonelens.core.fragments import Fragment
+from clonelens.core.results import CloneType, Omission, Pair
+from clonelens.diff.side_by_side import compact_diff, differences
 from clonelens.reports import wording
 from clonelens.reports.csv import render_pairs
 from clonelens.reports.findings import (
@@ -16,7 +17,6 @@ from clonelens.reports.findings import (
     describe,
     fingerprint_of,
     render_findings,
-    reversed_pair,
 )
 from clonelens.reports.json import VERSION, json_path, json_text, member_record, omission_records
 from clonelens.reports.report import View
@@ -28,18 +28,14 @@ _DIFF_LINES = 10
 
 
 class Matches(Struct, frozen=True):
-    """In each of `pairs`, `a` is `function`."""
+    """In each of `pairs`, `a` is `fragment`."""
 
-    function: Function
+    fragment: Fragment
     pairs: tuple[Pair, ...]
-    source: Callable[[Function], str]
     skipped: tuple[Omission, ...] = ()
     notices: tuple[str, ...] = ()
     view: View = View()
     base: str = field(default_factory=os.getcwd)
-
-    def differences(self, pair: Pair) -> Differences:
-        return differences(pair.a, self.source(pair.a), pair.b, self.source(pair.b))
 
 
 def render_matches(matches: Matches, format_name: str) -> str:
@@ -50,18 +46,16 @@ def render_matches(matches: Matches, format_name: str) -> str:
             return _json(matches)
         case "csv":
             return render_pairs(matches.pairs, matches.base)
-    findings = tuple(_finding(reversed_pair(pair), matches.base) for pair in matches.pairs)
+    findings = tuple(_finding(pair.reversed(), matches.base) for pair in matches.pairs)
     return render_findings(
-        Findings(
-            _headline(matches), findings, matches.source, matches.base, matches.skipped, matches.notices
-        ),
+        Findings(_headline(matches), findings, matches.base, matches.skipped, matches.notices),
         format_name,
     )
 
 
 def _headline(matches: Matches) -> str:
     count = counted(len(matches.pairs), "match") if matches.pairs else "No matches"
-    return f"{count} for {matches.function.name} at {wording.location(matches.function, matches.base)}."
+    return f"{count} for {matches.fragment.name} at {wording.location(matches.fragment, matches.base)}."
 
 
 def _lines(matches: Matches) -> Iterator[str]:
@@ -78,7 +72,7 @@ def _lines(matches: Matches) -> Iterator[str]:
             yield indent + paint("most lines differ: --all shows them", Ink.DIM, colour)
             continue
         limit = pair.a.lines + pair.b.lines if matches.view.uncut else _DIFF_LINES
-        for line in compact_diff(matches.differences(pair), limit):
+        for line in compact_diff(differences(pair.a, pair.b), limit):
             hint = ": --all shows them" if line.startswith("...") else ""
             yield indent + paint(line + hint, _INKS.get(line[0], Ink.DIM), colour)
     if matches.skipped or matches.notices:
@@ -94,7 +88,7 @@ def _json(matches: Matches) -> str:
     return json_text(
         {
             "version": VERSION,
-            "function": member_record(matches.function, matches.base),
+            "function": member_record(matches.fragment, matches.base),
             "notices": matches.notices,
             "skipped": omission_records(matches.skipped, matches.base),
             "matches": [_match_record(pair, matches) for pair in matches.pairs],
@@ -103,7 +97,7 @@ def _json(matches: Matches) -> str:
 
 
 def _match_record(pair: Pair, matches: Matches) -> dict[str, object]:
-    found = matches.differences(pair)
+    found = differences(pair.a, pair.b)
     return member_record(pair.b, matches.base) | {
         "score": pair.score,
         "type": pair.type,
@@ -111,8 +105,8 @@ def _match_record(pair: Pair, matches: Matches) -> dict[str, object]:
         "renames": [{"old": old, "new": new} for old, new in found.renames],
         "changes": [
             {
-                "removed": [{"line": pair.a.start_line + i, "text": found.a.lines[i]} for i in change.a],
-                "added": [{"line": pair.b.start_line + i, "text": found.b.lines[i]} for i in change.b],
+                "removed": [{"line": found.a.first_line + i, "text": found.a.lines[i]} for i in change.a],
+                "added": [{"line": found.b.first_line + i, "text": found.b.lines[i]} for i in change.b],
             }
             for change in found.changes
         ],
@@ -120,7 +114,5 @@ def _match_record(pair: Pair, matches: Matches) -> dict[str, object]:
 
 
 def _finding(pair: Pair, base: str) -> Finding:
-    fingerprint = fingerprint_of(
-        json_path(pair.a.path, base), pair.a.name, pair.a.start_line, pair.b.body.key
-    )
+    fingerprint = fingerprint_of(json_path(pair.a.path, base), pair.a.name, pair.a.start_line, pair.b.key)
     return Finding(Rule.CLONE, describe(pair, base), pair.a, (pair,), fingerprint)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from clonelens.core.datatypes import Function
+from clonelens.core.fragments import Fragment
+from clonelens.core.hashing import is_one_of
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _PLATFORM_WORDS = """
@@ -20,7 +21,7 @@ next/prev next/previous read/write x/y
 _OPPOSITES = {frozenset(pair.split("/")) for pair in _OPPOSITE_WORDS.split()}
 
 
-def deliberate_pattern(members: Sequence[Function]) -> str | None:
+def deliberate_pattern(members: Sequence[Fragment]) -> str | None:
     """A label for people, where one pattern explains the whole family."""
     if _are_sync_and_async(members):
         return "sync and async twins"
@@ -35,17 +36,23 @@ def deliberate_pattern(members: Sequence[Function]) -> str | None:
     return None
 
 
-def _are_sync_and_async(members: Sequence[Function]) -> bool:
+def _are_sync_and_async(members: Sequence[Fragment]) -> bool:
     """Whether every member has a namesake, but for `a` or `async`, that differs in whether it awaits."""
     awaiting: set[str] = set()
     blocking: set[str] = set()
     for member in members:
         words = [word.lower() for word in _WORD.findall(member.name.rpartition(".")[2])]
         name = "".join(word for word in words if word not in ("async", "sync", "blocking"))
-        (awaiting if b"\0await\0" in b"\0" + member.body.text else blocking).add(name)
+        (awaiting if _awaits(member) else blocking).add(name)
     return bool(awaiting) and blocking == {
         name if name in blocking else name.removeprefix("a") for name in awaiting
     }
+
+
+def _awaits(fragment: Fragment) -> bool:
+    return bool(
+        is_one_of(fragment.file.tokens.values[fragment.body_first : fragment.body_last], "await").any()
+    )
 
 
 def _words(text: str) -> frozenset[str]:

@@ -6,14 +6,12 @@ from importlib import import_module
 
 from msgspec import Struct, field
 
-from clonelens.core.datatypes import Family, Function, Pair, Scan
 from clonelens.core.files import shown_path
+from clonelens.core.results import Family, Pair, Scan
 from clonelens.reports.patterns import deliberate_pattern
 
 # Each is a module of this package with `render(report)`, imported only when chosen.
 FORMATS = ("text", "json", "csv", "sarif", "html", "markdown", "gitlab", "bigcloneeval")
-# The path of a function that came from no file.
-STANDARD_INPUT = "<stdin>"
 
 
 class View(Struct, frozen=True):
@@ -30,17 +28,14 @@ class Report(Struct, frozen=True):
 
     `file_lines` has the length of each file, for the duplicated share of a folder.
     `against` names the reference corpus, if the workspace was compared with one and not with itself.
-    Then `is_own` tells the workspace's functions from those of the corpus.
     """
 
     scan: Scan
     pairs: Callable[[], Sequence[Pair]]
-    source: Callable[[Function], str]
     base: str = field(default_factory=os.getcwd)
     view: View = View()
     file_lines: Mapping[str, int] = {}
     against: str | None = None
-    is_own: Callable[[Function], bool] = lambda function: True
 
     def path(self, path: str) -> str:
         return shown_path(path, self.base)

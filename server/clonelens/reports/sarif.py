@@ -6,13 +6,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 from clonelens import __version__
-from clonelens.core.datatypes import Function
 from clonelens.core.escaping import printable
 from clonelens.core.files import shown_path
+from clonelens.core.fragments import SNIPPET, Fragment
 from clonelens.reports import wording
 from clonelens.reports.findings import Finding, Findings, Rule, findings_of
 from clonelens.reports.json import json_text
-from clonelens.reports.report import STANDARD_INPUT, Report
+from clonelens.reports.report import Report
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _ACCEPT = "To keep a deliberate copy, put the comment `clonelens: ignore` above it."
@@ -60,13 +60,13 @@ def render_findings(findings: Findings) -> str:
 
 
 def _result(finding: Finding, base: str) -> dict[str, object]:
-    twins = (pair for pair in finding.twins if pair.b.path != STANDARD_INPUT)
+    twins = (pair for pair in finding.twins if pair.b.path != SNIPPET)
     return {
         "ruleId": finding.rule,
         "ruleIndex": list(_RULES).index(finding.rule),
         "level": "error" if finding.fails else "warning" if finding.is_likely else "note",
         "message": _message(finding.message, *finding.diff.splitlines()),
-        "locations": [_location(finding.function, base)],
+        "locations": [_location(finding.fragment, base)],
         "relatedLocations": [
             _location(pair.b, base)
             | {
@@ -79,11 +79,11 @@ def _result(finding: Finding, base: str) -> dict[str, object]:
     }
 
 
-def _location(function: Function, base: str) -> dict[str, object]:
-    region = {"startLine": function.start_line, "endLine": function.end_line}
+def _location(fragment: Fragment, base: str) -> dict[str, object]:
+    region = {"startLine": fragment.start_line, "endLine": fragment.end_line}
     return {
-        "physicalLocation": {"artifactLocation": _artifact(function.path, base), "region": region},
-        "logicalLocations": [{"fullyQualifiedName": function.name, "kind": "function"}],
+        "physicalLocation": {"artifactLocation": _artifact(fragment.path, base), "region": region},
+        "logicalLocations": [{"fullyQualifiedName": fragment.name, "kind": "function"}],
     }
 
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
-from clonelens.core.datatypes import Confidence, Family, Omission
 from clonelens.core.escaping import printable
+from clonelens.core.results import Confidence, Family, Omission
 from clonelens.reports import wording
 from clonelens.reports.report import Report
 from clonelens.reports.wording import counted

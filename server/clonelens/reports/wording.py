@@ -1,11 +1,17 @@
 """The phrases that the formats for people share, and the escaping that keeps users' text harmless."""
 
+from __future__ import annotations
+
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from clonelens.core.datatypes import CloneType, Confidence, Family, Function, Omission, Scan, percent
 from clonelens.core.files import shown_path
+from clonelens.core.results import CloneType, Confidence, Family, Omission, Scan, percent
+
+if TYPE_CHECKING:  # It brings NumPy, which the language server's first replies must not wait for.
+    from clonelens.core.fragments import Fragment
 
 
 def counted(count: int, noun: str) -> str:
@@ -13,9 +19,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else plural}"
 
 
-def location(function: Function, base: str) -> str:
+def location(fragment: Fragment, base: str) -> str:
     """`path:line`, as terminals and editors link it."""
-    return f"{shown_path(function.path, base)}:{function.start_line}"
+    return f"{shown_path(fragment.path, base)}:{fragment.start_line}"
 
 
 def likeness(clone_type: CloneType, score: float) -> str:
@@ -40,9 +46,9 @@ def removable_lines(families: Iterable[Family]) -> int:
     )
 
 
-def covered_lines(functions: Iterable[Function]) -> int:
+def covered_lines(functions: Iterable[Fragment]) -> int:
     total, path, reached = 0, "", 0
-    for member in sorted(functions, key=lambda member: member.place):
+    for member in sorted(functions, key=lambda one: one.place):
         if member.path != path:
             path, reached = member.path, 0
         total += max(member.end_line - max(reached, member.start_line - 1), 0)

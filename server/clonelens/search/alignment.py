@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from clonelens.core.datatypes import TokenKind
-from clonelens.core.streams import Hashes, Streams
+from clonelens.core.streams import Streams
+from clonelens.core.tokens import Hashes, TokenKind
 
 Indices = NDArray[np.intp]
 Shares = NDArray[np.float64]

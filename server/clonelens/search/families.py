@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
+from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
-from clonelens.core.datatypes import Body, CloneType, Confidence, Family, Function, Link, Pair, Verdict
+from clonelens.core.fragments import Fragment, Place, by_place, nestings
+from clonelens.core.results import CloneType, Confidence, Family, Link, Pair, Verdict
 from clonelens.core.streams import Streams
 from clonelens.search.alignment import shape_strings
 from clonelens.search.pairs import Members, pair_of
@@ -37,16 +39,29 @@ def families_of(links: Sequence[Link], members: Members) -> list[Family]:
 
 
 def families_of_pairs(pairs: Sequence[Pair]) -> list[Family]:
-    """The families that hold exactly the functions of some pairs."""
-    functions = {function.place: function for pair in pairs for function in (pair.a, pair.b)}
-    members: defaultdict[int, list[Function]] = defaultdict(list)
-    for place in sorted(functions):
-        members[functions[place].body.key].append(functions[place])
+    """The families that hold exactly the fragments of some pairs."""
+    fragments = {fragment.place: fragment for pair in pairs for fragment in (pair.a, pair.b)}
+    members: defaultdict[int, list[Fragment]] = defaultdict(list)
+    for place in sorted(fragments):
+        members[_node(fragments[place])].append(fragments[place])
     links = set()
     for pair in pairs:
-        a, b = sorted((pair.a.body.key, pair.b.body.key))
+        a, b = sorted((_node(pair.a), _node(pair.b)))
         links.add(Link(a, b, Verdict(pair.score, CloneType.T2 if a == b else pair.type, pair.confidence)))
     return families_of(list(links), members)
+
+
+def families_across(pairs: Sequence[Pair]) -> list[Family]:
+    """From ranked pairs that join the workspace with a library. No link joins one side with itself.
+
+    The workspace's members come first, and only their lines count as removable.
+    """
+    between: defaultdict[frozenset[int], list[Pair]] = defaultdict(list)
+    for pair in pairs:
+        between[frozenset((_node(pair.a), _node(pair.b)))].append(pair)
+    return ranked_families(
+        joined for family in families_of_pairs(pairs) if (joined := _across(family, between))
+    )
 
 
 def ranked_families(families: Iterable[Family]) -> list[Family]:
@@ -70,23 +85,61 @@ def mean_score(pairs: Sequence[Pair]) -> float:
     return round(sum(pair.score for pair in pairs) / len(pairs) - 4.9e-7, 6)
 
 
-class _Group:
-    def __init__(self, body: Body) -> None:
-        self.founder = body.key
-        self.keys = {body.key}
-        self.nested = set(body.nested)
-        self.links: list[Link] = []
+def _node(fragment: Fragment) -> int:
+    """A body on one side: the same one in the workspace and in a library are two."""
+    return fragment.key << 1 | (fragment.library is not None)
 
-    def overlaps(self, other: "_Group") -> bool:
-        return not (self.keys.isdisjoint(other.nested) and other.keys.isdisjoint(self.nested))
+
+def _across(family: Family, between: Mapping[frozenset[int], list[Pair]]) -> Family | None:
+    """The same family, with each further copy of a body tied to the other side, not to the first copy."""
+    places = {member.place for member in family.members}
+    links = [
+        [pair for pair in between.get(frozenset((_node(link.a), _node(link.b))), ()) if _is_in(pair, places)]
+        for link in family.pairs
+    ]
+    tree = [found[0] for found in links if found]
+    joined = {fragment.place for pair in tree for fragment in (pair.a, pair.b)}
+    for pair in (pair for found in links for pair in found):
+        if not _is_in(pair, joined):
+            tree.append(pair)
+            joined |= {pair.a.place, pair.b.place}
+    if not tree:
+        return None
+    ours, theirs = {pair.a.place: pair.a for pair in tree}, {pair.b.place: pair.b for pair in tree}
+    return replace(
+        family,
+        type=farthest_type(tree),
+        score=mean_score(tree),
+        removable_lines=sum(fragment.lines for fragment in ours.values()),
+        members=tuple(side[place] for side in (ours, theirs) for place in sorted(side)),
+        pairs=tuple(tree),
+    )
+
+
+def _is_in(pair: Pair, places: set[Place]) -> bool:
+    return pair.a.place in places and pair.b.place in places
+
+
+class _Group:
+    """`nested` are the bodies that stand inside or around its own, and so must not join it."""
+
+    def __init__(self, key: int) -> None:
+        self.founder = key
+        self.keys = {key}
+        self.nested: set[int] = set()
+        self.links: list[Link] = []
 
 
 def _trees(links: Sequence[Link], members: Members) -> Iterator[list[Link]]:
     """Kruskal's algorithm over links that come best first, with a veto on joining unlike groups."""
     from rapidfuzz.distance import Indel
 
-    bodies = {key: members[key][0].body for link in links for key in (link.a, link.b)}
-    groups = {key: _Group(body) for key, body in bodies.items()}
+    bodies = {key: members[key][0] for link in links for key in (link.a, link.b)}
+    groups = {key: _Group(key) for key in bodies}
+    nodes = {id(copy): key for key in bodies for copy in members[key]}
+    for outer, inner in nestings(copy for key in bodies for copy in members[key]):
+        groups[nodes[id(outer)]].nested.add(nodes[id(inner)])
+        groups[nodes[id(inner)]].nested.add(nodes[id(outer)])
     shapes = dict(zip(bodies, shape_strings(Streams(list(bodies.values()))), strict=True))
 
     @cache
@@ -95,7 +148,7 @@ def _trees(links: Sequence[Link], members: Members) -> Iterator[list[Link]]:
 
     def join(link: Link) -> None:
         small, large = sorted((groups[link.a], groups[link.b]), key=lambda group: len(group.keys))
-        if small.overlaps(large):
+        if not small.keys.isdisjoint(large.nested):
             return
         large.keys |= small.keys
         large.nested |= small.nested
@@ -126,20 +179,20 @@ def _family(tree: Sequence[Link], members: Members) -> Family:
     pairs += [
         pair_of(members[link.a][0], members[link.b][0], link.verdict) for link in tree if link.a != link.b
     ]
-    functions = sorted((function for key in keys for function in members[key]), key=lambda one: one.place)
-    lines = [function.lines for function in functions]
+    fragments = sorted((fragment for key in keys for fragment in members[key]), key=by_place)
+    lines = [fragment.lines for fragment in fragments]
     return Family(
-        id=xxh3_64_hexdigest(f"{confidence}{keys}".encode())[:12],
+        id=xxh3_64_hexdigest(f"{confidence}{sorted({one.key for one in fragments})}".encode())[:12],
         type=farthest_type(pairs),
         score=mean_score(pairs),
         confidence=confidence,
         removable_lines=sum(lines) - max(lines),
-        members=tuple(functions),
+        members=tuple(fragments),
         pairs=tuple(pairs),
     )
 
 
-def _copy_pairs(copies: Sequence[Function], same: Verdict) -> Iterator[Pair]:
+def _copy_pairs(copies: Sequence[Fragment], same: Verdict) -> Iterator[Pair]:
     """Joins each copy of one body to an identical one where there is one, and else to the first."""
     firsts = {copies[0].exact: copies[0]}
     for copy in copies[1:]:
@@ -148,20 +201,21 @@ def _copy_pairs(copies: Sequence[Function], same: Verdict) -> Iterator[Pair]:
 
 
 def _outermost(families: Sequence[Family]) -> Iterator[Family]:
-    """Drops the families that only repeat, for its inner functions, what another family says."""
-    holders: defaultdict[tuple[str, int], list[tuple[Family, Function]]] = defaultdict(list)
+    """Drops the families that only repeat, for its inner fragments, what another family says."""
+    homes: defaultdict[Place, list[Family]] = defaultdict(list)
     for family in families:
         for member in family.members:
-            for key in member.body.nested:
-                holders[member.path, key].append((family, member))
-    return (family for family in families if not _is_implied(family, holders))
+            homes[member.place].append(family)
+    holders: defaultdict[Place, list[Place]] = defaultdict(list)
+    for outer, inner in nestings(member for family in families for member in family.members):
+        holders[inner.place].append(outer.place)
 
+    def is_implied(family: Family) -> bool:
+        outer_places: defaultdict[str, set[Place]] = defaultdict(set)
+        for place in (place for member in family.members for place in holders.get(member.place, ())):
+            for outer in homes[place]:
+                if outer.confidence in (Confidence.LIKELY, family.confidence):
+                    outer_places[outer.id].add(place)
+        return any(len(places) == len(family.members) for places in outer_places.values())
 
-def _is_implied(family: Family, holders: Mapping[tuple[str, int], Sequence[tuple[Family, Function]]]) -> bool:
-    outer_places: defaultdict[str, set[object]] = defaultdict(set)
-    for member in family.members:
-        for outer_family, outer in holders.get((member.path, member.body.key), ()):
-            is_as_sure = outer_family.confidence in (Confidence.LIKELY, family.confidence)
-            if is_as_sure and outer.contains(member):
-                outer_places[outer_family.id].add(outer.place)
-    return any(len(places) == len(family.members) for places in outer_places.values())
+    return (family for family in families if not is_implied(family))

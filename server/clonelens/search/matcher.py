@@ -1,14 +1,15 @@
 """What the engine needs from a profile."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import Protocol
 
 import msgspec
 
 from clonelens.core.cache import Cache
-from clonelens.core.datatypes import Function, Link, Verdict
 from clonelens.core.files import models_folder
+from clonelens.core.fragments import Fragment
 from clonelens.core.progress import Observer
+from clonelens.core.results import Link, Verdict
 from clonelens.core.settings import Settings
 from clonelens.search.pairs import Members
 from clonelens.search.scores import Calibration
@@ -24,11 +25,9 @@ class Context(msgspec.Struct, frozen=True):
     settings: Settings
     calibration: Calibration
     members: Members
-    source: Callable[[Function], str]
     cache: Cache
     observer: Observer
     workspace: int
-    require_models: bool
 
     @property
     def min_score(self) -> float:
@@ -54,7 +53,6 @@ class Matcher(Protocol):
 
     spaces: Sequence[Space]
     encoders: tuple[str, ...]
-    notices: tuple[str, ...]
 
     def links(self, touching: Collection[int] | None, likely_only: bool = False) -> list[Link]:
         """The links that reach the minimum score, lower key first: all, or those of some bodies.
@@ -62,7 +60,7 @@ class Matcher(Protocol):
         With `likely_only` it may leave out the others, where that saves work.
         """
 
-    def judge(self, pairs: Sequence[tuple[Function, Function]]) -> list[Verdict]:
+    def judge(self, pairs: Sequence[tuple[Fragment, Fragment]]) -> list[Verdict]:
         """A verdict on each pair, however low. The functions need not be in the workspace."""
 
     def save(self) -> None:

@@ -15,9 +15,9 @@ _SLACK = 20_000
 class Memo:
     """One cache entry per workspace, since a row per pair would be slower to read than to compute."""
 
-    def __init__(self, cache: Cache, fingerprint: int, workspace: int) -> None:
-        self._cache, self._fingerprint, self._workspace = cache, fingerprint, workspace
-        self._rows = np.frombuffer(cache.get(fingerprint, [workspace]).get(workspace, b""), _ROW).copy()
+    def __init__(self, cache: Cache, version: int, workspace: int) -> None:
+        self._cache, self._version, self._workspace = cache, version, workspace
+        self._rows = np.frombuffer(cache.get(version, [workspace]).get(workspace, b""), _ROW).copy()
         self._ids = _ids(self._rows["a"], self._rows["b"])
         self._pruned_size = len(self._rows)
         self._is_saved = True
@@ -52,7 +52,7 @@ class Memo:
     def save(self, live: Collection[int]) -> None:
         if not self._is_saved:
             self.prune(live, always=True)
-            self._cache.put(self._fingerprint, {self._workspace: self._rows.tobytes()})
+            self._cache.put(self._version, {self._workspace: self._rows.tobytes()})
             self._is_saved = True
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from clonelens.core.datatypes import Body, CloneType, Confidence, Verdict
+from clonelens.core.fragments import Fragment
+from clonelens.core.results import CloneType, Confidence, Verdict
 from clonelens.search.alignment import Indices, Overlap, Shares
 from clonelens.search.signals import Signals, signals_of
 
@@ -44,8 +45,8 @@ class Calibration(Struct, frozen=True):
     """The contents of models/calibration.json.
 
     `likely`, `possible` and `weak` (the least that `find` shows) are scores. `likely_odds` and
-    `possible_odds` are the log-odds that get the first two. The transformer adds to the log-odds its weight
-    times how far its cosine is above the one expected, and at most `transformer_reach` either way.
+    `possible_odds` are the log-odds that get the first two. `transformer` names the encoder that ranks
+    weak matches.
     """
 
     likely: float
@@ -56,20 +57,17 @@ class Calibration(Struct, frozen=True):
     likely_min_tokens: int
     candidate_cosine: float
     transformer: str
-    transformer_reach: float
-    transformer_weight: float
-    transformer_expected: float
     network: Network
 
 
-def first_odds(
-    bodies: Sequence[Body],
+def odds_of(
+    bodies: Sequence[Fragment],
     first: Indices,
     second: Indices,
     cosines: NDArray[np.float32],
     calibration: Calibration,
 ) -> tuple[Scores, NDArray[np.uint8]]:
-    """The log-odds of each pair of bodies before any transformer, and the index of its type in TYPES.
+    """The log-odds of each pair of bodies, and the index of its type in TYPES.
 
     Little is at stake in a small function, so it needs more evidence. A larger one that differs only in its
     names and literals is always reported.
@@ -80,21 +78,6 @@ def first_odds(
     is_renamed = (signals.shapes.coverage == 1) & (sizes >= calibration.likely_min_tokens)
     odds[is_renamed] = odds[is_renamed].clip(min=calibration.possible_odds + 1)
     return odds, type_codes(signals.shapes)
-
-
-def is_undecided(odds: Scores, calibration: Calibration) -> NDArray[np.bool_]:
-    """Where the transformer could carry a pair across the `possible` threshold.
-
-    Around `likely` it adds nothing to the other signals, so it is not asked there.
-    """
-    return np.abs(odds - calibration.possible_odds) < calibration.transformer_reach
-
-
-def revised_odds(odds: Scores, cosines: NDArray[np.float32], calibration: Calibration) -> Scores:
-    reach = calibration.transformer_reach
-    shift = calibration.transformer_weight * (cosines - calibration.transformer_expected)
-    revised: Scores = odds + shift.clip(-reach, reach)
-    return revised
 
 
 def scores_of(odds: Scores, cosines: NDArray[np.float32], calibration: Calibration) -> Scores:

@@ -6,9 +6,10 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from clonelens.core.datatypes import Body, TokenKind
+from clonelens.core.fragments import Fragment
 from clonelens.core.hashing import is_one_of
-from clonelens.core.streams import Hashes, Streams, distinct_by_owner, grams
+from clonelens.core.streams import Streams, distinct_by_owner, grams
+from clonelens.core.tokens import Hashes, TokenKind
 from clonelens.search.alignment import Indices, Overlap, Shares, hashed_strings, shape_strings
 
 _CONTROL = """for foreach while until loop each if elif elsif elseif else unless guard switch match when
@@ -29,7 +30,7 @@ class Signals(Struct, frozen=True):
 
 
 def signals_of(
-    bodies: Sequence[Body], first: Indices, second: Indices, cosines: NDArray[np.float32]
+    bodies: Sequence[Fragment], first: Indices, second: Indices, cosines: NDArray[np.float32]
 ) -> Signals:
     """Whole bodies are aligned, however long they are."""
     streams = Streams(bodies)
@@ -57,7 +58,7 @@ def signals_of(
 def _views(streams: Streams) -> Iterator[tuple[str, tuple[Hashes, NDArray[np.uint32]]]]:
     tokens, owners, kinds = streams.tokens, streams.owners, streams.kinds
     masks = {
-        "outline": ~streams.is_variable & ~streams.is_punctuation,
+        "skeleton": ~streams.is_variable & ~streams.is_punctuation,
         "control": is_one_of(tokens, _CONTROL),
         "calls": (kinds == TokenKind.CALL) | (kinds == TokenKind.MEMBER),
         "literals": kinds >= TokenKind.NUMBER,

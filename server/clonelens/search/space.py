@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 
 from clonelens.core.cache import Cache, digest
-from clonelens.core.datatypes import Function
+from clonelens.core.fragments import Fragment
 from clonelens.core.progress import Observer
 from clonelens.search.neighbours import Keys, NeighbourIndex, Vectors
 from clonelens.search.pairs import Members
@@ -16,7 +16,7 @@ class Space:
     """Bodies that occur only in tests are not compared with each other."""
 
     def __init__(
-        self, embed: Callable[[Sequence[Function]], Vectors], count: int, floor: float, cross_language: bool
+        self, embed: Callable[[Sequence[Fragment]], Vectors], count: int, floor: float, cross_language: bool
     ) -> None:
         self.embed = embed
         self._count = count
@@ -31,16 +31,16 @@ class Space:
             index.remove(
                 [key for key in changed if key in index and index.is_passive(key) != passive.get(key)]
             )
-        arriving: defaultdict[str, list[Function]] = defaultdict(list)
+        arriving: defaultdict[str, list[Fragment]] = defaultdict(list)
         for key in passive:
             group = self.group(members[key][0])
             if key not in self._indexes.get(group, ()):
                 arriving[group].append(members[key][0])
-        for group, functions in arriving.items():
-            vectors = self.embed(functions)
+        for group, fragments in arriving.items():
+            vectors = self.embed(fragments)
             if group not in self._indexes:
                 self._indexes[group] = NeighbourIndex(vectors.shape[1], self._count, self._floor)
-            keys = [function.body.key for function in functions]
+            keys = [fragment.key for fragment in fragments]
             self._indexes[group].add(keys, vectors, [passive[key] for key in keys])
 
     def edges(self, touching: Collection[int] | None, observer: Observer) -> tuple[Keys, Keys]:
@@ -64,12 +64,12 @@ class Space:
         searched = {group: index for group, index in self._indexes.items() if index.has_news}
         cache.put(workspace, {self._key(group): index.snapshot() for group, index in searched.items()})
 
-    def nearest(self, function: Function, count: int) -> list[int]:
-        index = self._indexes.get(self.group(function))
-        return index.nearest(self.embed([function])[0], count) if index else []
+    def nearest(self, fragment: Fragment, count: int) -> list[int]:
+        index = self._indexes.get(self.group(fragment))
+        return index.nearest(self.embed([fragment])[0], count) if index else []
 
-    def group(self, function: Function) -> str:
-        return "" if self._cross_language else function.body.family
+    def group(self, fragment: Fragment) -> str:
+        return "" if self._cross_language else fragment.group
 
     def _key(self, group: str) -> int:
         return digest("neighbours", group, f"{self._count} {self._floor}")

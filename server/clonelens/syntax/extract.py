@@ -1,4 +1,4 @@
-"""Source text to functions. See `outline` for what a language's query must capture.
+"""Source text to tokens and functions. See `structure` for what a language's query must capture.
 
 A grammar can crash the process, so the engine calls this in a worker.
 """
@@ -8,16 +8,20 @@ import textwrap
 from functools import partial
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
-from clonelens.core.datatypes import ParsedFile
+from clonelens.core.fragments import ParsedFile, Region, SourceFile
+from clonelens.core.tokens import Tokens, packed
+from clonelens.syntax.bindings import Scopes, declared_names, mark_bindings
 from clonelens.syntax.functions import functions_of
 from clonelens.syntax.languages import LANGUAGES, Language
-from clonelens.syntax.outline import Definition, Outline, outline, parses
-from clonelens.syntax.repairs import erased, unfinished_code, without_conflicts
+from clonelens.syntax.lexing import Lexed, lex
+from clonelens.syntax.marks import Definition, Marks, Range, as_array
+from clonelens.syntax.repairs import erased, unfinished_code, with_plain_spaces, without_conflicts
 from clonelens.syntax.screening import MAX_NESTED_DEFINITIONS, TOO_DEEP, reason_to_skip
-from clonelens.syntax.spaces import with_plain_spaces, with_true_columns
-from clonelens.syntax.tokens import Range
+from clonelens.syntax.statements import marked_statements, punctuated_statements
+from clonelens.syntax.structure import Structure, parses, structure_of
+from clonelens.syntax.trivial import sketch
 
 _MOST_FUNCTIONS_GIVEN_UP = 3
 # Inside a class, `if (a) {...}` looks like a definition.
@@ -25,16 +29,16 @@ _STATEMENT = re.compile(rb"if|else|for|foreach|while|do|switch|try|catch|finally
 
 
 def extract(text: str, language_name: str) -> ParsedFile:
-    """The functions of a file's text, which has `\\n` line ends. Their `path` is left empty."""
+    """A file's text has `\\n` line ends. Its functions have neither `path` nor `file` yet."""
     written = text.encode(errors="replace")
     if reason := reason_to_skip(written):
         return ParsedFile(skipped=reason)
     language = LANGUAGES[language_name]
     source = without_conflicts(with_plain_spaces(written, language_name))
-    found = outline(source, language)
+    found = structure_of(source, language)
     if found.is_derailed:
         source, found = _past_unfinished_code(source, language, found)
-    return with_true_columns(_parsed(source, language, found), written, source)
+    return _parsed(written, source, language, found)
 
 
 def extract_snippet(text: str, language_name: str) -> ParsedFile:
@@ -43,24 +47,25 @@ def extract_snippet(text: str, language_name: str) -> ParsedFile:
     Lines count from the start of the snippet.
     """
     language = LANGUAGES[language_name]
-    source = with_plain_spaces(textwrap.dedent(text).encode(errors="replace"), language_name)
+    written = textwrap.dedent(text).encode(errors="replace")
+    source = with_plain_spaces(written, language_name)
     readings = []
     for wrapper in ("%s", *language.wrappers):
-        readings.append(_outline_wrapped(source, language, wrapper))
+        readings.append(_wrapped_structure(source, language, wrapper))
         if not readings[-1].has_errors and _count_functions(readings[-1]):
-            return _parsed(source, language, readings[-1])
+            return _parsed(written, source, language, readings[-1])
     best = max(readings, key=_covered_bytes)
     if _covered_bytes(best) < 0.75 * len(source.strip()):
         everything = Definition((0, len(source)), (0, 0), (0, len(source)))
         best = replace(max(reversed(readings), key=partial(_count_marks, source)), definitions=[everything])
-    return _parsed(source, language, best)
+    return _parsed(written, source, language, best)
 
 
-def _past_unfinished_code(source: bytes, language: Language, found: Outline) -> tuple[bytes, Outline]:
+def _past_unfinished_code(source: bytes, language: Language, found: Structure) -> tuple[bytes, Structure]:
     """Reads the file without its half-typed part, if that part disturbs any definition beyond itself."""
     if culprit := unfinished_code(source, found.marks, partial(parses, language=language)):
         repaired = erased(source, [culprit])
-        retried = outline(repaired, language)
+        retried = structure_of(repaired, language)
         changed = set(retried.definitions) ^ set(found.definitions)
         is_cheap = _count_functions(found) - _count_functions(retried) <= _MOST_FUNCTIONS_GIVEN_UP
         if is_cheap and any(each.whole[0] < culprit[0] or each.whole[1] > culprit[1] for each in changed):
@@ -68,22 +73,51 @@ def _past_unfinished_code(source: bytes, language: Language, found: Outline) -> 
     return source, found
 
 
-def _parsed(source: bytes, language: Language, found: Outline) -> ParsedFile:
+def _parsed(written: bytes, source: bytes, language: Language, found: Structure) -> ParsedFile:
+    """`source` is what was `written`, after repairs."""
     if _deepest_nesting(found.definitions) > MAX_NESTED_DEFINITIONS:
         return ParsedFile(skipped=TOO_DEEP)
-    functions = functions_of(source, language, found)
-    if not functions and found.broken > 0.5:
+    if found.broken > 0.5 and not _count_functions(found):
         return ParsedFile(skipped="syntax errors")
-    return ParsedFile(functions, lines=source.count(b"\n") + (not source.endswith(b"\n")))
+    lines = source.count(b"\n") + (not source.endswith(b"\n"))
+    if (lexed := lex(source, language, found.marks)) is None:
+        return ParsedFile(SourceFile(written or b"\n"), lines=lines)
+    sketched = sketch(lexed.values[lexed.compared], lexed.initials[lexed.compared], language)
+    tokens = _with_facts(lexed, language, found, sketched)
+    file = SourceFile(written, tokens, (Region(language.name, 0, len(tokens)),))
+    return ParsedFile(file, tuple(functions_of(source, language, found, lexed, sketched)), lines)
 
 
-def _outline_wrapped(source: bytes, language: Language, wrapper: str) -> Outline:
+def _with_facts(lexed: Lexed, language: Language, found: Structure, sketched: bytes) -> Tokens:
+    starts = as_array([(one.name[0], one.body[0] if one.body else -1) for one in found.definitions])
+    names, bodies = np.where(starts < 0, -1, lexed.starts.searchsorted(starts)).T
+    scopes = Scopes(lexed.ranges(as_array([one.whole for one in found.definitions])), names, bodies)
+    if language.has_preprocessor:
+        statements = punctuated_statements(lexed)
+        declared = declared_names(lexed, scopes, statements, sketched)
+    else:
+        statements, declared = marked_statements(lexed, found.marks.statement), names[:0]
+    mark_bindings(lexed, scopes, found.marks, declared, language)
+    return Tokens(
+        packed(lexed.values),
+        lexed.roles.tobytes(),
+        packed(np.column_stack((lexed.starts, lexed.ends))),
+        packed(lexed.words),
+        packed(lexed.word_offsets),
+        packed(statements),
+    )
+
+
+def _wrapped_structure(source: bytes, language: Language, wrapper: str) -> Structure:
     """Parses the snippet inside the wrapper, with offsets that count from the snippet's start."""
     before, _, after = wrapper.encode().partition(b"%s")
-    found = outline(before + source + after, language)
+    found = structure_of(before + source + after, language)
 
     def moved(span: Range) -> Range:
         return max(span[0] - len(before), 0), min(span[1] - len(before), len(source))
+
+    def is_inside(span: Range) -> bool:
+        return span[1] > len(before) and span[0] < len(before) + len(source)
 
     definitions = [
         Definition(
@@ -97,25 +131,20 @@ def _outline_wrapped(source: bytes, language: Language, wrapper: str) -> Outline
     ]
     if any(_STATEMENT.fullmatch(source, *each.name) for each in definitions):
         definitions = []
-    marks = found.marks
-    comments, strings, annotations, decorators = (
-        [moved(span) for span in spans]
-        for spans in (marks.comments, marks.strings, marks.annotations, found.decorators)
-    )
-    marks = replace(marks, comments=comments, strings=strings, annotations=annotations)
-    return replace(found, definitions=definitions, marks=marks, decorators=decorators)
+    marks = Marks(*([moved(span) for span in spans if is_inside(span)] for spans in astuple(found.marks)))
+    return replace(found, definitions=definitions, marks=marks)
 
 
-def _count_functions(found: Outline) -> int:
+def _count_functions(found: Structure) -> int:
     return sum(definition.body is not None for definition in found.definitions)
 
 
-def _count_marks(source: bytes, found: Outline) -> int:
+def _count_marks(source: bytes, found: Structure) -> int:
     """One mark over everything is PHP's reading of code without its opening tag."""
-    return sum(end - start < len(source.strip()) for start, end in found.marks.strings + found.marks.comments)
+    return sum(end - start < len(source.strip()) for start, end in found.marks.string + found.marks.comment)
 
 
-def _covered_bytes(found: Outline) -> int:
+def _covered_bytes(found: Structure) -> int:
     covered = reached = 0
     for start, end in (definition.whole for definition in found.definitions):
         covered += max(end - max(start, reached), 0)

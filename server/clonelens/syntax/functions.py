@@ -1,115 +1,111 @@
-"""Joins a file's outline and its tokens into functions."""
+"""Joins a region's structure and its tokens into functions."""
 
 import re
+from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
-from clonelens.core.datatypes import Body, Function
+from clonelens.core.fragments import Fragment
 from clonelens.core.hashing import is_one_of
+from clonelens.core.tokens import Offsets, Role
 from clonelens.syntax.headings import accepted_definitions, test_definitions
 from clonelens.syntax.languages import Language
-from clonelens.syntax.outline import Definition, Outline
-from clonelens.syntax.tokens import Marks, Offsets, Range, Tokens, as_array, tokenize
-from clonelens.syntax.trivial import sketch, trivial_reason
+from clonelens.syntax.lexing import Lexed, without_block_ends
+from clonelens.syntax.marks import Definition, Range, as_array
+from clonelens.syntax.structure import Structure
+from clonelens.syntax.trivial import trivial_reason
 
 _OWNER_NOISE = re.compile(r"<.*>|\[.*\]|&(?:'\w+)?\s*(?:mut\b)?|[*()\s]|::\s*$")
 # A macro that defines a function is told from its like by its first arguments: TEST(Parser, Empty).
 _MACRO_CALL = re.compile(rb"(?<=\w{4})\s*\(\s*(\w+(?:,\s*\w+(?=\s*[,)]))?|\"[^\"\n]*\")\s*[,)]")
 
 
-def functions_of(source: bytes, language: Language, found: Outline) -> tuple[Function, ...]:
+def functions_of(
+    source: bytes, language: Language, found: Structure, lexed: Lexed, sketch: bytes
+) -> list[Fragment]:
     """The functions among the definitions, in source order."""
     definitions = [definition for definition in found.definitions if definition.body]
     if not definitions:
-        return ()
-    tokens, all_values, all_starts = tokenize(source, language, found.marks)
-    if not len(tokens.values):
-        return ()
-    line_starts = np.concatenate(([0], np.flatnonzero(np.frombuffer(source, np.uint8) == ord("\n")) + 1))
+        return []
     wholes = as_array([definition.whole for definition in definitions])
-    bodies = _token_ranges(tokens.starts, tokens.ends, np.array([d.body for d in definitions]))
+    ranges = _with_decorators(lexed.ranges(wholes), lexed)
+    bodies = lexed.ranges(np.array([definition.body for definition in definitions]))
     if language.has_braces:
-        bodies = _without_delimiters(bodies, tokens)
-    if found.marks.block_ends:
-        wholes[:, 1] = _before_trailing_comments(wholes[:, 1], tokens, found.marks)
-    offsets = np.column_stack((wholes[:, 0], wholes[:, 1] - 1, [d.name[0] for d in definitions]))
-    lines = np.searchsorted(line_starts, offsets, side="right")
-    spans = np.column_stack((tokens.starts, tokens.ends)).astype("<u4")
-    sketched = sketch(tokens, language)
+        bodies = _without_delimiters(bodies, lexed)
+    if found.marks.indented:
+        wholes[:, 1] = _before_trailing_comments(wholes[:, 1], lexed, found.marks.string)
+    compared = _compared_ranges(bodies, lexed)
+    written = (lexed.roles & Role.LAYOUT == 0).nonzero()[0]
+    line_ends = (np.frombuffer(source, np.uint8) == ord("\n")).nonzero()[0]
+    compared_values, written_values = lexed.values[lexed.compared], lexed.values[written]
     names = _qualified_names(source, language, found.definitions)
     accepted = accepted_definitions(source, found)
     tests = test_definitions(source, language, found)
-    seed = xxh3_64_intdigest(language.family.encode())
-
+    columns = (
+        _code_lines(compared, line_ends.searchsorted(lexed.starts[lexed.compared])),
+        line_ends.searchsorted(wholes - (0, 1)) + 1,
+        wholes,
+        as_array([definition.name for definition in definitions]),
+        ranges,
+        bodies,
+    )
     functions = []
-    for definition, (first, last), (begin, end), (start_line, end_line, name_line), starts, count in zip(
+    for definition, (first, last), (begin, end), numbers in zip(
         definitions,
-        bodies.tolist(),
-        np.searchsorted(all_starts, wholes).tolist(),
-        lines.tolist(),
-        line_starts[lines - 1].tolist(),
-        _code_lines(bodies, tokens, line_starts).tolist(),
+        compared.tolist(),
+        written.searchsorted(ranges).tolist(),
+        np.column_stack(columns).tolist(),
         strict=True,
     ):
-        values = tokens.values[first:last].tobytes()
-        body = Body(
-            key=xxh3_64_intdigest(values, seed) >> 1,
-            family=language.family,
-            tokens=values,
-            words=tokens.words[tokens.word_offsets[first] : tokens.word_offsets[last]].tobytes(),
-            text=tokens.text[tokens.text_offsets[first] : tokens.text_offsets[last]],
-        )
-        column = len(_text(source, (starts[2], definition.name[0])))
-        function = Function(
-            path="",
-            name=names[definition.whole],
-            language=language.name,
-            start_line=start_line,
-            end_line=end_line,
-            name_line=name_line,
-            name_start=column,
-            name_end=column + len(_text(source, definition.name).partition("\n")[0]),
-            body_lines=count,
-            exact=xxh3_64_intdigest(all_values[begin:end].tobytes(), seed) >> 1,
-            body=body,
-            spans=(spans[first:last] - starts[0]).tobytes(),
-            trivial=trivial_reason(sketched[first:last]),
-            accepted=accepted.get(definition.whole),
-            is_test=definition.whole in tests,
-        )
-        functions.append(function)
-    return _with_nesting(functions, definitions)
+        key = key_of(compared_values[first:last].tobytes(), language)
+        exact = key_of(written_values[begin:end].tobytes(), language)
+        name, span = names[definition.whole], definition.whole
+        row: list[Any] = [name, language.name, language.group, key, exact, last - first, *numbers]
+        row += [trivial_reason(sketch[first:last]), accepted.get(span), span in tests]
+        functions.append(Fragment(*row))
+    return functions
 
 
-def _token_ranges(starts: Offsets, ends: Offsets, ranges: Offsets) -> Offsets:
-    """The tokens of each byte range, without the block ends that close it: those may be an outer block's."""
-    bounds = np.searchsorted(starts, ranges)
-    after_visible = np.maximum.accumulate(np.where(ends > starts, np.arange(1, len(starts) + 1), 0))
-    bounds[:, 1] = np.maximum(np.concatenate(([0], after_visible))[bounds[:, 1]], bounds[:, 0])
-    return bounds
+def key_of(values: bytes, language: Language) -> int:
+    return xxh3_64_intdigest(values, xxh3_64_intdigest(language.group.encode())) >> 1
 
 
-def _before_trailing_comments(ends: Offsets, tokens: Tokens, marks: Marks) -> Offsets:
+def _with_decorators(ranges: Offsets, lexed: Lexed) -> Offsets:
+    """Some grammars leave them outside of the function."""
+    is_plain = lexed.roles & Role.DECORATOR == 0
+    if not is_plain.all():
+        plain = np.concatenate(([-1], is_plain.nonzero()[0]))
+        ranges[:, 0] = plain[plain.searchsorted(ranges[:, 0]) - 1] + 1
+    return ranges
+
+
+def _compared_ranges(bodies: Offsets, lexed: Lexed) -> Offsets:
+    """As positions among the compared tokens. Shortens `bodies` where only block ends would be left last."""
+    ranges = lexed.compared.searchsorted(bodies)
+    trimmed = without_block_ends(ranges, (lexed.ends > lexed.starts)[lexed.compared])
+    is_shortened = trimmed[:, 1] < ranges[:, 1]
+    bodies[is_shortened, 1] = lexed.compared[trimmed[is_shortened, 1]]
+    return trimmed
+
+
+def _before_trailing_comments(ends: Offsets, lexed: Lexed, strings: list[Range]) -> Offsets:
     """An indented block takes in the comments after its last statement, which are no part of a function."""
-    unlisted = as_array(marks.strings + marks.annotations)[:, 1]
-    written = np.sort(np.concatenate((tokens.ends[tokens.ends > tokens.starts], unlisted)), kind="stable")
+    written = np.sort(np.concatenate((lexed.ends[lexed.ends > lexed.starts], as_array(strings)[:, 1])))
     return written[written.searchsorted(ends, side="right") - 1]
 
 
-def _without_delimiters(bodies: Offsets, tokens: Tokens) -> Offsets:
+def _without_delimiters(bodies: Offsets, lexed: Lexed) -> Offsets:
     """Drops the braces around each body, or the arrow before it."""
     first, last = bodies.T
-    opening = tokens.values[np.minimum(first, len(tokens.values) - 1)]
-    is_closed = is_one_of(opening, "{") & is_one_of(tokens.values[last - 1], "}") & (last - first >= 2)
+    opening = lexed.values.take(first, mode="clip")
+    is_closed = is_one_of(opening, "{") & is_one_of(lexed.values[last - 1], "}") & (last - first >= 2)
     return np.column_stack((first + (is_one_of(opening, "{ = =>") & (last > first)), last - is_closed))
 
 
-def _code_lines(bodies: Offsets, tokens: Tokens, line_starts: Offsets) -> Offsets:
+def _code_lines(bodies: Offsets, token_lines: Offsets) -> Offsets:
     """How many lines of each body hold a token."""
-    token_lines = np.searchsorted(line_starts, tokens.starts, side="right")
-    before = np.concatenate(([0], np.cumsum(np.diff(token_lines, prepend=0) > 0)))
+    before = np.concatenate(([0, 0], (token_lines[1:] > token_lines[:-1]).cumsum()))
     counts: Offsets = before[bodies[:, 1]] - before[np.minimum(bodies[:, 0] + 1, bodies[:, 1])] + 1
     return counts
 
@@ -140,17 +136,6 @@ def _qualified_names(source: bytes, language: Language, definitions: list[Defini
 
 def _plain_owner(text: str) -> str:
     return _OWNER_NOISE.sub("", " ".join(text.split())[:300]).replace("::", ".").strip(".") or text
-
-
-def _with_nesting(functions: list[Function], definitions: list[Definition]) -> tuple[Function, ...]:
-    for index, outer in enumerate(definitions):
-        end = index + 1
-        while end < len(definitions) and definitions[end].whole[0] < outer.whole[1]:
-            end += 1
-        if end > index + 1:
-            nested = tuple(inner.body.key for inner in functions[index + 1 : end])
-            functions[index] = replace(functions[index], body=replace(functions[index].body, nested=nested))
-    return tuple(functions)
 
 
 def _text(source: bytes, span: Range) -> str:

@@ -4,34 +4,34 @@ import re
 from bisect import bisect_left, bisect_right
 
 from clonelens.syntax.languages import Language
-from clonelens.syntax.outline import Outline
-from clonelens.syntax.tokens import Range, blanked
+from clonelens.syntax.marks import Range, blanked
+from clonelens.syntax.structure import Structure
 
 _IGNORE = re.compile(rb"clonelens:[ \t]*ignore(?![\w-])[ \t:-]*([^\n]*)")
 _VISIBLE = re.compile(rb"\S")
 
 
-def accepted_definitions(source: bytes, found: Outline) -> dict[Range, str]:
+def accepted_definitions(source: bytes, found: Structure) -> dict[Range, str]:
     """The reason, which may be empty, for each function's range that an ignore comment accepts."""
     if b"clonelens:" not in source:
         return {}
     functions = [definition.whole for definition in found.definitions if definition.body]
-    code = blanked(source, found.marks.comments + found.decorators)
+    code = blanked(source, found.marks.comment + found.marks.decorator)
     accepted = {}
-    for start, end in found.marks.comments:
+    for start, end in found.marks.comment:
         marker = _IGNORE.search(source, start, end)
         if marker and (function := _function_meant(source, code, functions, start)):
             accepted[function] = marker[1].rstrip(b"*/\"' \t").decode(errors="replace")
     return accepted
 
 
-def test_definitions(source: bytes, language: Language, found: Outline) -> set[Range]:
+def test_definitions(source: bytes, language: Language, found: Structure) -> set[Range]:
     """The ranges of the definitions that are marked as tests, and of all inside those."""
     marker = re.compile(language.test_marker)
     if not language.test_marker or not marker.search(source):
         return set()
-    quoted = found.marks.comments + found.marks.strings
-    code = blanked(source, quoted + found.decorators)
+    quoted = found.marks.comment + found.marks.string
+    code = blanked(source, quoted + found.marks.decorator)
     name_ends = sorted((definition.name[1], definition.whole) for definition in found.definitions)
     marked = set()
     for match in marker.finditer(blanked(source, quoted)):

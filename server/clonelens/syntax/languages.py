@@ -1,6 +1,7 @@
 """The table of languages. Each row has a query file of its name in `queries/`."""
 
 import os
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,17 +10,19 @@ from msgspec.structs import replace
 class Language(Struct, frozen=True, kw_only=True):
     """What extraction must know beyond the grammar and the query.
 
-    `grammar` is `module:function` of the tree-sitter wheel. Languages of one `family` are compared by
+    `grammar` is `module:function` of the tree-sitter wheel. Languages of one `group` are compared by
     default, and share their keywords. Built-in types are not keywords, so that `int` to `long` is a
     renaming. `optional` lists the tokens that formatters add or drop freely, and `member_access` those
     that a member's name follows. `wrappers` make a snippet parse, with `%s` in its place on the first
     line. `test_marker` is a pattern that the heading of a test, or of a scope of tests, matches.
-    `misread` is a pattern for valid code that the grammar gets wrong: the parser sees spaces in place of
-    its groups, or a semicolon for a group of that name.
+    `interpolation` is a pattern for the start of a string that holds code, and `placeholder` one for that
+    code. `calls_variables` is false where `name(...)` never calls a local. `misread` is a pattern for valid
+    code that the grammar gets wrong: the parser sees spaces in place of its groups, or a semicolon for a
+    group of that name.
     """
 
     name: str
-    family: str
+    group: str
     extensions: tuple[str, ...]
     grammar: str
     keywords: str
@@ -32,8 +35,14 @@ class Language(Struct, frozen=True, kw_only=True):
     wrappers: tuple[str, ...] = ()
     test_marker: bytes = b""
     misread: bytes = b""
+    interpolation: str = ""
+    placeholder: str = ""
+    calls_variables: bool = True
 
 
+QUERIES = Path(__file__).with_name("queries")
+
+_BRACED = r"\{[^{}]*\}"
 _IN_CLASS = "class Snippet { %s\n}"
 
 _C = """alignof break case catch class co_await co_return co_yield const const_cast constexpr continue default
@@ -74,7 +83,7 @@ _MISREAD_SWIFT = rb"(#(?:if|else|endif)[ \w!&|()<>=.,]*)\n|(__(?:owned|consuming
 
 _C_ROW = Language(
     name="c",
-    family="c",
+    group="c",
     extensions=(".c",),
     grammar="tree_sitter_c:language",
     keywords=_C,
@@ -84,12 +93,14 @@ _C_ROW = Language(
 )
 _JAVASCRIPT_ROW = Language(
     name="javascript",
-    family="javascript",
+    group="javascript",
     extensions=(".js", ".jsx", ".mjs", ".cjs"),
     grammar="tree_sitter_javascript:language",
     keywords=_JAVASCRIPT,
     optional=";",
     interchangeable_quotes=True,
+    interpolation="`",
+    placeholder=rf"(?<=\$){_BRACED}",
     wrappers=(_IN_CLASS,),
 )
 _ROWS = (
@@ -115,16 +126,18 @@ _ROWS = (
     ),
     Language(
         name="csharp",
-        family="csharp",
+        group="csharp",
         extensions=(".cs",),
         grammar="tree_sitter_c_sharp:language",
         keywords=_CSHARP,
+        interpolation=r"@?\$",
+        placeholder=_BRACED,
         wrappers=(_IN_CLASS,),
         test_marker=rb"\[(?:Test|TestCase|TestMethod|TestFixture|TestClass|Fact|Theory)\b",
     ),
     Language(
         name="go",
-        family="go",
+        group="go",
         extensions=(".go",),
         grammar="tree_sitter_go:language",
         keywords=_GO,
@@ -132,10 +145,11 @@ _ROWS = (
     ),
     Language(
         name="java",
-        family="java",
+        group="java",
         extensions=(".java",),
         grammar="tree_sitter_java:language",
         keywords=_JAVA,
+        calls_variables=False,
         optional="final",
         wrappers=(_IN_CLASS,),
         test_marker=rb"@(?:Parameterized)?Test\b",
@@ -150,10 +164,12 @@ _ROWS = (
     replace(_JAVASCRIPT_ROW, name="tsx", extensions=(".tsx",), grammar="tree_sitter_typescript:language_tsx"),
     Language(
         name="kotlin",
-        family="kotlin",
+        group="kotlin",
         extensions=(".kt", ".kts"),
         grammar="tree_sitter_kotlin:language",
         keywords=_KOTLIN,
+        interpolation='"',
+        placeholder=rf"(?<=\$)(?:{_BRACED}|\w+)",
         misread=_MISREAD_KOTLIN,
         optional=";",
         wrappers=(_IN_CLASS,),
@@ -161,30 +177,37 @@ _ROWS = (
     ),
     Language(
         name="php",
-        family="php",
+        group="php",
         extensions=(".php", ".phtml"),
         grammar="tree_sitter_php:language_php",
         keywords=_PHP,
+        interpolation='["<]',
+        placeholder=r"\$\w+",
         member_access="-> ::",
         interchangeable_quotes=True,
         wrappers=("<?php %s", f"<?php {_IN_CLASS}"),
     ),
     Language(
         name="python",
-        family="python",
+        group="python",
         extensions=(".py", ".pyw"),
         grammar="tree_sitter_python:language",
         keywords=_PYTHON,
+        interpolation="[rR]?[fFtT]",
+        placeholder=_BRACED,
         comment="#",
         interchangeable_quotes=True,
         has_braces=False,
     ),
     Language(
         name="ruby",
-        family="ruby",
+        group="ruby",
         extensions=(".rb", ".rake"),
         grammar="tree_sitter_ruby:language",
         keywords=_RUBY,
+        interpolation="[^']",
+        placeholder=f"#{_BRACED}",
+        calls_variables=False,
         comment="#",
         optional=";",
         interchangeable_quotes=True,
@@ -192,18 +215,22 @@ _ROWS = (
     ),
     Language(
         name="rust",
-        family="rust",
+        group="rust",
         extensions=(".rs",),
         grammar="tree_sitter_rust:language",
         keywords=_RUST,
+        interpolation='"',
+        placeholder=r"\{\w+(?=[:}])",
         test_marker=rb"#\[(?:(?:\w+::)*(?:rs)?(?:test|bench)|cfg\((?:all\()?test)\b",
     ),
     Language(
         name="swift",
-        family="swift",
+        group="swift",
         extensions=(".swift",),
         grammar="tree_sitter_swift:language",
         keywords=_SWIFT,
+        interpolation='"',
+        placeholder=r"\\\((?:[^()]|\([^()]*\))*\)",
         misread=_MISREAD_SWIFT,
         optional=";",
         wrappers=(_IN_CLASS,),
@@ -213,6 +240,10 @@ _ROWS = (
 
 LANGUAGES = {language.name: language for language in _ROWS}
 _BY_EXTENSION = {extension: language.name for language in _ROWS for extension in language.extensions}
+
+
+def query_files() -> list[Path]:
+    return sorted(QUERIES.glob("*.scm"))
 
 
 def language_of(path: str) -> str | None:

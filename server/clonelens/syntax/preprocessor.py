@@ -2,7 +2,7 @@
 
 import re
 
-from clonelens.syntax.tokens import Marks, Range, blanked
+from clonelens.syntax.marks import Marks, Range, blanked
 
 _DEEPEST_CONDITIONAL = 63
 _COMMENT = rb"/\*[^*]*+(?:\*(?!/)[^*]*+)*+(?:\*/)?|//(?:[^\n\\]++|\\.)*+"

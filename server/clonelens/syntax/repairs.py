@@ -1,11 +1,11 @@
-"""Blanks the parts of a file that is being worked on, so that the rest parses. Offsets stay as they were."""
+"""Mends a file that is being worked on or was pasted, so that it parses. Offsets stay as they were."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
-from clonelens.syntax.tokens import Marks, Range, blanked
+from clonelens.syntax.marks import Marks, Range, blanked
 
 _CONFLICT_MARKER = re.compile(rb"^(?:([<|>])\1{6}(?: .*)?|={7})$", re.M)
 _KEEP_LINES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
@@ -15,6 +15,9 @@ _OUTDENTED = re.compile(
 )
 _CONTINUES = re.compile(rb"[)\]}{]|(?:end|else|elif|elsif|except|finally|rescue|ensure|when|where)\b")
 _DECORATOR = re.compile(rb"@[\w.]+(?:\(.*\)|\()?\s*$|#?\[.*]\s*$|template\b")
+_NO_BREAK = "\N{NO-BREAK SPACE}".encode()
+_QUOTED_OR_SPACE = rb""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|\xc2\xa0"""
+_INDENT = rb"(?m)^(?:[ \t]|\xc2\xa0)++"
 _MOST_TRIES = 40
 _MOST_BYTES_TRIED = 8 << 20
 
@@ -27,6 +30,15 @@ class _Block(Struct):
     end: int
     open_braces: int = 0
     children: list["_Block"] = []
+
+
+def with_plain_spaces(source: bytes, language: str) -> bytes:
+    """Reads the no-break spaces of code from a web page as layout, except between quotes."""
+    if _NO_BREAK not in source:
+        return source
+    if language == "python":  # Elsewhere the width of an indent means nothing.
+        source = re.sub(_INDENT, _as_wide, source)
+    return re.sub(_QUOTED_OR_SPACE, lambda found: b"  " if found[0] == _NO_BREAK else found[0], source)
 
 
 def without_conflicts(source: bytes) -> bytes:
@@ -53,7 +65,7 @@ def unfinished_code(source: bytes, marks: Marks, parses: Callable[[bytes], bool]
     intact. The block is found by halving, one level after another.
     """
     culprit = None
-    suspects = _indented_blocks(erased(bytes(blanked(source, marks.strings, b"_")), marks.comments))
+    suspects = _indented_blocks(erased(bytes(blanked(source, marks.string, b"_")), marks.comment))
     for _ in range(min(_MOST_TRIES, _MOST_BYTES_TRIED // len(source))):
         if not suspects:
             break
@@ -74,6 +86,11 @@ def erased(source: bytes, ranges: Iterable[Range]) -> bytes:
     for start, end in ranges:
         result[start:end] = source[start:end].translate(_KEEP_LINES)
     return bytes(result)
+
+
+def _as_wide(indent: re.Match[bytes]) -> bytes:
+    """The grammar counts an indent's width from its last carriage return."""
+    return b"\r" * indent[0].count(_NO_BREAK) + indent[0].replace(_NO_BREAK, b" ")
 
 
 def _indented_blocks(code: bytes) -> list[_Block]:

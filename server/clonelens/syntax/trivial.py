@@ -11,10 +11,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from clonelens.core.datatypes import KIND_MASK, TokenKind
-from clonelens.core.hashing import hashes_of, is_one_of
+from clonelens.core.hashing import hash_runs, hashes_of, is_one_of
+from clonelens.core.tokens import KIND_MASK, Hashes, TokenKind
 from clonelens.syntax.languages import Language
-from clonelens.syntax.tokens import Tokens
+from clonelens.syntax.lexing import Bytes
 
 _BY_KIND = np.frombuffer(b"%knnc00", np.uint8)
 _KEYWORDS = {
@@ -62,19 +62,21 @@ _SMALLEST_TABLE = 16
 _LOGIC_BESIDE_A_TABLE = 25
 
 
-def sketch(tokens: Tokens, language: Language) -> bytes:
-    kinds = tokens.values & KIND_MASK
+def sketch(values: Hashes, initials: Bytes, language: Language) -> bytes:
+    """Of compared tokens, given the first byte of each."""
+    kinds = values & KIND_MASK
     letters = _BY_KIND[kinds]
-    symbols = np.flatnonzero(kinds == TokenKind.SYMBOL)
-    is_single = tokens.text_offsets[symbols + 1] - tokens.text_offsets[symbols] == 2
-    single, longer = symbols[is_single], symbols[~is_single]
-    letters[single] = np.frombuffer(tokens.text, np.uint8)[tokens.text_offsets[single]]
-    letters[longer[is_one_of(tokens.values[longer], "=> ->")]] = ord("~")
-    letters[longer[is_one_of(tokens.values[longer], language.member_access)]] = ord(".")
-    keywords = np.flatnonzero(kinds == TokenKind.KEYWORD)
-    values, keyword_letters = _keyword_letters()
-    at = values.searchsorted(tokens.values[keywords]) % len(values)
-    letters[keywords] = np.where(values[at] == tokens.values[keywords], keyword_letters[at], ord("k"))
+    symbols = (kinds == TokenKind.SYMBOL.value).nonzero()[0]
+    spelled = initials[symbols]
+    is_single = _single_symbols()[spelled] == values[symbols]
+    letters[symbols[is_single]] = spelled[is_single]
+    longer = symbols[~is_single]
+    letters[longer[is_one_of(values[longer], "=> ->")]] = ord("~")
+    letters[longer[is_one_of(values[longer], language.member_access)]] = ord(".")
+    keywords = (kinds == TokenKind.KEYWORD.value).nonzero()[0]
+    known, keyword_letters = _keyword_letters()
+    at = known.searchsorted(values[keywords]) % len(known)
+    letters[keywords] = np.where(known[at] == values[keywords], keyword_letters[at], ord("k"))
     return bytes(letters)
 
 
@@ -101,6 +103,12 @@ def _is_table(body: bytes) -> bool:
         return False
     rest = _TABLE_ROWS.sub(b"", body)
     return len(rest) < min(_LOGIC_BESIDE_A_TABLE, len(body) // 2) or len(rest) * 8 < len(body)
+
+
+@cache
+def _single_symbols() -> Hashes:
+    """The value of the token that is just that byte."""
+    return hash_runs(np.arange(256, dtype=np.uint8), np.arange(256), np.ones(256, np.intp))
 
 
 @cache

@@ -4,8 +4,8 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 
-from clonelens.core.datatypes import Omission
 from clonelens.core.files import is_inside, shown_path
+from clonelens.core.results import Omission
 from clonelens.core.settings import Configuration
 from clonelens.workspace import conventions
 from clonelens.workspace.ignore import IgnoreRules

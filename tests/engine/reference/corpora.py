@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from clonelens.core.files import shown_path
 from clonelens.core.progress import SILENT
 from clonelens.engine.engine import Engine
-from clonelens.engine.reference.against import Reference
 from clonelens.engine.reference.building import build_index, update_index
 from clonelens.engine.reference.runner import open_runner
 from clonelens.engine.reference.store import shards
@@ -64,7 +63,7 @@ def update(index, *folders, observer=SILENT, **options):
 def against(workspace, location, scheduler=None, **flags):
     with Engine([workspace], {"profile": "fast", "workers": 1} | flags) as engine:
         engine.load()
-        with Reference(engine, location, scheduler) as reference:
+        with engine.open_reference(location, scheduler) as reference:
             yield engine, reference
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from clonelens.core.errors import CloneLensError
 from clonelens.core.progress import SILENT, Observer
-from clonelens.engine.parsing import worker as pool
+from clonelens.engine.parsing import supervisor as pool
 from clonelens.engine.reference import building, libraries, tasks
 from clonelens.engine.reference.store import manifest, shards, writing
 from tests.engine.reference.corpora import (
@@ -33,7 +33,7 @@ _DYING_BUILD = """
 import os, signal, sys
 from clonelens.core import files
 from clonelens.cli.main import main
-from clonelens.engine.parsing import worker as pool
+from clonelens.engine.parsing import supervisor as pool
 from clonelens.engine.reference import building, libraries
 
 libraries.PACK_BYTES, building.GRAPH_BODIES = 8000, 60
@@ -189,8 +189,8 @@ def test_damage_is_an_error_that_an_update_repairs(corpus, kind):
 
 def test_a_file_that_ran_out_of_memory_is_tried_again(corpus, monkeypatch):
     with monkeypatch.context() as short:
-        parse = pool.Worker.parse
-        short.setattr(pool.Worker, "parse", lambda *given: [pool.Failure.NO_MEMORY, *parse(*given)[1:]])
+        parse = pool.Supervisor.parse
+        short.setattr(pool.Supervisor, "parse", lambda *given: [pool.Failure.NO_MEMORY, *parse(*given)[1:]])
         assert build("index", "library").skipped
     assert not update("index").skipped
     assert names() == ["work_149", "work_3", "work_77"]
@@ -209,14 +209,16 @@ def test_lost_sources_are_never_dropped_in_silence(corpus):
 @pytest.mark.parametrize("part", ["syntax", "encoder"])
 def test_another_release_rebuilds_from_the_stored_sources(corpus, monkeypatch, part):
     build("whole", "library")
-    current = tasks.fingerprints()
+    expected = names("whole")
+    current = tasks.versions()
     with monkeypatch.context() as earlier:
-        old = manifest.Fingerprints(**{"syntax": current.syntax, "encoder": current.encoder, part: "old"})
-        earlier.setattr(tasks, "fingerprints", lambda: old)
+        old = manifest.Versions(**{"syntax": current.syntax, "encoder": current.encoder, part: "old"})
+        earlier.setattr(tasks, "versions", lambda: old)
         build("index", "library")
     shutil.rmtree("library")
-    with pytest.raises(CloneLensError, match=r"another release.*index update --stored index"):
-        names()
+    stored = contents(corpus / "index")
+    assert names() == expected != []
+    assert contents(corpus / "index") == stored
     notices = Notices()
     update("index", observer=notices)
     assert contents(corpus / "index") == contents(corpus / "whole")
@@ -233,10 +235,12 @@ def test_an_index_of_format_1_opens(project):
     """The sample is frozen: never make it again."""
     shutil.copytree(Path(__file__).with_name("format-1.index"), "index")
     write(project / "app", {"a.py": SETTLE_RENAMED + SHORTEST_PATH})
-    assert update("index", reads_folders=False).libraries == ("billing", "graphs@2.0")
-    with against("app", "index") as (_, reference):
-        texts = {reference.library(pair.b): reference.text(pair.b) for pair in reference.pairs()}
-    assert texts == {"billing": SETTLE, "graphs@2.0": SHORTEST_PATH}
+    for _ in ("as it is", "updated"):
+        with against("app", "index") as (_, reference):
+            texts = {pair.b.library: reference.text(pair.b) for pair in reference.pairs()}
+            assert all(pair.b.path.startswith(str(project / "index")) for pair in reference.pairs())
+        assert texts == {"billing": SETTLE, "graphs@2.0": SHORTEST_PATH}
+        assert update("index", reads_folders=False).libraries == ("billing", "graphs@2.0")
 
 
 def test_an_index_of_a_newer_format_is_neither_read_nor_replaced(corpus):

@@ -11,7 +11,7 @@ import pytest
 from clonelens.core.errors import CloneLensError
 from clonelens.core.progress import Observer
 from clonelens.engine.reference import building, libraries, runner, tasks
-from clonelens.engine.reference.store.manifest import Fingerprints
+from clonelens.engine.reference.store.manifest import Versions
 from tests.engine.reference.corpora import against, build, contents, edited, modules, shard_files
 from tests.support import clonelens, write
 
@@ -90,8 +90,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_result_of_one_machine(project, 
             assert reference.pairs() == expected and len(expected) == 120
 
         for site, message in (
-            (tasks.Site(str(project / "index"), Fingerprints("other", "other")), "another release"),
-            (tasks.Site(str(project / "unshared"), tasks.fingerprints()), "cannot see"),
+            (tasks.Workplace(str(project / "index"), Versions("other", "other")), "another release"),
+            (tasks.Workplace(str(project / "unshared"), tasks.versions()), "cannot see"),
         ):
             with runner.open_runner(address, None) as remote, pytest.raises(CloneLensError, match=message):
                 list(remote.run([partial(tasks.verify, site, [])], lambda: None))

@@ -32,8 +32,8 @@ def search(index):
 
         def run():
             functions = [member for family in reference.scan().families for member in family.members]
-            functions += [pair.b for _, pairs in reference.twins(engine.catalog.entries) for pair in pairs]
-            return [(function.place, reference.source(function)) for function in functions]
+            functions += [pair.b for _, pairs in reference.twins(engine.paths) for pair in pairs]
+            return [(function.place, function.source, reference.text(function)) for function in functions]
 
         yield run
 

@@ -10,14 +10,16 @@ from pathlib import Path
 from queue import LifoQueue
 
 import msgspec
+from msgspec.structs import replace
 
 from clonelens.core.cache import Cache, digest
-from clonelens.core.datatypes import ParsedFile
 from clonelens.core.errors import CloneLensError
+from clonelens.core.fragments import ParsedFile, attach
+from clonelens.core.machine import usable_cores
 from clonelens.core.versions import code_version
 from clonelens.engine.parsing.process import Source
-from clonelens.engine.parsing.worker import Answer, Failure, Worker, limits
-from clonelens.syntax.languages import LANGUAGES
+from clonelens.engine.parsing.supervisor import Answer, Failure, Supervisor, limits
+from clonelens.syntax.languages import LANGUAGES, query_files
 
 _BATCH_BYTES = 200_000
 _MAX_WORKERS = 8
@@ -25,7 +27,7 @@ _MOST_WORKERS_ON_REQUEST = 256
 _DECODER = msgspec.msgpack.Decoder(ParsedFile)
 
 
-class Job(msgspec.Struct, frozen=True):
+class Request(msgspec.Struct, frozen=True):
     """`key` stands for the source's bytes and language. Unsaved text is not worth `keeping`."""
 
     name: str
@@ -34,8 +36,10 @@ class Job(msgspec.Struct, frozen=True):
     keeping: bool = True
 
 
-def job(name: str, source: Source, keeping: bool = True) -> Job:
-    return Job(name, digest(source.language, "snippet" * source.is_snippet, source.content), source, keeping)
+def request(name: str, source: Source, keeping: bool = True) -> Request:
+    return Request(
+        name, digest(source.language, "snippet" * source.is_snippet, source.content), source, keeping
+    )
 
 
 class Parser:
@@ -44,20 +48,24 @@ class Parser:
     def __init__(self, cache: Cache, workers: int | None = None) -> None:
         self._cache = cache
         count = min(workers, _MOST_WORKERS_ON_REQUEST) if workers else min(usable_cores(), _MAX_WORKERS)
-        self._workers = [Worker() for _ in range(count)]
-        self._idle: LifoQueue[Worker] = LifoQueue()
+        self._workers = [Supervisor() for _ in range(count)]
+        self._idle: LifoQueue[Supervisor] = LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
         self._threads = ThreadPoolExecutor(len(self._workers), "parser")
 
-    def parse(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, ParsedFile]]:
+    def parse(self, requests: Iterable[Request]) -> Iterator[tuple[Request, ParsedFile]]:
         """Results come in any order. Only a few batches of `jobs` are read ahead."""
-        running: dict[Future[list[Answer]], list[Job]] = {}
+        running: dict[Future[list[Answer]], list[Request]] = {}
         try:
-            for batch in _batches(jobs):
+            for batch in _batches(requests):
                 cached = self._known(batch)
-                yield from ((job, _DECODER.decode(cached[job.key])) for job in batch if job.key in cached)
-                if missing := [job for job in batch if job.key not in cached]:
+                yield from (
+                    (request, _placed(request, cached[request.key]))
+                    for request in batch
+                    if request.key in cached
+                )
+                if missing := [request for request in batch if request.key not in cached]:
                     running[self._threads.submit(self._run, missing)] = missing
                 if len(running) > 3 * len(self._workers):
                     yield from self._collect(running)
@@ -69,46 +77,52 @@ class Parser:
 
     def warm_up(self) -> None:
         """Starts a worker now, so that the first edit does not wait for one."""
-        self._threads.submit(self._run, [job("", Source(b"def f(): pass", "python"))])
+        self._threads.submit(self._run, [request("", Source(b"def f(): pass", "python"))])
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
         for worker in self._workers:
             worker.close()
 
-    def _run(self, jobs: Sequence[Job]) -> list[Answer]:
+    def _run(self, requests: Sequence[Request]) -> list[Answer]:
         worker = self._idle.get()
         try:
-            return worker.parse([job.source for job in jobs])
+            return worker.parse([request.source for request in requests])
         finally:
             self._idle.put(worker)
 
-    def _known(self, jobs: Sequence[Job]) -> dict[int, bytes]:
-        known = self._cache.get(syntax_fingerprint(), (job.key for job in jobs))
-        if missing := [job.key for job in jobs if job.key not in known]:
-            known |= self._cache.get(_failures_space(), missing)
+    def _known(self, requests: Sequence[Request]) -> dict[int, bytes]:
+        known = self._cache.get(syntax_version(), (request.key for request in requests))
+        if missing := [request.key for request in requests if request.key not in known]:
+            known |= self._cache.get(_failures_section(), missing)
         return known
 
-    def _collect(self, running: dict[Future[list[Answer]], list[Job]]) -> Iterator[tuple[Job, ParsedFile]]:
+    def _collect(
+        self, running: dict[Future[list[Answer]], list[Request]]
+    ) -> Iterator[tuple[Request, ParsedFile]]:
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             answers = list(zip(running.pop(future), future.result(), strict=True))
-            parsed = {job.key: one for job, one in answers if isinstance(one, bytes) and job.keeping}
-            self._cache.put(syntax_fingerprint(), parsed)
-            for job, answer in answers:
-                yield job, _DECODER.decode(answer) if isinstance(answer, bytes) else self._failed(job, answer)
+            parsed = {
+                request.key: one for request, one in answers if isinstance(one, bytes) and request.keeping
+            }
+            self._cache.put(syntax_version(), parsed)
+            for request, answer in answers:
+                yield (
+                    request,
+                    _placed(request, answer) if isinstance(answer, bytes) else self._failed(request, answer),
+                )
 
-    def _failed(self, job: Job, failure: Failure) -> ParsedFile:
+    def _failed(self, request: Request, failure: Failure) -> ParsedFile:
         skipped = ParsedFile(skipped=failure.value)
         if failure is not Failure.NO_MEMORY:  # That says more about the machine than about the file.
-            self._cache.put(_failures_space(), {job.key: msgspec.msgpack.encode(skipped)})
+            self._cache.put(_failures_section(), {request.key: msgspec.msgpack.encode(skipped)})
         return skipped
 
 
 @cache
-def syntax_fingerprint() -> int:
+def syntax_version() -> int:
     """Changes with the extraction code, its queries, or an installed grammar."""
-    queries = sorted((Path(__file__).parents[2] / "syntax" / "queries").glob("*.scm"))
-    parts = [str(code_version("engine.parsing.process")).encode(), *map(Path.read_bytes, queries)]
+    parts = [str(code_version("engine.parsing.process")).encode(), *map(Path.read_bytes, query_files())]
     for module in sorted(
         {"tree_sitter", *(language.grammar.split(":")[0] for language in LANGUAGES.values())}
     ):
@@ -120,19 +134,22 @@ def syntax_fingerprint() -> int:
     return digest(*parts)
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _placed(done: Request, answer: bytes) -> ParsedFile:
+    parsed = _DECODER.decode(answer)
+    if not parsed.skipped and not parsed.file.text:
+        parsed = replace(parsed, file=replace(parsed.file, text=done.source.content))
+    return attach(parsed, done.name)
 
 
-def _failures_space() -> int:
+def _failures_section() -> int:
     """A file that failed is spared for the day, under the same limits. Then it gets another chance."""
-    return digest(str(syntax_fingerprint()), limits(), time.strftime("%Y-%m-%d"))
+    return digest(str(syntax_version()), limits(), time.strftime("%Y-%m-%d"))
 
 
-def _batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:
-    batch: list[Job] = []
+def _batches(requests: Iterable[Request]) -> Iterator[list[Request]]:
+    batch: list[Request] = []
     size = 0
-    for one in jobs:
+    for one in requests:
         batch.append(one)
         size += len(one.source.content) + 200
         if size >= _BATCH_BYTES:

@@ -13,6 +13,7 @@ from threading import Thread
 from typing import IO
 
 import msgspec
+from msgspec.structs import replace
 
 # Exit codes. Where there are no signals, the first is what `faulthandler` gives.
 if sys.platform == "win32":
@@ -86,7 +87,10 @@ def _answer(source: Source) -> bytes:
     from clonelens.syntax.extract import extract, extract_snippet
 
     read = extract_snippet if source.is_snippet else extract
-    return msgspec.msgpack.encode(read(decode(source.content), source.language))
+    parsed = read(decode(source.content), source.language)
+    if parsed.file.text == source.content:  # The asker has it, and the cache need not.
+        parsed = replace(parsed, file=replace(parsed.file, text=b""))
+    return msgspec.msgpack.encode(parsed)
 
 
 def _end_after(seconds: float) -> None:

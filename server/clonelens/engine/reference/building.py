@@ -14,11 +14,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from clonelens.core.datatypes import Omission
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import shown_path
 from clonelens.core.progress import Observer
-from clonelens.engine.parsing.worker import Failure
+from clonelens.core.results import Omission
+from clonelens.engine.parsing.supervisor import Failure
 from clonelens.engine.reference import tasks
 from clonelens.engine.reference.libraries import Listing, cut, list_files, packs_of, with_folders
 from clonelens.engine.reference.runner import Runner
@@ -109,7 +109,7 @@ def _listings(
 class _Build:
     def __init__(self, index: str, runner: Runner, observer: Observer) -> None:
         self._index = index
-        self._site = tasks.Site(index, tasks.fingerprints())
+        self._workplace = tasks.Workplace(index, tasks.versions())
         self._runner = runner
         self._observer = observer
         self._made = 0
@@ -119,7 +119,7 @@ class _Build:
     ) -> Outcome:
         libraries = self._make_packs(libraries, listings)
         censuses = {
-            pack: functions.read_census(self._index, self._site.functions_of(pack.name))
+            pack: functions.read_census(self._index, self._workplace.functions_of(pack.name))
             for library in libraries
             for pack in library.packs
         }
@@ -129,11 +129,11 @@ class _Build:
             )
         derived = self._make_graphs(censuses, self._old_graphs(old))
         names = {graph.name for graph in derived}
-        names |= {name for pack in censuses for name in (pack.name, self._site.functions_of(pack.name))}
+        names |= {name for pack in censuses for name in (pack.name, self._workplace.functions_of(pack.name))}
         # This also fails if a cluster wrote to a folder of the same name on another machine.
         size = sum(shards.shard_state(self._index, name)[1] for name in names)
         manifest = Manifest(
-            tuple(libraries), self._site.fingerprints, msgspec.Raw(msgspec.json.encode(derived))
+            tuple(libraries), self._workplace.versions, msgspec.Raw(msgspec.json.encode(derived))
         )
         if manifest != old:
             write_manifest(self._index, manifest)
@@ -192,32 +192,34 @@ class _Build:
                     f"are not read from {library.folder!r}; restore that folder, or build the index again"
                 )
             self._made += 2
-            yield partial(tasks.derive_pack, self._site, pack.name, files)
+            yield partial(tasks.derive_pack, self._workplace, pack.name, files)
         elif not self._is_parsed(pack):
             self._made += 1
-            yield partial(tasks.derive_pack, self._site, pack.name, None)
+            yield partial(tasks.derive_pack, self._workplace, pack.name, None)
 
     def _is_parsed(self, pack: Pack) -> bool:
         """A file that ran out of time or memory gets another chance."""
         try:
-            census = functions.read_census(self._index, self._site.functions_of(pack.name))
+            census = functions.read_census(self._index, self._workplace.functions_of(pack.name))
         except shards.DamagedIndexError:
             return False
         return {Failure.OVERDUE, Failure.NO_MEMORY}.isdisjoint(census.skipped.values())
 
     def _make_graphs(self, censuses: Mapping[Pack, functions.Census], old: Sequence[Graph]) -> list[Graph]:
-        by_family: defaultdict[str, list[tuple[Pack, int]]] = defaultdict(list)
+        by_group: defaultdict[str, list[tuple[Pack, int]]] = defaultdict(list)
         for pack, census in censuses.items():
-            for family, count in census.bodies.items():
-                by_family[family].append((pack, count))
+            for group, count in census.bodies.items():
+                by_group[group].append((pack, count))
         sizes = {}
-        for family, members in sorted(by_family.items()):
+        for group, members in sorted(by_group.items()):
             for run in cut(members, lambda member: (member[0].last, member[1]), GRAPH_BODIES):
                 names = tuple(pack.name for pack, _ in run)
                 # A graph points into these shards, and another zlib or a second try lays them out otherwise.
-                made_from = [shards.checksum_of(self._index, self._site.functions_of(one)) for one in names]
-                name = shards.shard_name("graph", self._site.fingerprints, family, made_from)
-                sizes[Graph(name, family, names)] = sum(count for _, count in run)
+                made_from = [
+                    shards.checksum_of(self._index, self._workplace.functions_of(one)) for one in names
+                ]
+                name = shards.shard_name("graph", self._workplace.versions, group, made_from)
+                sizes[Graph(name, group, names)] = sum(count for _, count in run)
         missing = sorted(filter(self._is_missing, sizes), key=lambda graph: -sizes[graph])
         self._made += len(missing)
         done = 0
@@ -225,7 +227,9 @@ class _Build:
         def pulse() -> None:
             self._observer.progress("Indexing the reference", done, len(missing))
 
-        work = (partial(tasks.derive_graph, self._site, graph, _closest(graph, old)) for graph in missing)
+        work = (
+            partial(tasks.derive_graph, self._workplace, graph, _closest(graph, old)) for graph in missing
+        )
         for _ in self._runner.run(work, pulse):
             done += 1
         return list(sizes)
@@ -239,7 +243,7 @@ class _Build:
 
     def _old_graphs(self, old: Manifest | None) -> Sequence[Graph]:
         with suppress(shards.DamagedIndexError):
-            if old and old.fingerprints == self._site.fingerprints:
+            if old and old.versions == self._workplace.versions:
                 return graphs_of(self._index, old)
         return ()
 
@@ -256,6 +260,6 @@ def _contents(library: Library, listing: Listing | None) -> Iterator[tuple[Pack,
 
 def _closest(graph: Graph, old: Sequence[Graph]) -> str | None:
     shared = {
-        other.name: len(set(graph.packs) & set(other.packs)) for other in old if other.family == graph.family
+        other.name: len(set(graph.packs) & set(other.packs)) for other in old if other.group == graph.group
     }
     return max(shared, key=shared.__getitem__, default=None)

@@ -1,4 +1,4 @@
-"""A reference folder is searched through an index of it in the cache, so a second run redoes only changes."""
+"""Indexes in the cache: of a reference folder, and of an index that another release built."""
 
 import os
 import shutil
@@ -8,14 +8,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from clonelens.core.datatypes import Omission
-from clonelens.core.files import cache_folder
+from clonelens.core.files import cache_folder, replacing, shown_path
 from clonelens.core.progress import Observer
-from clonelens.engine.reference.building import build_index
+from clonelens.core.results import Omission
+from clonelens.engine.reference.building import build_index, update_index
 from clonelens.engine.reference.runner import Runner
-from clonelens.engine.reference.store.manifest import encode_location, looks_like_index
-from clonelens.engine.reference.store.shards import shard_name
-from clonelens.engine.reference.tasks import fingerprints
+from clonelens.engine.reference.store.manifest import (
+    Manifest,
+    encode_location,
+    looks_like_index,
+    write_manifest,
+)
+from clonelens.engine.reference.store.shards import FOLDER, is_whole, map_shard, shard_name
+from clonelens.engine.reference.store.writing import sole_writer
+from clonelens.engine.reference.tasks import versions
 
 KEPT_SECONDS = 14 * 24 * 3600
 
@@ -23,8 +29,35 @@ KEPT_SECONDS = 14 * 24 * 3600
 @contextmanager
 def cached_index(folder: str, runner: Runner, observer: Observer) -> Iterator[tuple[str, Sequence[Omission]]]:
     """The up-to-date index of a folder, and the files that could not be used."""
+    with _place_for(folder) as index:
+        yield index, build_index(index, [folder], runner, observer).skipped
+
+
+@contextmanager
+def derived_anew(old: str, manifest: Manifest, runner: Runner, observer: Observer) -> Iterator[str]:
+    """An index of the same stored sources, for this release. The old one is only read."""
+    where = shown_path(old)
+    with _place_for(old) as index:
+        if not looks_like_index(index):
+            observer.notice(
+                f"{where} was built by another release of clonelens, so it is indexed again in the cache; "
+                f"`clonelens index update --stored {where}` does that once for everyone"
+            )
+        with sole_writer(index, observer):
+            packs = [pack.name for library in manifest.libraries for pack in library.packs]
+            for name in (name for name in packs if not is_whole(index, name)):
+                map_shard(old, name)
+                with replacing(os.path.join(index, FOLDER, name)) as draft:
+                    shutil.copyfile(os.path.join(old, FOLDER, name), draft)
+            write_manifest(index, manifest)
+        update_index(index, [], runner, observer, reads_folders=False)
+        yield index
+
+
+@contextmanager
+def _place_for(location: str) -> Iterator[str]:
     with ExitStack() as temporary:
-        name = shard_name("index", encode_location(os.path.realpath(folder)), fingerprints())
+        name = shard_name("index", encode_location(os.path.realpath(location)), versions())
         index = cache_folder() / "references" / name
         try:
             index.parents[1].mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -34,8 +67,7 @@ def cached_index(folder: str, runner: Runner, observer: Observer) -> Iterator[tu
             _drop_unused(index.parent)
         except OSError:  # As everywhere, a cache that cannot be written costs only time.
             index = Path(temporary.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
-        outcome = build_index(str(index), [folder], runner, observer)
-        yield os.path.realpath(index), outcome.skipped
+        yield os.path.realpath(index)
 
 
 def _drop_unused(references: Path) -> None:

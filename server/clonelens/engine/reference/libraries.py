@@ -8,9 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from clonelens.core.cache import digest
-from clonelens.core.datatypes import Omission
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import shown_path
+from clonelens.core.results import Omission
 from clonelens.core.settings import Configuration, glob_matcher
 from clonelens.engine.reference.store.manifest import Library, encode_location, looks_like_index
 from clonelens.engine.reference.store.sources import portable

@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExec
 from typing import Any, Self, TypeVar
 
 from clonelens.core.errors import CloneLensError
-from clonelens.engine.parsing.parser import usable_cores
+from clonelens.core.machine import usable_cores
 
 Result = TypeVar("Result")
 

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
-from pathlib import Path
 from queue import Empty, SimpleQueue
 
 import numpy as np
@@ -13,68 +12,68 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from clonelens.core.cache import Cache, digest
-from clonelens.core.datatypes import Function
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import cache_folder
+from clonelens.core.fragments import Fragment
+from clonelens.core.versions import code_version
 from clonelens.encoders.builtin import BuiltinEncoder
-from clonelens.engine.parsing.parser import Parser, job
+from clonelens.engine.judge import Criteria
+from clonelens.engine.parsing.parser import Parser, request
 from clonelens.engine.parsing.process import Source
 from clonelens.engine.reference.store import functions, graphs, shards, sources
-from clonelens.engine.reference.store.manifest import Fingerprints, Graph
+from clonelens.engine.reference.store.manifest import Graph, Versions
 from clonelens.search.neighbours import Slots
-from clonelens.syntax.languages import LANGUAGES, language_of
+from clonelens.syntax.languages import LANGUAGES, language_of, query_files
 from clonelens.workspace.conventions import is_test_path
 
+# Raise it with any change to what the derived shards hold, or to how they are laid out.
+_DERIVED_FORMAT = 2
 _BODIES_PER_BATCH = 1024
 # Starting a parser takes a fifth of the time that a pack does.
 _idle_parsers: SimpleQueue[tuple[Parser, Cache]] = SimpleQueue()
 
 
-class Site(Struct, frozen=True):
-    """An index folder, and the fingerprints that whoever works on it must have."""
+class Workplace(Struct, frozen=True):
+    """An index folder, and the versions that whoever works on it must have."""
 
     index: str
-    fingerprints: Fingerprints
+    versions: Versions
 
     def functions_of(self, pack: str) -> str:
-        return functions.functions_shard(pack, self.fingerprints.syntax)
+        return functions.functions_shard(pack, self.versions.syntax)
 
 
 @cache
-def fingerprints() -> Fingerprints:
+def versions() -> Versions:
     """Unlike the cache's, these are the same on every platform, since an index travels."""
     from importlib.metadata import version
 
-    package = Path(__file__).parents[2]
-    derived = ["core/datatypes.py", "workspace/conventions.py", "engine/reference/tasks.py"]
-    derived += [f"engine/reference/store/{name}.py" for name in ("functions", "graphs")]
-    code = [
-        path.read_text(encoding="utf-8")
-        for pattern in ("syntax/*.py", "syntax/*/*.scm", *derived)
-        for path in sorted(package.glob(pattern))
-    ]
+    queries = [path.read_text(encoding="utf-8") for path in query_files()]
     grammars = sorted({language.grammar.split(":")[0] for language in LANGUAGES.values()})
-    return Fingerprints(f"{digest(*code, *map(version, grammars)):016x}", _encoder().fingerprint)
+    code = f"{_DERIVED_FORMAT} {code_version('engine.parsing.process', 'workspace.conventions')}"
+    return Versions(f"{digest(code, *queries, *map(version, grammars)):016x}", _encoder().version)
 
 
-def derive_pack(site: Site, pack: str, files: Mapping[str, bytes] | None) -> None:
+def derive_pack(workplace: Workplace, pack: str, files: Mapping[str, bytes] | None) -> None:
     """Stores the files, if they are not stored yet, and the functions in them."""
-    _check_worker(site)
+    _check_worker(workplace)
     if files is None:
-        files = sources.read_sources(site.index, pack)
+        files = sources.read_sources(workplace.index, pack)
     else:
-        sources.write_sources(site.index, pack, files)
+        sources.write_sources(workplace.index, pack, files)
     languages = {path: language for path in files if (language := language_of(path))}
-    jobs = (job(path, Source(files[path], language), keeping=False) for path, language in languages.items())
+    requests = (
+        request(path, Source(files[path], language), keeping=False) for path, language in languages.items()
+    )
     with _parser() as parser:
-        parsed = {done.name: result for done, result in parser.parse(jobs)}
-    compared: list[Function] = []
+        parsed = {done.name: result for done, result in parser.parse(requests)}
+    compared: list[Fragment] = []
     for path in languages:
         in_tests = is_test_path(path)
         compared += [
-            replace(function, path=path, is_test=in_tests or function.is_test)
+            replace(function.detached(), is_test=in_tests or function.is_test)
             for function in parsed[path].functions
-            if function.body.size and not function.trivial and function.accepted is None
+            if function.size and not function.trivial and function.accepted is None
         ]
     skipped = {path: reason for path in languages if (reason := parsed[path].skipped)}
     census = functions.Census(
@@ -83,29 +82,29 @@ def derive_pack(site: Site, pack: str, files: Mapping[str, bytes] | None) -> Non
         functions=sum(len(file.functions) for file in parsed.values()),
         skipped=skipped,
     )
-    functions.write_functions(site.index, site.functions_of(pack), compared, census)
+    functions.write_functions(workplace.index, workplace.functions_of(pack), compared, census)
 
 
-def derive_graph(site: Site, graph: Graph, base: str | None) -> None:
-    _check_worker(site)
-    names = [site.functions_of(pack) for pack in graph.packs]
-    found = [functions.read_postings(site.index, name, graph.family) for name in names]
+def derive_graph(workplace: Workplace, graph: Graph, base: str | None) -> None:
+    _check_worker(workplace)
+    names = [workplace.functions_of(pack) for pack in graph.packs]
+    found = [functions.read_postings(workplace.index, name, graph.group) for name in names]
     postings = np.concatenate(found)
     postings["pack"] = np.repeat(np.arange(len(found)), [len(some) for some in found])
-    graphs.write_graph(site.index, graph.name, postings, partial(_embed, site.index, names), base)
+    graphs.write_graph(workplace.index, graph.name, postings, partial(_embed, workplace.index, names), base)
 
 
 def search(
-    site: Site, graph: str, packs: Slots, queries: graphs.Queries, criteria: graphs.Criteria
+    workplace: Workplace, graph: str, packs: Slots, queries: graphs.Queries, criteria: Criteria
 ) -> graphs.Hits:
-    _check_worker(site)
-    return graphs.search_graph(site.index, graph, packs, queries, criteria)
+    _check_worker(workplace)
+    return graphs.search_graph(workplace.index, graph, packs, queries, criteria)
 
 
-def verify(site: Site, names: Sequence[str]) -> None:
-    _check_worker(site)
+def verify(workplace: Workplace, names: Sequence[str]) -> None:
+    _check_worker(workplace)
     for name in names:
-        shards.map_shard(site.index, name)
+        shards.map_shard(workplace.index, name)
 
 
 def stop_parsers() -> None:
@@ -121,13 +120,13 @@ def _encoder() -> BuiltinEncoder:
     return BuiltinEncoder()
 
 
-def _check_worker(site: Site) -> None:
-    if site.fingerprints != fingerprints():
+def _check_worker(workplace: Workplace) -> None:
+    if workplace.versions != versions():
         raise CloneLensError(
             "a worker has another release of clonelens or of a grammar; install the same on all"
         )
-    if not os.path.isdir(os.path.join(site.index, shards.FOLDER)):
-        raise CloneLensError(f"a worker cannot see {site.index}; all of them need it at that path")
+    if not os.path.isdir(os.path.join(workplace.index, shards.FOLDER)):
+        raise CloneLensError(f"a worker cannot see {workplace.index}; all of them need it at that path")
 
 
 @contextmanager
@@ -150,7 +149,7 @@ def _embed(index: str, names: Sequence[str], postings: functions.Postings) -> ND
         for start in range(0, len(rows), _BODIES_PER_BATCH):
             batch = rows[start : start + _BODIES_PER_BATCH]
             embedded = _encoder().embed(
-                [copies[0].body for copies in functions.read_copies(index, name, postings[batch])]
+                [copies[0] for copies in functions.read_copies(index, name, postings[batch])]
             )
             if vectors is None:
                 vectors = np.zeros((len(postings), embedded.shape[1]), np.float16)

@@ -1,6 +1,6 @@
 // Shows two functions side by side.
 
-// In the order of `Kind` in matching/differences.py.
+// In the order of `Kind` in diff/side_by_side.py.
 const KINDS = ["same", "aside", "renamed", "changed"];
 // Controls and direction overrides could make code read as something that it is not.
 const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
@@ -8,14 +8,14 @@ const LONGEST_UNFOLDED = 30;
 const CONTEXT_ROWS = 8;
 const STRINGS = /"""[^]*?"""|'''[^]*?'''|`[^`]*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/.source;
 
-/** `sides` has a member, its text and its language's description for the left, then for the right. */
+/** `sides` has a member, its text, the number of that text's first line and its language's description for the left, then for the right. */
 function comparisonView(comparison, sides) {
   const [left, right] = sides.map(({ text, language }, index) =>
     codeLines(text, language, index ? comparison.marksB : comparison.marksA),
   );
   const rows = comparison.rows.length ? comparison.rows : left.map((_, index) => [index, index, 0]);
   const drawn = ([a, b, kind]) => {
-    const cells = [...lineCells(left, a, sides[0].member, "left"), ...lineCells(right, b, sides[1].member, "right")];
+    const cells = [...lineCells(left, a, sides[0].firstLine, "left"), ...lineCells(right, b, sides[1].firstLine, "right")];
     return element("tr", { className: KINDS[kind] }, ...cells);
   };
   const body = element("tbody", {}, ...foldedRows(rows, drawn));
@@ -68,7 +68,7 @@ function foldedRows(rows, drawn) {
   return result;
 }
 
-function lineCells(lines, index, member, side) {
+function lineCells(lines, index, firstLine, side) {
   if (index === null) return [element("td", { className: "absent", colSpan: 2 })];
   const cell = element("td", { className: side });
   // A wrapped line goes on below its own indentation.
@@ -78,7 +78,7 @@ function lineCells(lines, index, member, side) {
     const tag = KINDS[kind] === "changed" ? (side === "left" ? "del" : "ins") : kind ? "mark" : "span";
     cell.append(syntax || kind ? element(tag, { className: `${syntax} ${kind ? KINDS[kind] : ""}` }, text) : text);
   }
-  return [element("td", { className: `line ${side}` }, String(member.start + index)), cell];
+  return [element("td", { className: `line ${side}` }, String(firstLine + index)), cell];
 }
 
 /** Each line as runs of equal syntax and mark, without the indentation that all lines share. */

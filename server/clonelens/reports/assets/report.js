@@ -90,6 +90,7 @@ function entryView(entry, code) {
     const sides = [comparison.a, comparison.b].map((number) => ({
       member: entry.members[number],
       text: code.texts[code.textOf[number]],
+      firstLine: code.firstLines[number],
       language: data.languages[entry.members[number].language],
     }));
     view.replaceChildren(...comparisonView(comparison, sides));

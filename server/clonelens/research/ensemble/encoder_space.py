@@ -6,17 +6,16 @@ from textwrap import dedent
 import numpy as np
 from numpy.typing import NDArray
 
-from clonelens.core.cache import digest
-from clonelens.core.datatypes import Function
-from clonelens.encoders.cached import CachedEncoder
+from clonelens.core.fragments import Fragment
+from clonelens.encoders.cached import TextEncoder
 from clonelens.encoders.loading import load_encoder
 from clonelens.encoders.manifest import BUILTIN, Thresholds, find_manifest
 from clonelens.search.matcher import Context
 from clonelens.search.neighbours import Keys, Vectors, paired_cosines, positions_of
-from clonelens.search.pairs import Members
+from clonelens.search.pairs import Members, nested_keys
 from clonelens.search.space import Space
 
-Embed = Callable[[Sequence[Function]], Vectors]
+Embed = Callable[[Sequence[Fragment]], Vectors]
 
 
 class EncoderSpace(Space):
@@ -38,15 +37,7 @@ class EncoderSpace(Space):
             encoder = load_encoder(name, settings, context.observer)
             is_as_measured = encoder.length == encoder.manifest.code_length
             self.thresholds = encoder.manifest.thresholds.get(encoder.pooling) if is_as_measured else None
-            self.transformer: CachedEncoder[tuple[str, str]] = CachedEncoder(
-                name,
-                encoder.fingerprint,
-                lambda inputs: encoder.embed(
-                    [text for text, _ in inputs], [language for _, language in inputs]
-                ),
-                context.cache,
-                encoder.batch_size,
-            )
+            self.transformer = TextEncoder(encoder, context.cache)
         super().__init__(builtin if name == BUILTIN else self._read, count, floor, settings.cross_language)
 
     def update(self, changed: Collection[int], members: Members) -> None:
@@ -72,8 +63,7 @@ class EncoderSpace(Space):
         """Each body's nearest others as pairs, lower key first, with their cosines."""
         if self._edges is None:
             a, b = self.edges(None, self._context.observer)
-            members = self._context.members
-            nested = {pair for key, copies in members.items() for pair in _nested_pairs(key, copies[0])}
+            nested = nested_keys(copy for copies in self._context.members.values() for copy in copies)
             kept = np.array([pair not in nested for pair in zip(a.tolist(), b.tolist(), strict=True)], bool)
             self._edges = a[kept], b[kept], self.cosines(a[kept], b[kept])
         return self._edges
@@ -84,13 +74,6 @@ class EncoderSpace(Space):
         vectors = np.array([self._vectors[key] for key in keys], np.float32)
         return paired_cosines(vectors, first, second)
 
-    def _read(self, functions: Sequence[Function]) -> Vectors:
-        inputs = [(dedent(self._context.source(function)), function.language) for function in functions]
-        keys = [digest(*one) for one in inputs]
-        distinct = dict(zip(keys, inputs, strict=True))
-        rows = {key: row for row, key in enumerate(distinct)}
-        return self.transformer.vectors(distinct, self._context.observer)[[rows[key] for key in keys]]
-
-
-def _nested_pairs(key: int, function: Function) -> list[tuple[int, int]]:
-    return [(min(key, inner), max(key, inner)) for inner in function.body.nested]
+    def _read(self, fragments: Sequence[Fragment]) -> Vectors:
+        inputs = [(dedent(fragment.source), fragment.language) for fragment in fragments]
+        return self.transformer.read(inputs, self._context.observer)

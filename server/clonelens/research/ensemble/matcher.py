@@ -1,7 +1,7 @@
 """The `deep` profile: each encoder embeds every function and ranks the pairs, and the lists are fused.
 
 A fused score only orders pairs: the best of a list with no clones in it still comes first. So whether a
-pair is reported, and how confidently, is decided by something calibrated. That is the `fast` cascade or,
+pair is reported, and how confidently, is decided by something calibrated. That is the usual cascade or,
 with alignment off, each encoder's measured cosine thresholds.
 """
 
@@ -13,8 +13,9 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from clonelens.core.datatypes import Confidence, Function, Link, Verdict
 from clonelens.core.errors import CloneLensError
+from clonelens.core.fragments import Fragment
+from clonelens.core.results import Confidence, Link, Verdict
 from clonelens.encoders.manifest import BUILTIN
 from clonelens.research.ensemble.encoder_space import EncoderSpace
 from clonelens.search.cascade import Cascade
@@ -28,7 +29,7 @@ DEEP_ENCODERS = (BUILTIN, "minilm", "codet5p-110m")
 _FUSED_SHARE = 0.25
 _BELOW_IDENTICAL = 0.9999
 
-FunctionPairs = Sequence[tuple[Function, Function]]
+FragmentPairs = Sequence[tuple[Fragment, Fragment]]
 
 
 class Ensemble:
@@ -36,7 +37,6 @@ class Ensemble:
         self._context = context
         settings = context.settings
         self.encoders = settings.encoder or DEEP_ENCODERS
-        self.notices: tuple[str, ...] = ()
         if len(set(self.encoders)) < len(self.encoders):
             raise CloneLensError("an encoder is named twice; use --weight to make one count for more")
         self._weights = weights_for(len(self.encoders), settings.weight)
@@ -71,14 +71,14 @@ class Ensemble:
             if decision.score >= lowest
         ]
 
-    def judge(self, pairs: FunctionPairs) -> list[Verdict]:
+    def judge(self, pairs: FragmentPairs) -> list[Verdict]:
         """The pairs are the list: every encoder scores each, and they are fused among themselves."""
         if not pairs:
             return []
-        functions = {function.body.key: function for pair in pairs for function in pair}
-        rows = {key: row for row, key in enumerate(functions)}
-        first, second = np.array([(rows[a.body.key], rows[b.body.key]) for a, b in pairs]).T
-        cosines = [paired_cosines(space.embed([*functions.values()]), first, second) for space in self.spaces]
+        fragments = {fragment.key: fragment for pair in pairs for fragment in pair}
+        rows = {key: row for row, key in enumerate(fragments)}
+        first, second = np.array([(rows[a.key], rows[b.key]) for a, b in pairs]).T
+        cosines = [paired_cosines(space.embed([*fragments.values()]), first, second) for space in self.spaces]
         fused = self._fuse([Ranking(np.arange(len(pairs)), one.astype(np.float64)) for one in cosines])
         return self._verdicts(pairs, self._cascade.judge(pairs), fused.scores, cosines)
 
@@ -115,7 +115,7 @@ class Ensemble:
         return np.array(weights) @ np.array(votes) >= sum(weights) / 2  # type: ignore[no-any-return]
 
     def _verdicts(
-        self, pairs: FunctionPairs, aligned: Sequence[Verdict], fused: Scores, cosines: Sequence[Vectors]
+        self, pairs: FragmentPairs, aligned: Sequence[Verdict], fused: Scores, cosines: Sequence[Vectors]
     ) -> list[Verdict]:
         if self._context.settings.align:
             return [self._reordered(*both) for both in zip(aligned, fused.tolist(), strict=True)]
@@ -123,9 +123,7 @@ class Ensemble:
         if (likely := self._vote(cosines, "likely")) is not None:
             smallest = self._context.calibration.likely_min_tokens
             confidences = [
-                Confidence.LIKELY
-                if is_likely and min(a.body.size, b.body.size) >= smallest
-                else Confidence.POSSIBLE
+                Confidence.LIKELY if is_likely and min(a.size, b.size) >= smallest else Confidence.POSSIBLE
                 for (a, b), is_likely in zip(pairs, likely, strict=True)
             ]
         return [

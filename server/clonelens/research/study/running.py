@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from clonelens.core.datatypes import CloneType
 from clonelens.core.errors import CloneLensError
 from clonelens.core.progress import Observer
+from clonelens.core.results import CloneType
 from clonelens.core.settings import FUSION_METHODS, Configuration
 from clonelens.encoders.loading import load_encoder
 from clonelens.encoders.manifest import BUILTIN, find_manifest
@@ -87,7 +87,7 @@ def _observe(
 class _Scorer:
     """Numbers the pairs that any encoder listed, and measures any ranking of those numbers."""
 
-    def __init__(self, data_set: DataSet, ranked: Sequence[labels.Ranking], top_k: int | None) -> None:
+    def __init__(self, data_set: DataSet, ranked: Sequence[labels.RankedPairs], top_k: int | None) -> None:
         self._data_set = data_set
         self._template = ranked[0]
         self._pairs = sorted({(pair.a, pair.b) for one in ranked for pair in one.pairs})

@@ -19,9 +19,29 @@
 (indexer_declaration "this" @name accessors: (_)) @scope
 (event_declaration name: (_) @name) @scope
 
+(attribute_list) @decorator
 [(comment) (preproc_region) (preproc_endregion) (preproc_pragma)] @comment
 [(string_literal)
  (verbatim_string_literal)
  (raw_string_literal)
  (interpolated_string_expression)
  (character_literal)] @string
+
+(block (_) @statement)
+(switch_section (statement) @statement)
+(global_statement) @statement
+
+(variable_declarator name: (_) @binding)
+(parameter name: (_) @binding)
+(parameter_list name: (_) @binding)
+(local_function_statement name: (_) @binding)
+(foreach_statement left: (_) @pattern)
+(catch_declaration name: (_) @binding)
+(declaration_expression name: (_) @binding)
+(declaration_pattern name: (_) @binding)
+(from_clause name: (_) @binding)
+(let_clause name: (_) @binding)
+(implicit_parameter) @binding
+(parenthesized_variable_designation) @pattern
+(argument name: (_) @label)
+(initializer_expression (assignment_expression left: (identifier) @label))

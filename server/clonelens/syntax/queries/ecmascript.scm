@@ -40,3 +40,22 @@
 (comment) @comment
 [(string) (template_string) (regex)] @string
 (decorator) @decorator
+
+(program (_) @statement)
+(statement_block (_) @statement)
+(switch_case body: (_) @statement)
+(switch_default body: (_) @statement)
+
+(variable_declarator name: (identifier) @binding)
+(function_declaration name: (_) @binding)
+(arrow_function parameter: (_) @binding)
+(catch_clause parameter: (identifier) @binding)
+(for_in_statement kind: _ left: (identifier) @binding)
+(array_pattern (identifier) @binding)
+(rest_pattern (identifier) @binding)
+(assignment_pattern left: (identifier) @binding)
+(pair_pattern value: (identifier) @binding)
+(shorthand_property_identifier_pattern) @binding @shorthand
+(shorthand_property_identifier) @shorthand
+(pair key: (property_identifier) @label)
+(pair_pattern key: (property_identifier) @label)

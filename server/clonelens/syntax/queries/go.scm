@@ -14,3 +14,16 @@
 
 (comment) @comment
 [(interpreted_string_literal) (raw_string_literal) (rune_literal)] @string
+
+(statement_list (_) @statement)
+
+(short_var_declaration left: (_) @pattern)
+(range_clause left: (_) @pattern ":=")
+(receive_statement left: (_) @pattern ":=")
+(type_switch_statement alias: (_) @pattern)
+(parameter_declaration name: (_) @binding)
+(variadic_parameter_declaration name: (_) @binding)
+(var_spec name: (_) @binding)
+(const_spec name: (_) @binding)
+(keyed_element key: (literal_element (identifier) @label))
+(qualified_type package: (_) @label)

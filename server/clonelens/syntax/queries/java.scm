@@ -12,4 +12,17 @@
 
 [(line_comment) (block_comment)] @comment
 [(string_literal) (character_literal)] @string
-[(annotation) (marker_annotation)] @annotation
+[(annotation) (marker_annotation)] @annotation @decorator
+
+(block (_) @statement)
+(constructor_body (_) @statement)
+(switch_block_statement_group (statement) @statement)
+
+(variable_declarator name: (_) @binding)
+(formal_parameter name: (_) @binding)
+(catch_formal_parameter name: (_) @binding)
+(enhanced_for_statement name: (_) @binding)
+(resource name: (_) @binding)
+(instanceof_expression name: (_) @binding)
+(type_pattern (identifier) @binding)
+(lambda_expression parameters: [(identifier) (inferred_parameters)] @pattern)

@@ -1,6 +1,6 @@
-; inherits: ecmascript
+; inherits: ecmascript jsx
 (field_definition
   property: (_) @name
   value: [(arrow_function body: (_) @body) (function_expression !name body: (_) @body)]) @function
 
-(jsx_text) @text
+(formal_parameters (identifier) @binding)

@@ -15,3 +15,14 @@
 [(string_literal) (multiline_string_literal) (character_literal)] @string
 (annotation) @annotation @decorator
 (variable_declaration ":" @annotates_rest)
+
+(source_file (_) @statement)
+(block (_) @statement)
+(lambda_literal (statement) @statement)
+
+(variable_declaration . (identifier) @binding)
+(parameter . (identifier) @binding)
+(function_declaration name: (_) @binding)
+(catch_block (identifier) @binding)
+(setter (identifier) @binding)
+(value_argument . (identifier) @label "=")

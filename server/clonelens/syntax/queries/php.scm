@@ -13,5 +13,15 @@
 (comment) @comment
 [(string) (encapsed_string) (heredoc) (nowdoc) (shell_command_expression)] @string
 (text) @text
-(attribute_list) @annotation
+(attribute_list) @annotation @decorator
 (simple_parameter type: (_) @annotation)
+
+(program (statement) @statement)
+(compound_statement (_) @statement)
+(colon_block (_) @statement)
+(case_statement (statement) @statement)
+(default_statement (statement) @statement)
+
+; Every variable is a local one, but for the superglobals.
+((variable_name) @binding (#not-match? @binding "^.(_[A-Z]|GLOBALS)"))
+(global_declaration (variable_name) @unbound)

@@ -17,3 +17,30 @@
 (comment) @comment
 [(string) (bare_string) (bare_symbol) (simple_symbol) (delimited_symbol) (regex) (subshell) (character)] @string
 (heredoc_body) @text
+
+(program (_) @statement)
+(body_statement (_) @statement)
+(block_body (_) @statement)
+(then (_) @statement)
+(else (_) @statement)
+(do (_) @statement)
+(begin (_) @statement)
+(ensure (_) @statement)
+
+(assignment left: (identifier) @binding)
+(operator_assignment left: (identifier) @binding)
+(left_assignment_list (identifier) @binding)
+(destructured_left_assignment (identifier) @binding)
+(for pattern: (identifier) @binding)
+(method_parameters (identifier) @binding)
+(block_parameters (identifier) @binding)
+(lambda_parameters (identifier) @binding)
+(optional_parameter name: (_) @binding)
+(keyword_parameter name: (_) @binding)
+[(splat_parameter)
+ (hash_splat_parameter)
+ (block_parameter)
+ (destructured_parameter)
+ (rest_assignment)
+ (exception_variable)] @pattern
+[(hash_key_symbol) (instance_variable) (class_variable)] @label

@@ -14,3 +14,16 @@
 (attribute_item) @decorator @annotation
 (use_declaration) @annotation
 (let_declaration ":" @annotation type: (_) @annotation)
+
+(block (_) @statement)
+
+(let_declaration pattern: (_) @pattern)
+(let_condition pattern: (_) @pattern)
+(for_expression pattern: (_) @pattern)
+(parameter pattern: (_) @pattern)
+(closure_parameters (_pattern) @pattern)
+(match_pattern . (_) @pattern)
+(field_initializer field: (_) @label)
+(field_pattern name: (field_identifier) @label)
+(macro_invocation macro: (_) @label)
+[(shorthand_field_identifier) (shorthand_field_initializer)] @shorthand

@@ -15,4 +15,20 @@
 
 [(comment) (multiline_comment)] @comment
 [(line_string_literal) (multi_line_string_literal) (raw_string_literal) (regex_literal)] @string
-[(type_annotation) (attribute)] @annotation
+(type_annotation) @annotation
+(attribute) @annotation @decorator
+
+(source_file (_) @statement)
+(statements (_) @statement)
+
+(property_declaration name: (_) @pattern)
+(for_statement item: (_) @pattern)
+(pattern bound_identifier: (_) @binding)
+(pattern (value_binding_pattern) (pattern) @pattern)
+(if_statement bound_identifier: (_) @binding)
+(guard_statement bound_identifier: (_) @binding)
+(while_statement bound_identifier: (_) @binding)
+(parameter name: (simple_identifier) @binding)
+(lambda_parameter name: (simple_identifier) @binding)
+(parameter external_name: (_) @label)
+(value_argument_label) @label

@@ -1,2 +1,1 @@
-; inherits: typescript
-(jsx_text) @text
+; inherits: typescript jsx

@@ -16,3 +16,6 @@
 ["as" "satisfies"] @annotates_rest
 (non_null_expression "!" @annotation)
 (optional_parameter "?" @annotation)
+
+(required_parameter pattern: (identifier) @binding)
+(optional_parameter pattern: (identifier) @binding)

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import msgspec
 import numpy as np
@@ -10,7 +10,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from clonelens.core.datatypes import KIND_MASK, Function, TokenKind
+from clonelens.core.fragments import Fragment
+from clonelens.core.tokens import KIND_MASK, Role, TokenKind, packed
 from clonelens.engine.reference.store.manifest import RelativePath
 from clonelens.engine.reference.store.shards import (
     damaged,
@@ -38,7 +39,7 @@ Postings = NDArray[np.void]
 
 
 class Census(Struct, frozen=True):
-    """What a pack holds. `skipped` has a reason by path, and `bodies` a count by family of languages."""
+    """What a pack holds. `skipped` has a reason by path, and `bodies` a count by group of languages."""
 
     files: int
     lines: int
@@ -47,25 +48,25 @@ class Census(Struct, frozen=True):
     bodies: dict[str, int] = {}
 
 
-def functions_shard(pack: str, syntax_fingerprint: str) -> str:
-    return shard_name("functions", pack, syntax_fingerprint)
+def functions_shard(pack: str, syntax_version: str) -> str:
+    return shard_name("functions", pack, syntax_version)
 
 
-def write_functions(index: str, name: str, functions: Iterable[Function], census: Census) -> None:
-    """The functions' paths are relative to their library."""
-    by_body: defaultdict[int, list[Function]] = defaultdict(list)
+def write_functions(index: str, name: str, functions: Iterable[Fragment], census: Census) -> None:
+    """The functions are detached, and their paths relative to their library."""
+    by_body: defaultdict[int, list[Fragment]] = defaultdict(list)
     for function in functions:
-        by_body[function.body.key].append(function)
+        by_body[function.key].append(function)
     records, end = [], 0
     rows: defaultdict[str, list[tuple[int, ...]]] = defaultdict(list)
     for key, copies in by_body.items():
-        record = zlib.compress(msgspec.msgpack.encode([_with_span_steps(copy) for copy in copies]), 1)
+        record = zlib.compress(msgspec.msgpack.encode([_with_offsets(copy, _steps) for copy in copies]), 1)
         records.append(record)
-        start, end, body = end, end + len(record), copies[0].body
+        start, end, body = end, end + len(record), copies[0]
         lines, only_tests = max(copy.body_lines for copy in copies), all(copy.is_test for copy in copies)
-        rows[body.family].append((key, 0, start, end, body.size, lines, only_tests))
-    census = replace(census, bodies={family: len(found) for family, found in rows.items()})
-    postings = {family: np.array(found, POSTING).tobytes() for family, found in rows.items()}
+        rows[body.group].append((key, 0, start, end, body.size, lines, only_tests))
+    census = replace(census, bodies={group: len(found) for group, found in rows.items()})
+    postings = {group: np.array(found, POSTING).tobytes() for group, found in rows.items()}
     write_shard(index, name, records, _Table(census, postings))
 
 
@@ -73,20 +74,22 @@ def read_census(index: str, name: str) -> Census:
     return read_shard(index, name, _Table)[1].census
 
 
-def read_postings(index: str, name: str, family: str) -> Postings:
-    return as_postings(read_shard(index, name, _Table)[1].postings.get(family, b"")).copy()
+def read_postings(index: str, name: str, group: str) -> Postings:
+    return as_postings(read_shard(index, name, _Table)[1].postings.get(group, b"")).copy()
 
 
 def as_postings(content: bytes | memoryview) -> Postings:
     return np.frombuffer(content, POSTING, len(content) // POSTING.itemsize)
 
 
-def read_copies(index: str, name: str, postings: Postings) -> Iterator[Sequence[Function]]:
-    """The functions of each posting. Their spans are still steps: see `placed`."""
+def read_copies(index: str, name: str, postings: Postings) -> Iterator[Sequence[Fragment]]:
+    """The functions of each posting."""
     data, _ = map_shard(index, name)
     for key, start, end in postings[["key", "start", "end"]].tolist():
         try:
-            copies = _DECODER.decode(inflate(index, name, data[start:end]))
+            copies = [
+                _with_offsets(one, _sums) for one in _DECODER.decode(inflate(index, name, data[start:end]))
+            ]
             msgspec.convert([copy.path for copy in copies], list[RelativePath])
         except (ValueError, RecursionError, msgspec.DecodeError) as error:
             raise damaged(index, f"{name} has a malformed record") from error
@@ -95,35 +98,46 @@ def read_copies(index: str, name: str, postings: Postings) -> Iterator[Sequence[
         yield copies
 
 
-def placed(function: Function, path: str) -> Function:
-    """A function from `read_copies` as it was parsed, at a path."""
-    return replace(
-        function, path=path, spans=np.frombuffer(function.spans, "<u4").cumsum(dtype="<u4").tobytes()
-    )
-
-
 class _Table(Struct, frozen=True):
     census: Census
     postings: dict[str, bytes]
 
 
-_DECODER = msgspec.msgpack.Decoder(list[Function])
+_DECODER = msgspec.msgpack.Decoder(list[Fragment])
 _FIRST_BYTES_OF_TOKENS = bytes(byte for byte in range(256) if byte & KIND_MASK <= max(TokenKind))
+_COMPARED_ROLES = bytes(role for role in range(256) if not role & Role.NOT_COMPARED)
 
 
-def _with_span_steps(function: Function) -> Function:
+def _with_offsets(function: Fragment, convert: Callable[[bytes], bytes]) -> Fragment:
+    tokens = function.file.tokens
+    spans, word_offsets = convert(tokens.packed_spans), convert(tokens.packed_word_offsets)
+    tokens = replace(tokens, packed_spans=spans, packed_word_offsets=word_offsets)
+    return replace(function, file=replace(function.file, tokens=tokens))
+
+
+def _steps(offsets: bytes) -> bytes:
     """The steps from one offset to the next compress far better than the offsets."""
-    offsets = np.frombuffer(bytes(4) + function.spans, "<u4")
-    return replace(function, spans=(offsets[1:] - offsets[:-1]).tobytes())
+    numbers = np.frombuffer(bytes(4) + offsets, "<u4")
+    return packed(numbers[1:] - numbers[:-1])
 
 
-def _is_sound(function: Function, key: int) -> bool:
+def _sums(steps: bytes) -> bytes:
+    return np.frombuffer(steps, "<u4").cumsum(dtype="<u4").tobytes()
+
+
+def _is_sound(function: Fragment, key: int) -> bool:
     """Whether it keeps the promises that the code which scores and shows functions relies on."""
-    body = function.body
+    file, tokens = function.file, function.file.tokens
+    count, body_roles = len(tokens), tokens.packed_roles[function.body_first : function.body_last]
     return (
-        body.key == key
-        and len(function.spans) == 2 * len(body.tokens) == 8 * body.size > 0
-        and len(body.words) % 4 == 0
-        and not body.tokens[::4].translate(None, _FIRST_BYTES_OF_TOKENS)
+        function.key == key
+        and len(tokens.packed_spans) == 2 * len(tokens.packed_values) == 8 * count
+        and len(tokens.packed_word_offsets) == 4 * count + 4
+        and len(tokens.packed_words) % 4 == len(tokens.packed_statements) % 8 == 0
+        and 0 == function.first <= function.body_first < function.body_last <= function.last == count
+        and function.size == len(body_roles) - len(body_roles.translate(None, _COMPARED_ROLES)) > 0
+        and not tokens.packed_values[::4].translate(None, _FIRST_BYTES_OF_TOKENS)
+        and 0 <= file.origin <= min(function.start, tokens.spans.min())
+        and max(function.end, tokens.spans.max()) <= file.origin + len(file.text) + 1 < 1 << 31
         and 1 <= function.start_line <= function.end_line < 1 << 31
     )

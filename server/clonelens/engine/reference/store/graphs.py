@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from clonelens.engine.judge import Criteria
 from clonelens.engine.reference.store.functions import POSTING, Postings, as_postings
 from clonelens.engine.reference.store.layout import Layout, check_nodes, read_layout
 from clonelens.engine.reference.store.shards import (
@@ -39,19 +40,6 @@ _QUERIES_PER_BLOCK = 128
 _ONE = rounded(np.ones(1, np.float32))[0] ** 2
 _SAME_BODY = 2.0
 _checked: dict[tuple[str, str], tuple[int, ...]] = {}
-
-
-class Criteria(Struct, frozen=True):
-    """Each query gets the `count` nearest bodies from a cosine of `floor` up.
-
-    `exact` multiplies with every vector. For hundreds of queries that is as quick as walking the graph.
-    """
-
-    count: int
-    floor: float
-    min_tokens: int
-    min_lines: int
-    exact: bool = False
 
 
 class Queries(Struct, frozen=True):

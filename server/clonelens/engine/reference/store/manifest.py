@@ -45,7 +45,7 @@ class Library(Struct, frozen=True):
         return unquote_to_bytes(self.location).decode(errors="surrogateescape")
 
 
-class Fingerprints(Struct, frozen=True):
+class Versions(Struct, frozen=True):
     """Of the code that derives functions from sources, and of the encoder that derives vectors from them."""
 
     syntax: str
@@ -53,18 +53,18 @@ class Fingerprints(Struct, frozen=True):
 
 
 class Graph(Struct, frozen=True):
-    """A shard with the bodies of one family of languages in some packs."""
+    """A shard with the bodies of one group of languages in some packs."""
 
     name: ShardName
-    family: str
+    group: str
     packs: tuple[ShardName, ...]
 
 
 class Manifest(Struct, frozen=True):
-    """`derived` means something only to code with the same fingerprints."""
+    """`derived` means something only to code with the same versions."""
 
     libraries: tuple[Library, ...]
-    fingerprints: Fingerprints
+    versions: Versions = msgspec.field(name="fingerprints")
     derived: Raw
 
 
@@ -112,7 +112,7 @@ def manifest_state(index: str) -> tuple[int, ...]:
 
 
 def graphs_of(index: str, manifest: Manifest) -> tuple[Graph, ...]:
-    """For a manifest with this release's fingerprints."""
+    """For a manifest with this release's versions."""
     packs = {pack.name for library in manifest.libraries for pack in library.packs}
     try:
         graphs = msgspec.json.decode(manifest.derived, type=tuple[Graph, ...])

@@ -1,0 +1,175 @@
+"""The unit that is compared: a fragment, which is a range of a file's tokens."""
+
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from operator import attrgetter
+
+from msgspec import Struct
+from msgspec.structs import force_setattr, replace
+
+from clonelens.core.tokens import Tokens
+
+Place = tuple[str, int, int]
+# The path of a fragment that came from no file.
+SNIPPET = "<stdin>"
+
+
+class Region(Struct, frozen=True, array_like=True, gc=False):
+    """The tokens of a file from `first` up to `last`, which are in one language."""
+
+    language: str
+    first: int
+    last: int
+
+
+class SourceFile(Struct, frozen=True, array_like=True, gc=False):
+    """A file's text, in UTF-8 with `\\n` line ends, and all of its tokens.
+
+    An excerpt holds only some whole lines, which start at the offset `origin`.
+    """
+
+    text: bytes = b""
+    tokens: Tokens = Tokens()
+    regions: tuple[Region, ...] = ()
+    origin: int = 0
+
+    def between(self, start: int, end: int) -> str:
+        return self.text[start - self.origin : end - self.origin].decode(errors="replace")
+
+    def line_start(self, offset: int) -> int:
+        return self.text.rfind(b"\n", 0, offset - self.origin) + 1 + self.origin
+
+    def line_end(self, offset: int) -> int:
+        end = self.text.find(b"\n", offset - self.origin)
+        return (len(self.text) if end < 0 else end) + self.origin
+
+    def lines_between(self, start: int, end: int) -> int:
+        """How many lines further down `end` is. Negative if it is further up."""
+        if end < start:
+            return -self.lines_between(end, start)
+        return self.text.count(b"\n", start - self.origin, end - self.origin)
+
+
+class FragmentKind(StrEnum):
+    FUNCTION = "function"
+    BLOCK = "block"
+
+
+class Fragment(Struct, frozen=True, array_like=True, gc=False, omit_defaults=True):
+    """A function or a block, at one place.
+
+    Its tokens run from `first` up to `last`, decorators and signature included. Those from `body_first` up
+    to `body_last` are its body, and `size` of them are compared. Fragments with an equal `key` have the
+    same body, and share all work. `exact` is equal only where all of the tokens are.
+
+    `start`, `end`, `name_start` and `name_end` are offsets in the file's text. Lines count from 1, ends
+    included. Languages of one `group` are compared with each other. `trivial` says why the fragment is never
+    worth reporting, and `accepted` is the reason in its ignore comment.
+
+    `path` is absolute with links resolved, or the name of a buffer that has no file. `library` names the
+    reference library that holds the fragment, and is None on the workspace's side.
+    """
+
+    name: str
+    language: str
+    group: str
+    key: int
+    exact: int
+    size: int
+    body_lines: int
+    start_line: int
+    end_line: int
+    start: int
+    end: int
+    name_start: int
+    name_end: int
+    first: int
+    last: int
+    body_first: int
+    body_last: int
+    trivial: str | None = None
+    accepted: str | None = None
+    is_test: bool = False
+    kind: FragmentKind = FragmentKind.FUNCTION
+    path: str = ""
+    library: str | None = None
+    file: SourceFile = SourceFile()
+
+    @property
+    def lines(self) -> int:
+        return self.end_line - self.start_line + 1
+
+    @property
+    def place(self) -> Place:
+        """Tells fragments apart, and sorts them with the outer ones first."""
+        return self.path, self.start, -self.end
+
+    @property
+    def source(self) -> str:
+        """Its whole lines."""
+        return self.file.between(self.file.line_start(self.start), self.file.line_end(self.end - 1))
+
+    @property
+    def top(self) -> int:
+        """The offset of the line with its first token, which is above `start` where it has decorators."""
+        first = int(self.file.tokens.spans[self.first, 0]) if self.first < self.last else self.start
+        return self.file.line_start(min(first, self.start))
+
+    def line_of(self, offset: int) -> int:
+        return min(self.start_line + self.file.lines_between(self.start, offset), self.end_line)
+
+    def contains(self, other: "Fragment") -> bool:
+        """Whether `other` is a smaller part of this one."""
+        is_within = self.path == other.path and self.start <= other.start and other.end <= self.end
+        return is_within and self.place != other.place
+
+    def overlaps(self, other: "Fragment") -> bool:
+        return self.path == other.path and self.start < other.end and other.start < self.end
+
+    def detached(self) -> "Fragment":
+        """The same fragment, with an excerpt in place of its whole file."""
+        file, top, shift = self.file, self.top, self.first
+        excerpt = SourceFile(
+            file.text[top - file.origin : file.line_end(self.end - 1) - file.origin],
+            file.tokens.part(self.first, self.last),
+            (Region(self.language, 0, self.last - shift),),
+            top,
+        )
+        return replace(
+            self,
+            first=0,
+            last=self.last - shift,
+            body_first=self.body_first - shift,
+            body_last=self.body_last - shift,
+            file=excerpt,
+        )
+
+
+class ParsedFile(Struct, frozen=True, array_like=True, gc=False):
+    """A file with its functions in source order, or the reason why it was skipped."""
+
+    file: SourceFile = SourceFile()
+    functions: tuple[Fragment, ...] = ()
+    lines: int = 0
+    skipped: str | None = None
+
+
+def attach(parsed: ParsedFile, path: str) -> ParsedFile:
+    """Gives the functions of a file that was just made their path and file, before anyone sees them."""
+    for function in parsed.functions:
+        force_setattr(function, "path", path)
+        force_setattr(function, "file", parsed.file)
+    return parsed
+
+
+by_place = attrgetter("place")
+
+
+def nestings(fragments: Iterable[Fragment]) -> Iterator[tuple[Fragment, Fragment]]:
+    """Each pair in which the first contains the second."""
+    around: list[Fragment] = []
+    for fragment in sorted(fragments, key=by_place):
+        if around:
+            around = [one for one in around if one.end > fragment.start and one.path == fragment.path]
+            yield from ((outer, fragment) for outer in around if outer.contains(fragment))
+        around.append(fragment)

@@ -1,0 +1,110 @@
+"""The frozen values that say how fragments relate."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+if TYPE_CHECKING:  # It brings NumPy, which the language server's first replies must not wait for.
+    from clonelens.core.fragments import Fragment
+
+
+class CloneType(StrEnum):
+    """From closest to farthest."""
+
+    T1 = "T1"
+    T2 = "T2"
+    VST3 = "VST3"
+    ST3 = "ST3"
+    MT3 = "MT3"
+    WT3 = "WT3/T4"
+
+    @property
+    def word(self) -> str:
+        """What text for people calls it."""
+        return {"T1": "identical", "T2": "renamed", "WT3/T4": "similar logic"}.get(self.value, "edited")
+
+
+class Confidence(StrEnum):
+    LIKELY = "likely"
+    POSSIBLE = "possible"
+
+
+class Verdict(Struct, frozen=True, gc=False):
+    """How two bodies relate."""
+
+    score: float
+    type: CloneType
+    confidence: Confidence
+
+
+class Link(Struct, frozen=True, gc=False):
+    """A verdict on two bodies, by key. Equal keys stand for the copies of one body."""
+
+    a: int
+    b: int
+    verdict: Verdict
+
+
+class Pair(Struct, frozen=True, gc=False):
+    """Two fragments and how they relate. In the answer to a query, `a` is the one asked about."""
+
+    a: Fragment
+    b: Fragment
+    score: float
+    type: CloneType
+    confidence: Confidence
+
+    def reversed(self) -> Pair:
+        return Pair(self.b, self.a, self.score, self.type, self.confidence)
+
+
+class Family(Struct, frozen=True, gc=False):
+    """Fragments that are copies of one another, in path order.
+
+    `pairs` joins them all, with one pair fewer than there are members. `type` is the farthest of those
+    pairs and `score` their mean. `removable_lines` is what is saved by keeping the longest member only.
+    """
+
+    id: str
+    type: CloneType
+    score: float
+    confidence: Confidence
+    removable_lines: int
+    members: tuple[Fragment, ...]
+    pairs: tuple[Pair, ...]
+
+
+class Omission(Struct, frozen=True, gc=False):
+    """A file or folder that was not compared or, with a line and a name, a function."""
+
+    path: str
+    reason: str
+    line: int = 0
+    name: str = ""
+    detail: str = ""
+
+
+class Scan(Struct, frozen=True):
+    """A whole workspace's result.
+
+    `families` has the likely ones first, each level by removable lines. `skipped` names the source files
+    that could not be used, and `left_out` what the quiet rules and ignore rules passed over.
+    """
+
+    files: int
+    functions: int
+    lines: int
+    families: tuple[Family, ...]
+    skipped: tuple[Omission, ...]
+    left_out: tuple[Omission, ...]
+    profile: str
+    encoders: tuple[str, ...]
+    notices: tuple[str, ...] = ()
+
+
+def percent(score: float) -> str:
+    """A score for people. Only a perfect one reads 100%."""
+    return f"{min(round(score * 100), 100 if score >= 1 else 99)}%"

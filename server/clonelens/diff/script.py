@@ -1,0 +1,132 @@
+"""The edit script between two forms. Hovers, reports and drift all read this one."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from clonelens.diff.alignment import Match, matches_within, paired_parts
+from clonelens.diff.forms import CALL, CLASS_BITS, CLASS_MASK, LOCAL, MEMBER, NAME, SYNTAX, Form
+
+
+class Edit(Struct, frozen=True):
+    """Symbols of `a` that give way to symbols of `b`. An empty range is a point between two."""
+
+    a: range
+    b: range
+
+
+class Script(Struct, frozen=True, eq=False):
+    """How `a` becomes `b`: first the `renames`, and then the edits between the `matches`.
+
+    `b_as_a` is b's symbols under a's names. A local that `a` lacks is plain LOCAL there.
+    """
+
+    a: Form
+    b: Form
+    renames: dict[int, int]
+    b_as_a: list[int]
+    matches: list[Match]
+
+    @property
+    def alike(self) -> float:
+        """The share of the two bodies that lines up."""
+        a, b = self.a, self.b
+        total = len(a.symbols) - a.head + len(b.symbols) - b.head
+        return 2 * sum(i >= a.head for i, _ in self.matches) / total if total else 1.0
+
+    def edits(self, gap: int = 0) -> list[Edit]:
+        """Those after the head. Edits at most `gap` symbols apart count as one."""
+        edits: list[Edit] = []
+        next_a, next_b = self.a.head, self.b.head
+        for i, j in (*self.matches, (len(self.a.symbols), len(self.b.symbols))):
+            if i < next_a:
+                continue
+            if i > next_a or j > next_b:
+                if edits and next_a - edits[-1].a.stop <= gap:
+                    last = edits.pop()
+                    next_a, next_b = last.a.start, last.b.start
+                edits.append(Edit(range(next_a, i), range(next_b, j)))
+            next_a, next_b = i + 1, j + 1
+        return edits
+
+
+def edit_script(a: Form, b: Form, only_locals: bool = False) -> Script:
+    """Locals can be renamed. Unless `only_locals`, so can other names and members that are read repeatedly.
+
+    Calling another function, or naming another constant once, changes what the code does and is no rename.
+    """
+    if a.symbols == b.symbols and a.head == b.head:
+        return Script(a, b, {}, b.symbols, [(at, at) for at in range(len(a.symbols))])
+    names = _counterparts(a, b, only_locals)
+    renames = {old: new for old, new in names.items() if old >> CLASS_BITS != new >> CLASS_BITS}
+    # A name that was not renamed must not pass for the one that became another.
+    as_a = {old: -old for old in renames} | {new: old for old, new in names.items()}
+    b_as_a = [
+        LOCAL if symbol & CLASS_MASK == LOCAL and as_a.get(symbol, -1) < 0 else as_a.get(symbol, symbol)
+        for symbol in b.symbols
+    ]
+    return Script(a, b, renames, b_as_a, list(_matches(a, b, (a.symbols, b_as_a), (a.symbols, b_as_a))))
+
+
+_Sides = tuple[Sequence[int], Sequence[int]]
+
+
+def _matches(a: Form, b: Form, paired_by: _Sides, matched_by: _Sides) -> Iterator[Match]:
+    left, right = matched_by
+    yield from matches_within(left, range(a.head), right, range(b.head), floor=0)
+    for in_a, in_b in paired_parts(paired_by[0], a.breaks, paired_by[1], b.breaks):
+        yield from matches_within(left, in_a, right, in_b)
+
+
+def _counterparts(a: Form, b: Form, only_locals: bool) -> dict[int, int]:
+    """Names of `a` to those of `b`, one to one.
+
+    Three things speak for a pair: the same spelling, being declared at the same place, and standing in each
+    other's place most of the time. Any two outweigh the third, so lines that were swapped mislead no one.
+    """
+    classes = (LOCAL,) if only_locals else (LOCAL, NAME, MEMBER)
+    facing = [
+        (i, j)
+        for i, j in _matches(a, b, (a.blinded(), b.blinded()), (_shapes(a), _shapes(b)))
+        if a.symbols[i] & CLASS_MASK in classes and b.symbols[j] & CLASS_MASK in classes
+    ]
+    votes = Counter((a.symbols[i], b.symbols[j]) for i, j in facing if i >= a.head)
+    uses_a, uses_b = Counter(a.symbols[a.head :]), Counter(b.symbols[b.head :])
+    first_a, first_b = _first_places(a), _first_places(b)
+    declared = {
+        (old, new)
+        for i, j in facing
+        if first_a.get(old := a.symbols[i]) == i and first_b.get(new := b.symbols[j]) == j
+    }
+    kept = {(name, name) for name in first_a.keys() & first_b.keys()}
+    support = {}
+    for old, new in {*votes, *declared, *kept}:
+        is_same = old >> CLASS_BITS == new >> CLASS_BITS
+        is_usual = 2 * votes[old, new] > min(uses_a[old], uses_b[new]) > 0
+        is_renameable = all(
+            name & CLASS_MASK == LOCAL or uses[name] > 1 for name, uses in ((old, uses_a), (new, uses_b))
+        )
+        if (old & CLASS_MASK == MEMBER) == (new & CLASS_MASK == MEMBER) and (is_same or is_renameable):
+            support[old, new] = (is_same + ((old, new) in declared) + is_usual, votes[old, new], is_same)
+    names: dict[int, int] = {}
+    taken = set()
+    for old, new in sorted(support, key=lambda pair: (support[pair], pair), reverse=True):
+        if support[old, new][0] and old not in names and new not in taken:
+            names[old] = new
+            taken.add(new)
+    return names
+
+
+def _shapes(form: Form) -> list[int]:
+    """With all names alike, and all literals."""
+    return [
+        symbol if (symbol_class := symbol & CLASS_MASK) == SYNTAX else min(symbol_class, CALL)
+        for symbol in form.symbols
+    ]
+
+
+def _first_places(form: Form) -> dict[int, int]:
+    """Of the locals."""
+    places = reversed(list(enumerate(form.symbols)))
+    return {symbol: at for at, symbol in places if symbol & CLASS_MASK == LOCAL}

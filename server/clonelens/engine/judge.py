@@ -1,0 +1,125 @@
+"""Scores and ranks what a corpus proposes, whether that is the workspace or a reference."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING, Protocol
+
+from msgspec import Struct
+
+from clonelens.core.fragments import Fragment
+from clonelens.core.results import CloneType, Pair, Verdict
+from clonelens.search import scores
+from clonelens.search.matcher import Context, Matcher
+from clonelens.search.pairs import are_comparable, nested_keys, pair_of
+
+if TYPE_CHECKING:
+    from clonelens.search.ranking import Ranker
+
+Matches = list[tuple[Fragment, list[Pair]]]
+Copies = Sequence[Fragment]
+
+_FIND_SURPLUS = 3
+
+
+class Criteria(Struct, frozen=True):
+    """Each fragment gets the `count` nearest bodies from a cosine of `floor` up, if they are large enough.
+
+    `exact` looks at every vector. For hundreds of fragments that is as quick as walking a graph.
+    """
+
+    count: int
+    floor: float = -2.0
+    min_tokens: int = 0
+    min_lines: int = 0
+    exact: bool = False
+
+
+class Corpus(Protocol):
+    """Where candidates come from. Each fragment's `library` says which side it is on."""
+
+    def near(self, asked: Sequence[Fragment], criteria: Criteria) -> Iterator[list[tuple[Fragment, Copies]]]:
+        """In batches, each asked fragment with the copies of each body that is near it."""
+
+
+class Judge:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        """Loaded on first use. Only that of the `deep` profile needs a download."""
+        if self.context.settings.effective_profile == "deep":
+            from clonelens.research.ensemble.matcher import Ensemble
+
+            return Ensemble(self.context)
+        from clonelens.search.cascade import Cascade
+
+        return Cascade(self.context)
+
+    @cached_property
+    def ranker(self) -> "Ranker":
+        from clonelens.search.ranking import Ranker
+
+        return Ranker(self.context)
+
+    def save(self) -> None:
+        if "matcher" in vars(self):
+            self.matcher.save()
+
+    def same(self, fragment: Fragment) -> Verdict:
+        """On the copies of one body."""
+        return scores.verdict(1.0, scores.TYPES.index(CloneType.T2), fragment.size, self.context.calibration)
+
+    def verdicts(self, pairs: Sequence[tuple[Fragment, Fragment]]) -> list[Verdict]:
+        unlike = {(a.key, b.key): (a, b) for a, b in pairs if a.key != b.key}
+        found = dict(zip(unlike, self.matcher.judge(list(unlike.values())) if unlike else (), strict=True))
+        return [found.get((a.key, b.key)) or self.same(a) for a, b in pairs]
+
+    def find(self, corpus: Corpus, fragment: Fragment) -> list[Pair]:
+        """The closest fragments, best first: weaker ones, smaller ones and tests too."""
+        criteria = Criteria(self.context.settings.top_n * _FIND_SURPLUS + 1)
+        found = self.matches(
+            corpus,
+            [fragment] if fragment.size else [],
+            criteria,
+            self.context.min_find_score,
+            lambda pairs: self.ranker.refined(pairs, self.verdicts(pairs)),
+            lambda a, b: not a.overlaps(b),
+        )
+        return found[0][1] if found else []
+
+    def matches(
+        self,
+        corpus: Corpus,
+        fragments: Sequence[Fragment],
+        criteria: Criteria,
+        min_score: float,
+        score: Callable[[Sequence[tuple[Fragment, Fragment]]], list[Verdict]] | None = None,
+        may_pair: Callable[[Fragment, Fragment], bool] = are_comparable,
+    ) -> Matches:
+        """The fragments that have matches, each with its best. Copies of one body are asked about once."""
+        alike: defaultdict[tuple[int, bool], list[Fragment]] = defaultdict(list)
+        for fragment in fragments:
+            alike[fragment.key, fragment.is_test].append(fragment)
+        top_n, nested, matches = self.context.settings.top_n, nested_keys(fragments), []
+        for batch in corpus.near([copies[0] for copies in alike.values()], criteria):
+            inner = nested | nested_keys(one for asked, copies in batch for one in (asked, copies[0]))
+            batch = [(asked, copies) for asked, copies in batch if (asked.key, copies[0].key) not in inner]
+            verdicts = (score or self.verdicts)([(asked, copies[0]) for asked, copies in batch])
+            judged: defaultdict[tuple[int, bool], list[tuple[Verdict, Copies]]] = defaultdict(list)
+            for (asked, copies), verdict in zip(batch, verdicts, strict=True):
+                if verdict.score >= min_score:
+                    judged[asked.key, asked.is_test].append((verdict, copies))
+            for fragment, near in ((one, near) for key, near in judged.items() for one in alike[key]):
+                pairs = [
+                    pair_of(fragment, other, verdict)
+                    for verdict, copies in near
+                    for other in islice((one for one in copies if may_pair(fragment, one)), top_n)
+                ]
+                if pairs:
+                    matches.append(
+                        (fragment, sorted(pairs, key=lambda one: (-one.score, one.b.place))[:top_n])
+                    )
+        return matches

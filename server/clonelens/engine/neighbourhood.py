@@ -1,0 +1,51 @@
+"""The workspace as a corpus: which of its fragments lie near any other."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from clonelens.core.fragments import Fragment
+from clonelens.engine.catalog import Catalog
+from clonelens.engine.judge import Copies, Criteria, Judge
+
+
+class Neighbourhood:
+    def __init__(self, catalog: Catalog, judge: Judge) -> None:
+        self._catalog = catalog
+        self._judge = judge
+
+    def catch_up(self) -> None:
+        """Embeds and indexes what changed."""
+        for space in self._judge.matcher.spaces:
+            space.update(self._catalog.changed, self._catalog.members)
+        self._catalog.changed.clear()
+
+    def nearest(self, fragment: Fragment, count: int) -> list[Copies]:
+        """Of the compared bodies, closest first."""
+        self.catch_up()
+        ranked = zip(*(space.nearest(fragment, count) for space in self._judge.matcher.spaces), strict=True)
+        return [self._catalog.members[key] for key in dict.fromkeys(key for rank in ranked for key in rank)]
+
+    def near(self, asked: Sequence[Fragment], criteria: Criteria) -> Iterator[list[tuple[Fragment, Copies]]]:
+        """What the quiet rules leave out is proposed too."""
+        for fragment in asked:
+            bodies = self.nearest(fragment, criteria.count) + self._left_out_near(fragment, criteria.count)
+            yield [(fragment, copies) for copies in bodies]
+
+    def _left_out_near(self, fragment: Fragment, count: int) -> list[Copies]:
+        """Functions of a like size that are in no index, and so are embedded only now."""
+        space, size = self._judge.matcher.spaces[0], fragment.size
+        bodies: defaultdict[int, list[Fragment]] = defaultdict(list)
+        for entry in self._catalog.entries.values():
+            for other in entry.left_out:
+                is_wanted = other.accepted is not None or size < 2 * entry.settings.min_tokens
+                if (
+                    is_wanted
+                    and size <= 2 * other.size <= 4 * size
+                    and space.group(other) == space.group(fragment)
+                ):
+                    bodies[other.key].append(other)
+        keys = sorted(bodies)
+        if len(keys) > count:
+            cosines = space.embed([bodies[key][0] for key in keys]) @ space.embed([fragment])[0]
+            keys = [key for _, key in sorted(zip((-cosines).tolist(), keys, strict=True))[:count]]
+        return [bodies[key] for key in keys]

@@ -1,0 +1,1 @@
+"""Baselines: a past that is kept in a file."""

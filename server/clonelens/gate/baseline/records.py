@@ -1,0 +1,151 @@
+"""The lines of a baseline, and how snapshots and forms are spelled in them: a durable format."""
+
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+from xxhash import xxh3_64_hexdigest
+
+from clonelens.core.fragments import SourceFile
+from clonelens.diff.forms import Form
+from clonelens.history.snapshots import Snapshot, Version
+
+DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
+
+_Hash = Annotated[str, Meta(pattern=r"\A[0-9a-f]{6,}\Z")]
+_Count = Annotated[int, Meta(ge=0)]
+_VALUES = {digit: value for value, digit in enumerate(DIGITS)}
+_PAIRS = [high + low for high in DIGITS for low in DIGITS]
+_PHRASES = {pair: chr(value) for value, pair in enumerate(_PAIRS)}
+_NAME_DIGITS, _SYMBOL_DIGITS = 3, 5
+_OUTLINE_PART = re.compile(r"\((...)|(\))|([^()]+)")
+
+
+class FileRecord(Struct, frozen=True, order=True, array_like=True, forbid_unknown_fields=True):
+    """A source file. Its `outline` has two digits a phrase, and each function as `(NAME...)`."""
+
+    path: str
+    digest: _Hash
+    outline: Annotated[str, Meta(pattern=r"(?a)\A(?:[\w-]{2}|\([\w-]{3}|\))*+\Z")]
+
+
+class CopyRecord(Struct, frozen=True, order=True, array_like=True, forbid_unknown_fields=True):
+    """The function of that `name` with `earlier` namesakes above it in its file. Copies share a `family`.
+
+    `form` has five digits for each distinct symbol, a colon, and then each symbol's number, with a dot
+    wherever a part of a statement begins.
+    """
+
+    path: str
+    name: str
+    earlier: _Count
+    family: str
+    form: Annotated[str, Meta(pattern=r"(?a)\A(?:[\w-]{5})*+:[\w-]*+\.[\w.-]*+\Z")]
+
+
+class Version1Record(Struct, frozen=True, order=True, array_like=True, forbid_unknown_fields=True):
+    """A function, as format 1 had it. `family` is empty for a near miss. See `version_1`."""
+
+    path: str
+    name: str
+    family: str
+    digest: _Hash
+    shape: _Hash
+    outline: Annotated[str, Meta(pattern=r"(?a)\A[\w-]*\Z")]
+
+
+class Version1Remains(Struct, frozen=True, order=True, array_like=True, forbid_unknown_fields=True):
+    """Says that the files without a FileRecord were last recorded in format 1."""
+
+    path: Literal[""] = ""
+
+
+Record = FileRecord | CopyRecord | Version1Record | Version1Remains
+
+
+def digest_of(file: SourceFile) -> str:
+    return xxh3_64_hexdigest(file.text)[:12]
+
+
+def spell_outline(phrases: str, functions: Iterable[Version]) -> str:
+    parts, written = list[str](), 0
+    ends: list[int] = []
+
+    def advance(to: int) -> None:
+        nonlocal written
+        while ends and ends[-1] <= to:
+            parts.extend((phrases[written : ends[-1]].translate(_PAIRS), ")"))
+            written = max(written, ends.pop())
+        parts.append(phrases[written:to].translate(_PAIRS))
+        written = max(written, to)
+
+    for function in functions:
+        advance(function.phrases.start)
+        parts.append("(" + _spelled(function.name, _NAME_DIGITS))
+        ends.append(function.phrases.stop)
+    advance(len(phrases))
+    return "".join(parts)
+
+
+def read_outline(path: str, spelled: str) -> Snapshot:
+    """Its functions have neither forms nor families."""
+    phrases: list[str] = []
+    functions: list[tuple[int, int, list[int]]] = []
+    unclosed: list[list[int]] = []
+    for name, closer, digits in _OUTLINE_PART.findall(spelled):
+        if name:
+            unclosed.append([])
+            functions.append((_number(name), len(phrases), unclosed[-1]))
+        elif closer and unclosed:
+            unclosed.pop().append(len(phrases))
+        phrases += [_PHRASES[digits[at : at + 2]] for at in range(0, len(digits), 2)]
+    outline = "".join(phrases)
+    spans = ((name, range(start, stop[0] if stop else len(outline))) for name, start, stop in functions)
+    return Snapshot(
+        path, outline, tuple(Version(path, name, outline[one.start : one.stop], one) for name, one in spans)
+    )
+
+
+def spell_form(form: Form) -> str:
+    distinct = dict.fromkeys(form.symbols)
+    codes = {symbol: _spelled(number, _width(len(distinct))) for number, symbol in enumerate(distinct)}
+    parts = (
+        "".join(map(codes.__getitem__, form.symbols[start:stop]))
+        for start, stop in pairwise([0, *form.breaks])
+    )
+    return (
+        "".join(_spelled(symbol, _SYMBOL_DIGITS) for symbol in distinct)
+        + ":"
+        + ".".join(parts)
+        + "." * (len(form.breaks) < 2)
+    )
+
+
+def read_form(spelled: str) -> Form:
+    vocabulary, _, parts = spelled.partition(":")
+    distinct = _numbers(vocabulary, _SYMBOL_DIGITS)
+    form = Form([], [])
+    for part in parts.split("."):
+        form.symbols.extend(
+            distinct[number] for number in _numbers(part, _width(len(distinct))) if number < len(distinct)
+        )
+        form.breaks.append(len(form.symbols))
+    return form
+
+
+def _width(count: int) -> int:
+    return max(((count - 1).bit_length() + 5) // 6, 1)
+
+
+def _spelled(number: int, width: int) -> str:
+    return "".join(DIGITS[number >> 6 * place & 63] for place in reversed(range(width)))
+
+
+def _number(digits: str) -> int:
+    return sum(_VALUES[digit] << 6 * place for place, digit in enumerate(reversed(digits)))
+
+
+def _numbers(digits: str, width: int) -> list[int]:
+    return [_number(digits[at : at + width]) for at in range(0, len(digits), width)]

@@ -1,0 +1,88 @@
+"""Recognises a function after it was moved, renamed and edited."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+
+import numpy as np
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cdist
+
+from clonelens.history.snapshots import Version
+
+_SAME_NAME_AND_CODE = 0.5
+_SAME_CODE = 0.6
+_SHORTEST_RECOGNISED = 4
+_MOST_CELLS = 1 << 22
+
+
+def ancestry(
+    before: Sequence[Version], after: Sequence[Version], stays: Callable[[Version], bool] = lambda _: False
+) -> dict[Version, Version]:
+    """For each later function, the earlier one that it was. None is taken twice.
+
+    `stays` says of an earlier function that its name is still defined in its file, and so did not move away.
+    """
+    found: dict[Version, Version] = {}
+
+    def match(key: Callable[[Version], Hashable], least: float = 0.0) -> None:
+        taken = set(found.values())
+        groups: defaultdict[Hashable, tuple[list[Version], list[Version]]] = defaultdict(lambda: ([], []))
+        for old in (old for old in before if old not in taken):
+            groups[key(old)][0].append(old)
+        for new in (new for new in after if new not in found):
+            groups[key(new)][1].append(new)
+        for olds, news in groups.values():
+            if olds and news:
+                found.update(_paired_off(olds, news, least))
+
+    match(lambda one: (one.path, one.name, one.outline))
+    match(lambda one: (one.path, one.name), _SAME_NAME_AND_CODE)
+    match(lambda one: (one.name, one.outline))
+    match(lambda one: (one.path, one.outline))
+    match(lambda one: one.outline)
+    match(lambda one: (one.path, one.name))
+    match(lambda one: one.name, _SAME_NAME_AND_CODE)
+    taken = set(found.values())
+    olds = [old for old in before if old not in taken and len(old.outline) >= _SHORTEST_RECOGNISED]
+    news = [new for new in after if new not in found]
+    if olds and news:
+        renamed = _paired_off([old for old in olds if not stays(old)], news, _SAME_CODE)
+        gone = [old.outline for old in set(olds) - set(renamed.values())]
+        # A function that takes the place of several is what they were merged into, and none of them.
+        found |= {
+            new: old for new, old in renamed.items() if not _likeness([new.outline], gone, _SAME_CODE).any()
+        }
+    return found
+
+
+def _paired_off(olds: Sequence[Version], news: Sequence[Version], least: float) -> dict[Version, Version]:
+    """The closest first. Where outlines are as close, forms decide, and then the order."""
+    if len(olds) == len(news) == 1 and not least:
+        return {news[0]: olds[0]}
+    pairs: dict[Version, Version] = {}
+    step = max(_MOST_CELLS // max(len(olds), 1), 1)
+    for start in range(0, len(news), step):
+        taken = set(pairs.values())
+        free, some = [old for old in olds if old not in taken], news[start : start + step]
+        scores = _likeness([one.outline for one in some], [one.outline for one in free], least)
+        rows, columns = np.nonzero(scores >= least)
+        closeness = scores[rows, columns]
+        if len(rows) > 1 and len({one.outline for one in free}) < len(free):
+            closeness += _likeness(list(map(_symbols, some)), list(map(_symbols, free)))[rows, columns] / 64
+        order = np.argsort(-closeness, kind="stable")
+        for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+            if some[row] not in pairs and free[column] not in taken:
+                pairs[some[row]] = free[column]
+                taken.add(free[column])
+    return pairs
+
+
+def _likeness(
+    rows: Sequence[Sequence[Hashable]], columns: Sequence[Sequence[Hashable]], least: float = 0.0
+) -> np.ndarray:
+    scores: np.ndarray = cdist(rows, columns, scorer=Indel.normalized_similarity, score_cutoff=least)
+    return scores
+
+
+def _symbols(version: Version) -> list[int]:
+    return form.blinded() if (form := version.form) else []

@@ -1,0 +1,120 @@
+"""The drift rule: which parts of a change to one copy its twin lacks."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+
+from msgspec import Struct
+from rapidfuzz.distance import Indel
+from rapidfuzz.fuzz import partial_ratio
+
+from clonelens.core.tokens import BLOCK_END
+from clonelens.diff.forms import CLASS_BITS, CLASS_MASK, LOCAL, SYNTAX, Form, symbol_of
+from clonelens.diff.script import Edit, Script, edit_script
+
+# Edits this few symbols apart are one, and a run of matches needs more to be no chance.
+_GAP = 2
+# A fragment that keeps less of itself was rewritten, perhaps as a call to its twin, and is no longer a copy.
+_STILL_A_COPY = 0.5
+_HAS_IT_ELSEWHERE = 85
+_CLOSERS = frozenset(map(symbol_of, (BLOCK_END, "}", ")", "end")))
+
+
+class Missing(Struct, frozen=True):
+    """An edit as positions in three forms: the copy before and after it, and the twin that lacks it."""
+
+    before: range
+    after: range
+    twin: range
+
+
+def change_between(before: Form, after: Form) -> Script | None:
+    """None if the code does what it did, or was rewritten rather than changed."""
+    change = edit_script(before, after, only_locals=True)
+    return change if change.edits() and change.alike >= _STILL_A_COPY else None
+
+
+def essentials(change: Script) -> tuple[tuple[int, ...], ...]:
+    """Equal for the same change to any copy, whatever its locals are called."""
+    sides = change.a.blinded(), change.b.blinded()
+    return tuple(
+        tuple(symbols[span.start : span.stop])
+        for edit in change.edits()
+        for symbols, span in zip(sides, (edit.a, edit.b), strict=True)
+    )
+
+
+def missing_edits(change: Script, twin_before: Form, twin: Form) -> list[Missing]:
+    """The edits to code that the twin shared and still has.
+
+    None is missing if the twin has the same fix, had it first, got it in a form of its own, or always
+    differed at that place.
+    """
+    shared = _Shared(edit_script(change.a, twin, only_locals=True))
+    own_change = edit_script(twin_before, twin, only_locals=True)
+    gained = {word for edit in own_change.edits() for word in _words(twin.symbols, edit.b)}
+    edits, missing = change.edits(_GAP), []
+    for edit in edits:
+        added, words = change.b_as_a[edit.b.start : edit.b.stop], _words(change.b.symbols, edit.b)
+        is_adapted = 2 * len(words & gained) >= max(len(words), 1)
+        if (
+            not is_adapted
+            and (place := shared.place_of(edit.a)) is not None
+            and shared.is_left_behind(edit, added)
+            and not shared.has_elsewhere(added)
+        ):
+            missing.append(Missing(edit.a, edit.b, place))
+    # The end of a block is no change of its own when the twin has the block's start.
+    touched = {change.a.symbols[at] for one in missing for at in one.before}
+    touched |= {change.b.symbols[at] for one in missing for at in one.after}
+    return [] if len(missing) < len(edits) and touched <= _CLOSERS else missing
+
+
+class _Shared:
+    """What a twin has of the code before the change."""
+
+    def __init__(self, script: Script) -> None:
+        self._old, self._twin = script.a, script.b_as_a
+        matched = set(script.matches)
+        self._places = {
+            i + step: j + step
+            for i, j in script.matches
+            if all((i + step, j + step) in matched for step in range(_GAP + 1))
+            for step in range(_GAP + 1)
+        }
+        self._sorted = sorted(self._places)
+        taken = set(self._places.values())
+        self._own = [
+            symbol for at, symbol in enumerate(self._twin) if at not in taken and at >= script.b.head
+        ]
+
+    def place_of(self, removed: range) -> range | None:
+        """The twin must have most of what was removed or, for an insertion, the code on one side of it."""
+        places = self._places
+        if removed:
+            shared = [places[at] for at in removed if at in places]
+            return range(shared[0], shared[-1] + 1) if 2 * len(shared) >= len(removed) else None
+        if removed.start - 1 in places and removed.start > self._old.head:
+            return range(at := places[removed.start - 1] + 1, at)
+        return range(at := places[removed.start], at) if removed.start in places else None
+
+    def is_left_behind(self, edit: Edit, added: Sequence[int]) -> bool:
+        """Whether the edit leads away from the twin, judged by the statements around it."""
+        symbols, breaks = self._old.symbols, self._old.breaks
+        start = breaks[max(bisect_right(breaks, edit.a.start) - 2, 0)]
+        stop = breaks[min(bisect_left(breaks, edit.a.stop) + 1, len(breaks) - 1)]
+        before, after = bisect_left(self._sorted, start) - 1, bisect_left(self._sorted, stop)
+        first = self._places[self._sorted[before]] + 1 if before >= 0 else 0
+        last = self._places[self._sorted[after]] if after < len(self._sorted) else len(self._twin)
+        old, theirs = symbols[start:stop], self._twin[first:last]
+        new = [*symbols[start : edit.a.start], *added, *symbols[edit.a.stop : stop]]
+        return 2 * (Indel.distance(new, theirs) - Indel.distance(old, theirs)) > Indel.distance(old, new)
+
+    def has_elsewhere(self, added: Sequence[int]) -> bool:
+        return (
+            _GAP + 1 < len(added) <= len(self._own) and partial_ratio(added, self._own) >= _HAS_IT_ELSEWHERE
+        )
+
+
+def _words(symbols: Sequence[int], span: range) -> set[int]:
+    """The names and literals that are no locals, by their spelling alone."""
+    return {symbols[at] >> CLASS_BITS for at in span if symbols[at] & CLASS_MASK not in (SYNTAX, LOCAL)}

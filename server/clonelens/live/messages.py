@@ -1,0 +1,87 @@
+"""What a front end tells a live workspace, and what it hears back. All of it is immutable."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec import Struct
+
+from clonelens.core.results import Pair
+
+if TYPE_CHECKING:  # It brings NumPy, which the language server's first replies must not wait for.
+    from clonelens.core.fragments import Fragment
+
+
+class Setup(Struct, frozen=True):
+    """`flags` override the project's settings. `watches` is set where nobody reports changes on disk.
+
+    With `covers_closed_files`, those get their warnings too.
+    """
+
+    roots: tuple[str, ...]
+    flags: dict[str, Any] = {}
+    references: tuple[str, ...] = ()
+    watches: bool = True
+    covers_closed_files: bool = False
+
+    @property
+    def engine_inputs(self) -> object:
+        return self.roots, self.flags, self.references, self.watches
+
+
+class Document(Struct, frozen=True):
+    """An open text. `name` is the front end's own, and several may mean one `path`."""
+
+    name: str
+    path: str
+    language: str
+    version: int
+    text: str
+    opened_text: str
+
+
+class Clone(Struct, frozen=True):
+    """A fragment with its closest likely twins. It has `count` of them, or more where `is_cut`."""
+
+    fragment: Fragment
+    twins: tuple[Pair, ...]
+    count: int
+    is_cut: bool
+
+
+class Warnings(Struct, frozen=True):
+    """For one version of an open document, or for a closed file. More may follow until `is_complete`.
+
+    `drifts` has each changed fragment with the twins that lack the change.
+    """
+
+    path: str
+    document: Document | None = None
+    clones: tuple[Clone, ...] = ()
+    drifts: tuple[tuple[Fragment, tuple[Fragment, ...]], ...] = ()
+    is_complete: bool = True
+
+
+class Status(Struct, frozen=True):
+    """`notice` says why a model is not in use. `revision` grows whenever the families may change."""
+
+    state: Literal["indexing", "ready", "failed"]
+    message: str = ""
+    notice: str = ""
+    revision: int = 0
+
+
+class Step(Struct, frozen=True):
+    """How far some long work is."""
+
+    stage: str
+    done: int
+    total: int
+
+
+class Message(Struct, frozen=True):
+    text: str
+    level: Literal["error", "warning", "info"]
+
+
+Event = Warnings | Status | Step | Message

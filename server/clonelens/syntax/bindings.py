@@ -1,0 +1,132 @@
+"""Which names are bound locally, and what else only a function's signature can tell."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec import Struct
+
+from clonelens.core.hashing import is_one_of
+from clonelens.core.tokens import KIND_BITS, Mask, Offsets, Role, TokenKind
+from clonelens.syntax.languages import Language
+from clonelens.syntax.lexing import Lexed
+from clonelens.syntax.marks import Marks
+
+# These read the sketch that `trivial` describes.
+_TYPE = rb"k*+n(?:\.n|<[nk0.,*&<>]*>)*+"
+_DECLARATION = re.compile(rb"(?:k\()?%s[nk*&]*?([nc])(?=[=;,\[({:])" % _TYPE)
+_NEXT_DECLARATOR = re.compile(rb",[*&]*(n)(?=[=;,\[])|[(\[{]|[)\]}]")
+_PARAMETER = re.compile(rb"(?:[n*&>%]|nk)(?=(n)[,)=\[;])|\((?=(n)[,)])|,(?=(n)[,)])")
+_NO_VARIABLE_AFTER = "struct union enum goto '"
+
+
+class Scopes(Struct, frozen=True):
+    """Each definition as positions of tokens, outer ones first. Only a function's `bodies` are not -1."""
+
+    ranges: Offsets
+    names: Offsets
+    bodies: Offsets
+
+
+def mark_bindings(lexed: Lexed, scopes: Scopes, marks: Marks, bound: Offsets, language: Language) -> None:
+    """Sets the roles of locals, given the names that are `bound` beside those that the grammar marked.
+
+    A name is local in the function that binds it and in those inside that. One that is bound outside any
+    definition is local only there, and a class binds nothing.
+    """
+    is_variable = _variables(lexed, language)
+    in_patterns = lexed.within(marks.pattern)
+    in_patterns = in_patterns[lexed.initials[in_patterns] - np.uint8(ord("A")) >= 26]
+    bound = np.concatenate((bound, lexed.within(marks.binding), in_patterns))
+    bound = bound[is_variable[bound]]
+    if len(bound):
+        owners, parents = _owners(scopes, len(lexed.values))
+        names = lexed.values.astype(np.int64) >> KIND_BITS
+        is_function = np.append(scopes.bodies >= 0, True)
+        bound = bound[is_function[owners[bound]]]
+        keys = np.unique(owners[bound] << 32 | names[bound])
+        if marks.unbound:
+            unbound = lexed.within(marks.unbound)
+            keys = np.setdiff1d(keys, owners[unbound] << 32 | names[unbound])
+        uses = is_variable.nonzero()[0]
+        scope = owners[uses]
+        while len(uses) and len(keys):
+            wanted = scope << 32 | names[uses]
+            is_found = keys.take(keys.searchsorted(wanted), mode="clip") == wanted
+            lexed.roles[uses[is_found]] |= Role.LOCAL
+            scope = parents[scope]
+            is_open = ~is_found & (scope < len(scopes.bodies))
+            uses, scope = uses[is_open], scope[is_open]
+        lexed.roles[bound[lexed.roles[bound] & Role.LOCAL > 0]] |= Role.BINDS
+    lexed.roles[lexed.within(marks.shorthand)] |= Role.LABEL
+    _mark_defaults(lexed, scopes, language)
+
+
+def declared_names(lexed: Lexed, scopes: Scopes, statements: Offsets, sketch: bytes) -> Offsets:
+    """The variables and parameters that C and C++ declare. Their grammars are shown neither."""
+    found = list(_declarators(sketch, lexed.compared.searchsorted(statements).tolist()))
+    is_function = scopes.bodies >= 0
+    signatures = np.column_stack((scopes.names[is_function], scopes.bodies[is_function]))
+    for name, body in lexed.compared.searchsorted(signatures).tolist():
+        is_old_style = sketch[body - 2 : body - 1] == b";"
+        for match in _PARAMETER.finditer(sketch, name + 1, body):
+            if match[1] or is_old_style:
+                found.append(match.start(match.lastindex or 0))
+    return lexed.compared[np.array(found, np.intp)]
+
+
+def _declarators(sketch: bytes, statements: list[list[int]]) -> Iterator[int]:
+    for start, end in statements:
+        if declaration := _DECLARATION.match(sketch, start, end):
+            yield declaration.start(1)
+            depth, semicolon = 0, sketch.find(b";", declaration.end(), end)
+            if sketch.find(b",", declaration.end(), semicolon) >= 0 and semicolon >= 0:
+                for part in _NEXT_DECLARATOR.finditer(sketch, declaration.end(), semicolon + 1):
+                    if part[1] and not depth:
+                        yield part.start(1)
+                    depth += (part[0] in b"([{") - (part[0] in b")]}")
+
+
+def _variables(lexed: Lexed, language: Language) -> Mask:
+    """The names that could be one: no members, labels, types or paths."""
+    values = lexed.values
+    is_variable: Mask = lexed.kinds == TokenKind.NAME.value
+    if language.calls_variables:
+        is_called = lexed.kinds == TokenKind.CALL.value
+        is_access = is_one_of(values, language.member_access)
+        is_access[1:] &= ~is_access[:-1]
+        is_called[1:] &= ~is_access[:-1]
+        is_variable |= is_called
+    if language.group in ("c", "rust"):
+        is_variable[1:] &= ~is_one_of(values[:-1], _NO_VARIABLE_AFTER)
+        is_variable[:-1] &= ~is_one_of(values[1:], "::")
+    is_variable &= lexed.roles & (Role.ASIDE | Role.LABEL) == 0
+    return is_variable
+
+
+def _owners(scopes: Scopes, count: int) -> tuple[Offsets, Offsets]:
+    """The innermost definition of each token and of each definition. One past the last stands for none."""
+    outside = len(scopes.bodies)
+    owners, parents = np.full(count + 1, outside), np.full(outside + 1, outside)
+    for index, (first, last) in enumerate(scopes.ranges.tolist()):
+        parents[index] = owners[first]
+        owners[first:last] = index
+    owners[scopes.names] = parents[:-1]  # A function's name is bound around it.
+    return owners[:count], parents
+
+
+def _mark_defaults(lexed: Lexed, scopes: Scopes, language: Language) -> None:
+    """From an `=` after a parameter to the end of that parameter."""
+    signs = is_one_of(lexed.values, "= :" if language.name == "ruby" else "=")
+    signs &= lexed.roles & (Role.ASIDE | Role.DECORATOR) == 0
+    is_sign, initials, roles = signs.tobytes(), lexed.initials.tobytes(), lexed.roles
+    for name, body in zip(scopes.names.tolist(), scopes.bodies.tolist(), strict=True):
+        at = is_sign.find(1, name + 1, max(body - 1, 0))
+        while at >= 0:
+            end, depth = at + 1, 0
+            if (roles[name + 1 : at] & Role.BINDS).any():
+                while end < body and (depth or initials[end] not in b",)]}"):
+                    depth += (initials[end] in b"([{") - (initials[end] in b")]}")
+                    end += 1
+                roles[at:end] |= Role.DEFAULT
+            at = is_sign.find(1, end, body - 1)

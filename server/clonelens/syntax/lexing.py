@@ -1,0 +1,213 @@
+"""Splits a file into tokens with array operations, given the ranges that the grammar marked."""
+
+import string
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from clonelens.core.hashing import hash_runs, is_one_of
+from clonelens.core.tokens import BLOCK_END, Hashes, Mask, Offsets, Role, TokenKind
+from clonelens.syntax.languages import Language
+from clonelens.syntax.marks import Marks, Range, as_array
+
+Bytes = NDArray[np.uint8]
+_Number = TypeVar("_Number", bound=np.generic)
+
+
+class Lexed(Struct, frozen=True):
+    """A region's tokens while their facts are derived. `compared` has the positions of those that count.
+
+    `starts` and `ends` are offsets in the source, and `initials` the first byte of each token.
+    """
+
+    values: Hashes
+    kinds: Bytes
+    roles: Bytes
+    starts: Offsets
+    ends: Offsets
+    initials: Bytes
+    compared: Offsets
+    words: Hashes
+    word_offsets: Offsets
+
+    def ranges(self, spans: Offsets) -> Offsets:
+        """The tokens of each span, without the block ends that close it: those may be an outer block's."""
+        return without_block_ends(self.starts.searchsorted(spans), self.ends > self.starts)
+
+    def within(self, spans: Sequence[Range]) -> Offsets:
+        """The positions of the tokens that begin in some spans."""
+        return _within(self.starts, spans)
+
+
+def without_block_ends(ranges: Offsets, is_visible: Mask) -> Offsets:
+    """Shortens each range of tokens to its last visible one."""
+    if is_visible.all():
+        return ranges
+    after_visible = np.concatenate(([0], is_visible.nonzero()[0] + 1))
+    ends = after_visible[after_visible.searchsorted(ranges[:, 1], side="right") - 1]
+    return np.column_stack((ranges[:, 0], np.maximum(ends, ranges[:, 0])))
+
+
+def lex(source: bytes, language: Language, marks: Marks) -> Lexed | None:
+    """None where there is nothing but layout and comments."""
+    data, classes, positions = _visible_bytes(source, language, marks)
+    if not len(data):
+        return None
+    begins = _token_beginnings(data, classes, positions)
+    first = begins.nonzero()[0]
+    lengths = _run_lengths(first, len(data))
+    hashes, initials, starts = hash_runs(data, first, lengths), data[first], positions[first]
+    ends = positions[first + lengths - 1] + 1
+    if marks.indented:
+        ends -= initials == ord(BLOCK_END)
+    roles = _roles(hashes, starts, language, marks)
+    compared = (roles & Role.NOT_COMPARED == 0).nonzero()[0]
+    kinds = _kinds(hashes, initials, classes[first], compared, language)
+    has_words = (kinds > TokenKind.KEYWORD.value) & (roles & Role.NOT_COMPARED == 0)
+    words, word_offsets = _words(data, begins, first, has_words.repeat(lengths))
+    return Lexed(hashes | kinds, kinds, roles, starts, ends, initials, compared, words, word_offsets)
+
+
+_SPACE, _WORD, _SYMBOL, _STRING_START, _IN_STRING = range(5)
+_OTHER, _LOWER, _UPPER = range(3)
+_HIGH_BYTES = bytes(range(128, 256))
+_OPERATORS = "== != <= >= += -= *= /= %= &= |= ^= && || ++ -- -> => :: << ?. ?? :="
+
+
+def _byte_table(default: int, classes: Iterable[tuple[bytes, int]]) -> bytes:
+    table = bytearray([default] * 256)
+    for members, value in classes:
+        for byte in members:
+            table[byte] = value
+    return bytes(table)
+
+
+_CLASSES = _byte_table(
+    _SYMBOL,
+    [
+        (bytes(range(33)), _SPACE),
+        ((string.ascii_letters + string.digits + "_$").encode() + _HIGH_BYTES, _WORD),
+    ],
+)
+_CASES = _byte_table(
+    _OTHER,
+    [(string.ascii_lowercase.encode() + _HIGH_BYTES, _LOWER), (string.ascii_uppercase.encode(), _UPPER)],
+)
+_JOINS = np.zeros(1 << 16, dtype=np.bool_)
+_JOINS[[int.from_bytes(operator.encode()) for operator in _OPERATORS.split()]] = True
+
+
+def _visible_bytes(source: bytes, language: Language, marks: Marks) -> tuple[Bytes, Bytes, Offsets]:
+    """The bytes outside layout and comments, their classes, and their offsets in the source."""
+    painted = bytearray(source.translate(_CLASSES))
+    inside = bytes([_IN_STRING])
+    for start, end in sorted(marks.string, reverse=True):
+        if start < end:
+            painted[start:end] = inside * (end - start)
+            painted[start] = _STRING_START
+    for start, end in marks.comment:
+        painted[start:end] = bytes(end - start)
+    classes = np.frombuffer(painted, np.uint8)
+    spelled = source.replace(b"'", b'"') if language.interchangeable_quotes else source
+    positions = (classes != _SPACE).nonzero()[0]
+    data = np.frombuffer(spelled, np.uint8).take(positions)
+    classes = classes.take(positions)
+    if not marks.indented:
+        return data, classes, positions
+    block_ends = np.sort([end for _, end in marks.indented])
+    is_original = np.ones(len(data) + len(block_ends), dtype=np.bool_)
+    is_original[positions.searchsorted(block_ends) + np.arange(len(block_ends))] = False
+    return (
+        _interleaved(data, ord(BLOCK_END), is_original),
+        _interleaved(classes, _SYMBOL, is_original),
+        _interleaved(positions, block_ends, is_original),
+    )
+
+
+def _interleaved(
+    values: NDArray[_Number], others: int | Offsets, is_value: NDArray[np.bool_]
+) -> NDArray[_Number]:
+    result = np.empty(len(is_value), values.dtype)
+    result[is_value] = values
+    result[~is_value] = others
+    return result
+
+
+def _run_lengths(first: Offsets, total: int) -> Offsets:
+    return np.concatenate((first[1:], [total]))[: len(first)] - first
+
+
+def _token_beginnings(data: Bytes, classes: Bytes, positions: Offsets) -> Mask:
+    is_word, is_symbol = classes == _WORD, classes == _SYMBOL
+    is_digit = (data - np.uint8(ord("0")) < 10) & is_word
+    is_word[1:-1] |= (data[1:-1] == ord(".")) & is_digit[:-2] & is_digit[2:]
+    joined = is_word[1:] & is_word[:-1]
+    symbols = (is_symbol[1:] & is_symbol[:-1]).nonzero()[0]
+    joined[symbols] = _JOINS[data[symbols].astype(np.intp) << 8 | data[symbols + 1]]
+    begins = np.ones(len(data), dtype=np.bool_)
+    begins[1:] = ~(joined & (positions[1:] - positions[:-1] == 1)) & (classes[1:] != _IN_STRING)
+    return begins
+
+
+def _within(starts: Offsets, spans: Sequence[Range]) -> Offsets:
+    if not spans:
+        return starts[:0]
+    first, last = starts.searchsorted(as_array(spans)).T
+    counts = last - first
+    ends = counts.cumsum()
+    positions: Offsets = np.arange(ends[-1]) + (last - ends).repeat(counts)
+    return positions
+
+
+def _roles(hashes: Hashes, starts: Offsets, language: Language, marks: Marks) -> Bytes:
+    """Those that need no knowledge of scopes."""
+    roles = np.zeros(len(hashes), np.uint8)
+    roles[:-1][is_one_of(hashes[:-1], ",") & is_one_of(hashes[1:], ") ] }")] = Role.LAYOUT
+    if language.optional:
+        roles[is_one_of(hashes, language.optional)] = Role.LAYOUT if language.optional == ";" else Role.ASIDE
+    for role, spans in (
+        (Role.ASIDE, marks.annotation),
+        (Role.DECORATOR, marks.decorator),
+        (Role.LABEL, marks.label),
+    ):
+        if spans:
+            roles[_within(starts, spans)] |= role
+    return roles
+
+
+def _kinds(hashes: Hashes, initials: Bytes, classes: Bytes, compared: Offsets, language: Language) -> Bytes:
+    """Members and calls go by the compared tokens beside them, so that type arguments change no kind."""
+    is_number = (initials - np.uint8(ord("0")) < 10) & (classes == _WORD)
+    is_name = (classes == _WORD) & ~is_number
+    is_keyword = is_one_of(hashes, language.keywords) & is_name
+    kinds: Bytes = is_name.view(np.uint8) * np.uint8(TokenKind.NAME)
+    neighbours, is_named = hashes[compared], is_name[compared]
+    is_access = is_one_of(neighbours, language.member_access)
+    is_access[1:] &= ~is_access[:-1]  # Ranges and spreads are runs of dots.
+    members = compared[1:][is_access[:-1] & is_named[1:]]
+    kinds[members], is_keyword[members] = TokenKind.MEMBER, False
+    kinds[compared[:-1][is_one_of(neighbours[1:], "(") & is_named[:-1]]] = TokenKind.CALL
+    kinds[is_keyword] = TokenKind.KEYWORD
+    kinds[is_number] = TokenKind.NUMBER
+    kinds[classes >= _STRING_START] = TokenKind.STRING
+    return kinds
+
+
+def _words(data: Bytes, begins_token: Mask, first: Offsets, counts: Mask) -> tuple[Hashes, Offsets]:
+    """Hashes of the parts of names and strings: `parseHTTPHeader` holds parse, http and header."""
+    text = data.tobytes()
+    cases = np.frombuffer(text.translate(_CASES), np.uint8)
+    is_letter = (cases != _OTHER) & counts
+    is_upper, is_lower = cases == _UPPER, cases == _LOWER
+    is_boundary = begins_token.copy()
+    is_boundary[1:] |= ~is_letter[:-1] | (is_upper[1:] & is_lower[:-1])
+    is_boundary[:-1] |= is_upper[:-1] & is_lower[1:] & ~begins_token[1:]
+    begins = is_letter & is_boundary
+    letters = np.frombuffer(text.lower(), np.uint8)[is_letter]
+    word_starts = begins[is_letter].nonzero()[0]
+    words = hash_runs(letters, word_starts, _run_lengths(word_starts, len(letters)))
+    per_token = np.add.reduceat(begins, first, dtype=np.intp)
+    return words, np.concatenate(([0], per_token.cumsum()))
