@@ -66,7 +66,7 @@ def test_a_repository_cannot_choose_a_download(project, setting):
         ("version = 2", "newer clonelens"),
         ("[tool.clonelens]\nmin-lines = 3", "only pyproject.toml needs a heading"),
         ('exclude = ["a\\\\"]', "bad pattern"),
-        pytest.param("a" + ".a" * 400_000 + " = 1", "nested too deeply", id="endless key"),
+        pytest.param("a" + ".a" * 400_000 + " = 1", "key is nested too deeply", id="endless key"),
         pytest.param("exclude = " + "[" * 100_000, "nested too deeply", id="endless array"),
         ('[[overrides]]\npaths = ["a"]\nprofile = "fast"', "an override cannot set profile"),
     ],

@@ -12,7 +12,16 @@ from clonelens.workspace import git
 from tests.faults.running import PAIR, SCAN, outcome, posix_only, scanned
 from tests.support import SETTLE, SETTLE_EDITED, write
 
-LIBRARIES = ["numpy", "msgspec", "json", "argparse", "bs4", "tree_sitter", "platformdirs", "sitecustomize"]
+LIBRARIES = [
+    "numpy",
+    "msgspec",
+    "json",
+    "argparse",
+    "charset_normalizer",
+    "tree_sitter",
+    "platformdirs",
+    "sitecustomize",
+]
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,8 @@ def test_a_file_that_ran_out_of_memory_is_tried_again(sabotage, pair, at_start, 
 
 
 @pytest.mark.parametrize(
-    ("module", "command"), [("tree_sitter", "scan"), ("tree_sitter_python", "check"), ("bs4", "scan")]
+    ("module", "command"),
+    [("tree_sitter", "scan"), ("tree_sitter_python", "check"), ("charset_normalizer", "scan")],
 )
 def test_a_broken_installation_is_an_error_and_no_verdict(pair, at_start, module, command):
     at_start(

@@ -203,15 +203,14 @@ def _read_table(path: str) -> object:
         data = read_small_file(path, MAX_RULES_BYTES)
     except OSError as error:
         raise CloneLensError(f"cannot read {where}: {error.strerror}") from error
-    # Decoding costs an import, and most projects never mention us.
-    if is_shared and b"clonelens" not in (data or b"").replace(b"\0", b""):
-        return None
-    if data is None:
+    if data is None and not is_shared:
         raise CloneLensError(f"cannot read {where}: not a regular file")
-    text = decode(data)
+    text = decode(data or b"")
+    if is_shared and "clonelens" not in text:  # Its faults are then none of our business.
+        return None
+    if re.search(_ENDLESS_KEY, text):
+        raise CloneLensError(f"{where}: a key is nested too deeply")
     try:
-        if re.search(_ENDLESS_KEY, text):
-            raise RecursionError
         document = tomllib.loads(text)
     except ValueError as error:
         raise CloneLensError(f"{where}: not valid TOML: {error}") from error

@@ -115,9 +115,7 @@ def is_name(name: str) -> bool:
 
 def read_manifest(path: Path) -> Manifest:
     try:
-        # Decoding costs an import that a warm scan can do without, and the shipped files are UTF-8.
-        is_shipped = path.parent == models_folder() / "encoders"
-        table = tomllib.loads(path.read_text("utf-8") if is_shipped else read_text(path))
+        table = tomllib.loads(read_text(path))
         if isinstance(version := table.get("version"), int) and version > FORMAT_VERSION:
             raise ValueError("written for a newer clonelens; upgrade to read it")
         return msgspec.convert(table, Manifest)
