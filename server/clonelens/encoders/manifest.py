@@ -124,11 +124,4 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def manifest_text(manifest: Manifest) -> str:
-    table = {"version": FORMAT_VERSION} | msgspec.to_builtins(manifest)
-    return "".join(f"{key} = {_toml(value)}\n" for key, value in table.items())
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return f"{{ {', '.join(f'{key} = {_toml(inner)}' for key, inner in value.items())} }}"
-    return msgspec.json.encode(value).decode()
+    return msgspec.toml.encode({"version": FORMAT_VERSION} | msgspec.to_builtins(manifest)).decode()
