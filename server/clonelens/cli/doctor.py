@@ -22,6 +22,7 @@ from clonelens.core.escaping import spelled_out
 from clonelens.core.files import cache_folder, shown_path
 from clonelens.core.settings import Configuration, Settings
 from clonelens.engine.parsing.worker import Worker
+from clonelens.reports.columns import in_columns
 from clonelens.reports.json import json_text
 from clonelens.reports.text import Ink, paint
 from clonelens.reports.wording import counted, left_out_counts
@@ -178,11 +179,11 @@ def _cache() -> Iterator[Fact]:
 
 
 def _as_text(sections: dict[str, list[Fact]], problems: int, colour: bool) -> str:
-    width = max(len(fact.name) for facts in sections.values() for fact in facts)
+    rows = iter(in_columns([(fact.name, fact.value) for facts in sections.values() for fact in facts]))
     lines = []
     for title, facts in sections.items():
         lines.append(paint(title.capitalize(), Ink.BOLD, colour))
-        lines += [paint(f"  {fact.name:{width}}  {fact.value}", _INKS[fact.state], colour) for fact in facts]
+        lines += [paint(f"  {next(rows)}", _INKS[fact.state], colour) for fact in facts]
         lines.append("")
     verdict = f"{counted(problems, 'problem')} found." if problems else "No problem found."
     return "\n".join([*lines, paint(verdict, Ink.BOLD, colour), ""])

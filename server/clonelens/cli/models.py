@@ -4,11 +4,11 @@ import argparse
 
 from clonelens.cli.console import Console, check_output, emit
 from clonelens.cli.options import add_output_options
-from clonelens.core.escaping import printable
 from clonelens.encoders.device import choose_device
 from clonelens.encoders.loading import obtain, remedy
 from clonelens.encoders.manifest import BUILTIN, encoder_names, find_manifest, user_folder
 from clonelens.encoders.store import locate
+from clonelens.reports.columns import in_columns
 from clonelens.reports.json import json_text
 from clonelens.search.matcher import load_calibration
 
@@ -74,10 +74,8 @@ def _list(arguments: argparse.Namespace, _: Console) -> None:
         }
         entries.append({"name": name, **described, "ready": is_ready, "command": command})
         state = "ready" if is_ready else f"no: {command}"
-        rows.append((name, printable(manifest.title), _VERIFIED[manifest.verified], state))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    text = "\n".join([*lines, "", f"Your own manifests and exports: {user_folder(model_dir)}", ""])
+        rows.append((name, manifest.title, _VERIFIED[manifest.verified], state))
+    text = "\n".join([*in_columns(rows), "", f"Your own manifests and exports: {user_folder(model_dir)}", ""])
     emit(
         text if arguments.format == "text" else json_text({"version": 1, "models": entries}), arguments.output
     )

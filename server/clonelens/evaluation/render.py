@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from clonelens.core.escaping import printable
 from clonelens.evaluation import plots
 from clonelens.evaluation.results import Metric, Result
+from clonelens.reports.columns import in_columns
 from clonelens.reports.json import json_text
 from clonelens.reports.markdown_text import plain
 from clonelens.reports.page import escape, page, table, tiles
@@ -62,11 +63,7 @@ def markdown_table(rows: Table) -> str:
 
 
 def aligned(rows: Table) -> str:
-    rows = [list(map(printable, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  " + "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
-    )
+    return "\n".join(f"  {line}" for line in in_columns(rows, figures=True))
 
 
 def share(value: float) -> str:
