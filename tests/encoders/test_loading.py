@@ -66,8 +66,12 @@ def test_a_cached_model_loads_without_heavy_imports(tmp_path):
     script = """import sys; from clonelens.encoders.loading import load_encoder, Settings
 load_encoder("minilm", Settings(device="cpu")); print(*sys.modules)"""
     environment = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
-    modules = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).split()
-    assert not {"onnxruntime", "tokenizers", "huggingface_hub.file_download", "torch", "ssl"} & set(modules)
+    first, later = (
+        set(subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).split())
+        for _ in range(2)
+    )
+    assert not {"onnxruntime", "tokenizers", "torch"} & (first | later)
+    assert not {"huggingface_hub.file_download", "ssl"} & later
 
 
 def test_the_environment_can_name_a_copy_of_the_repository(tmp_path, monkeypatch):

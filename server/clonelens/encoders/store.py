@@ -1,9 +1,13 @@
 """Finds an encoder's files on this machine. It never opens a connection."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
+from clonelens.core.cache import digest
+from clonelens.core.files import cache_folder
 from clonelens.encoders.manifest import Manifest, named_folder, user_folder
 
 TOKENIZER_FILE = "tokenizer.json"
@@ -34,7 +38,7 @@ def locate(name: str, manifest: Manifest, device: str, model_dir: str | None) ->
     for folder in folders:
         if found := _in_folder(folder, graph):
             return found
-    if named_folder(model_dir) or (snapshot := _snapshot(manifest)) is None:
+    if named_folder(model_dir) or (snapshot := _snapshot(manifest, graph)) is None:
         return None
     return _in_folder(snapshot, graph, f"{manifest.repository}@{snapshot.name}/{graph}")
 
@@ -42,29 +46,6 @@ def locate(name: str, manifest: Manifest, device: str, model_dir: str | None) ->
 def published_graph(manifest: Manifest, device: str) -> str:
     assert manifest.onnx is not None
     return (device == "cuda" and manifest.onnx.cuda) or manifest.onnx.cpu
-
-
-def discard_damaged(files: ModelFiles) -> bool:
-    """Removes downloaded files that are not what the hub sent, and says whether there were any.
-
-    The cache links each file to a blob named by its SHA-256 or, if it is small, by git's hash of it.
-    """
-    import hashlib
-
-    damaged = []
-    for link in filter(Path.is_symlink, (files.graph, files.folder / TOKENIZER_FILE)):
-        blob = link.parent / link.readlink()
-        expected = hashlib.sha256() if len(blob.name) == 64 else hashlib.sha1(usedforsecurity=False)
-        if expected.name == "sha1":
-            expected.update(b"blob %d\0" % blob.stat().st_size)
-        with blob.open("rb") as stream:
-            while chunk := stream.read(1 << 20):
-                expected.update(chunk)
-        if len(blob.name) in (40, 64) and expected.hexdigest() != blob.name:
-            damaged += [blob.resolve(), blob, link]
-    for path in damaged:
-        path.unlink(missing_ok=True)
-    return bool(damaged)
 
 
 def _in_folder(folder: Path, graph: str, identity: str | None = None) -> ModelFiles | None:
@@ -75,12 +56,28 @@ def _in_folder(folder: Path, graph: str, identity: str | None = None) -> ModelFi
     return ModelFiles(folder, files[0], identity or f"{files[0]}{stamps}", identity is not None)
 
 
-def _snapshot(manifest: Manifest) -> Path | None:
-    """Follows the documented layout of the cache, since the hub's own look-up imports its HTTP stack."""
+def _snapshot(manifest: Manifest, graph: str) -> Path | None:
+    """Where the hub's cache has the graph.
+
+    Asking the hub imports its HTTP stack, which takes 0.1 s, so an answer that cannot change is noted.
+    """
     from huggingface_hub.constants import HF_HUB_CACHE
 
     if manifest.repository is None:
         return None
-    root = Path(HF_HUB_CACHE) / f"models--{manifest.repository.replace('/', '--')}"
-    reference = root / "refs" / manifest.revision
-    return root / "snapshots" / (reference.read_text().strip() if reference.is_file() else manifest.revision)
+    note = cache_folder() / f"snapshot-{digest(HF_HUB_CACHE, manifest.repository, manifest.revision):016x}"
+    with suppress(OSError, ValueError):
+        if (noted := Path(os.fsdecode(note.read_bytes()))).name == manifest.revision and (
+            noted / graph
+        ).is_file():
+            return noted
+    from huggingface_hub import try_to_load_from_cache
+
+    found = try_to_load_from_cache(manifest.repository, graph, revision=manifest.revision)
+    if not isinstance(found, str):
+        return None
+    snapshot = Path(found).parents[graph.count("/")]
+    with suppress(OSError):
+        note.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        note.write_bytes(os.fsencode(snapshot))
+    return snapshot
