@@ -1,13 +1,15 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from clonelens.cli.main import main
 from clonelens.core.errors import CloneLensError
 from clonelens.core.settings import Configuration, Settings
-from tests.support import write
+from tests.support import SETTLE, write
 
 # Every later release must read this file the same way.
 VERSION_1 = """
@@ -32,6 +34,76 @@ def test_a_file_holds_until_a_flag_overrides_it(project, encoding):
     assert configuration.for_file(str(project / "legacy/old/a.py")).min_tokens == 200
     assert configuration.excludes(str(project / "app/migrations"), is_folder=True)
     assert not configuration.excludes(str(project / "app/models.py"), is_folder=False)
+
+
+@pytest.mark.parametrize("name", ["clonelens.toml", "pyproject.toml"])
+def test_a_format_1_file_with_every_key_opens_whole(project, name):
+    text = (Path(__file__).parent / "version-1.toml").read_text()
+    if name == "pyproject.toml":
+        text = "[tool.clonelens]\n" + text.replace("[[overrides]]", "[[tool.clonelens.overrides]]")
+    write(project, {name: text})
+    configuration = Configuration(str(project))
+    assert configuration.settings == Settings(
+        profile="fast",
+        encoder=("builtin", "minilm"),
+        fusion="rrf_max",
+        weight=(2, 0.5),
+        align=False,
+        pooling="last",
+        device="cpu",
+        cross_language=True,
+        include_tests=True,
+        exclude=("migrations/", "/build", "./out", "src/**/old_*.py", "!old_api.py", "v["),
+        min_tokens=40,
+        min_lines=3,
+        min_score=0.65,
+        top_n=4,
+        top_k=500,
+        code_length=64,
+        may_download=False,
+    )
+    assert configuration.settings.effective_profile == "deep"
+    old, kept = (configuration.for_file(str(project / "legacy/a" / one)) for one in ("b.py", "kept.py"))
+    assert (old.min_tokens, old.min_lines, old.include_tests, kept.min_tokens) == (200, 9, False, 40)
+    names = [
+        "a/migrations/b.py",
+        "build/a.py",
+        "out/a.py",
+        "src/a/old_b.py",
+        "src/old_api.py",
+        "a/build/b.py",
+    ]
+    assert [one for one in names if configuration.excludes(str(project / one), False)] == names[:4]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("scan --profile fast --encoder builtin", "contradicts --profile fast; drop one"),
+        ("check --profile default --encoder builtin", "contradicts --profile default; drop one"),
+        ("scan --profile fast --weight 2", "--weight has no effect in the fast profile; drop it, or use"),
+        ("scan --fusion min-max_sum", "--fusion has no effect in the default profile"),
+        ("find a.py:1 --no-align", "--no-align has no effect in the default profile"),
+        ("eval --inject . --profile fast --no-align", "--no-align has no effect in the fast profile"),
+        ("scan --profile fast --pooling last", "--pooling has no effect in the fast profile"),
+        ("scan --profile fast --code-length 64", "--code-length has no effect in the fast profile"),
+        ("scan --profile fast --device cuda", "--device cuda has no effect in the fast profile"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused_in_one_line(project, capsys, command, message):
+    write(project, {"a.py": SETTLE})
+    assert main(command.split()) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert message in line
+
+
+def test_options_are_judged_against_the_profile_in_force(project, capsys):
+    write(
+        project, {"clonelens.toml": 'encoder = ["builtin"]\nfusion = "rrf_sum"\nalign = false\nweight = [2]'}
+    )
+    assert main(["scan", "--fusion", "rrf_max", "--no-align"]) == main(["scan", "--profile", "fast"]) == 0
+    assert main(["doctor", "--profile", "fast", "--fusion", "rrf_max"]) == 2
+    assert "--fusion has no effect" in capsys.readouterr().out
 
 
 def test_each_file_obeys_its_nearest_settings(project):

@@ -45,8 +45,8 @@ def add_engine_options(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("how it is compared", argument_default=argparse.SUPPRESS).add_argument
     add("--profile", choices=get_args(Profile), help="fast downloads nothing; deep is for audits")
-    add("--encoder", action="append", metavar="NAME", help="embed every function with it; repeatable")
-    add("--fusion", choices=FUSION_METHODS, metavar="METHOD", help=f"default: {defaults.fusion}")
+    add("--encoder", action="append", metavar="NAME", help="run the deep profile with it; repeatable")
+    add("--fusion", choices=FUSION_METHODS, metavar="METHOD", help=f"for deep (default: {defaults.fusion})")
     add("--weight", action="append", type=float, metavar="W", help="in fusion, one for each encoder")
     add("--align", action=switch, help="check the encoders' candidates by token alignment (default)")
     add("--pooling", choices=get_args(Pooling), help="default: as each encoder's authors do")

@@ -104,6 +104,7 @@ class Configuration:
         nearest = self._own = self._nearest(root)
         self.source = nearest.path
         self.settings = self._resolve(nearest, ())
+        _refuse_idle_flags(self.flags, self.settings)
 
     def for_file(self, path: str) -> Settings:
         nearest = self._nearest(os.path.dirname(path))
@@ -147,6 +148,24 @@ class Configuration:
                 values["may-download"] = False
             self._resolved[key] = _convert(values | self.flags, _OPTIONS)
         return self._resolved[key]
+
+
+def _refuse_idle_flags(flags: Mapping[str, Any], settings: Settings) -> None:
+    """A file may hold values for another profile to use. Whoever gives a flag expects its effect now."""
+    if settings.encoder and flags.get("profile", "deep") != "deep":
+        raise CloneLensError(
+            f"--encoder runs the deep profile, which contradicts --profile {flags['profile']}; drop one of them"
+        )
+    profile = settings.effective_profile
+    ensemble = {"--weight": "weight" in flags, "--fusion": "fusion" in flags}
+    ensemble["--no-align"] = flags.get("align") is False
+    transformer = {"--pooling": "pooling" in flags, "--code-length": "code-length" in flags}
+    transformer["--device cuda"] = flags.get("device") == "cuda"
+    idle = {"fast": ensemble | transformer, "default": ensemble, "deep": {}}[profile]
+    if flag := next((flag for flag, is_given in idle.items() if is_given), None):
+        raise CloneLensError(
+            f"{flag} has no effect in the {profile} profile; drop it, or use --profile deep or --encoder NAME"
+        )
 
 
 PathMatcher = Callable[[str, bool], bool]
