@@ -101,6 +101,7 @@ def test_options_are_judged_against_the_profile_in_force(project, capsys):
     write(
         project, {"clonelens.toml": 'encoder = ["builtin"]\nfusion = "rrf_sum"\nalign = false\nweight = [2]'}
     )
+    write(project, {"a.py": SETTLE})
     assert main(["scan", "--fusion", "rrf_max", "--no-align"]) == main(["scan", "--profile", "fast"]) == 0
     assert main(["doctor", "--profile", "fast", "--fusion", "rrf_max"]) == 2
     assert "--fusion has no effect" in capsys.readouterr().out
