@@ -1,52 +1,87 @@
-"""Patterns as .gitignore has them, matched in bounded time whatever a repository puts in one."""
+"""Git's patterns for paths. Dulwich translates them, and RE2 matches them in linear time."""
 
+import os
 import re
-from collections.abc import Iterable
-from typing import AnyStr
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
-from pathspec import GitIgnoreSpec
-from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
-from clonelens.core.errors import CloneLensError
-
-# How pathspec spells `/**` inside a pattern, and a `*` with all that stands before the name's next one.
-_ANY_FOLDERS = "(?:/.+)?"
-_STAR_BEFORE_STAR = re.compile(r"\[\^/\]\*((?:\[\^/\]|[^/])*?)(?=\[\^/\]\*)")
-_CHARACTER_CLASSES = {
-    "[:alnum:]": "a-zA-Z0-9",
-    "[:alpha:]": "a-zA-Z",
-    "[:digit:]": "0-9",
-    "[:lower:]": "a-z",
-    "[:upper:]": "A-Z",
-    "[:xdigit:]": "a-fA-F0-9",
-}
+_LONGEST_WAY = 16
+# Within these limits RE2 can compile any set of patterns.
+_LONGEST_PATTERN = 1024
+_PATTERNS_AT_ONCE = 100
+_MAX_MEMORY = 64 << 20
+_SPARE_BLANKS = re.compile(r"((?:\\.|[^\\ ]| ++(?=.))*+) *", re.S)
+# Git reads three stars as two, and an escaped slash as a slash. Dulwich expects the plain spellings.
+_ODD_SPELLINGS = re.compile(rb"(\*\*)\*+|\\(/)|(\\.)", re.S)
 
 
-def compile_globs(lines: Iterable[str], lenient: bool = False) -> GitIgnoreSpec:
-    """A bad line is an error or, if `lenient`, passed over as git does."""
-    patterns = []
-    for line in lines:
-        try:
-            patterns.append(_Pattern(line))
-        except (ValueError, re.error) as error:
-            if not lenient:
-                raise CloneLensError(f"bad pattern {line[:100]!r}") from error
-    return GitIgnoreSpec(patterns, backend="simple")
+class Globs:
+    """A list of patterns as .gitignore has them. As in git, a malformed one matches nothing."""
+
+    def __init__(self, patterns: Iterable[str], ignore_case: bool = False) -> None:
+        import re2
+
+        options = re2.Options()
+        options.encoding = re2.Options.Encoding.LATIN1  # Git compares bytes.
+        options.dot_nl, options.case_sensitive = True, not ignore_case
+        options.log_errors, options.max_mem = False, _MAX_MEMORY
+        self.patterns = [without_spare_blanks(pattern) or "" for pattern in patterns]
+        self._sets = []
+        for start in range(0, len(self.patterns), _PATTERNS_AT_ONCE):
+            together, positions = re2.Set.FullMatchSet(options), []
+            for position, pattern in enumerate(self.patterns[start : start + _PATTERNS_AT_ONCE], start):
+                if regex := _regex(pattern):
+                    with suppress(re2.error):  # Brackets that no character can match, such as `[/]`.
+                        together.Add(regex)
+                        positions.append(position)
+            together.Compile()
+            self._sets.append((together, positions))
+
+    def positions(self, relative: str, is_folder: bool) -> list[int]:
+        """Where the patterns stand that match the path itself. The folders above it do not count."""
+        name = _as_bytes(relative.replace(os.sep, "/"))
+        return [
+            positions[index]
+            for together, positions in self._sets
+            for index in sorted(together.Match(name) or ())
+            if is_folder or not self.patterns[positions[index]].endswith("/")
+        ]
+
+    def matching(self, relative: str, is_folder: bool) -> list[str]:
+        """Those patterns. The last one decides, and a `!` before it takes the path back."""
+        return [self.patterns[one] for one in self.positions(relative, is_folder)]
 
 
-class _Pattern(GitIgnoreSpecPattern):
-    """What stands between two wildcards keeps its first match. A later one would leave the rest less room."""
+def without_spare_blanks(pattern: str) -> str | None:
+    """Blanks at the end count only if escaped. None if a backslash at the end escapes nothing."""
+    found = _SPARE_BLANKS.fullmatch(pattern)
+    return found[1] if found else None
 
-    __slots__ = ()
 
-    @classmethod
-    def pattern_to_regex(cls, pattern: AnyStr) -> tuple[AnyStr | None, bool | None]:
-        assert isinstance(pattern, str)
-        for name, members in _CHARACTER_CLASSES.items():
-            pattern = pattern.replace(name, members)
-        regex, include = super().pattern_to_regex(pattern)
-        if regex is None:
-            return None, include
-        first, *rest = _STAR_BEFORE_STAR.sub(r"(?>[^/]*?\1)", regex).split(_ANY_FOLDERS)
-        inner = "".join(f"(?>(?:/.+?)??{part}(?=/))" for part in rest[:-1])
-        return first + inner + (_ANY_FOLDERS + rest[-1] if rest else ""), include
+def ways_to(patterns: Iterable[str]) -> Iterator[str]:
+    """Patterns for the folders that these ones spell out on the way to their matches."""
+    for pattern in patterns:
+        names = pattern.removeprefix("!").strip("/").split("/")
+        for end in range(1, min(len(names) + (names[-1] == "**"), _LONGEST_WAY)):
+            if names[:end] != ["**"]:
+                yield "/" + "/".join(names[:end])
+
+
+def _regex(pattern: str) -> bytes | None:
+    from dulwich.wildmatch import MalformedPattern, translate
+
+    body = _as_bytes(pattern.removeprefix("!").removesuffix("/"))
+    if not body or pattern.startswith("#") or len(body) > _LONGEST_PATTERN:
+        return None
+    anywhere = b"" if b"/" in body else b"(?:.*/)?"
+    try:
+        return anywhere + translate(_ODD_SPELLINGS.sub(rb"\1\2\3", body.removeprefix(b"/")))
+    except MalformedPattern:
+        return None
+
+
+def _as_bytes(text: str) -> bytes:
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError:  # Names on Windows can hold half of any surrogate pair.
+        return text.encode(errors="surrogatepass")

@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, get_args
 
 import msgspec
@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import is_inside, read_small_file, shown_path
+from clonelens.core.path_patterns import PathPatterns
 from clonelens.core.text import decode
 
 SETTINGS_FILES = ("clonelens.toml", "pyproject.toml")
@@ -100,7 +101,7 @@ class Configuration:
         self._files: dict[str, _SettingsFile] = {}
         self._resolved: dict[tuple[str, tuple[int, ...]], Settings] = {}
         excluded = [_as_pattern(given, root) for given in _convert(self.flags, _OPTIONS).exclude]
-        self._flag_excludes = glob_matcher(excluded, os.getcwd(), root)
+        self._flag_excludes = PathPatterns(excluded, os.getcwd(), root)
         nearest = self._own = self._nearest(root)
         self.source = nearest.path
         self.settings = self._resolve(nearest, ())
@@ -109,12 +110,15 @@ class Configuration:
     def for_file(self, path: str) -> Settings:
         nearest = self._nearest(os.path.dirname(path))
         return self._resolve(
-            nearest, tuple(i for i, (covers, _) in enumerate(nearest.overrides) if covers(path, False))
+            nearest, tuple(i for i, (paths, _) in enumerate(nearest.overrides) if paths.covers(path, False))
         )
 
+    def exclusions(self, folder: str) -> tuple[PathPatterns, ...]:
+        """The `exclude` patterns that hold for a folder's entries."""
+        return self._flag_excludes, self._nearest(folder).excludes
+
     def excludes(self, path: str, is_folder: bool) -> bool:
-        nearest = self._nearest(os.path.dirname(path))
-        return self._flag_excludes(path, is_folder) or nearest.excludes(path, is_folder)
+        return any(patterns.covers(path, is_folder) for patterns in self.exclusions(os.path.dirname(path)))
 
     def origin(self, name: str) -> str | None:
         """Who chose one of `settings`, by its flag's name. None for a default."""
@@ -154,7 +158,7 @@ def _refuse_idle_flags(flags: Mapping[str, Any], settings: Settings) -> None:
     """A file may hold values for another profile to use. Whoever gives a flag expects its effect now."""
     if settings.encoder and flags.get("profile", "deep") != "deep":
         raise CloneLensError(
-            f"--encoder runs the deep profile, which contradicts --profile {flags['profile']}; drop one of them"
+            f"--encoder runs the deep profile, which contradicts --profile {flags['profile']}; drop one"
         )
     profile = settings.effective_profile
     ensemble = {"--weight": "weight" in flags, "--fusion": "fusion" in flags}
@@ -168,24 +172,6 @@ def _refuse_idle_flags(flags: Mapping[str, Any], settings: Settings) -> None:
         )
 
 
-PathMatcher = Callable[[str, bool], bool]
-
-
-def glob_matcher(patterns: Sequence[str], *bases: str) -> PathMatcher:
-    """Tests a path, and whether it is a folder, against gitignore-style patterns anchored at any base."""
-    if not patterns:
-        return _matches_nothing
-    from clonelens.core.globs import compile_globs
-
-    spec = compile_globs(re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in patterns)
-    prefixes = {base.rstrip(os.sep) + os.sep for base in bases}
-    return lambda path, is_folder: any(
-        spec.match_file(path[len(prefix) :] + "/" * is_folder)
-        for prefix in prefixes
-        if path.startswith(prefix)
-    )
-
-
 def _as_pattern(given: str, root: str) -> str:
     """A shell gives the system's separators, absolute paths and `..`, none of which a pattern has."""
     if os.path.isabs(given) or given.startswith(os.pardir + os.sep):
@@ -196,15 +182,11 @@ def _as_pattern(given: str, root: str) -> str:
     return given.replace(os.sep, "/")
 
 
-def _matches_nothing(path: str, is_folder: bool) -> bool:
-    return False
-
-
 class _SettingsFile(Struct, frozen=True):
     path: str | None = None
     values: dict[str, Any] = {}
-    excludes: PathMatcher = _matches_nothing
-    overrides: tuple[tuple[PathMatcher, dict[str, Any]], ...] = ()
+    excludes: PathPatterns = PathPatterns()
+    overrides: tuple[tuple[PathPatterns, dict[str, Any]], ...] = ()
 
 
 def _read_folder(folder: str) -> _SettingsFile | None:
@@ -255,16 +237,16 @@ def _validate(path: str, table: object) -> _SettingsFile:
             allowed = ", ".join(sorted(PER_PATH))
             raise CloneLensError(f"{where}: an override cannot set {fixed[0]}, only {allowed}")
         _convert(changes, where)
-        overrides.append((_matcher_in(path, paths), changes))
+        overrides.append((_patterns_in(path, paths), changes))
     if forbidden := sorted(values.keys() & USER_ONLY):
         raise CloneLensError(f"{where}: a repository cannot set {forbidden[0]}; pass it as an option")
-    excludes = _matcher_in(path, _convert(values, where).exclude)
+    excludes = _patterns_in(path, _convert(values, where).exclude)
     return _SettingsFile(path, values, excludes, tuple(overrides))
 
 
-def _matcher_in(path: str, patterns: Sequence[str]) -> PathMatcher:
+def _patterns_in(path: str, patterns: Sequence[str]) -> PathPatterns:
     try:
-        return glob_matcher(patterns, os.path.dirname(path))
+        return PathPatterns(patterns, os.path.dirname(path))
     except CloneLensError as error:
         raise CloneLensError(f"{shown_path(path)}: {error}") from error
 

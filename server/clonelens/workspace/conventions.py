@@ -1,53 +1,72 @@
-"""What the names of files and folders say about them."""
+"""What the names of files and folders say about them, where a name is enough."""
 
 import os
 import re
 from collections.abc import Container
 
+from clonelens.core.settings import SETTINGS_FILES
+
+VENDORED = "vendored"
+GENERATED = "generated"
 UNSEEN_FOLDERS = frozenset({".git", ".hg", ".svn", ".jj", "__pycache__"})
+TSCONFIG_FILES = "tsconfig*.json"
+# The names, as shell patterns, of the files that are read once for a whole workspace.
+RULE_FILES = (*SETTINGS_FILES, ".gitignore", ".gitattributes", TSCONFIG_FILES)
 
-_VENDORED = re.compile(
-    r"node_modules|bower_components|(site|dist)-packages|_?vendor(ed)?|(?i:(third|3rd)[-_]?party)"
-    r"|Pods|Carthage|\.yarn|\.eggs"
-)
-_BUILT = re.compile(r"dist|\.next|\.nuxt|\.svelte-kit|\.build|\.tox|\.nox|_*generated_*|generated-sources")
+_INSTALLED = ("node_modules", "bower_components", "site-packages", "dist-packages", ".yarn", ".eggs")
+_BUILT = (".next", ".nuxt", ".svelte-kit", ".build", ".tox", ".nox")
+_TOOL_FOLDERS = dict.fromkeys(_INSTALLED, VENDORED) | dict.fromkeys(_BUILT, GENERATED)
 _GENERATED_FILE = re.compile(
-    r".*(_pb2(_grpc)?\.py|\.pb(\.gw)?\.\w+|\.(designer|g|g\.i)\.cs|[._]generated\.\w+)|zz_generated.*", re.I
+    r"(_pb2(_grpc)?\.py|\.pb(\.gw)?\.\w+|\.(designer|g|g\.i)\.cs|[._]generated\.\w+)$"
 )
-_MINIFIED_FILE = re.compile(r".*[.-]min\.[cm]?js", re.I)
-_TEST_PATH = re.compile(
+_MINIFIED_FILE = re.compile(r"[.-]min\.([cm]?js|css)$")
+
+_TEST_FOLDER = re.compile(
     r"(^|/)((?i:(unit|integration|e2e)?[-_]?tests?|testdata|testsuite|__tests__|__mocks__|e2e)"
-    r"|[^/]*[a-z.]Tests?|[^/]+[-_]tests?)/"
-    r"|(^|/)(spec/.*\.(?i:rb|[jt]s)|(?i:test_[^/]*|(conftest|tests?)\.\w+))$"
-    r"|((?i:[._-](tests?|spec|unittest))|[a-z0-9](Tests?|TestCase|IT))\.\w+$"
+    r"|[^/]+[-_]tests?|[^/]*\.Tests?)/"
 )
+# The rest is matched against a path without its extension.
+_PLAIN = r"(?i:(^|/)(test_[^/]*|tests?)|[._-](tests?|unittest))$"
+_CAMEL_CASE = r"[a-z]Tests?/|[a-z0-9](Tests?|TestCase)$"
+_IN_SPEC_FOLDER = r"(^|/)spec/"
+_TESTS_BY_EXTENSIONS = {
+    "go": r"_test$",
+    "py pyw": rf"{_PLAIN}|(^|/)conftest$|(^|/)specs?/.*_spec$",
+    "rb rake": rf"{_PLAIN}|{_IN_SPEC_FOLDER}|_spec$",
+    "js jsx mjs cjs ts tsx mts cts vue svelte": rf"{_PLAIN}|{_IN_SPEC_FOLDER}|(?i:\.((\w+-)?spec|cy))$",
+    "java kt kts scala groovy": rf"{_PLAIN}|{_CAMEL_CASE}|[a-z0-9]IT$",
+    "rs sh bash sql html": _PLAIN,
+}
+_TESTS_BY_EXTENSION = {
+    extension: pattern
+    for extensions, pattern in _TESTS_BY_EXTENSIONS.items()
+    for extension in extensions.split()
+}
+_TESTS_ELSEWHERE = rf"{_PLAIN}|{_CAMEL_CASE}"
 
 
-def folder_reason(path: str, names: Container[str]) -> str | None:
-    """Why a folder with these entries holds no code of the project's own, if so."""
+def tool_folder_reason(path: str, names: Container[str]) -> str | None:
+    """Why a folder with these entries belongs to a tool or to another repository, if it does."""
+    if reason := _TOOL_FOLDERS.get(os.path.basename(path)):
+        return reason
     if "pyvenv.cfg" in names or "conda-meta" in names:
-        return "vendored"
+        return VENDORED
     if "CACHEDIR.TAG" in names:
-        return "generated"
+        return GENERATED
     if ".git" in names and os.path.isfile(os.path.join(path, ".git")):
         return "submodule or worktree"
     return None
 
 
-def folder_name_reason(name: str) -> str | None:
-    return "vendored" if _VENDORED.fullmatch(name) else "generated" if _BUILT.fullmatch(name) else None
-
-
 def file_name_reason(name: str) -> str | None:
-    return (
-        "minified"
-        if _MINIFIED_FILE.fullmatch(name)
-        else "generated"
-        if _GENERATED_FILE.fullmatch(name)
-        else None
-    )
+    name = name.lower()
+    if _MINIFIED_FILE.search(name):
+        return "minified"
+    return GENERATED if _GENERATED_FILE.search(name) or name.startswith("zz_generated") else None
 
 
 def is_test_path(relative: str) -> bool:
-    """For a path with forward slashes, relative to the top of the workspace."""
-    return _TEST_PATH.search(relative) is not None
+    """By the customs of its language, for a path with forward slashes from the top of the workspace."""
+    stem, extension = os.path.splitext(relative)
+    own_custom = _TESTS_BY_EXTENSION.get(extension[1:].lower(), _TESTS_ELSEWHERE)
+    return bool(_TEST_FOLDER.search(relative) or re.search(own_custom, stem))

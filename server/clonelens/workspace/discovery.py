@@ -2,13 +2,16 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from clonelens.core.datatypes import Omission
 from clonelens.core.files import is_inside, shown_path
+from clonelens.core.path_patterns import PathPatterns
 from clonelens.core.settings import Configuration
-from clonelens.workspace import conventions
-from clonelens.workspace.ignore import IgnoreRules
+from clonelens.workspace.conventions import UNSEEN_FOLDERS, is_test_path
+from clonelens.workspace.doubtful_folders import is_doubtful
+from clonelens.workspace.judging import EXCLUDED, Exclusions, Folder, Judge
+from clonelens.workspace.peeking import Names
 
 _JUNCTION_TAG = 0xA0000003
 UNREADABLE = "unreadable"
@@ -17,29 +20,49 @@ SKIP_REASONS = frozenset({UNREADABLE, "minified", "generated", "not a regular fi
 
 
 class Discovery:
-    """Roots are absolute files or folders with links resolved. Links below them are not followed."""
+    """Roots are absolute files or folders with links resolved. Links below them are not followed.
+
+    Patterns may stand in for a configuration, where no settings file counts. The folders in `apart` are
+    excluded too. Files of rules are read once; all other evidence is looked at afresh.
+    """
 
     def __init__(
-        self, roots: Sequence[str], configuration: Configuration, is_source: Callable[[str], object]
+        self,
+        roots: Sequence[str],
+        configuration: Configuration | PathPatterns,
+        is_source: Callable[[str], object],
+        apart: Collection[str] = (),
     ) -> None:
         self._roots = sorted(set(roots), key=lambda root: (-len(root), root))
-        self._configuration = configuration
         self._is_source = is_source
-        self._rules = {root: IgnoreRules(root) for root in self._roots if not os.path.isfile(root)}
+        self._apart = apart
+        exclusions: Exclusions = (
+            configuration.exclusions
+            if isinstance(configuration, Configuration)
+            else lambda _: [configuration]
+        )
+        self._judges = {
+            root: Judge(root, exclusions, is_source) for root in self._roots if not os.path.isfile(root)
+        }
         self._top = top_folder(roots)
+        # The folders called vendor, dist and the like, with the reason that the last look gave each.
+        self._doubtful: dict[str, str | None] = {}
 
     def look(self, path: str) -> Iterator[str | Omission]:
         """The source files at or below a path now, and what was passed over there."""
+        folder, name = os.path.split(path)
         root = self._root_of(path)
-        if root and root != path and os.path.lexists(path) and not self._is_below_omission(path, root):
-            name = os.path.basename(path)
-            yield from self._visit(
-                path, name, os.path.isdir(path), os.path.isfile(path), os.path.islink(path), root
-            )
+        if root and root != path and os.path.lexists(path) and (above := self._entered(folder, root)):
+            is_link = os.path.islink(path)
+            if is_link or not os.path.isdir(path):
+                if self._is_source(name) or (is_link and os.path.isdir(path)):
+                    yield _visit(path, name, os.path.isfile(path), is_link, above, self._judges[root])
+            elif name not in UNSEEN_FOLDERS:
+                yield from self._walk(path, above, self._judges[root])
         for inner in self._roots:
             if is_inside(inner, path):
-                if os.path.isdir(inner):
-                    yield from self._walk(inner, inner)
+                if inner in self._judges and os.path.isdir(inner):
+                    yield from self._walk(inner, None, self._judges[inner])
                 elif os.path.isfile(inner) and self._is_source(inner):
                     yield inner
 
@@ -48,100 +71,115 @@ class Discovery:
         root = self._root_of(path)
         if root is None or root == path:
             return True
-        reason = self._reason(path, False, root) or conventions.file_name_reason(os.path.basename(path))
-        return not reason and not self._is_below_omission(path, root)
+        folder, name = os.path.split(path)
+        if not (above := self._entered(folder, root)):
+            return False
+        judge = self._judges[root]
+        return not (judge.ruled_out(path, False, above) or judge.file_reason(path, name, above))
 
     def admits_folder(self, path: str) -> bool:
         """Whether files in a folder could take part, and so whether it is worth watching."""
         root = self._root_of(path)
-        return root is not None and not self._is_below_omission(os.path.join(path, "_"), root)
+        return root is not None and self._entered(path, root) is not None
+
+    def matches_ignore_rule(self, path: str) -> bool:
+        """Whether a rule of git's names a file or a folder above it, even if it is tracked or taken back."""
+        root = self._root_of(path)
+        return root in self._judges and root != path and self._judges[root].ignore_rules.mentions(path)
+
+    def affected_by(self, paths: Iterable[str]) -> set[str]:
+        """The other paths to look at again after these changed, since these may be evidence about them."""
+        affected: set[str] = set()
+        is_entered: dict[str, bool] = {}
+        for path in paths:
+            if (root := self._root_of(path)) in self._judges and root != path:
+                if (folder := os.path.dirname(path)) not in is_entered:
+                    is_entered[folder] = self.admits_folder(folder)
+                if is_entered[folder]:
+                    affected |= self._judges[root].compiled_files.outputs_of(path)
+        for path, reason in self._doubtful.items():
+            parent, root = os.path.dirname(path), self._root_of(path)
+            is_near = any(is_inside(folder, parent) for folder in is_entered)
+            above = self._entered(parent, root) if root and is_near else None
+            if root and above and self._judges[root].folder(path, Names(path), above).reason != reason:
+                affected.add(path)
+        return affected
 
     def is_test(self, path: str) -> bool:
         relative = shown_path(path, self._top) if is_inside(path, self._top) else os.path.basename(path)
-        return conventions.is_test_path(relative)
+        return is_test_path(relative)
 
     def _root_of(self, path: str) -> str | None:
         return next((root for root in self._roots if is_inside(path, root)), None)
 
-    def _walk(self, start: str, root: str) -> Iterator[str | Omission]:
-        pending = [start]
+    def _walk(self, start: str, outer: Folder | None, judge: Judge) -> Iterator[str | Omission]:
+        """A root has no folder above it."""
+        pending = [(start, outer)]
         while pending:
-            folder = pending.pop()
-            try:
-                with os.scandir(folder) as listing:
-                    entries = {entry.name: entry for entry in listing}
-            except OSError as error:
-                if not isinstance(error, FileNotFoundError):
-                    yield Omission(folder, UNREADABLE, detail=error.strerror or "")
+            path, above = pending.pop()
+            if above and (reason := self._ruled_out(path, above, judge)):
+                yield Omission(path, reason)
                 continue
-            if folder != root and (reason := conventions.folder_reason(folder, entries)):
-                yield Omission(folder, reason)
+            entries, failure = _entries(path)
+            folder = judge.folder(path, entries, above) if above else Folder(path, entries)
+            if above and is_doubtful(path):
+                self._doubtful[path] = folder.reason
+            if folder.reason and not folder.is_entered:
+                yield Omission(path, folder.reason)
                 continue
+            if failure:
+                yield Omission(path, UNREADABLE, detail=failure.strerror or "")
             for name, entry in entries.items():
                 if entry.path in self._roots:
                     continue
                 if sys.platform == "win32" and _is_junction(entry):
                     yield Omission(entry.path, "symbolic link")
-                elif not entry.is_dir(follow_symlinks=False):
+                elif entry.is_dir(follow_symlinks=False):
+                    if name not in UNSEEN_FOLDERS:
+                        pending.append((entry.path, folder))
+                elif self._is_source(name) or (entry.is_symlink() and os.path.isdir(entry.path)):
                     is_file = entry.is_file(follow_symlinks=False)
-                    yield from self._visit(entry.path, name, False, is_file, entry.is_symlink(), root)
-                elif name not in conventions.UNSEEN_FOLDERS:
-                    if reason := self._reason(entry.path, True, root):
-                        yield Omission(entry.path, reason)
-                    else:
-                        pending.append(entry.path)
+                    yield _visit(entry.path, name, is_file, entry.is_symlink(), folder, judge)
 
-    def _visit(
-        self, path: str, name: str, is_folder: bool, is_file: bool, is_link: bool, root: str
-    ) -> Iterator[str | Omission]:
-        if is_folder and not is_link:
-            if name not in conventions.UNSEEN_FOLDERS:
-                reason = self._reason(path, True, root)
-                yield from [Omission(path, reason)] if reason else self._walk(path, root)
-        elif self._is_source(name) or (is_link and os.path.isdir(path)):
-            reason = self._reason(path, False, root)
-            if not reason and is_link:
-                reason = "symbolic link" if os.path.exists(path) else "dangling link"
-            elif not reason:
-                reason = conventions.file_name_reason(name) if is_file else "not a regular file"
-            yield Omission(path, reason) if reason else path
+    def _entered(self, path: str, root: str) -> Folder | None:
+        """The folder, if a walk would enter it. From the top down, so that nothing else is ever read."""
+        if not (judge := self._judges.get(root)):
+            return None
+        folder = Folder(root, Names(root))
+        for name in filter(None, path[len(root) :].split(os.sep)):
+            inner = os.path.join(folder.path, name)
+            if name in UNSEEN_FOLDERS or os.path.islink(inner) or self._ruled_out(inner, folder, judge):
+                return None
+            folder = judge.folder(inner, Names(inner), folder)
+            if not folder.is_entered:
+                return None
+        return folder
 
-    def _reason(self, path: str, is_folder: bool, root: str) -> str | None:
-        if self._configuration.excludes(path, is_folder):
-            return "excluded"
-        if root in self._rules and self._rules[root].ignores(path, is_folder):
-            return "git-ignored"
-        return conventions.folder_name_reason(os.path.basename(path)) if is_folder else None
+    def _ruled_out(self, folder: str, above: Folder, judge: Judge) -> str | None:
+        return EXCLUDED if folder in self._apart else judge.ruled_out(folder, True, above)
 
-    def _is_below_omission(self, path: str, root: str) -> bool:
-        """Checks from the top down, so that nothing inside an ignored folder is ever read."""
-        folder = root
-        for name in path[len(root) :].strip(os.sep).split(os.sep)[:-1]:
-            folder = os.path.join(folder, name)
-            if (
-                name in conventions.UNSEEN_FOLDERS
-                or os.path.islink(folder)
-                or self._reason(folder, True, root)
-            ):
-                return True
-            if conventions.folder_reason(folder, _Entries(folder)):
-                return True
-        return False
+
+def _visit(path: str, name: str, is_file: bool, is_link: bool, above: Folder, judge: Judge) -> str | Omission:
+    reason = judge.ruled_out(path, False, above)
+    if not reason and is_link:
+        reason = above.reason or ("symbolic link" if os.path.exists(path) else "dangling link")
+    elif not reason:
+        reason = judge.file_reason(path, name, above) if is_file else "not a regular file"
+    return Omission(path, reason) if reason else path
+
+
+def _entries(folder: str) -> tuple[dict[str, os.DirEntry[str]], OSError | None]:
+    """A folder that has vanished is empty, and no failure."""
+    try:
+        with os.scandir(folder) as listing:
+            return {entry.name: entry for entry in listing}, None
+    except OSError as error:
+        return {}, None if isinstance(error, FileNotFoundError) else error
 
 
 def _is_junction(entry: os.DirEntry[str]) -> bool:
     """Windows' other kind of link, which passes for a plain folder."""
     return getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) == _JUNCTION_TAG
-
-
-class _Entries:
-    """A folder's names, looked up one at a time."""
-
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
-
-    def __contains__(self, name: object) -> bool:
-        return os.path.lexists(os.path.join(self._folder, str(name)))
 
 
 def top_folder(roots: Sequence[str]) -> str:

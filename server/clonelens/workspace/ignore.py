@@ -1,19 +1,40 @@
-"""Git's ignore rules, inside a checkout or not."""
+"""What git ignores, inside a checkout or not."""
 
 import os
-import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from contextlib import suppress
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
-from clonelens.core.files import is_inside, read_small_file
-from clonelens.core.settings import MAX_RULES_BYTES
-from clonelens.core.text import decode
+from msgspec import Struct
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from clonelens.core.files import is_inside
+from clonelens.core.globs import Globs
+from clonelens.workspace.checkout import Checkout, checkout_of, is_checkout
+from clonelens.workspace.inheriting import Inherited
+from clonelens.workspace.rule_files import lines_in_tree, lines_of
 
-_Layers = tuple[tuple[str, "GitIgnoreSpec"], ...]
+__all__ = ["IgnoreRules", "checkout_of", "project_top"]
+
+
+class _Folder(Struct, frozen=True):
+    """`layers` are the files of rules, strongest first, each with the folder that its patterns start from."""
+
+    layers: tuple[tuple[str, Globs], ...] = ()
+    checkout: Checkout | None = None
+    is_ruled_out: bool = False
+
+    def rules_out(self, entry: str, is_folder: bool) -> bool:
+        if self.is_ruled_out or not self.layers:
+            return self.is_ruled_out
+        return not next(self.matching(entry, is_folder), "!").startswith("!")
+
+    def matching(self, entry: str, is_folder: bool) -> Iterator[str]:
+        """Strongest first."""
+        for prefix, globs in self.layers:
+            yield from reversed(globs.matching(entry[len(prefix) :], is_folder))
+
+
+def project_top(root: str) -> str:
+    """The outermost folder whose rules can hold for a root."""
+    return checkout_of(root) or (os.getcwd() if is_inside(root, os.getcwd()) else root)
 
 
 class IgnoreRules:
@@ -23,74 +44,52 @@ class IgnoreRules:
     """
 
     def __init__(self, root: str) -> None:
-        self._root = root
-        self._layers: dict[str, _Layers] = {}
-        checkout = checkout_of(root)
-        self._top = checkout or (os.getcwd() if is_inside(root, os.getcwd()) else root)
-        if self._hides_root():
+        self._top = project_top(root)
+        self._folders = Inherited(self._top, _read(self._top, _Folder()), _below)
+        if root != self._top and self._hides(root):
             self._top = root
-            self._layers.clear()
-
-    def ignores(self, path: str, is_folder: bool) -> bool:
-        for prefix, spec in self._layers_of(os.path.dirname(path)):
-            verdict = spec.check_file(path[len(prefix) :] + "/" * is_folder).include
-            if verdict is not None:
-                return verdict
-        return False
-
-    def _hides_root(self) -> bool:
-        folder = self._root
-        while folder != self._top:
-            if self.ignores(folder, is_folder=True):
-                return True
-            folder = os.path.dirname(folder)
-        return False
-
-    def _layers_of(self, folder: str) -> _Layers:
-        """Innermost first, which is their order of precedence."""
-        if folder not in self._layers:
-            files = [os.path.join(folder, ".gitignore")]
-            is_checkout = os.path.exists(os.path.join(folder, ".git"))
-            if is_checkout:
-                files += _checkout_exclude_files(folder)
-            outer = () if is_checkout or folder == self._top else self._layers_of(os.path.dirname(folder))
-            prefix = folder.rstrip(os.sep) + os.sep
-            self._layers[folder] = (
-                *((prefix, _read(file)) for file in files if os.path.isfile(file)),
-                *outer,
+            self._folders = Inherited(
+                root, _read(root, _Folder(checkout=self._folders[root].checkout)), _below
             )
-        return self._layers[folder]
+
+    def ignores(self, folder: str, path: str, is_folder: bool) -> bool:
+        """For an entry of a folder. A tracked file is never ignored, nor is a folder on the way to one."""
+        above = self._folders[folder]
+        return above.rules_out(path, is_folder) and not (above.checkout and above.checkout.tracks(path))
+
+    def mentions(self, path: str) -> bool:
+        """Whether a rule to ignore matches a file or a folder above it, even one that is overruled."""
+        is_folder = False
+        while path != self._top:
+            folder = os.path.dirname(path)
+            if any(not one.startswith("!") for one in self._folders[folder].matching(path, is_folder)):
+                return True
+            path, is_folder = folder, True
+        return False
+
+    def _hides(self, root: str) -> bool:
+        """A rule such as `build/**` hides a folder without matching it."""
+        folder = self._folders[root]
+        strongest = next(folder.matching(os.path.join(root, "_"), True), "!")
+        return folder.is_ruled_out or (strongest.endswith("/**") and not strongest.startswith("!"))
 
 
-def checkout_of(folder: str) -> str | None:
-    """The top of the git checkout that holds a folder."""
-    while not os.path.exists(os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
-            return None
-    return folder
+def _below(folder: str, parent: _Folder) -> _Folder:
+    return _read(folder, _Folder(parent.layers, parent.checkout, parent.rules_out(folder, True)))
 
 
-def _checkout_exclude_files(checkout: str) -> list[str]:
-    from clonelens.workspace.git import git_answer
-
-    local = os.path.join(".git", "info", "exclude")
-    if os.path.isfile(os.path.join(checkout, ".git")):
-        local = git_answer(checkout, "rev-parse", "--git-path", "info/exclude") or local
-    home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser(os.path.join("~", ".config"))
-    configured = git_answer(checkout, "config", "--path", "--get", "core.excludesFile")
-    return [
-        os.path.join(checkout, file) for file in (local, configured or os.path.join(home, "git", "ignore"))
-    ]
+def _read(folder: str, outer: _Folder) -> _Folder:
+    """A checkout starts afresh. In a folder that is ruled out, git reads no more rules."""
+    if is_checkout(folder):
+        outer = _Folder(checkout=(checkout := Checkout(folder)))
+        for file in reversed(checkout.exclude_files()):
+            outer = _with_layer(outer, folder, lines_of(file))
+    file = os.path.join(folder, ".gitignore")
+    return outer if outer.is_ruled_out else _with_layer(outer, folder, lines_in_tree(file))
 
 
-def _read(file: str) -> "GitIgnoreSpec":
-    """Like git, passes over files that it cannot read and lines that it cannot parse."""
-    from clonelens.core.globs import compile_globs
-
-    data = b""
-    with suppress(OSError):
-        data = read_small_file(file, MAX_RULES_BYTES) or b""
-    # Names are matched byte for byte, as git does. Only a file that PowerShell wrote needs decoding.
-    is_wide = data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-    text = decode(data) if is_wide else data.decode("utf-8-sig", "surrogateescape")
-    return compile_globs(re.split(r"\r\n?|\n", text), lenient=True)
+def _with_layer(outer: _Folder, folder: str, patterns: list[str]) -> _Folder:
+    if not patterns:
+        return outer
+    globs = Globs(patterns, bool(outer.checkout and outer.checkout.ignores_case))
+    return _Folder(((os.path.join(folder, ""), globs), *outer.layers), outer.checkout)

@@ -11,7 +11,7 @@ from clonelens.core.cache import digest
 from clonelens.core.datatypes import Omission
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import shown_path
-from clonelens.core.settings import Configuration, glob_matcher
+from clonelens.core.path_patterns import PathPatterns
 from clonelens.engine.reference.store.manifest import Library, encode_location, looks_like_index
 from clonelens.engine.reference.store.sources import portable
 from clonelens.syntax.languages import language_of
@@ -58,7 +58,9 @@ def list_files(library: Library, folders: set[str]) -> Listing:
     if not os.path.isabs(folder) or not os.path.isdir(folder):
         return Listing({}, [])
     files, skipped = {}, []
-    for found in Discovery([folder], _Exclusions(folder, library.exclude, folders), language_of).look(folder):
+    # No settings file counts for a library: the nearest is often the workspace's, which excludes it.
+    discovery = Discovery([folder], PathPatterns(library.exclude, folder), language_of, apart=folders)
+    for found in discovery.look(folder):
         if isinstance(found, str):
             files[portable(shown_path(found, folder.rstrip(os.sep) or os.sep))] = found
         elif found.reason in SKIP_REASONS and (found.reason != "generated" or not os.path.isdir(found.path)):
@@ -91,17 +93,6 @@ def cut(
             run, total = [], 0
     if run:
         yield run
-
-
-class _Exclusions(Configuration):
-    """No settings file counts for a library: the nearest is often the workspace's, which excludes it."""
-
-    def __init__(self, folder: str, patterns: Sequence[str], others: set[str]) -> None:
-        self._matches = glob_matcher(patterns, folder)
-        self._others = others
-
-    def excludes(self, path: str, is_folder: bool) -> bool:
-        return path in self._others or self._matches(path, is_folder)
 
 
 def _read(listing: Listing) -> Iterator[tuple[str, bytes]]:
