@@ -108,6 +108,16 @@ def test_the_settings_file_holds_and_is_reloaded(start, project):
     assert editor.received["window/showMessage"] == []
 
 
+def test_evidence_that_comes_and_goes_is_followed(start, project):
+    editor = start({"a.py": SETTLE, "b.py": SETTLE, "shop/vendor/c.py": SETTLE})
+    editor.show("a.py")
+    editor.twins("a.py", "b.py", "shop/vendor/c.py")
+    write(project, {"shop/vendor/LICENSE": "MIT"})
+    editor.twins("a.py", "b.py")
+    write(project, {".gitattributes": "b.py linguist-generated"})
+    editor.twins("a.py")
+
+
 def test_a_server_that_starts_with_bad_settings_recovers(start, project):
     editor = start({"a.py": SETTLE, "b.py": SETTLE, "clonelens.toml": "top-n = ="})
     editor.show("a.py")

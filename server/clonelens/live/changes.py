@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
 from functools import cache
 
-from clonelens.core.settings import SETTINGS_FILES
 from clonelens.syntax.languages import LANGUAGES, language_of
-from clonelens.workspace.conventions import UNSEEN_FOLDERS
+from clonelens.workspace.conventions import RULE_FILES, UNSEEN_FOLDERS
 
-_RULE_FILES = (*SETTINGS_FILES, ".gitignore")
 _LOCAL_EXCLUDES = os.path.join(os.sep, ".git", "info", "exclude")
 
 
@@ -17,12 +16,13 @@ def edited_file_globs() -> list[str]:
     extensions = ",".join(
         extension[1:] for language in LANGUAGES.values() for extension in language.extensions
     )
-    return [f"**/*.{{{extensions}}}", f"**/{{{','.join(_RULE_FILES)}}}", "**/.git/info/exclude"]
+    return [f"**/*.{{{extensions}}}", f"**/{{{','.join(RULE_FILES)}}}", "**/.git/info/exclude"]
 
 
 def is_rule_file(path: str) -> bool:
     """Whether it holds settings or ignore rules, which an engine reads once."""
-    return os.path.basename(path) in _RULE_FILES or path.endswith(_LOCAL_EXCLUDES)
+    name = os.path.basename(path)
+    return any(fnmatchcase(name, pattern) for pattern in RULE_FILES) or path.endswith(_LOCAL_EXCLUDES)
 
 
 def worth_a_look(paths: Iterable[str], admits_folder: Callable[[str], bool]) -> list[str]:

@@ -95,6 +95,7 @@ class Worker(Observer):
         paths = worth_a_look(
             news.paths, analysis.engine.catalog.discovery.admits_folder if analysis else bool
         )
+        paths += analysis.engine.catalog.discovery.affected_by(news.paths) if analysis else ()
         if must_reload or news.documents or paths:
             self._last_news = time.monotonic()
         if must_reload or any(map(is_rule_file, paths)):
