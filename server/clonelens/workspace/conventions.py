@@ -1,4 +1,4 @@
-"""What the names of files and folders say about them, where a name is enough."""
+"""What the names of files and folders say about them."""
 
 import os
 import re
@@ -16,11 +16,17 @@ RULE_FILES = (*SETTINGS_FILES, ".gitignore", ".gitattributes", TSCONFIG_FILES)
 _INSTALLED = ("node_modules", "bower_components", "site-packages", "dist-packages", ".yarn", ".eggs")
 _BUILT = (".next", ".nuxt", ".svelte-kit", ".build", ".tox", ".nox")
 _TOOL_FOLDERS = dict.fromkeys(_INSTALLED, VENDORED) | dict.fromkeys(_BUILT, GENERATED)
+_DOUBTFUL_FOLDER = re.compile(
+    rf"(?P<{VENDORED}>_?vendor(ed)?|(?i:(third|3rd)[-_]?party)|Pods|Carthage)"
+    rf"|(?P<{GENERATED}>dist|_*generated_*|generated-sources)"
+)
 _GENERATED_FILE = re.compile(
     r"(_pb2(_grpc)?\.py|\.pb(\.gw)?\.\w+|\.(designer|g|g\.i)\.cs|[._]generated\.\w+)$"
 )
 _MINIFIED_FILE = re.compile(r"[.-]min\.([cm]?js|css)$")
 
+# Every test's path holds one of these, and most other paths none.
+_TEST_WORDS = re.compile(r"test|spec|e2e|__mocks__|\.cy\.|it\.")
 _TEST_FOLDER = re.compile(
     r"(^|/)((?i:(unit|integration|e2e)?[-_]?tests?|testdata|testsuite|__tests__|__mocks__|e2e)"
     r"|[^/]+[-_]tests?|[^/]*\.Tests?)/"
@@ -58,6 +64,12 @@ def tool_folder_reason(path: str, names: Container[str]) -> str | None:
     return None
 
 
+def suggested_reason(folder_name: str) -> str | None:
+    """What a name such as vendor or dist suggests. A package of the project's own may bear it too."""
+    named = _DOUBTFUL_FOLDER.fullmatch(folder_name)
+    return named.lastgroup if named else None
+
+
 def file_name_reason(name: str) -> str | None:
     name = name.lower()
     if _MINIFIED_FILE.search(name):
@@ -67,6 +79,8 @@ def file_name_reason(name: str) -> str | None:
 
 def is_test_path(relative: str) -> bool:
     """By the customs of its language, for a path with forward slashes from the top of the workspace."""
+    if not _TEST_WORDS.search(relative.lower()):
+        return False
     stem, extension = os.path.splitext(relative)
     own_custom = _TESTS_BY_EXTENSION.get(extension[1:].lower(), _TESTS_ELSEWHERE)
     return bool(_TEST_FOLDER.search(relative) or re.search(own_custom, stem))

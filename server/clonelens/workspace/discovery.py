@@ -8,8 +8,7 @@ from clonelens.core.datatypes import Omission
 from clonelens.core.files import is_inside, shown_path
 from clonelens.core.path_patterns import PathPatterns
 from clonelens.core.settings import Configuration
-from clonelens.workspace.conventions import UNSEEN_FOLDERS, is_test_path
-from clonelens.workspace.doubtful_folders import is_doubtful
+from clonelens.workspace.conventions import UNSEEN_FOLDERS, is_test_path, suggested_reason
 from clonelens.workspace.judging import EXCLUDED, Exclusions, Folder, Judge
 from clonelens.workspace.peeking import Names
 
@@ -122,7 +121,7 @@ class Discovery:
                 continue
             entries, failure = _entries(path)
             folder = judge.folder(path, entries, above) if above else Folder(path, entries)
-            if above and is_doubtful(path):
+            if above and suggested_reason(os.path.basename(path)):
                 self._doubtful[path] = folder.reason
             if folder.reason and not folder.is_entered:
                 yield Omission(path, folder.reason)

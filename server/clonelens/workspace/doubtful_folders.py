@@ -7,7 +7,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from clonelens.workspace.conventions import GENERATED, UNSEEN_FOLDERS, VENDORED
+from clonelens.workspace.conventions import UNSEEN_FOLDERS, VENDORED, suggested_reason
 from clonelens.workspace.peeking import listing, peek
 
 # A survey stays this small, since the editor asks on every edit.
@@ -15,10 +15,6 @@ _MOST_FOLDERS = 8
 _MOST_SAMPLES = 6
 _SAMPLE_BYTES = 2048
 
-_NAME = re.compile(
-    rf"(?P<{VENDORED}>_?vendor(ed)?|(?i:(third|3rd)[-_]?party)|Pods|Carthage)"
-    rf"|(?P<{GENERATED}>dist|_*generated_*|generated-sources)"
-)
 _PLAIN_WORDS = frozenset({"vendor", "dist", "generated", "Pods", "Carthage"})
 _NEVER_A_PACKAGE = frozenset({"_vendor", "vendored", "_vendored", "__generated__", "generated-sources"})
 
@@ -31,7 +27,10 @@ _BROUGHT_IN = re.compile(
     r"modules\.txt|vendor\.(txt|json)|autoload\.php|\.cargo-checksum\.json|Manifest\.lock|.*\.(dist|egg)-info"
     r"|(?i:(.*[-._])?(licen[sc]e|copying)([-_][\w-]+)?(\.(txt|md|rst|mit|bsd|apache))?)|.*[.-]min\.(js|css)"
 )
-_BUILD_PRODUCT = re.compile(r".*(\.map|[.-]min\.(js|css)|\.d\.ts|[.-][0-9a-f]{8,}\.\w+|\.whl|\.tar\.gz)")
+_BUILD_PRODUCT = re.compile(
+    r".*(\.(js|css)\.map|[.-]min\.(js|css)|\.whl|\.tar\.gz)"
+    r"|.*([.-][0-9a-f]{8,}|-(?=[\w-]*[A-Z].*[A-Z\d])[\w-]{8})\.(js|css)"  # Named by a hash of its content.
+)
 _WORKSPACE_FOLDERS = frozenset({"packages", "apps", "libs", "crates", "services", "modules"})
 _ASSET_FOLDERS = frozenset({"static", "assets", "public", "wwwroot", "webapp"})
 _LIBRARY_FOLDERS = frozenset({"js", "javascript", "javascripts", "lib", "libs"})
@@ -60,17 +59,11 @@ class _Survey(Struct, frozen=True):
         return bool(self.heads) and 2 * sum(bool(holds(head)) for head in self.heads) >= len(self.heads)
 
 
-def is_doubtful(folder: str) -> bool:
-    return _NAME.fullmatch(os.path.basename(folder)) is not None
-
-
 def doubtful_folder_reason(folder: str, top: str, is_source: Callable[[str], object]) -> str | None:
     """Why the folder is left out, if it is. What it holds counts first, and then where it stands."""
     parent, name = os.path.split(folder)
-    if not (named := _NAME.fullmatch(name)):
-        return None
-    reason = named.lastgroup
-    if name in _NEVER_A_PACKAGE:
+    reason = suggested_reason(name)
+    if not reason or name in _NEVER_A_PACKAGE:
         return reason
     survey = _survey(folder, is_source)
     in_workspace = os.path.basename(parent) in _WORKSPACE_FOLDERS
@@ -89,7 +82,8 @@ def doubtful_folder_reason(folder: str, top: str, is_source: Callable[[str], obj
     beside = listing(parent)[1]
     if "__init__.py" in survey.names or "mod.rs" in survey.names or f"{name}.rs" in beside:
         return None
-    if name not in _PLAIN_WORDS or _any(_BUILD_PRODUCT, names):
+    is_site = name == "dist" and "index.html" in survey.names
+    if name not in _PLAIN_WORDS or is_site or _any(_BUILD_PRODUCT, names):
         return reason
     above = parent[len(top) :].split(os.sep)
     is_among_assets = above[-1] in _LIBRARY_FOLDERS or not _ASSET_FOLDERS.isdisjoint(above)
@@ -114,7 +108,7 @@ def _survey(folder: str, is_source: Callable[[str], object]) -> _Survey:
     for current in folders:
         inner, files = listing(current)
         levels.append(inner + files)
-        wanted = (name for name in inner if name not in UNSEEN_FOLDERS and not is_doubtful(name))
+        wanted = (name for name in inner if name not in UNSEEN_FOLDERS and not suggested_reason(name))
         folders += [os.path.join(current, name) for name in islice(wanted, _MOST_FOLDERS - len(folders))]
         read = (peek(os.path.join(current, name), _SAMPLE_BYTES) for name in files if is_source(name))
         share = _MOST_SAMPLES // 2 if current == folder else 1

@@ -1,5 +1,6 @@
 """Weighs settings, git and evidence to say why a folder or a file below a root is passed over."""
 
+import os
 from collections.abc import Callable, Container, Sequence
 from functools import cache
 
@@ -8,8 +9,13 @@ from msgspec import Struct
 from clonelens.core.path_patterns import PathPatterns
 from clonelens.workspace.attributes import Attributes
 from clonelens.workspace.compiled import COMPILED, CompiledFiles
-from clonelens.workspace.conventions import GENERATED, VENDORED, file_name_reason, tool_folder_reason
-from clonelens.workspace.doubtful_folders import doubtful_folder_reason
+from clonelens.workspace.conventions import (
+    GENERATED,
+    VENDORED,
+    file_name_reason,
+    suggested_reason,
+    tool_folder_reason,
+)
 from clonelens.workspace.ignore import IgnoreRules, project_top
 from clonelens.workspace.migrations import MIGRATION, is_migration
 
@@ -54,7 +60,11 @@ class Judge:
         if self._is_taken_back(path, True, above):
             return Folder(path, names, is_taken_back=True)
         of_tool = tool_folder_reason(path, names)
-        reason = of_tool or above.reason or doubtful_folder_reason(path, self._top, self._is_source)
+        reason = of_tool or above.reason
+        if not reason and suggested_reason(os.path.basename(path)):
+            from clonelens.workspace.doubtful_folders import doubtful_folder_reason
+
+            reason = doubtful_folder_reason(path, self._top, self._is_source)
         if not reason:
             return Folder(path, names, is_taken_back=above.is_taken_back)
         is_entered = any(patterns.takes_back_below(path) for patterns in self._exclusions(above.path))

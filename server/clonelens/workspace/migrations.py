@@ -27,19 +27,18 @@ _VERSIONED_FILE = re.compile(
 _VERSIONED_FOLDER = re.compile(r"\d{3,}.*|[vV]?\d+[-_.].+")
 # Flyway's names, and those of golang-migrate and its kin, mean nothing else.
 _UNMISTAKABLE = re.compile(r"[VU]\d+([._]\d+)*__\w.*|\d+[-_].*\.(up|down)\.\w+|\d{13,14}[-_].*\.sql")
-_FRAMEWORK = re.compile(
-    rb"""^class\ Migration\((?:migrations\.|Schema|Data)Migration\)         # Django
-      | ^down_revision\b[^=\n]*=                                             # Alembic
-      | ^class\ [\w:]+\ <\ ActiveRecord::Migration\b | ^Sequel\.migration\b
-      | ^(?:export\ )?(?:default\ )?class\ \w+\ implements\ MigrationInterface\b  # TypeORM
-      | ^(?:return\ new\ class|(?:final\ )?class\ \w+)(?:\(\))?\ extends\ (?:Abstract|BaseJava)?Migration\b
-      | \boverride\ void\ Up\(                                               # Entity Framework
-      | ^(?:module\.)?exports\.up\ *= | ^export\ (?:async\ )?(?:function|const)\ up\b        # Knex
-      | \bup(?::\ *(?:async\ *)?(?:function\ *)?)?\ *\(?queryInterface\b     # Sequelize
-      | ^--\ *(?:\+goose\ Up|\+migrate\ Up|migrate:up|liquibase\ formatted) | ^\tgoose\.Add\w*Migration
-    """,
-    re.M | re.X,
-)
+# How a line starts in a migration of each framework.
+_FRAMEWORK = rb"""(?x)\n(?:
+    class\ Migration\((?:migrations\.|Schema|Data)Migration\)                               # Django
+  | down_revision\b[^=\n]*=                                                                 # Alembic
+  | class\ [\w:]+\ <\ ActiveRecord::Migration\b | Sequel\.migration\b
+  | (?:export\ )?(?:default\ )?class\ \w+\ implements\ MigrationInterface\b                 # TypeORM
+  | (?:return\ new\ class(?:\(\))?|(?:final\ )?class\ \w+)\ extends\ \w*Migration\b         # Laravel
+  | [\t\ ]*+protected\ override\ void\ Up\(                                                 # Entity Framework
+  | (?:module\.)?exports\.up\ *= | export\ (?:async\ )?(?:function|const)\ up\b             # Knex
+  | (?:module\.exports\ =\ \{)?[\t\ ]*+(?:async\ )?up\b[^\n]{0,30}queryInterface\b          # Sequelize
+  | --\ *(?:\+goose\ Up|\+migrate\ Up|migrate:up|liquibase\ formatted) | \tgoose\.Add\w*Migration
+)"""
 
 
 class _Place(Enum):
@@ -87,4 +86,4 @@ def _place(folder: str, root: str) -> _Place:
 
 
 def _has_framework(path: str) -> bool:
-    return _FRAMEWORK.search(peek(path, _HEAD_BYTES)) is not None
+    return re.search(_FRAMEWORK, b"\n" + peek(path, _HEAD_BYTES)) is not None
