@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from clonelens.core.results import Confidence
 from clonelens.encoders.manifest import find_manifest
 from clonelens.engine.engine import Engine
-from clonelens.search.matcher import load_calibration
+from clonelens.search.scores import load_calibration
 
 AGREEMENT = 0.75
 

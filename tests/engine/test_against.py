@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from clonelens.cli.main import main
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import shown_path
 from clonelens.core.results import CloneType, Confidence
@@ -173,3 +174,15 @@ def test_a_wrong_reference_is_an_error(project, location, message):
     write(project, {"app/a.py": SETTLE, "notes/a.txt": ""})
     with pytest.raises(CloneLensError, match=message):
         found("app", location)
+
+
+def test_a_search_of_a_reference_leaves_the_scores_of_the_workspace(project, monkeypatch):
+    write(project, {"app/a.py": SETTLE + SETTLE_EDITED, "library/b.py": SETTLE_RENAMED + SHORTEST_PATH})
+    monkeypatch.chdir("app")
+    assert (
+        main(["scan", "--profile=fast"])
+        == main(["find", "a.py:1", "--profile=fast", "--against=../library"])
+        == 0
+    )
+    monkeypatch.setattr("clonelens.search.scores.odds_of", None)
+    assert main(["scan", "--profile=fast"]) == 0

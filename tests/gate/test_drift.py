@@ -1,5 +1,6 @@
 import pytest
 
+from tests.gate.languages import TEMPLATES, written
 from tests.gate.samples import PAIR, everything, fixed
 from tests.support import SETTLE, SETTLE_EDITED, SETTLE_RENAMED
 
@@ -145,3 +146,55 @@ def test_catching_up_with_a_condition_of_the_twin_is_no_drift(known):
     gate = known({"billing.py": plain, "closing.py": guarded(SETTLE_RENAMED, "ledger.is_open")})
     gate.change({"billing.py": guarded(SETTLE, "ledger.is_open")})
     assert gate.check().findings == []
+
+
+@pytest.mark.parametrize("extension", TEMPLATES)
+@pytest.mark.parametrize("varied", [False, True])
+def test_one_forgotten_copy_among_200_is_one_finding(known, extension, varied):
+    def copy(number, **parts):
+        return written(extension, field=f"width{number * varied}", **parts)
+
+    gate = known({f"m{number}.{extension}": copy(number) for number in range(200)})
+    gate.change({f"m{number}.{extension}": copy(number, test=">=") for number in range(200) if number != 77})
+    [finding] = gate.check().findings
+    assert [twin["path"] for twin in finding["twins"]] == [f"m77.{extension}"]
+
+
+@pytest.mark.parametrize("extension", TEMPLATES)
+@pytest.mark.parametrize("leftover", [None, "call"])
+def test_merging_some_copies_into_a_new_function_is_no_drift(known, extension, leftover):
+    call = {"py": "settle = shared(1)\n", "ts": "const settle = shared(1);\n", "java": "class A {}\n"}[
+        extension
+    ]
+    gate = known({f"{name}.{extension}": written(extension) for name in "abc"})
+    shared = written(extension, name="shared", extra="hook(rows);")
+    gate.change({f"{name}.{extension}": leftover and call for name in "ab"} | {f"shared.{extension}": shared})
+    assert gate.check().findings == []
+
+
+def test_a_new_function_of_the_same_idioms_is_no_heir_of_a_deleted_copy(known):
+    def steps(name, first, second):
+        checked = "\tVALUE, err := CALL\n\tif err != nil {\n\t\treturn fail(err)\n\t}\n"
+        body = "".join(checked.replace("VALUE", one).replace("CALL", call) for one, call in (first, second))
+        return f"package p\n\nfunc {name}(s *Store, id int) error {{\n{body}\treturn s.Done(a, b)\n}}\n"
+
+    drop = steps("Drop", ("a", 's.db.Exec("DELETE", id)'), ("b", "a.RowsAffected()"))
+    gate = known({"a.go": drop, "b.go": drop})
+    gate.change(
+        {
+            "a.go": None,
+            "c.go": steps("Tick", ("a", "newClock(id)"), ("b", "a.Next(nil)")).replace("Done", "Tock"),
+        }
+    )
+    assert gate.check().drift == []
+
+
+def test_drift_in_a_very_long_function_names_only_the_edited_lines(known):
+    lines = [f"    v{number % 9} = step{number % 97}(v{number % 7}, {number})\n" for number in range(3000)]
+    gate = known({name: "def f():\n" + "".join(lines) for name in ("a.py", "b.py")})
+    lines[2000] = lines[2000].replace(" = ", " += ")
+    gate.change({"a.py": "def f():\n" + "".join(lines)})
+    assert gate.check().findings[0]["diff"].split("\n")[::2] == [
+        "@@ missing at b.py:2002 @@",
+        f"+ {lines[2000].strip()}",
+    ]

@@ -37,7 +37,7 @@ def test_during_indexing_answers_keep_coming_and_a_scan_can_be_cancelled(start):
         with pytest.raises(RequestError) as refusal:
             scan.result(60)
         assert refusal.value.code == -32800
-    assert editor.received["$/progress"][0]["value"]["title"] == "Backlog for clones"
+    assert editor.received["$/progress"][0]["value"]["title"] == "Indexing for clones"
     editor.edit("app/a.py", SHORTEST_PATH)
     editor.twins("app/a.py")
 

@@ -115,9 +115,7 @@ def is_name(name: str) -> bool:
 
 def read_manifest(path: Path) -> Manifest:
     try:
-        # Decoding costs an import that a warm scan can do without, and the shipped files are UTF-8.
-        is_shipped = path.parent == models_folder() / "encoders"
-        table = tomllib.loads(path.read_text("utf-8") if is_shipped else read_text(path))
+        table = tomllib.loads(read_text(path))
         if isinstance(version := table.get("version"), int) and version > FORMAT_VERSION:
             raise ValueError("written for a newer clonelens; upgrade to read it")
         return msgspec.convert(table, Manifest)
@@ -126,11 +124,4 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def manifest_text(manifest: Manifest) -> str:
-    table = {"version": FORMAT_VERSION} | msgspec.to_builtins(manifest)
-    return "".join(f"{key} = {_toml(value)}\n" for key, value in table.items())
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return f"{{ {', '.join(f'{key} = {_toml(inner)}' for key, inner in value.items())} }}"
-    return msgspec.json.encode(value).decode()
+    return msgspec.toml.encode({"version": FORMAT_VERSION} | msgspec.to_builtins(manifest)).decode()

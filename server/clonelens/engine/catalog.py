@@ -55,6 +55,12 @@ class Catalog:
         self._configuration = configuration
         self._parser = parser
         self._passed_over: dict[str, Omission] = {}
+        self._unread: set[str] | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the roots were discovered, and all that was found there has been read."""
+        return self._unread is not None and not self._unread
 
     def discover(self, paths: Iterable[str]) -> list[str]:
         """Forgets what is gone from these files or folders, and lists the files there to be read."""
@@ -68,6 +74,8 @@ class Catalog:
         for known in self._at_or_below(paths, self._passed_over):
             del self._passed_over[known]
         self._passed_over |= {one.path: one for one in found if isinstance(one, Omission)}
+        if self._unread is None and paths.issuperset(self.roots):
+            self._unread = set(present)
         return sorted(present)
 
     def read(self, files: Sequence[str], observer: Observer) -> None:
@@ -75,6 +83,8 @@ class Catalog:
         for done, (finished, parsed) in enumerate(self._parser.parse(self._requests(files))):
             self.put(finished.name, finished.key, parsed)
             observer.progress("Reading", done + 1, len(files))
+        if self._unread:
+            self._unread.difference_update(files)
 
     def put(self, path: str, key: int, parsed: ParsedFile) -> None:
         self._replace(path, self._entry(path, key, parsed))

@@ -21,8 +21,9 @@ from clonelens.engine.parsing.parser import Parser, request
 from clonelens.engine.parsing.process import Source
 from clonelens.engine.parsing.supervisor import Supervisor
 from clonelens.search.families import families_of, families_of_pairs
-from clonelens.search.matcher import Context, load_calibration
+from clonelens.search.matcher import Context
 from clonelens.search.pairs import Members, matches_of, nested_keys, pair_of, ranked_pairs
+from clonelens.search.scores import load_calibration
 from clonelens.syntax.languages import LANGUAGES, language_of
 from clonelens.syntax.screening import MAX_FILE_BYTES
 from clonelens.workspace.contents import Buffer
@@ -70,16 +71,15 @@ class Engine:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def close(self, save: bool = True) -> None:
-        """Don't `save` after reading only a part: its scores would replace those kept for the whole."""
+    def close(self) -> None:
         self._parser.close()
-        if save:
-            self.save()
+        self.save()
         self._cache.close()
 
     def save(self) -> None:
-        """Keeps the scores for the next run."""
-        self._judge.save()
+        """Keeps the scores for the next run, unless those of a part would replace those of the whole."""
+        if self._catalog.is_whole:
+            self._judge.save()
 
     def encoders(self) -> tuple[str, ...]:
         """Those that score. Raises ModelUnavailableError if one cannot be had."""
@@ -207,6 +207,10 @@ class Engine:
 
     def admits_folder(self, path: str) -> bool:
         return self._catalog.discovery.admits_folder(path)
+
+    def affected_by(self, paths: Iterable[str]) -> list[str]:
+        """The other paths that need a new look when these change, since they are judged by them."""
+        return list(self._catalog.discovery.affected_by(paths))
 
     # Code from elsewhere. It does not join the workspace.
 

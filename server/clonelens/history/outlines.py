@@ -1,7 +1,7 @@
 """Outlines: one character for each phrase of a file, which is enough to recognise code but not to read it.
 
 A phrase is a statement up to the next one inside it, cut at its joints. Its character depends on
-neither layout nor variables nor literals. Baselines store outlines, so how they are made is part of that format.
+neither layout nor variables nor literals. Baselines store outlines, so this is part of their format.
 """
 
 import numpy as np

@@ -92,6 +92,7 @@ class Worker(Observer):
                 self._closed.reset()
         workspace = self._workspace
         paths = worth_a_look(news.paths, workspace.engine.admits_folder if workspace else bool)
+        paths += workspace.engine.affected_by(news.paths) if workspace else ()
         if must_reload or news.documents or paths:
             self._last_news = time.monotonic()
         if must_reload or any(map(is_rule_file, paths)):

@@ -126,7 +126,7 @@ class Workspace:
 
     def close(self) -> None:
         self.libraries.close()
-        self.engine.close(save=self.is_complete)
+        self.engine.close()
 
     def closed_warnings(self, paths: list[str]) -> dict[str, Warnings]:
         twins, limit = self._twins(paths)

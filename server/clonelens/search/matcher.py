@@ -6,7 +6,6 @@ from typing import Protocol
 import msgspec
 
 from clonelens.core.cache import Cache
-from clonelens.core.files import models_folder
 from clonelens.core.fragments import Fragment
 from clonelens.core.progress import Observer
 from clonelens.core.results import Link, Verdict
@@ -15,7 +14,6 @@ from clonelens.search.pairs import Members
 from clonelens.search.scores import Calibration
 from clonelens.search.space import Space
 
-CALIBRATION_FILE = "calibration.json"
 _MIN_CANDIDATES = 10
 
 
@@ -65,7 +63,3 @@ class Matcher(Protocol):
 
     def save(self) -> None:
         """Keeps what would speed up the next run."""
-
-
-def load_calibration() -> Calibration:
-    return msgspec.json.decode((models_folder() / CALIBRATION_FILE).read_bytes(), type=Calibration)

@@ -7,14 +7,18 @@ there the encoder's cosine does most of the ranking.
 
 from collections.abc import Sequence
 
+import msgspec
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from clonelens.core.files import models_folder
 from clonelens.core.fragments import Fragment
 from clonelens.core.results import CloneType, Confidence, Verdict
 from clonelens.search.alignment import Indices, Overlap, Shares
 from clonelens.search.signals import Signals, signals_of
+
+CALIBRATION_FILE = "calibration.json"
 
 Scores = NDArray[np.float64]
 TYPES = tuple(CloneType)
@@ -58,6 +62,10 @@ class Calibration(Struct, frozen=True):
     candidate_cosine: float
     transformer: str
     network: Network
+
+
+def load_calibration() -> Calibration:
+    return msgspec.json.decode((models_folder() / CALIBRATION_FILE).read_bytes(), type=Calibration)
 
 
 def odds_of(

@@ -43,8 +43,8 @@
 
 (program (_) @statement)
 (statement_block (_) @statement)
-(switch_case body: (_) @statement)
-(switch_default body: (_) @statement)
+(switch_case (statement) @statement)
+(switch_default (statement) @statement)
 
 (variable_declarator name: (identifier) @binding)
 (function_declaration name: (_) @binding)
