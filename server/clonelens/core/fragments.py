@@ -43,6 +43,10 @@ class SourceFile(Struct, frozen=True, array_like=True, gc=False):
         end = self.text.find(b"\n", offset - self.origin)
         return (len(self.text) if end < 0 else end) + self.origin
 
+    def line_at(self, offset: int) -> int:
+        """The number of a line in the file on disk. Not for an excerpt."""
+        return self.text.count(b"\n", 0, offset) + 1
+
     def lines_between(self, start: int, end: int) -> int:
         """How many lines further down `end` is. Negative if it is further up."""
         if end < start:

@@ -44,6 +44,8 @@ class Role:
     ASIDE = 32
     # What formatters add or drop freely, such as a trailing comma.
     LAYOUT = 64
+    # Begins a statement that is an element, a text or a placeholder of a template or of JSX.
+    MARKUP = 128
     NOT_COMPARED = ASIDE | LAYOUT
 
 
