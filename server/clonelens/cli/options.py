@@ -36,6 +36,7 @@ def add_engine_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what is compared", argument_default=argparse.SUPPRESS).add_argument
     add("--exclude", action="append", metavar="GLOB", help="leave out paths, as .gitignore would; repeatable")
     add("--include-tests", action=switch, help="also pair tests with tests")
+    add("--blocks", action=switch, help="also compare runs of statements (default), not only whole functions")
     add("--cross-language", action=switch, help="compare all languages with each other")
     add("--min-tokens", type=int, metavar="N", help=f"smallest body (default: {defaults.min_tokens})")
     add("--min-lines", type=int, metavar="N", help=f"shortest body (default: {defaults.min_lines})")

@@ -6,8 +6,10 @@ from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import force_setattr, replace
+from xxhash import xxh3_64_intdigest
 
-from clonelens.core.tokens import Tokens
+from clonelens.core.seeds import Seeds
+from clonelens.core.tokens import Offsets, Tokens
 
 Place = tuple[str, int, int]
 # The path of a fragment that came from no file.
@@ -32,6 +34,7 @@ class SourceFile(Struct, frozen=True, array_like=True, gc=False):
     tokens: Tokens = Tokens()
     regions: tuple[Region, ...] = ()
     origin: int = 0
+    seeds: Seeds = Seeds()
 
     def between(self, start: int, end: int) -> str:
         return self.text[start - self.origin : end - self.origin].decode(errors="replace")
@@ -46,6 +49,10 @@ class SourceFile(Struct, frozen=True, array_like=True, gc=False):
     def line_at(self, offset: int) -> int:
         """The number of a line in the file on disk. Not for an excerpt."""
         return self.text.count(b"\n", 0, offset) + 1
+
+    def line_numbers(self, lines: Offsets) -> Offsets:
+        """In the file on disk, of some lines of the text that count from 0."""
+        return lines + 1
 
     def lines_between(self, start: int, end: int) -> int:
         """How many lines further down `end` is. Negative if it is further up."""
@@ -156,6 +163,10 @@ class ParsedFile(Struct, frozen=True, array_like=True, gc=False):
     functions: tuple[Fragment, ...] = ()
     lines: int = 0
     skipped: str | None = None
+
+
+def key_of(values: bytes, group: str) -> int:
+    return xxh3_64_intdigest(values, xxh3_64_intdigest(group.encode())) >> 1
 
 
 def attach(parsed: ParsedFile, path: str) -> ParsedFile:

@@ -55,6 +55,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     device: Device = "auto"
     cross_language: bool = False
     include_tests: bool = False
+    blocks: bool = True
     exclude: tuple[str, ...] = ()
     min_tokens: Count = 25
     min_lines: Count = 2

@@ -11,7 +11,7 @@ from clonelens.core.fragments import Fragment
 from clonelens.core.hashing import is_one_of
 from clonelens.core.tokens import BLOCK_END, KIND_MASK, Hashes, Mask, Role, TokenKind
 
-_PUNCTUATION = f"( ) {{ }} , ; : . {BLOCK_END}"
+PUNCTUATION = f"( ) {{ }} , ; : . {BLOCK_END}"
 _MIX = np.uint32(0x9E3779B1)
 
 
@@ -24,6 +24,7 @@ class Streams:
         roles = b"".join([tokens.packed_roles[first:last] for tokens, first, last in self._bodies])
         is_compared = np.frombuffer(roles, np.uint8) & Role.NOT_COMPARED == 0
         self.tokens: Hashes = np.frombuffer(values, "<u4")[is_compared]
+        self.roles = np.frombuffer(roles, np.uint8)[is_compared]
         self.sizes = np.array([one.size for one in fragments], np.intp)
         self.offsets = np.concatenate(([0], np.cumsum(self.sizes)))
         self.kinds = self.tokens.astype(np.uint8) & KIND_MASK
@@ -37,7 +38,7 @@ class Streams:
 
     @cached_property
     def is_punctuation(self) -> Mask:
-        return is_one_of(self.tokens, _PUNCTUATION)
+        return is_one_of(self.tokens, PUNCTUATION)
 
     @cached_property
     def without_variables(self) -> Hashes:
@@ -54,6 +55,16 @@ class Streams:
         words = [tokens.words_of(first, last) for tokens, first, last in self._bodies]
         owners = np.repeat(np.arange(len(words), dtype=np.uint32), [len(some) // 4 for some in words])
         return np.frombuffer(b"".join(words), "<u4"), owners
+
+
+def blinded(values: Hashes, roles: NDArray[np.uint8]) -> Hashes:
+    """With all variables alike, and all numbers and strings. Members, labels and callees stay."""
+    kinds = values & np.uint32(KIND_MASK)
+    is_variable = (kinds == TokenKind.NAME.value) | (roles & Role.LOCAL > 0)
+    is_variable &= roles & (Role.LABEL | Role.LOCAL) != Role.LABEL
+    blind = np.where(kinds >= TokenKind.NUMBER.value, np.uint32(TokenKind.STRING), values)
+    blind[is_variable] = TokenKind.NAME
+    return blind
 
 
 def grams(values: Hashes, owners: NDArray[np.uint32], length: int) -> tuple[Hashes, NDArray[np.uint32]]:

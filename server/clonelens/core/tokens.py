@@ -97,19 +97,30 @@ class Tokens(Struct, frozen=True, array_like=True, gc=False):
         found = statements[slice(*statements[:, 0].searchsorted((first, last)))]
         return found[found[:, 1] <= last]
 
-    def runs(self) -> Offsets:
-        """For each statement, the first of those that follow each other with it, with nothing between."""
+    def relatives(self) -> tuple[Offsets, Offsets, Offsets]:
+        """Each statement's previous one, next one and parent, or -1. No code parts two neighbours."""
         first, last = self.statements.T.astype(np.intp)
         spans, index = self.spans, np.arange(len(first))
-        is_code = (spans[:, 0] < spans[:, 1]) & (self.roles & Role.NOT_COMPARED == 0)
-        code_before = np.concatenate(([0], is_code.cumsum()))
-        depth = index - np.sort(last).searchsorted(first, side="right")
-        order = depth.argsort(kind="stable")
-        follows = (depth[order[1:]] == depth[order[:-1]]) & (
-            code_before[first[order[1:]]] == code_before[last[order[:-1]]]
+        code = ((spans[:, 0] < spans[:, 1]) & (self.roles & Role.NOT_COMPARED == 0)).nonzero()[0]
+        depths = index - np.sort(last).searchsorted(first, side="right")
+        levels = np.sort(depths << 32 | index)
+        order = levels & 0xFFFFFFFF
+        above = levels.searchsorted(depths - 1 << 32 | index) - 1
+        parents = np.where(depths > 0, order[above], -1)
+        before, after = order[:-1], order[1:]
+        follows = (parents[before] == parents[after]) & (
+            code.searchsorted(last[before]) == code.searchsorted(first[after])
         )
-        runs = np.empty(len(first), np.intp)
-        runs[order] = order[np.maximum.accumulate(index * np.append(False, ~follows)[: len(first)])]
+        previous, following = np.full((2, len(first)), -1)
+        previous[after[follows]], following[before[follows]] = before[follows], after[follows]
+        return previous, following, parents
+
+    def runs(self) -> Offsets:
+        """For each statement, the first of those that follow each other with it."""
+        previous = self.relatives()[0]
+        runs = np.where(previous < 0, np.arange(len(previous)), previous)
+        while ((further := runs[runs]) != runs).any():
+            runs = further
         return runs
 
     def part(self, first: int, last: int) -> "Tokens":

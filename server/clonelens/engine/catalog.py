@@ -14,6 +14,7 @@ from clonelens.core.results import Family, Omission, Scan
 from clonelens.core.settings import Configuration, Settings
 from clonelens.engine.parsing.parser import Parser, Request, request
 from clonelens.engine.parsing.process import Source
+from clonelens.search.blocks.cutting import Seeded, seeded
 from clonelens.syntax.languages import language_of
 from clonelens.syntax.screening import MAX_FILE_BYTES
 from clonelens.workspace.contents import Buffer, SkippedFileError, read_source
@@ -35,6 +36,7 @@ class Entry(Struct, frozen=True):
     settings: Settings
     compared: tuple[Fragment, ...]
     left_out: tuple[Fragment, ...]
+    seeded: Seeded | None
 
 
 class Catalog:
@@ -87,7 +89,7 @@ class Catalog:
             self._unread.difference_update(files)
 
     def put(self, path: str, key: int, parsed: ParsedFile) -> None:
-        self._replace(path, self._entry(path, key, parsed))
+        self._replace(path, self.entry(path, key, parsed))
 
     def settings_for(self, path: str) -> Settings:
         return self._configuration.for_file(path) if os.path.isabs(path) else self._configuration.settings
@@ -150,19 +152,25 @@ class Catalog:
             if path not in self.entries or self.entries[path].key != wanted.key:
                 yield wanted
 
-    def _entry(self, path: str, key: int, parsed: ParsedFile) -> Entry:
+    def entry(self, path: str, key: int, parsed: ParsedFile) -> Entry:
         settings, functions = self.settings_for(path), parsed.functions
-        is_test = bool(functions) and not settings.include_tests and self.discovery.is_test(path)
+        is_test = (
+            bool(functions or parsed.file.seeds.rows)
+            and not settings.include_tests
+            and self.discovery.is_test(path)
+        )
         if is_test or settings.include_tests:
             parsed = replace(parsed, functions=tuple(replace(one, is_test=is_test) for one in functions))
         sides: tuple[list[Fragment], list[Fragment]] = [], []
         for function in parsed.functions:
             sides[reason_left_out(function, settings) is not None].append(function)
-        return Entry(key, parsed, settings, tuple(sides[0]), tuple(sides[1]))
+        return Entry(
+            key, parsed, settings, tuple(sides[0]), tuple(sides[1]), None if is_test else seeded(path, parsed)
+        )
 
     def _replace(self, path: str, entry: Entry | None) -> None:
         old = self.entries.pop(path, None)
-        self.revision += old != entry
+        self.revision += (old and old.parsed) != (entry and entry.parsed)
         arriving: dict[int, list[Fragment]] = {one.key: [] for one in old.compared} if old else {}
         if entry:
             self.entries[path] = entry

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, 
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 from msgspec.structs import replace
 
 from clonelens.core.cache import Cache, digest
@@ -13,16 +14,26 @@ from clonelens.core.files import cache_folder, read_text, shown_path
 from clonelens.core.fragments import SNIPPET, Fragment, ParsedFile
 from clonelens.core.progress import SILENT, Observer
 from clonelens.core.results import Confidence, Family, Link, Omission, Pair, Scan
+from clonelens.core.seeds import SEED
 from clonelens.core.settings import Configuration
+from clonelens.core.tokens import Offsets
+from clonelens.engine.blocks import Blocks
 from clonelens.engine.catalog import Catalog, reason_left_out
 from clonelens.engine.judge import Judge, Matches
 from clonelens.engine.neighbourhood import Neighbourhood
 from clonelens.engine.parsing.parser import Parser, request
 from clonelens.engine.parsing.process import Source
 from clonelens.engine.parsing.supervisor import Supervisor
-from clonelens.search.families import families_of, families_of_pairs
+from clonelens.search.blocks.cutting import block_at
+from clonelens.search.families import (
+    families_of_pairs,
+    likely_families,
+    outermost,
+    possible_families,
+    ranked_families,
+)
 from clonelens.search.matcher import Context
-from clonelens.search.pairs import Members, matches_of, nested_keys, pair_of, ranked_pairs
+from clonelens.search.pairs import Members, distinct_pairs, grouped, matches_of, nested_keys, pair_of
 from clonelens.search.scores import load_calibration
 from clonelens.syntax.languages import LANGUAGES, language_of
 from clonelens.syntax.screening import MAX_FILE_BYTES
@@ -64,6 +75,7 @@ class Engine:
             )
         )
         self._neighbourhood = Neighbourhood(self._catalog, self._judge)
+        self._blocks = Blocks(self._catalog, self._judge)
 
     def __enter__(self) -> Self:
         return self
@@ -238,20 +250,43 @@ class Engine:
         """A folder or an index to compare the workspace with. The caller closes it."""
         from clonelens.engine.reference.reference import Reference
 
-        return Reference(self._catalog, self._judge, os.fspath(location), scheduler)
+        return Reference(
+            self._catalog, self._judge, self._blocks, self._parser, os.fspath(location), scheduler
+        )
 
     # Queries
 
-    def twins(self, paths: Iterable[str], limit: int | None = None, likely_only: bool = False) -> Matches:
-        """The fragments of some files that a scan would pair, each with its best `limit` matches."""
-        fragments = [fragment for path in paths for fragment in self.compared(path)]
-        links = self.links({fragment.key for fragment in fragments}, likely_only)
-        found = matches_of(fragments, links, self.bodies, limit or self.settings.top_n)
-        return [(fragment, matches) for fragment, matches in found if matches]
+    def twins(self, paths: Collection[str], limit: int | None = None, likely_only: bool = False) -> Matches:
+        """The functions and blocks of some files that have matches, each with its best `limit`."""
+        functions, limit = (
+            [one for path in paths for one in self.compared(path)],
+            limit or self.settings.top_n,
+        )
+        links = self.links({function.key for function in functions}, likely_only)
+        found = [(one, pairs) for one, pairs in matches_of(functions, links, self.bodies, limit) if pairs]
+        found += grouped(self.block_pairs(paths, likely_only), limit)
+        return sorted(found, key=lambda match: match[0].place)
+
+    def block_pairs(
+        self, paths: Collection[str], likely_only: bool = False, instead: Mapping[str, ParsedFile] = {}
+    ) -> list[Pair]:
+        """Those whose `a` is in one of some files. Other code may stand for some files `instead`."""
+        pairs = self._blocks.touching(set(paths), instead)
+        return [one for one in pairs if one.confidence is Confidence.LIKELY or not likely_only]
+
+    def block_statements(self, path: str) -> Offsets:
+        """The numbers of a file's statements that may be in a block."""
+        seeded = self._catalog.entries[path].seeded
+        return np.unique(np.frombuffer(seeded.rows if seeded else b"", SEED)["statement"]).astype(np.intp)
+
+    def block(self, path: str, first: int, last: int) -> Fragment:
+        """A range of a file's tokens, as a fragment."""
+        return block_at(path, self._catalog.entries[path].parsed, first, last)
 
     def find(self, fragment: Fragment) -> list[Pair]:
         """The closest fragments, best first: weaker ones, and those that the quiet rules leave out, too."""
-        return self._judge.find(self._neighbourhood, fragment)
+        functions = self._judge.find(self._neighbourhood, fragment)
+        return self._blocks.with_matches(fragment, functions, self._blocks.files())
 
     def find_snippet(
         self, text: str, language: str | None, find: Callable[[Fragment], list[Pair]]
@@ -276,7 +311,7 @@ class Engine:
             key=lambda found: (found[1][0].score if found[1] else 0, bool(found[0].name), found[0].size),
         )
         named = replace(function, name=function.name or "the snippet")
-        return named, [replace(pair, a=named) for pair in pairs]
+        return named, [replace(pair, a=replace(pair.a, name=named.name)) for pair in pairs]
 
     def nearest(self, fragment: Fragment, count: int) -> list[Fragment]:
         """The compared fragments of the `count` bodies that lie closest, however far that is."""
@@ -307,14 +342,38 @@ class Engine:
         )
 
     def pairs(self) -> list[Pair]:
-        """Each fragment's `top_n` matches, every unordered pair once, best first, `top_k` in all."""
-        return ranked_pairs(self.links(), self.bodies, self.settings.top_n, self.settings.top_k)
+        """Each function's `top_n` matches and the pairs of blocks, each once, best first, `top_k` in all."""
+        _, links, blocks = self._everything(likely_only=False)
+        pairs = distinct_pairs(links, self.bodies, self.settings.top_n) + blocks
+        return sorted(pairs, key=lambda pair: (-pair.score, pair.a.place, pair.b.place))[
+            : self.settings.top_k
+        ]
 
     def families(self, likely_only: bool = False) -> list[Family]:
-        if self.settings.top_k is None:
-            return families_of(self.links(likely_only=likely_only), self.bodies)
-        families = families_of_pairs(self.pairs())
-        return [one for one in families if not likely_only or one.confidence is Confidence.LIKELY]
+        if self.settings.top_k is not None:
+            families = families_of_pairs(self.pairs())
+            return [one for one in families if not likely_only or one.confidence is Confidence.LIKELY]
+        likely, links, blocks = self._everything(likely_only)
+        possible = [] if likely_only else possible_families(links, self.bodies)
+        return ranked_families(outermost([*likely, *possible, *families_of_pairs(blocks)]))
+
+    def _everything(self, likely_only: bool) -> tuple[list[Family], list[Link], list[Pair]]:
+        """The likely families of functions, their links, and the pairs of blocks.
+
+        Where two functions share a block and little else, only the block is reported.
+        """
+        links = self.links(likely_only=likely_only)
+        likely = likely_families(links, self.bodies)
+        blocks = [
+            one for one in self._blocks.all(likely) if one.confidence is Confidence.LIKELY or not likely_only
+        ]
+        joined = self._blocks.joined_bodies(blocks)
+        links = [
+            one
+            for one in links
+            if one.verdict.confidence is Confidence.LIKELY or (one.a, one.b) not in joined
+        ]
+        return likely, links, blocks
 
     def scan(self, likely_only: bool = False) -> Scan:
         """The families, with the workspace's counts and omissions."""

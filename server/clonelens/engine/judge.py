@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 
-from clonelens.core.fragments import Fragment
+from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.results import CloneType, Pair, Verdict
 from clonelens.search import scores
+from clonelens.search.blocks.scoring import block_verdicts
 from clonelens.search.matcher import Context, Matcher
 from clonelens.search.pairs import are_comparable, nested_keys, pair_of
 
@@ -73,9 +74,17 @@ class Judge:
         return scores.verdict(1.0, scores.TYPES.index(CloneType.T2), fragment.size, self.context.calibration)
 
     def verdicts(self, pairs: Sequence[tuple[Fragment, Fragment]]) -> list[Verdict]:
-        unlike = {(a.key, b.key): (a, b) for a, b in pairs if a.key != b.key}
+        """The two sides of each pair are of one kind."""
+        blocks = [pair for pair in pairs if pair[0].kind is FragmentKind.BLOCK]
+        of_blocks = iter(block_verdicts(blocks, self.context.calibration))
+        unlike = {
+            (a.key, b.key): (a, b) for a, b in pairs if a.key != b.key and a.kind is FragmentKind.FUNCTION
+        }
         found = dict(zip(unlike, self.matcher.judge(list(unlike.values())) if unlike else (), strict=True))
-        return [found.get((a.key, b.key)) or self.same(a) for a, b in pairs]
+        return [
+            next(of_blocks) if a.kind is FragmentKind.BLOCK else found.get((a.key, b.key)) or self.same(a)
+            for a, b in pairs
+        ]
 
     def find(self, corpus: Corpus, fragment: Fragment) -> list[Pair]:
         """The closest fragments, best first: weaker ones, smaller ones and tests too."""

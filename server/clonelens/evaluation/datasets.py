@@ -125,9 +125,12 @@ def _read(source: Path, protocol: Protocol | None, split: str | None, root: str 
     for table in tables:
         if is_company_table(table):
             labels, blocks = company_labels(table, base)
-            notes = (f"Not counted: {counted(blocks, 'pair')} of blocks inside functions.",) * bool(blocks)
             for one in [protocol] if protocol else PROTOCOLS:
-                found.append(LocationSet(f"{table.stem} ({one})", base, labels, one, notes))
+                found.append(
+                    LocationSet(
+                        f"{table.stem} ({one})", base, labels, one, blocks=blocks if one == "per-case" else ()
+                    )
+                )
         else:
             found.append(LocationSet(table.stem, base, location_labels(table, base)))
     return found

@@ -18,6 +18,7 @@ from clonelens.core.results import Confidence
 from clonelens.engine.engine import Engine
 from clonelens.evaluation.mutation import T1, T2, Donors, Recipe, donors_from, mutate
 from clonelens.evaluation.pieces import Pieces, dissect
+from clonelens.evaluation.planting import BLOCK_GRADES, Planted, plant_blocks
 from clonelens.evaluation.ranking import MIN_BENCHMARK_TOKENS, settings_used
 from clonelens.evaluation.results import Bootstrap, Metric, Mistake, Result
 from clonelens.reports.wording import counted
@@ -30,7 +31,7 @@ GRADES = {"T1": T1, "T2": T2} | {
 RECALLS = {"recall": tuple(GRADES), "recall_T3": ("T3-1", "T3-2", "T3-3")} | {
     f"recall_{grade}": (grade,) for grade in GRADES
 }
-METRIC_NAMES = (*RECALLS, "recall_likely")
+METRIC_NAMES = (*RECALLS, "recall_likely", *(f"recall_{grade}" for grade in BLOCK_GRADES))
 _DONORS = 500
 
 
@@ -60,21 +61,33 @@ def inject(engine: Engine, samples: int, seed: int) -> Result:
                 chosen.append((function, pieces))
             else:
                 passed_over += 1
-    if not chosen:
+    blocks = list(plant_blocks(engine, samples, seed)) if engine.settings.blocks else []
+    if not chosen and not blocks:
         raise CloneLensError(f"no function of {MIN_BENCHMARK_TOKENS} tokens or more, outside tests, to copy")
     trials = [trial for grade in GRADES for trial in _plant(engine, chosen, grade, donors, seed)]
     notes = [f"Planted {len(trials):,} copies of {counted(len(chosen), 'function')}, with seed {seed}."]
+    if blocks:
+        notes.append(
+            f"Planted {counted(len(blocks), 'copy')} of blocks. They count if likely, with tight bounds."
+        )
     if passed_over:
         notes.append(f"Not copied: {counted(passed_over, 'function')} that cannot be parsed out of place.")
     return Result(
         name=f"clones injected into {', '.join(map(shown_path, engine.roots))}",
-        headline="recall",
-        metrics=_metrics(trials),
+        headline="recall" if trials else "recall_block_T1",
+        metrics=(_metrics(trials) if trials else []) + _block_metrics(blocks),
         functions=count,
         seconds=round(time.perf_counter() - started, 2),
         settings=settings,
         notes=tuple(notes),
-        missed=[_mistake(trial) for trial in trials if not trial.confidence],
+        missed=[
+            _mistake(one.original, one.grade, one.reason, one.code) for one in trials if not one.confidence
+        ]
+        + [
+            _mistake(one.original, one.grade, "not likely" * bool(one.found), one.code)
+            for one in blocks
+            if not _is_found(one)
+        ],
     )
 
 
@@ -138,6 +151,24 @@ def _metrics(trials: Sequence[_Trial]) -> list[Metric]:
     return metrics
 
 
-def _mistake(trial: _Trial) -> Mistake:
-    place = f"{shown_path(trial.original.path)}:{trial.original.start_line}-{trial.original.end_line}"
-    return Mistake(place, "injected", trial.grade, reason=trial.reason, code=trial.code)
+def _block_metrics(planted: Sequence[Planted]) -> list[Metric]:
+    if not planted:
+        return []
+    bootstrap, found = Bootstrap([one.original.place for one in planted]), list(map(_is_found, planted))
+    grades, languages = np.array([(one.grade, one.original.language) for one in planted]).T
+    scopes = {"": languages != ""} | {f":{name}": languages == name for name in np.unique(languages)}
+    return [
+        bootstrap.metric(f"recall_{grade}{suffix}", found, counts)
+        for suffix, in_scope in scopes.items()
+        for grade in BLOCK_GRADES
+        if (counts := in_scope & (grades == grade)).any()
+    ]
+
+
+def _is_found(planted: Planted) -> bool:
+    return planted.found is not None and planted.found.confidence is Confidence.LIKELY
+
+
+def _mistake(original: Fragment, grade: str, reason: str, code: str) -> Mistake:
+    place = f"{shown_path(original.path)}:{original.start_line}-{original.end_line}"
+    return Mistake(place, "injected", grade, reason=reason, code=code)

@@ -26,21 +26,13 @@ def is_company_table(path: Path) -> bool:
     return bool(_COMPANY_HEADER.search(read_text(path), 0, 4096))
 
 
-def company_labels(path: Path, folder: Path) -> tuple[list[Label], int]:
-    """The pairs of whole functions, and the number of others."""
-    rows = list(read_rows(path, (*_COMPANY_SIDES[0], *_COMPANY_SIDES[1])))
-    labels = [
-        (
-            where,
-            Label(
-                _location(row, _COMPANY_SIDES[0], folder, where),
-                _location(row, _COMPANY_SIDES[1], folder, where),
-            ),
-        )
-        for where, row in rows
-        if row.get("granularity", "function").lower() == "function"
-    ]
-    return _distinct(labels, path), len(rows) - len(labels)
+def company_labels(path: Path, folder: Path) -> tuple[list[Label], list[Label]]:
+    """The pairs of whole functions, and those of blocks."""
+    labels: tuple[list[tuple[str, Label]], list[tuple[str, Label]]] = [], []
+    for where, row in read_rows(path, (*_COMPANY_SIDES[0], *_COMPANY_SIDES[1])):
+        a, b = (_location(row, columns, folder, where) for columns in _COMPANY_SIDES)
+        labels[row.get("granularity", "function").lower() != "function"].append((where, Label(a, b)))
+    return _distinct(labels[0], path), [label for _, label in labels[1]]
 
 
 def location_labels(path: Path, folder: Path) -> list[Label]:

@@ -1,5 +1,6 @@
 """What a labelled data set holds, whatever format it came in, and what the engine made of it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -48,6 +49,7 @@ class LocationSet(Struct, frozen=True):
     labels: list[Label]
     protocol: Protocol | None = None
     notes: tuple[str, ...] = ()
+    blocks: Sequence[Label] = ()
 
 
 class PairSet(Struct, frozen=True):
@@ -93,3 +95,5 @@ class RankedPairs(Struct, frozen=True):
     functions: int = 0
     seconds: float = 0.0
     settings: dict[str, object] = {}
+    # What a scan with its usual threshold reports, blocks included. Only labelled blocks need it.
+    reported: Sequence[RankedPair] = ()

@@ -56,6 +56,10 @@ def covers(reported: Location, labelled: Location) -> bool:
     return reported.path == labelled.path and shared * 100 >= needed
 
 
+def is_tight(reported: Location, labelled: Location) -> bool:
+    return covers(reported, labelled) and covers(labelled, reported)
+
+
 def first_ranks(labels: Sequence[Label], ranking: RankedPairs) -> NDArray[np.float64]:
     """For each label the rank, from 1, of the first pair that covers both its sides; or infinity."""
     sides: defaultdict[str, set[Location]] = defaultdict(set)
@@ -82,6 +86,17 @@ def first_ranks(labels: Sequence[Label], ranking: RankedPairs) -> NDArray[np.flo
     return ranks
 
 
+def _block_recall(labels: Sequence[Label], ranking: RankedPairs, resamples: int) -> Metric:
+    """The share that a default scan reports with tight bounds on both sides."""
+    found = [
+        any(is_tight(one.a, label.a) and is_tight(one.b, label.b) for one in ranking.reported)
+        for label in labels
+    ]
+    return Bootstrap(list(range(len(labels))), resamples).metric(
+        "block_recall", found, np.ones(len(labels), np.bool_)
+    )
+
+
 def _measure_pairs(data_set: LocationSet | PairSet, ranking: RankedPairs, resamples: int) -> Result:
     labels = [label for label in data_set.labels if ranking.too_small.isdisjoint((label.a, label.b))]
     ranks = first_ranks(labels, ranking)
@@ -101,6 +116,8 @@ def _measure_pairs(data_set: LocationSet | PairSet, ranking: RankedPairs, resamp
     if is_complete:
         metrics += _precision_at_cutoffs(ranks, len(ranking.pairs), resamples)
     metrics += _recall_by_type(labels, ranks < np.inf, bootstrap)
+    if isinstance(data_set, LocationSet) and data_set.blocks:
+        metrics.append(_block_recall(data_set.blocks, ranking, resamples))
     names = {metric.name for metric in metrics}
     uncounted = len(data_set.labels) - len(labels)
     wrong = [

@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 
 from msgspec import Struct
 
-from clonelens.core.fragments import Fragment
+from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import KIND_MASK, Role
 from clonelens.syntax.languages import LANGUAGES, Language
 
@@ -60,7 +60,8 @@ def dissect(fragment: Fragment) -> Pieces:
     )
     named = [at for at in range(first) if spans[at].tolist() == [fragment.name_start, fragment.name_end]]
     uses = [at for at, role in enumerate(roles) if role & Role.LOCAL and at not in named]
-    bound = [at for at in uses if roles[at] & Role.BINDS and tokens[at] not in _NEVER_RENAMED]
+    is_block = fragment.kind is FragmentKind.BLOCK
+    bound = [at for at in uses if (roles[at] & Role.BINDS or is_block) and tokens[at] not in _NEVER_RENAMED]
     reached = list(accumulate(part.count("\n") for part in parts))
     lines = "".join(parts).split("\n")
     statements = [
@@ -93,6 +94,16 @@ def dissect(fragment: Fragment) -> Pieces:
     )
 
 
+def whole_lines(block: Fragment) -> bool:
+    """Whether nothing else stands on its lines, and none of them reaches beyond it."""
+    file = block.file
+    before, after = (
+        file.between(file.line_start(block.start), block.start),
+        file.between(block.end, file.line_end(block.end)),
+    )
+    return not before.strip() and after.strip() in ("", ";") and not _ENTANGLED.search(block.source)
+
+
 def indentation(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
@@ -110,7 +121,7 @@ def _stands_alone(parts: list[str], start: int, stop: int, lines: list[str]) -> 
     stop += parts[2 * stop + 1 : 2 * stop + 2] == [";"]
     _, line_break, margin = parts[2 * start].rpartition("\n")
     return (
-        bool(line_break)
+        bool(line_break or not start)
         and not margin.strip()
         and ("\n" in parts[2 * stop] or 2 * stop + 1 == len(parts))
         and parts[2 * start + 1 : 2 * start + 4 : 2] not in (["this", "("], ["super", "("])

@@ -26,6 +26,7 @@ from clonelens.evaluation.labels import (
 from clonelens.evaluation.metrics import covers
 from clonelens.evaluation.records import as_functions
 from clonelens.search.pairs import matches_of
+from clonelens.search.scores import load_calibration
 from clonelens.syntax.languages import LANGUAGES, language_of
 
 PAIR_SET_TOP_N = 500
@@ -47,7 +48,13 @@ def rank(
     if isinstance(data_set, LocationSet) and not data_set.protocol:
         labelled = sorted({side.path for label in data_set.labels for side in (label.a, label.b)})
         roots = [data_set.folder, *(data_set.folder / path for path in labelled)]
-    flags = {"include_tests": True, **_default_flags(data_set, flags), **flags}
+    # Labels on whole records say nothing of the blocks inside them.
+    flags = {
+        "include_tests": True,
+        "blocks": isinstance(data_set, LocationSet),
+        **_default_flags(data_set, flags),
+        **flags,
+    }
     with Engine(roots or ["."], flags, observer, settings_files=False) as engine:
         settings = settings_used(engine)  # Loads the models, so that a missing one fails before the work.
         if not isinstance(data_set, LocationSet):
@@ -140,18 +147,32 @@ def _is_below_benchmark_size(text: str, function: Fragment) -> bool:
 def _rank_sides(engine: Engine, data_set: LocationSet) -> RankedPairs:
     """Private functions against open-source ones: a scan of each case in turn, or of all at once."""
     folder, is_pooled = data_set.folder, data_set.protocol == "pooled"
-    sides = {((folder / label.a.path).parent, (folder / label.b.path).parent) for label in data_set.labels}
+    sides = {
+        ((folder / label.a.path).parent, (folder / label.b.path).parent)
+        for label in (*data_set.labels, *data_set.blocks)
+    }
+    of_functions = {
+        ((folder / label.a.path).parent, (folder / label.b.path).parent) for label in data_set.labels
+    }
     cases = [sorted(sides)] if is_pooled else [[case] for case in sorted(sides)]
     pairs: list[RankedPair] = []
+    reported: list[RankedPair] = []
     copies: dict[Location, list[Location]] = {}
     labelled = {side: _PREFIX + side.path for label in data_set.labels for side in (label.a, label.b)}
     left_out: dict[Location, str] = {}
-    count = 0
+    count, possible = 0, load_calibration().possible
     for done, case in enumerate(cases):
         engine.observer.progress("Cases", done, len(cases))
         private, public = (_sources(folder, {both[side] for both in case}) for side in (0, 1))
         engine.drop_buffers(list(engine.paths))
         engine.set_buffers(private | public)
+        if data_set.blocks:
+            crossing = (one for _, found in engine.twins(private) for one in found if one.b.path in public)
+            reported += [
+                _ranked(_located(one.a), _located(one.b), one) for one in crossing if one.score >= possible
+            ]
+        if of_functions.isdisjoint(case):
+            continue
         asked, offered = _by_body(engine, private), _by_body(engine, public)
         count += sum(map(len, engine.bodies.values()))
         left_out |= _left_out(engine, {side: name for side, name in labelled.items() if name in engine.paths})
@@ -164,7 +185,9 @@ def _rank_sides(engine: Engine, data_set: LocationSet) -> RankedPairs:
         for _, matches in matches_of(functions, links, offered, engine.settings.top_n):
             pairs += [_ranked(_located(pair.a), _located(pair.b), pair) for pair in matches]
     pairs.sort(key=lambda pair: (-pair.score, pair.a, pair.b))
-    return RankedPairs(pairs[: engine.settings.top_k], copies, left_out=left_out, functions=count)
+    return RankedPairs(
+        pairs[: engine.settings.top_k], copies, left_out=left_out, functions=count, reported=reported
+    )
 
 
 def _sources(folder: Path, sides: Iterable[Path]) -> dict[str, bytes]:

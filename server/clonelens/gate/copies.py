@@ -6,13 +6,13 @@ from functools import cache
 
 from msgspec import Struct
 
-from clonelens.core.fragments import Fragment, Place
+from clonelens.core.fragments import Fragment, Place, nestings
 from clonelens.core.results import Pair, Verdict
 from clonelens.diff.forms import logic_of
 from clonelens.diff.script import edit_script
 from clonelens.history.past import History
 from clonelens.history.snapshots import Version
-from clonelens.search.pairs import are_comparable, pair_of
+from clonelens.search.pairs import are_comparable, grouped, pair_of
 
 MOST_TWINS = 10
 # A change only nudges a pair if at most this much of what the two share is new, on one side or on both.
@@ -35,13 +35,15 @@ class NewCopy(Struct, frozen=True):
 def new_copies(history: History, is_judged: Callable[[str], bool]) -> list[NewCopy]:
     """Of two twins, the one that changed more is the copy. It passes if it already was one."""
     engine, novelty = history.engine, _Novelty(history)
-    changed = [
-        one for path in filter(is_judged, history.changed) for one in engine.compared(path) if novelty[one]
-    ]
-    if not changed:
-        return []
+    paths = list(filter(is_judged, history.changed))
+    changed = [one for path in paths for one in engine.compared(path) if novelty[one]]
+    blocks = {
+        block.place: pairs
+        for block, pairs in grouped(engine.block_pairs(paths, likely_only=True), MOST_TWINS)
+        if novelty[block]
+    }
     partners: defaultdict[int, list[tuple[int, Verdict]]] = defaultdict(list)
-    for link in engine.links({fragment.key for fragment in changed}, likely_only=True):
+    for link in engine.links({fragment.key for fragment in changed}, likely_only=True) if changed else ():
         for one, other in {(link.a, link.b), (link.b, link.a)}:
             partners[one].append((other, link.verdict))
 
@@ -63,9 +65,9 @@ def new_copies(history: History, is_judged: Callable[[str], bool]) -> list[NewCo
 
     found: dict[Place, NewCopy] = {}
     vanished = list(history.lineage.vanished)
-    for fragment in sorted(changed, key=rank):
-        own_rank, links = rank(fragment), partners.get(fragment.key, [])
-        twins = [
+    for fragment in sorted([*changed, *(pairs[0].a for pairs in blocks.values())], key=rank):
+        own_rank, links = rank(fragment), [] if fragment.place in blocks else partners.get(fragment.key, [])
+        twins = [pair for pair in blocks.get(fragment.place, ()) if rank(pair.b) < own_rank] + [
             pair_of(fragment, other, verdict)
             for key, verdict in links
             for other_rank, other in oldest(key)
@@ -81,13 +83,11 @@ def new_copies(history: History, is_judged: Callable[[str], bool]) -> list[NewCo
             continue
         if not _replaces(history, others, vanished):
             count = sum(len(engine.bodies[key]) - (key == fragment.key) for key, _ in links)
+            count += len(blocks.get(fragment.place, ()))
             is_twin_new = novelty[others[0]] >= _MOSTLY_NEW
             found[fragment.place] = NewCopy(fragment, tuple(twins[:MOST_TWINS]), count, is_twin_new)
-    return [
-        found[place]
-        for place in sorted(found)
-        if not any(outer.place in found for outer in _enclosing(history, found[place].fragment))
-    ]
+    inner = {fragment.place for _, fragment in nestings(copy.fragment for copy in found.values())}
+    return [found[place] for place in sorted(found) if place not in inner]
 
 
 class _Novelty:

@@ -39,5 +39,5 @@ def since_commit(engine: Engine, checkout: str, commit: str | None) -> tuple[His
     for done, (path, parsed) in enumerate(engine.parse_files(contents)):
         engine.observer.progress("Reading the base", done + 1, len(stored))
         before[path] = parsed
-    history = History(engine, EarlierCode(engine, before.get), before.keys())
+    history = History(engine, EarlierCode(engine, before), before.keys())
     return history, [skipped[path] for path in changed if path in skipped]

@@ -1,7 +1,8 @@
 """Finds the copies that were changed while their twins were not. The gate and the editor both ask here."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import compress
 
 from msgspec import Struct
 
@@ -11,6 +12,7 @@ from clonelens.diff.script import Script
 from clonelens.history.missing import Missing, change_between, essentials, missing_edits
 from clonelens.history.past import History
 from clonelens.history.snapshots import Version
+from clonelens.search.pairs import are_comparable
 
 _MOST_TWINS = 10
 _MOST_PASSED_OVER = 1000
@@ -31,38 +33,44 @@ class Drift(Struct, frozen=True):
 
 def drifts(history: History, is_judged: Callable[[str], bool], once: bool = True) -> list[Drift]:
     """With `once`, a change that several copies got is reported for only one of them."""
-    changes = [one for one in _changes(history) if is_judged(one.fragment.path)]
+    changes = [one for one in (*_changes(history), *_block_changes(history)) if is_judged(one.fragment.path)]
     kinds = {one.fragment.place: one.kind for one in changes}
     alike = Counter(kinds.values())
     settled: set[tuple[Hashable, int]] = set()
     searched: set[tuple[Hashable, str]] = set()
     found: list[Drift] = []
+    reported: defaultdict[str, list[Fragment]] = defaultdict(list)
     for done, change in enumerate(changes):
         history.engine.observer.progress("Looking for drift", done, len(changes))
-        is_inner = any(other.fragment.contains(change.fragment) for other in found[-100:])
+        is_inner = any(other.overlaps(change.fragment) for other in reported[change.fragment.path])
         if is_inner or (once and (change.kind, change.before.outline) in searched):
             continue
-        count = _MOST_TWINS + min(alike[change.kind], _MOST_PASSED_OVER)
-        relatives = history.past.relatives(change.before, count, history)
-        open_ = (
-            one
-            for one in relatives
-            if kinds.get(one.place) != change.kind and (change.kind, one.key) not in settled
-        )
-        if behind := tuple(_left_behind(history, change, open_)):
+        if change.twins:
+            twins = [(twin, old) for old in change.twins if (twin := history.later_block(old))]
+        else:
+            count = _MOST_TWINS + min(alike[change.kind], _MOST_PASSED_OVER)
+            relatives = history.past.relatives(change.before, count, history)
+            twins = _former_twins(
+                history, change, (one for one in relatives if kinds.get(one.place) != change.kind)
+            )
+        twins = [(twin, old) for twin, old in twins if (change.kind, twin.key) not in settled]
+        if behind := tuple(_left_behind(history, change.script, twins)):
+            reported[change.fragment.path].append(change.fragment)
             found.append(Drift(change.fragment, change.before, behind))
             settled |= {(change.kind, one.twin.key) for one in behind if once}
-        searched.add((change.kind, change.before.outline))
+        if not change.twins:
+            searched.add((change.kind, change.before.outline))
     return found
 
 
 class _Change(Struct, frozen=True):
-    """`kind` is equal for the same change to any copy."""
+    """`kind` is equal for the same change to any copy. A block comes with the `twins` that it had."""
 
     fragment: Fragment
     before: Version
     script: Script
     kind: Hashable
+    twins: Sequence[Version] = ()
 
 
 def _changes(history: History) -> Iterator[_Change]:
@@ -75,23 +83,38 @@ def _changes(history: History) -> Iterator[_Change]:
                 yield _Change(fragment, before, script, essentials(script))
 
 
-def _left_behind(history: History, change: _Change, relatives: Iterable[Fragment]) -> Iterator[LeftBehind]:
+def _block_changes(history: History) -> Iterator[_Change]:
+    for before, twins in history.past.block_twins(history.changed):
+        block = history.later_block(before)
+        if block is None or (before.fragment and before.fragment.exact == block.exact):
+            continue
+        if (form := before.form) and (script := change_between(form, logic_of(block))):
+            yield _Change(block, before, script, essentials(script), twins)
+
+
+def _former_twins(
+    history: History, change: _Change, relatives: Iterable[Fragment]
+) -> list[tuple[Fragment, Version]]:
+    """Each as it is, and as it was."""
     twins: list[tuple[Fragment, Version]] = []
     bodies: set[int] = set()
     for twin in relatives:
-        is_apart = not twin.overlaps(change.fragment) and not (twin.is_test and change.fragment.is_test)
-        if is_apart and (ancestor := history.ancestor(twin)):
+        if are_comparable(twin, change.fragment) and (ancestor := history.ancestor(twin)):
             bodies.add(twin.key)
             if len(bodies) > _MOST_TWINS:
                 break
             twins.append((twin, ancestor))
-    verdicts = history.past.were_copies(change.before, [ancestor for _, ancestor in twins])
+    return list(compress(twins, history.past.were_copies(change.before, [old for _, old in twins])))
+
+
+def _left_behind(
+    history: History, change: Script, twins: Iterable[tuple[Fragment, Version]]
+) -> Iterator[LeftBehind]:
     known: dict[Hashable, tuple[Missing, ...]] = {}
-    for (twin, ancestor), were_copies in zip(twins, verdicts, strict=True):
-        if were_copies:
-            earlier = ancestor.form if history.past.differs(twin.path) else None
-            key = twin.exact, earlier and tuple(earlier.symbols)
-            if key not in known:
-                known[key] = tuple(missing_edits(change.script, earlier or logic_of(twin), logic_of(twin)))
-            if known[key]:
-                yield LeftBehind(twin, known[key])
+    for twin, old in twins:
+        earlier = old.form if history.past.differs(twin.path) else None
+        key = twin.exact, earlier and tuple(earlier.symbols)
+        if key not in known:
+            known[key] = tuple(missing_edits(change, earlier or logic_of(twin), logic_of(twin)))
+        if known[key]:
+            yield LeftBehind(twin, known[key])

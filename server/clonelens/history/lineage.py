@@ -1,5 +1,6 @@
 """Follows functions, and the phrases in and around them, from some snapshots to later ones."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
@@ -45,6 +46,31 @@ class Lineage:
         phrases = outline.starts.searchsorted(np.arange(fragment.first, fragment.last), side="right") - 1
         is_new: Mask = self._traced()[phrases.clip(own.start, own.stop - 1) + offset] < 0
         return is_new
+
+    def later_range(self, block: Version) -> tuple[str, int, int] | None:
+        """The file and the tokens that an earlier block has become, if most of it is still together."""
+        after, size = self._after, len(block.phrases)
+        origins = self._traced() - (self._before.offsets[block.path] + block.phrases.start)
+        heirs = ((origins >= 0) & (origins < size) & (self._traced() >= 0)).nonzero()[0]
+        if 2 * len(heirs) < size or not size:
+            return None
+        path = after.path_at(int(heirs[len(heirs) // 2]))
+        code, offset = after.files[path].code, after.offsets[path]
+        assert code
+        heirs = heirs[
+            (abs(heirs - heirs[len(heirs) // 2]) < 2 * size)
+            & (heirs >= offset)
+            & (heirs < offset + len(code[1].phrases))
+        ]
+        start, stop = int(heirs[0]), int(heirs[-1]) + 1
+        # A phrase at the edge that was edited has no origin, and is still part of the block.
+        is_new = self._traced() < 0
+        for _ in range(origins[start]):
+            start -= start > offset and bool(is_new[start - 1])
+        for _ in range(size - 1 - origins[stop - 1]):
+            stop += stop < offset + len(code[1].phrases) and bool(is_new[stop])
+        found = code[1].statements_of(range(start - offset, stop - offset), code[0].file.tokens)
+        return (path, *found) if found else None
 
     def has_origin(self) -> Mask:
         """Which of the later phrases were there before, wherever that was."""
@@ -97,6 +123,9 @@ class _Side:
         owners, numbers = self._owners[path]
         number, span = (-1, range(len(owners))) if isinstance(owner, str) else (numbers[owner], owner.phrases)
         return np.flatnonzero(owners[span.start : span.stop] == number) + span.start + self.offsets[path]
+
+    def path_at(self, position: int) -> str:
+        return list(self.offsets)[bisect_right(list(self.offsets.values()), position) - 1]
 
     def at(self, positions: Offsets) -> str:
         return "".join([self.phrases[position] for position in positions.tolist()])

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from clonelens.core.fragments import SourceFile
 from clonelens.core.hashing import is_one_of
-from clonelens.core.tokens import BLOCK_END, KIND_BITS, KIND_MASK, Mask, Offsets, Role, TokenKind
+from clonelens.core.tokens import BLOCK_END, KIND_BITS, KIND_MASK, Mask, Offsets, Role, TokenKind, Tokens
 
 PHRASE_BITS = 12
 
@@ -26,6 +26,12 @@ class Outline(Struct, frozen=True, eq=False):
     def between(self, first: int, last: int) -> range:
         """The phrases that begin in a range of tokens."""
         return range(*self.starts[:-1].searchsorted((first, last)).tolist())
+
+    def statements_of(self, phrases: range, tokens: Tokens) -> tuple[int, int] | None:
+        """The tokens of the statements that begin with some phrases."""
+        begins = self.starts.searchsorted(tokens.statements[:, 0])
+        inside = tokens.statements[(begins >= phrases.start) & (begins < phrases.stop)]
+        return (int(inside[0, 0]), int(inside[:, 1].max())) if len(inside) else None
 
 
 def outline_of(file: SourceFile, bounds: Offsets) -> Outline:

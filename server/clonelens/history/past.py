@@ -1,17 +1,18 @@
 """What the workspace is compared with, and how today's fragments descend from that."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Protocol
 
 import numpy as np
 
-from clonelens.core.fragments import Fragment, ParsedFile
+from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile
 from clonelens.core.results import Confidence
 from clonelens.core.tokens import Mask
 from clonelens.engine.engine import Engine
 from clonelens.history.lineage import Lineage
-from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_of
+from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_of, version_of
+from clonelens.search.pairs import grouped
 
 
 class Past(Protocol):
@@ -28,6 +29,9 @@ class Past(Protocol):
 
     def were_copies(self, one: Version, others: Sequence[Version]) -> list[bool]: ...
 
+    def block_twins(self, paths: Collection[str]) -> Iterable[tuple[Version, Sequence[Version]]]:
+        """The blocks that some files had and that were copies, each with its twins of that time."""
+
 
 class History:
     """Follows code between the `changed` files. Any other file is only compared with its own past."""
@@ -40,6 +44,9 @@ class History:
         self._lineages: dict[str, Lineage | None] = dict.fromkeys(changed, self.lineage)
 
     def ancestor(self, fragment: Fragment) -> Version | None:
+        """Of a function. A block has none: it is cut anew each time."""
+        if fragment.kind is FragmentKind.BLOCK:
+            return None
         if lineage := self._lineage_of(fragment.path):
             return lineage.ancestor(fragment)
         return Version(fragment.path, name_hash(fragment.name), fragment=fragment)
@@ -48,6 +55,14 @@ class History:
         lineage = self._lineage_of(version.path)
         heir = lineage.heirs.get(version) if lineage else version
         return heir.fragment if heir else None
+
+    def later_block(self, old: Version) -> Fragment | None:
+        """What an earlier block is today, unless a comment has exempted it since."""
+        if old.fragment and not self.past.differs(old.path):
+            return old.fragment
+        lineage = self._lineage_of(old.path)
+        found = lineage.later_range(old) if lineage else None
+        return block if found and (block := self.engine.block(*found)).accepted is None else None
 
     def new_tokens(self, fragment: Fragment) -> Mask:
         if self.past.differs(fragment.path) and (lineage := self._lineage_of(fragment.path)):
@@ -71,18 +86,19 @@ class History:
 
 
 class EarlierCode:
-    """A past whose code is at hand. `read` gives a file as it was, or None if it is unchanged."""
+    """A past whose code is at hand. `files` has those that have changed, as they were."""
 
-    def __init__(self, engine: Engine, read: Callable[[str], ParsedFile | None]) -> None:
+    def __init__(self, engine: Engine, files: Mapping[str, ParsedFile]) -> None:
         self._engine = engine
-        self._snapshots = cache(lambda path: snapshot_of(path, parsed) if (parsed := read(path)) else None)
+        self._files = files
+        self._snapshots = cache(lambda path: snapshot_of(path, files[path]))
         self._verdicts: dict[tuple[int, int], bool] = {}
 
     def differs(self, path: str) -> bool:
-        return self._snapshots(path) is not None
+        return path in self._files
 
     def snapshot(self, path: str) -> Snapshot | None:
-        return self._snapshots(path)
+        return self._snapshots(path) if path in self._files else None
 
     def relatives(self, version: Version, count: int, history: History) -> Iterable[Fragment]:
         """Near the old code, since a change may have carried a function away from its twins."""
@@ -95,3 +111,17 @@ class EarlierCode:
         for key, pair in zip(asked, self._engine.compare(list(asked.values())), strict=True):
             self._verdicts[key] = pair.confidence is Confidence.LIKELY
         return [a.place != b.place and self._verdicts[a.key, b.key] for a, b in pairs]
+
+    def block_twins(self, paths: Collection[str]) -> Iterable[tuple[Version, Sequence[Version]]]:
+        def version(block: Fragment) -> Version:
+            snapshot = self.snapshot(block.path)
+            return (
+                version_of(block, snapshot.code[1])
+                if snapshot and snapshot.code
+                else Version(block.path, 0, fragment=block)
+            )
+
+        pairs = self._engine.block_pairs(paths, likely_only=True, instead=self._files)
+        return [
+            (version(block), [version(one.b) for one in twins]) for block, twins in grouped(pairs, len(pairs))
+        ]

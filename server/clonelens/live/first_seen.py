@@ -38,12 +38,8 @@ class FirstSeen:
 
     def drifts(self, engine: Engine, path: str) -> tuple[tuple[Fragment, tuple[Fragment, ...]], ...]:
         """Each changed fragment of a file, with the twins that it left behind."""
-
-        def earlier(wanted: str) -> ParsedFile | None:
-            parsed = self._files.get(wanted)
-            return None if parsed == engine.file(wanted) else parsed
-
-        if earlier(path) is None:
+        if self._files.get(path) in (None, engine.file(path)):
             return ()
+        earlier = {known: parsed for known, parsed in self._files.items() if parsed != engine.file(known)}
         found = drifts(History(engine, EarlierCode(engine, earlier), [path]), bool, once=False)
         return tuple((drift.fragment, tuple(one.twin for one in drift.behind)) for drift in found)

@@ -47,6 +47,7 @@ def member_record(fragment: Fragment, base: str) -> dict[str, object]:
     return {
         "path": json_path(fragment.path, base),
         "name": fragment.name,
+        "kind": fragment.kind,
         "start_line": fragment.start_line,
         "end_line": fragment.end_line,
         "language": fragment.language,

@@ -28,7 +28,7 @@ _DIFF_LINES = 10
 
 
 class Matches(Struct, frozen=True):
-    """In each of `pairs`, `a` is `fragment`."""
+    """In each of `pairs`, `a` is `fragment` or a block of it."""
 
     fragment: Fragment
     pairs: tuple[Pair, ...]

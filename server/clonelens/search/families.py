@@ -7,7 +7,7 @@ from functools import cache
 from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
-from clonelens.core.fragments import Fragment, Place, by_place, nestings
+from clonelens.core.fragments import Fragment, FragmentKind, Place, by_place, nestings
 from clonelens.core.results import CloneType, Confidence, Family, Link, Pair, Verdict
 from clonelens.core.streams import Streams
 from clonelens.search.alignment import shape_strings
@@ -17,15 +17,23 @@ from clonelens.search.scores import TYPES
 # Two groups merge only if their founders are at least this alike once names are blinded.
 _FOUNDER_LIKENESS = 0.7
 
+_Node = tuple[int, bool, tuple[object, ...]]
+
 
 def families_of(links: Sequence[Link], members: Members) -> list[Family]:
-    """Likely families first, each level by removable lines. No function is in two families of one level.
+    """Likely families first, each level by removable lines. No fragment is in two families of one level."""
+    return ranked_families(outermost(likely_families(links, members) + possible_families(links, members)))
 
-    A function whose only links lead into a likely family forms a possible one with its closest twin there.
-    """
-    links = sorted(links, key=lambda link: (-link.verdict.score, link.a, link.b))
-    likely = [link for link in links if link.verdict.confidence is Confidence.LIKELY]
-    settled = {key for link in likely for key in (link.a, link.b)}
+
+def likely_families(links: Sequence[Link], members: Members) -> list[Family]:
+    likely = _best_first(link for link in links if link.verdict.confidence is Confidence.LIKELY)
+    return [_family(tree, members) for tree in _trees(likely, members)]
+
+
+def possible_families(links: Sequence[Link], members: Members) -> list[Family]:
+    """A fragment whose links all lead into a likely family forms one with its closest twin there."""
+    settled = {key for one in links if one.verdict.confidence is Confidence.LIKELY for key in (one.a, one.b)}
+    links = _best_first(link for link in links if link.a not in settled or link.b not in settled)
     possible = [link for link in links if link.a not in settled and link.b not in settled]
     placed = settled | {key for link in possible for key in (link.a, link.b)}
     for link in links:
@@ -33,21 +41,28 @@ def families_of(links: Sequence[Link], members: Members) -> list[Family]:
             possible.append(link)
             placed |= {link.a, link.b}
     anchored = {key: members[key][:1] if key in settled else members[key] for key in placed}
-    families = [_family(tree, members) for tree in _trees(likely, members)]
-    families += [_family(tree, anchored) for tree in _trees(possible, members)]
-    return ranked_families(_outermost(families))
+    return [_family(tree, anchored) for tree in _trees(possible, members)]
 
 
 def families_of_pairs(pairs: Sequence[Pair]) -> list[Family]:
     """The families that hold exactly the fragments of some pairs."""
     fragments = {fragment.place: fragment for pair in pairs for fragment in (pair.a, pair.b)}
+    nodes = {node: number for number, node in enumerate(sorted(set(map(_node, fragments.values()))))}
     members: defaultdict[int, list[Fragment]] = defaultdict(list)
     for place in sorted(fragments):
-        members[_node(fragments[place])].append(fragments[place])
+        members[nodes[_node(fragments[place])]].append(fragments[place])
     links = set()
     for pair in pairs:
-        a, b = sorted((_node(pair.a), _node(pair.b)))
-        links.add(Link(a, b, Verdict(pair.score, CloneType.T2 if a == b else pair.type, pair.confidence)))
+        a, b = sorted((nodes[_node(pair.a)], nodes[_node(pair.b)]))
+        links.add(
+            Link(
+                a,
+                b,
+                Verdict(
+                    pair.score, CloneType.T2 if pair.type is CloneType.T1 else pair.type, pair.confidence
+                ),
+            )
+        )
     return families_of(list(links), members)
 
 
@@ -56,7 +71,7 @@ def families_across(pairs: Sequence[Pair]) -> list[Family]:
 
     The workspace's members come first, and only their lines count as removable.
     """
-    between: defaultdict[frozenset[int], list[Pair]] = defaultdict(list)
+    between: defaultdict[frozenset[_Node], list[Pair]] = defaultdict(list)
     for pair in pairs:
         between[frozenset((_node(pair.a), _node(pair.b)))].append(pair)
     return ranked_families(
@@ -85,12 +100,20 @@ def mean_score(pairs: Sequence[Pair]) -> float:
     return round(sum(pair.score for pair in pairs) / len(pairs) - 4.9e-7, 6)
 
 
-def _node(fragment: Fragment) -> int:
-    """A body on one side: the same one in the workspace and in a library are two."""
-    return fragment.key << 1 | (fragment.library is not None)
+def _best_first(links: Iterable[Link]) -> list[Link]:
+    return sorted(links, key=lambda link: (-link.verdict.score, link.a, link.b))
 
 
-def _across(family: Family, between: Mapping[frozenset[int], list[Pair]]) -> Family | None:
+def _node(fragment: Fragment) -> _Node:
+    """A body on one side: the same one in the workspace and in a library are two. Each block is its own."""
+    return (
+        fragment.key,
+        fragment.library is not None,
+        fragment.place if fragment.kind is FragmentKind.BLOCK else (),
+    )
+
+
+def _across(family: Family, between: Mapping[frozenset[_Node], list[Pair]]) -> Family | None:
     """The same family, with each further copy of a body tied to the other side, not to the first copy."""
     places = {member.place for member in family.members}
     links = [
@@ -200,7 +223,7 @@ def _copy_pairs(copies: Sequence[Fragment], same: Verdict) -> Iterator[Pair]:
         firsts.setdefault(copy.exact, copy)
 
 
-def _outermost(families: Sequence[Family]) -> Iterator[Family]:
+def outermost(families: Sequence[Family]) -> Iterator[Family]:
     """Drops the families that only repeat, for its inner fragments, what another family says."""
     homes: defaultdict[Place, list[Family]] = defaultdict(list)
     for family in families:

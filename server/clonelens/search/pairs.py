@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
-from clonelens.core.fragments import Fragment, nestings
+from clonelens.core.fragments import Fragment, Place, nestings
 from clonelens.core.results import CloneType, Link, Pair, Verdict
 
 Members = Mapping[int, Sequence[Fragment]]
@@ -47,8 +47,8 @@ def matches_of(
         yield fragment, list(islice(candidates, limit))
 
 
-def ranked_pairs(links: Iterable[Link], members: Members, top_n: int, top_k: int | None) -> list[Pair]:
-    """Every fragment's best `top_n` matches, each unordered pair once, best first."""
+def distinct_pairs(links: Iterable[Link], members: Members, top_n: int) -> list[Pair]:
+    """Every fragment's best `top_n` matches, each unordered pair once."""
     fragments = (fragment for copies in members.values() for fragment in copies)
     pairs = {}
     for fragment, matches in matches_of(fragments, links, members, top_n):
@@ -58,6 +58,12 @@ def ranked_pairs(links: Iterable[Link], members: Members, top_n: int, top_k: int
                 pairs[first, second] = pair
             else:
                 pairs[second, first] = pair.reversed()
-    return [
-        pairs[places] for places in sorted(pairs, key=lambda places: (-pairs[places].score, places))[:top_k]
-    ]
+    return list(pairs.values())
+
+
+def grouped(pairs: Iterable[Pair], limit: int) -> list[tuple[Fragment, list[Pair]]]:
+    """Each first side with its best `limit` pairs."""
+    found: defaultdict[Place, list[Pair]] = defaultdict(list)
+    for pair in sorted(pairs, key=lambda pair: (-pair.score, pair.b.place)):
+        found[pair.a.place].append(pair)
+    return [(some[0].a, some[:limit]) for some in found.values()]

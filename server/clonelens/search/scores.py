@@ -45,6 +45,13 @@ class Network(Struct, frozen=True):
         return odds
 
 
+class BlockCalibration(Struct, frozen=True):
+    """A smaller block is never reported. The network's log-odds are on the scale of the functions'."""
+
+    min_tokens: int
+    network: Network
+
+
 class Calibration(Struct, frozen=True):
     """The contents of models/calibration.json.
 
@@ -62,6 +69,7 @@ class Calibration(Struct, frozen=True):
     candidate_cosine: float
     transformer: str
     network: Network
+    blocks: BlockCalibration
 
 
 def load_calibration() -> Calibration:

@@ -12,7 +12,7 @@ from clonelens.core.streams import Streams, distinct_by_owner, grams
 from clonelens.core.tokens import Hashes, TokenKind
 from clonelens.search.alignment import Indices, Overlap, Shares, hashed_strings, shape_strings
 
-_CONTROL = """for foreach while until loop each if elif elsif elseif else unless guard switch match when
+CONTROL = """for foreach while until loop each if elif elsif elseif else unless guard switch match when
 try catch except rescue finally"""
 _PATTERN = 6
 
@@ -59,7 +59,7 @@ def _views(streams: Streams) -> Iterator[tuple[str, tuple[Hashes, NDArray[np.uin
     tokens, owners, kinds = streams.tokens, streams.owners, streams.kinds
     masks = {
         "skeleton": ~streams.is_variable & ~streams.is_punctuation,
-        "control": is_one_of(tokens, _CONTROL),
+        "control": is_one_of(tokens, CONTROL),
         "calls": (kinds == TokenKind.CALL) | (kinds == TokenKind.MEMBER),
         "literals": kinds >= TokenKind.NUMBER,
     }

@@ -4,9 +4,8 @@ import re
 from typing import Any
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
 
-from clonelens.core.fragments import Fragment
+from clonelens.core.fragments import Fragment, key_of
 from clonelens.core.hashing import is_one_of
 from clonelens.core.tokens import Offsets, Role
 from clonelens.syntax.headings import accepted_definitions, test_definitions
@@ -58,17 +57,13 @@ def functions_of(
         np.column_stack(columns).tolist(),
         strict=True,
     ):
-        key = key_of(compared_values[first:last].tobytes(), language)
-        exact = key_of(written_values[begin:end].tobytes(), language)
+        key = key_of(compared_values[first:last].tobytes(), language.group)
+        exact = key_of(written_values[begin:end].tobytes(), language.group)
         name, span = names[definition.whole], definition.whole
         row: list[Any] = [name, language.name, language.group, key, exact, last - first, *numbers]
         row += [trivial_reason(sketch[first:last]), accepted.get(span), span in tests]
         functions.append(Fragment(*row))
     return functions
-
-
-def key_of(values: bytes, language: Language) -> int:
-    return xxh3_64_intdigest(values, xxh3_64_intdigest(language.group.encode())) >> 1
 
 
 def _with_decorators(ranges: Offsets, lexed: Lexed) -> Offsets:

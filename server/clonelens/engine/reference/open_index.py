@@ -4,6 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import groupby, islice
+from operator import itemgetter
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,16 +13,21 @@ from msgspec.structs import replace
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import is_inside, shown_path
 from clonelens.core.fragments import Fragment
+from clonelens.core.seeds import SEED
 from clonelens.core.text import decode
 from clonelens.engine.judge import Criteria
 from clonelens.engine.reference import tasks
 from clonelens.engine.reference.runner import Runner
 from clonelens.engine.reference.store import functions, graphs, shards, sources
 from clonelens.engine.reference.store.manifest import Library, Pack, graphs_of, read_manifest
+from clonelens.engine.reference.store.seeds import hits_in
+from clonelens.search.blocks.cutting import Seeded
 from clonelens.syntax.languages import LANGUAGES
 
 _QUERIES_PER_TASK = 1024
 _SHARDS_PER_TASK = 32
+# Each stretch of so many of our tokens asks for the few files with most of its seeds, if they have enough.
+_STRETCH, _FILES_A_STRETCH, _LEAST_WEIGHT = 128, 3, 5
 
 
 class OpenIndex:
@@ -131,16 +138,56 @@ class OpenIndex:
                 found[copies[0].key] += self._placed(copies, library)
         return found
 
+    def files_like(
+        self, ours: Sequence[Seeded], pulse: Callable[[], object]
+    ) -> Iterator[tuple[str, str, bytes]]:
+        """The path, library and content of each file that may share a block with one of ours."""
+        seeds = [np.frombuffer(file.rows, SEED) for file in ours]
+        if not seeds:
+            return
+        places = np.concatenate(
+            [number << 32 | rows["position"].astype(np.intp) // _STRETCH for number, rows in enumerate(seeds)]
+        )
+        keys = np.concatenate([rows["key"] for rows in seeds])
+        order = keys.argsort()
+        keys, places = keys[order], np.unique(places, return_inverse=True)[1][order]
+        found: list[tuple[int, float, int, str]] = []
+        for number, (_, pack) in enumerate(self._packs):
+            pulse()
+            paths, stored = functions.read_seeds(self._index, self._functions_of(pack))
+            if len(stored) and self._numbers[pack.name] >= 0:
+                rows, files, has_context = hits_in(stored, keys)
+                hits, at = np.unique(np.column_stack((rows, files)) @ (1 << 20, 1), return_index=True)
+                cells, cell = np.unique(places[hits >> 20] << 20 | files[at], return_inverse=True)
+                weights = np.bincount(cell, 1 + 2 * has_context[at])
+                for code, weight in zip(
+                    *(one[weights >= _LEAST_WEIGHT].tolist() for one in (cells, weights)), strict=True
+                ):
+                    found += [(code >> 20, -weight, number, path) for path in paths[code & 0xFFFFF :][:1]]
+        best = (
+            one[2:]
+            for _, some in groupby(sorted(found), itemgetter(0))
+            for one in islice(some, _FILES_A_STRETCH)
+        )
+        for number, relative in sorted(set(best)):
+            library, pack = self._packs[number]
+            for content in sources.read_sources(self._index, pack.name, relative).values():
+                if path := self._path_of(relative, library):
+                    yield path, library.name, content
+
+    def _path_of(self, relative: str, library: Library) -> str | None:
+        """None for a file that is the workspace's own."""
+        path = self._bases[library.name].rstrip(os.sep) + os.sep + relative.replace("/", os.sep)
+        return None if any(is_inside(path, hidden) for hidden in self._hidden) else path
+
     def _functions_of(self, pack: Pack) -> str:
         return self._workplace.functions_of(pack.name)
 
     def _placed(self, copies: Sequence[Fragment], library: Library) -> Iterator[Fragment]:
-        base = self._bases[library.name]
         for copy in copies:
             if copy.language not in LANGUAGES or copy.group != LANGUAGES[copy.language].group:
                 raise shards.damaged(self._index, "a function has an unknown language")
-            path = base.rstrip(os.sep) + os.sep + copy.path.replace("/", os.sep)
-            if not any(is_inside(path, hidden) for hidden in self._hidden):
+            if path := self._path_of(copy.path, library):
                 yield replace(copy, path=path, library=library.name)
 
     def _divide(self, library: Library) -> None:

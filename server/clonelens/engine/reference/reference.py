@@ -12,17 +12,23 @@ from msgspec.structs import replace
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import shown_path
 from clonelens.core.fragments import Fragment
-from clonelens.core.progress import SILENT
+from clonelens.core.progress import SILENT, Observer
 from clonelens.core.results import Omission, Pair, Scan
 from clonelens.encoders.cached import builtin_encoder
+from clonelens.engine.blocks import Blocks
 from clonelens.engine.catalog import Catalog
 from clonelens.engine.judge import Copies, Criteria, Judge, Matches
+from clonelens.engine.parsing.parser import Parser, Request, request
+from clonelens.engine.parsing.process import Source
 from clonelens.engine.reference import folders, tasks
 from clonelens.engine.reference.open_index import OpenIndex
 from clonelens.engine.reference.runner import open_runner
 from clonelens.engine.reference.store.graphs import Queries
 from clonelens.engine.reference.store.manifest import looks_like_index, manifest_state, read_manifest
+from clonelens.search.blocks.cutting import Seeded, seeded, seeded_part
 from clonelens.search.families import families_across
+from clonelens.search.pairs import grouped
+from clonelens.syntax.languages import language_of
 
 Result = TypeVar("Result")
 
@@ -38,13 +44,22 @@ class Reference:
     `scan` and `pairs` look at every vector. `twins` and `find` walk the graphs, which can miss a weak match.
     """
 
-    def __init__(self, catalog: Catalog, judge: Judge, location: str, scheduler: str | None) -> None:
+    def __init__(
+        self,
+        catalog: Catalog,
+        judge: Judge,
+        blocks: Blocks,
+        parser: Parser,
+        location: str,
+        scheduler: str | None,
+    ) -> None:
         if not os.path.isdir(location):
             cause = (
                 "is neither a folder nor a clonelens index" if os.path.exists(location) else "does not exist"
             )
             raise CloneLensError(f"the reference {shown_path(location)} {cause}")
         self._catalog, self._judge, self._context = catalog, judge, judge.context
+        self._blocks, self._parser = blocks, parser
         self._encoder = builtin_encoder(self._context.cache)
         self._location, self._is_folder = os.path.realpath(location), not looks_like_index(location)
         self._skipped: Sequence[Omission] = ()
@@ -92,7 +107,8 @@ class Reference:
     def find(self, fragment: Fragment) -> list[Pair]:
         """The closest fragments, best first: weaker and smaller ones too."""
         found = self._consistently(lambda: self._judge.find(self, replace(fragment, is_test=False)))
-        return [replace(pair, a=fragment) for pair in found]
+        theirs = self._consistently(lambda: self._files_like([seeded_part(fragment)], SILENT))
+        return self._blocks.with_matches(fragment, [replace(pair, a=fragment) for pair in found], theirs)
 
     def text(self, fragment: Fragment) -> str:
         """The whole file of one of its fragments, and else nothing."""
@@ -181,4 +197,29 @@ class Reference:
             for criteria, fragments in by_criteria.items()
             for match in self._judge.matches(self, fragments, criteria, context.min_score)
         ]
-        return sorted(found, key=lambda match: match[0].place)
+        ours = [
+            file
+            for path in paths
+            if path in entries and (file := entries[path].seeded) and not self._index.owns(path)
+        ]
+        blocks = self._blocks.across(ours, self._files_like(ours, context.observer if exact else SILENT))
+        return sorted(found + grouped(blocks, context.settings.top_n), key=lambda match: match[0].place)
+
+    def _files_like(self, ours: Sequence[Seeded], observer: Observer) -> list[Seeded]:
+        """The index keeps only the seeds of its files, so the few that matter are parsed again."""
+        if not self._context.settings.blocks:
+            return []
+        libraries = {}
+
+        def requests() -> Iterator[Request]:
+            for path, library, content in self._index.files_like(
+                ours, lambda: observer.progress("Finding blocks", 0, 1)
+            ):
+                if language := language_of(path):
+                    libraries[path] = library
+                    yield request(path, Source(content, language))
+
+        files = (
+            seeded(done.name, parsed, libraries[done.name]) for done, parsed in self._parser.parse(requests())
+        )
+        return sorted(filter(None, files), key=lambda file: file.path)

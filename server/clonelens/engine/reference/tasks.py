@@ -22,12 +22,13 @@ from clonelens.engine.parsing.parser import Parser, request
 from clonelens.engine.parsing.process import Source
 from clonelens.engine.reference.store import functions, graphs, shards, sources
 from clonelens.engine.reference.store.manifest import Graph, Versions
+from clonelens.search.blocks.cutting import seeded
 from clonelens.search.neighbours import Slots
 from clonelens.syntax.languages import LANGUAGES, language_of, query_files
 from clonelens.workspace.conventions import is_test_path
 
 # Raise it with any change to what the derived shards hold, or to how they are laid out.
-_DERIVED_FORMAT = 2
+_DERIVED_FORMAT = 3
 _BODIES_PER_BATCH = 1024
 # Starting a parser takes a fifth of the time that a pack does.
 _idle_parsers: SimpleQueue[tuple[Parser, Cache]] = SimpleQueue()
@@ -75,6 +76,11 @@ def derive_pack(workplace: Workplace, pack: str, files: Mapping[str, bytes] | No
             for function in parsed[path].functions
             if function.size and not function.trivial and function.accepted is None
         ]
+    seeds = {
+        path: file.rows
+        for path in languages
+        if not is_test_path(path) and (file := seeded(path, parsed[path]))
+    }
     skipped = {path: reason for path in languages if (reason := parsed[path].skipped)}
     census = functions.Census(
         files=len(parsed) - len(skipped),
@@ -82,7 +88,7 @@ def derive_pack(workplace: Workplace, pack: str, files: Mapping[str, bytes] | No
         functions=sum(len(file.functions) for file in parsed.values()),
         skipped=skipped,
     )
-    functions.write_functions(workplace.index, workplace.functions_of(pack), compared, census)
+    functions.write_functions(workplace.index, workplace.functions_of(pack), compared, seeds, census)
 
 
 def derive_graph(workplace: Workplace, graph: Graph, base: str | None) -> None:

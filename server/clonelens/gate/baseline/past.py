@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
 
 from msgspec.structs import replace
@@ -77,6 +77,9 @@ class Baseline:
 
     def were_copies(self, one: Version, others: Sequence[Version]) -> list[bool]:
         return [bool(one.family) and other.family == one.family and other is not one for other in others]
+
+    def block_twins(self, paths: Collection[str]) -> Iterable[tuple[Version, Sequence[Version]]]:
+        return ()
 
     def _differs(self, path: str) -> bool:
         """A file that is excluded or unreadable today still holds its copies: they did not move elsewhere."""

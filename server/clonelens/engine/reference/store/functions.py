@@ -1,8 +1,8 @@
-"""Derived shards with the functions of a pack: one compressed record for all the copies of each body."""
+"""Derived shards with the functions of a pack, one compressed record for each body, and its seeds."""
 
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import KIND_MASK, Role, TokenKind, packed
 from clonelens.engine.reference.store.manifest import RelativePath
+from clonelens.engine.reference.store.seeds import Keys, packed_seeds
 from clonelens.engine.reference.store.shards import (
     damaged,
     inflate,
@@ -52,7 +53,9 @@ def functions_shard(pack: str, syntax_version: str) -> str:
     return shard_name("functions", pack, syntax_version)
 
 
-def write_functions(index: str, name: str, functions: Iterable[Fragment], census: Census) -> None:
+def write_functions(
+    index: str, name: str, functions: Iterable[Fragment], seeds: Mapping[str, bytes], census: Census
+) -> None:
     """The functions are detached, and their paths relative to their library."""
     by_body: defaultdict[int, list[Fragment]] = defaultdict(list)
     for function in functions:
@@ -67,7 +70,12 @@ def write_functions(index: str, name: str, functions: Iterable[Fragment], census
         rows[body.group].append((key, 0, start, end, body.size, lines, only_tests))
     census = replace(census, bodies={group: len(found) for group, found in rows.items()})
     postings = {group: np.array(found, POSTING).tobytes() for group, found in rows.items()}
-    write_shard(index, name, records, _Table(census, postings))
+    write_shard(
+        index,
+        name,
+        records,
+        _Table(census, postings, list(seeds), memoryview(packed_seeds(list(seeds.values())))),
+    )
 
 
 def read_census(index: str, name: str) -> Census:
@@ -76,6 +84,12 @@ def read_census(index: str, name: str) -> Census:
 
 def read_postings(index: str, name: str, group: str) -> Postings:
     return as_postings(read_shard(index, name, _Table)[1].postings.get(group, b"")).copy()
+
+
+def read_seeds(index: str, name: str) -> tuple[list[str], Keys]:
+    """The paths that the stored seeds number, and those seeds."""
+    table = read_shard(index, name, _Table)[1]
+    return table.seeded_files, np.frombuffer(table.seeds, "<u8", len(table.seeds) // 8)
 
 
 def as_postings(content: bytes | memoryview) -> Postings:
@@ -101,6 +115,8 @@ def read_copies(index: str, name: str, postings: Postings) -> Iterator[Sequence[
 class _Table(Struct, frozen=True):
     census: Census
     postings: dict[str, bytes]
+    seeded_files: list[str]
+    seeds: memoryview
 
 
 _DECODER = msgspec.msgpack.Decoder(list[Fragment])

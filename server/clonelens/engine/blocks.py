@@ -1,0 +1,164 @@
+"""The pairs of blocks that are worth reporting beside the pairs of functions."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import product
+
+import numpy as np
+from msgspec.structs import replace
+
+from clonelens.core.fragments import Fragment, ParsedFile
+from clonelens.core.results import Confidence, Family, Pair
+from clonelens.engine.catalog import Catalog
+from clonelens.engine.judge import Judge
+from clonelens.search.blocks.cutting import Seeded, seeded_part
+from clonelens.search.blocks.finding import FragmentPairs, Search, block_pairs
+from clonelens.search.blocks.places import at_shared_places
+from clonelens.search.pairs import pair_of
+
+# Two blocks that fill this much of their functions say nothing that the functions' own pair does not.
+_WHOLE_FUNCTION = 0.85
+_NEIGHBOURS_OF_A_QUERY = 3
+
+
+class Blocks:
+    def __init__(self, catalog: Catalog, judge: Judge) -> None:
+        self._catalog = catalog
+        self._judge = judge
+
+    def files(self, instead: Mapping[str, ParsedFile] = {}) -> list[Seeded]:
+        """The workspace's in path order, or what stands for some of them `instead`."""
+        files = {path: entry.seeded for path, entry in self._catalog.entries.items()}
+        files |= {path: self._catalog.entry(path, 0, parsed).seeded for path, parsed in instead.items()}
+        return [seeded for path in sorted(files) if (seeded := files[path])]
+
+    def all(self, functions: Sequence[Family]) -> list[Pair]:
+        """Of the whole workspace, given its likely families of functions."""
+        numbers = {one.place: number for number, family in enumerate(functions, 1) for one in family.members}
+        return self.pairs(Search(self.files(), families=numbers))
+
+    def touching(self, paths: Collection[str], instead: Mapping[str, ParsedFile]) -> list[Pair]:
+        """Those with a side in some files. A pair with both there comes both ways round."""
+        files = self.files(instead)
+        asked = np.array([file.path in paths for file in files], np.bool_)
+        pairs = self.pairs(Search(files, asked, _NEIGHBOURS_OF_A_QUERY)) if asked.any() else []
+        return [side for pair in pairs for side in (pair, pair.reversed()) if side.a.path in paths]
+
+    def across(self, ours: Sequence[Seeded], theirs: Sequence[Seeded]) -> list[Pair]:
+        """From the blocks of some files to those of others."""
+        return self.pairs(_across(ours, theirs))
+
+    def with_matches(
+        self, fragment: Fragment, functions: Sequence[Pair], theirs: Sequence[Seeded]
+    ) -> list[Pair]:
+        """The best of a search's matches, and of the blocks that resemble a part of what it asked about.
+
+        A block takes the place of a function that is a weaker match around it.
+        """
+        context = self._judge.context
+        least = min(context.calibration.blocks.min_tokens, int(_WHOLE_FUNCTION * fragment.size))
+        found = self.pairs(_across([seeded_part(fragment)], theirs), context.min_find_score, least)
+        copies = [one for one in functions if one.confidence is Confidence.LIKELY]
+        blocks = [
+            replace(pair, a=replace(pair.a, name=fragment.name))
+            for pair in found
+            if not any(pair.b.overlaps(other) for other in (fragment, *(one.b for one in copies)))
+            and not any(one.b.overlaps(pair.b) and one.score >= pair.score for one in functions)
+        ]
+        kept = [one for one in functions if not any(one.b.overlaps(block.b) for block in blocks)]
+        return sorted(kept + blocks, key=lambda one: (-one.score, one.b.place))[: context.settings.top_n]
+
+    def pairs(self, search: Search, min_score: float | None = None, least: int | None = None) -> list[Pair]:
+        """Without `least` tokens, the settings and the calibration say how small a block may be."""
+        context = self._judge.context
+        if not context.settings.blocks or not search.files:
+            return []
+        found = block_pairs(
+            search, self._are_copies, least or context.calibration.blocks.min_tokens, context.observer
+        )
+        found = [
+            (a, b)
+            for a, b in found
+            if (a.group == b.group or context.settings.cross_language)
+            and (least or self._is_large_enough(a, b))
+        ]
+        floor = context.min_score if min_score is None else min_score
+        verdicts = zip(found, self._judge.verdicts(found), strict=True)
+        pairs = [pair_of(a, b, verdict) for (a, b), verdict in verdicts if verdict.score >= floor]
+        files = {id(file.file): file.functions for file in search.files}
+        return at_shared_places(self._unexplained(pairs, files))
+
+    def joined_bodies(self, pairs: Sequence[Pair]) -> set[tuple[int, int]]:
+        """The keys, lower first, of the workspace's functions that hold the two sides of a likely pair."""
+        entries, joined = self._catalog.entries, set()
+        for pair in (pair for pair in pairs if pair.confidence is Confidence.LIKELY):
+            sides = (_overlapping(entries[one.path].compared, one, one.size) for one in (pair.a, pair.b))
+            joined |= {(min(a.key, b.key), max(a.key, b.key)) for a, b in product(*sides)}
+        return joined
+
+    def _is_large_enough(self, a: Fragment, b: Fragment) -> bool:
+        local = (self._catalog.settings_for(one.path) for one in (a, b) if one.library is None)
+        size, lines = min(a.size, b.size), min(a.body_lines, b.body_lines)
+        return all(size >= settings.min_tokens and lines >= settings.min_lines for settings in local)
+
+    def _are_copies(self, pairs: FragmentPairs) -> list[bool]:
+        return [verdict.confidence is Confidence.LIKELY for verdict in self._judge.verdicts(pairs)]
+
+    def _unexplained(self, pairs: Sequence[Pair], functions: Mapping[int, Sequence[Fragment]]) -> list[Pair]:
+        """Without those that lie in two functions that are copies, or are little more than such functions."""
+        least = self._judge.context.calibration.likely_min_tokens
+        questions: list[tuple[int, Fragment, Fragment]] = []
+        kept = dict(enumerate(pairs))
+        nearby: dict[int, list[Fragment]] = {}
+        for index, pair in enumerate(pairs):
+            for block in (pair.a, pair.b):
+                if id(block) not in nearby:
+                    nearby[id(block)] = _overlapping(functions[id(block.file)], block, least)
+            around, inside = (
+                [
+                    [one for one in nearby[id(block)] if _holds(one, block) == is_outer]
+                    for block in (pair.a, pair.b)
+                ]
+                for is_outer in (True, False)
+            )
+            if all(
+                side and block.size >= _WHOLE_FUNCTION * side[-1].size
+                for side, block in zip(around, (pair.a, pair.b), strict=True)
+            ):
+                del kept[index]
+            else:
+                candidates = (*product(*around), *product(*(side[:8] for side in inside)))
+                questions += [(index, a, b) for a, b in candidates if not a.overlaps(b)]
+        copied: dict[int, list[Fragment]] = {}
+        for (index, a, _), is_copy in zip(
+            questions, self._are_copies([(a, b) for _, a, b in questions]), strict=True
+        ):
+            if is_copy:
+                copied.setdefault(index, []).append(a)
+        return [
+            pair
+            for index, pair in kept.items()
+            if index not in copied or _tokens_left(pair.a, copied[index]) >= least
+        ]
+
+
+def _across(ours: Sequence[Seeded], theirs: Sequence[Seeded]) -> Search:
+    asked = np.arange(len(ours) + len(theirs)) < len(ours)
+    return Search([*ours, *theirs], asked, _NEIGHBOURS_OF_A_QUERY, across=True)
+
+
+def _overlapping(functions: Sequence[Fragment], block: Fragment, least: int) -> list[Fragment]:
+    first, last = block.first, block.last
+    return [one for one in functions if one.first < last and first < one.last and one.size >= least]
+
+
+def _holds(function: Fragment, block: Fragment) -> bool:
+    return function.body_first <= block.first and block.last <= function.last
+
+
+def _tokens_left(block: Fragment, functions: Iterable[Fragment]) -> int:
+    """Of a block, outside some functions that come in source order."""
+    left, reached = block.size, 0
+    for function in functions:
+        if function.first >= reached:
+            left, reached = left - (function.last - function.first), function.last
+    return left

@@ -1,0 +1,165 @@
+"""Plants copies of blocks in other code, in memory, and sees which are found with their true bounds."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from random import Random
+
+from msgspec import Struct
+
+from clonelens.core.fragments import Fragment
+from clonelens.core.hashing import is_one_of
+from clonelens.core.results import Confidence, Pair
+from clonelens.core.tokens import KIND_MASK, Role, TokenKind
+from clonelens.engine.engine import Engine
+from clonelens.evaluation.labels import Location
+from clonelens.evaluation.metrics import is_tight
+from clonelens.evaluation.mutation import Donors, Recipe, donors_from, mutate
+from clonelens.evaluation.pieces import Pieces, dissect, indentation, whole_lines
+
+BLOCK_GRADES = {
+    "block_T1": Recipe(),
+    "block_T2": Recipe(names=1.0, literals=0.25),
+    "block_T3": Recipe(names=0.5, edits=1),
+}
+BLOCK_TOKENS = range(70, 200)
+_FEWEST_STATEMENTS = 3
+_FEWEST_STEPS = 3
+_TRIES_A_SAMPLE = 60
+
+
+class Planted(Struct, frozen=True):
+    """`found` is the pair whose first side has the bounds of the copy, if there is one."""
+
+    original: Fragment
+    grade: str
+    code: str
+    found: Pair | None
+
+
+def plant_blocks(engine: Engine, samples: int, seed: int) -> Iterator[Planted]:
+    """Every grade of copy of up to `samples` blocks of each language. No file gets two at once."""
+    regions: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
+    for path in sorted(engine.paths):
+        for language, statement in _starts(engine, path):
+            regions[language].append((path, statement))
+    for language, starts in sorted(regions.items()):
+        random = Random(f"{seed} {language} blocks")
+        originals = _sampled(engine, starts, samples, random)
+        donors = donors_from([pieces for _, pieces in originals])
+        for grade in BLOCK_GRADES:
+            waiting = [(block, _copy(pieces, grade, random, donors)) for block, pieces in originals]
+            while waiting:
+                planted, waiting = _planted(engine, waiting, starts, grade, random)
+                yield from planted
+
+
+def _starts(engine: Engine, path: str) -> Iterator[tuple[str, int]]:
+    """The statements that a block could begin with, each with its language."""
+    if file := engine.file(path):
+        statements = engine.block_statements(path)
+        first = file.file.tokens.statements[statements, 0]
+        for region in file.file.regions:
+            yield from (
+                (region.language, at)
+                for at in statements[(first >= region.first) & (first < region.last)].tolist()
+            )
+
+
+def _sampled(
+    engine: Engine, starts: Sequence[tuple[str, int]], count: int, random: Random
+) -> list[tuple[Fragment, Pieces]]:
+    found: list[Fragment] = []
+    for path, statement in random.sample(starts, min(len(starts), _TRIES_A_SAMPLE * count)):
+        block = _block_from(engine, path, statement, random.choice(BLOCK_TOKENS[:60]))
+        if block and _is_code(block) and whole_lines(block) and not any(map(block.overlaps, found)):
+            found.append(block)
+            if len(found) == count:
+                break
+    return [(block, dissect(block)) for block in found]
+
+
+def _block_from(engine: Engine, path: str, statement: int, size: int) -> Fragment | None:
+    parsed = engine.file(path)
+    assert parsed
+    tokens, usable = parsed.file.tokens, set(engine.block_statements(path).tolist())
+    statements, following, last = tokens.statements, tokens.relatives()[1], statement
+    while statements[last, 1] - statements[statement, 0] < size and following[last] in usable:
+        last = following[last]
+    if statements[last, 1] - statements[statement, 0] < BLOCK_TOKENS.start:
+        return None
+    block = engine.block(path, int(statements[statement, 0]), int(statements[last, 1]))
+    return block if block.size in BLOCK_TOKENS and block.accepted is None else None
+
+
+def _is_code(block: Fragment) -> bool:
+    """A few statements that call or decide something, or elements. Tables are meant to be no findings."""
+    tokens = block.file.tokens.part(block.first, block.last)
+    calls = set(tokens.values[tokens.values & KIND_MASK == TokenKind.CALL].tolist())
+    steps = len(calls) + is_one_of(tokens.values, "if unless for while case switch").sum()
+    is_markup = bool(tokens.roles[0] & Role.MARKUP)
+    return len(tokens.statements) >= _FEWEST_STATEMENTS and (is_markup or steps >= _FEWEST_STEPS)
+
+
+def _copy(pieces: Pieces, grade: str, random: Random, donors: Donors) -> str | None:
+    mutant = mutate(pieces, BLOCK_GRADES[grade], random, donors)
+    return textwrap.dedent(mutant.text) if len(mutant.edits) == BLOCK_GRADES[grade].edits else None
+
+
+def _planted(
+    engine: Engine,
+    waiting: Sequence[tuple[Fragment, str | None]],
+    starts: Sequence[tuple[str, int]],
+    grade: str,
+    random: Random,
+) -> tuple[list[Planted], list[tuple[Fragment, str | None]]]:
+    """One round, and the copies that must wait for another. Without progress there is none."""
+    texts: dict[str, str] = {}
+    copies, later = [], []
+    for original, code in waiting:
+        places = (random.choice(starts) for _ in range(_TRIES_A_SAMPLE) if code)
+        host = next(
+            (one for path, at in places if path not in texts and (one := _host(engine, path, at, original))),
+            None,
+        )
+        if code and host:
+            lines, at = host.file.text.decode().split("\n"), host.start_line - 1
+            lines[at:at] = textwrap.indent(code, indentation(lines[at])).split("\n")
+            texts[host.path] = "\n".join(lines)
+            copies.append((original, code, Location(host.path, at + 1, at + 1 + code.count("\n"))))
+        elif code:
+            later.append((original, code))
+    engine.set_buffers(texts)
+    pairs = sorted(engine.block_pairs(texts), key=lambda pair: pair.confidence is not Confidence.LIKELY)
+    engine.drop_buffers(texts)
+    planted = [
+        Planted(
+            original,
+            grade,
+            code,
+            next(
+                (
+                    one
+                    for one in pairs
+                    if is_tight(Location(one.a.path, one.a.start_line, one.a.end_line), place)
+                ),
+                None,
+            ),
+        )
+        for original, code, place in copies
+    ]
+    return planted, list(later) if planted else []
+
+
+def _host(engine: Engine, path: str, statement: int, original: Fragment) -> Fragment | None:
+    """The statement to plant above, if it is of the original's sort and has enough other code around it."""
+    parsed = engine.file(path)
+    assert parsed
+    first, last = parsed.file.tokens.statements[statement].tolist()
+    host = engine.block(path, first, last)
+    around = [one for one in parsed.functions if one.contains(host)]
+    is_same_sort = (
+        parsed.file.tokens.roles[first] ^ original.file.tokens.roles[original.first]
+    ) & Role.MARKUP == 0
+    is_apart = path != original.path and (not around or around[0].size >= original.size)
+    return host if is_same_sort and is_apart and whole_lines(host) and not path.endswith(".ipynb") else None

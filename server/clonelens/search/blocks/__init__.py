@@ -1,0 +1,1 @@
+"""Runs of statements that were copied: seeds find them, and they grow statement by statement."""

@@ -1,0 +1,113 @@
+"""Makes blocks of ranges of a file's tokens."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile, SourceFile, key_of
+from clonelens.core.seeds import SEED
+from clonelens.core.tokens import Offsets, Role
+from clonelens.syntax.exemptions import exemptions_of
+from clonelens.syntax.languages import LANGUAGES
+
+
+class Seeded(Struct, frozen=True, eq=False):
+    """A file that takes part. `rows` are its seeds, less those that its settings leave out."""
+
+    path: str
+    file: SourceFile
+    functions: tuple[Fragment, ...]
+    rows: bytes = b""
+    library: str | None = None
+
+
+def seeded(path: str, parsed: ParsedFile, library: str | None = None) -> Seeded | None:
+    """Without the seeds in tests. None if there are no others."""
+    rows = parsed.file.seeds.rows
+    if tests := [number for number, function in enumerate(parsed.functions) if function.is_test]:
+        seeds = np.frombuffer(rows, SEED)
+        rows = seeds[~np.isin(seeds["host"], tests)].tobytes()
+    return Seeded(path, parsed.file, parsed.functions, rows, library) if rows else None
+
+
+def seeded_part(fragment: Fragment) -> Seeded:
+    """Its file with only the seeds inside it, which then belong to no function."""
+    file = fragment.file
+    seeds = np.frombuffer(file.seeds.rows, SEED)
+    starts = file.tokens.statements[seeds["statement"], 0]
+    seeds = seeds[(starts >= fragment.first) & (starts < fragment.last)]
+    seeds["host"] = -1
+    return Seeded(fragment.path, file, (), seeds.tobytes())
+
+
+def block_at(path: str, parsed: ParsedFile, first: int, last: int) -> Fragment:
+    """Of any range of tokens. Unlike those that seeds lead to, it may be `accepted`."""
+    [block] = blocks_of(Seeded(path, parsed.file, parsed.functions), np.array([(first, last)]))
+    reasons = [one.accepted for one in parsed.functions if one.accepted is not None and one.overlaps(block)]
+    reasons += [
+        reason for start, stop, reason, _ in exemptions_of(parsed.file) if start < last and first < stop
+    ]
+    return replace(block, accepted=reasons[0]) if reasons else block
+
+
+def blocks_of(source: Seeded, ranges: Offsets) -> list[Fragment]:
+    """One for each range, none of which is empty. It takes the name of its function, or else of its file."""
+    file, tokens, functions = source.file, source.file.tokens, source.functions
+    compared = (tokens.roles & Role.NOT_COMPARED == 0).nonzero()[0]
+    written = (tokens.roles & Role.LAYOUT == 0).nonzero()[0]
+    compared_values, written_values = tokens.values[compared], tokens.values[written]
+    offsets = np.column_stack((tokens.spans[ranges[:, 0], 0], tokens.spans[ranges[:, 1] - 1, 1]))
+    line_ends = (np.frombuffer(file.text, np.uint8) == ord("\n")).nonzero()[0]
+    lines = line_ends.searchsorted(offsets - (0, 1))
+    line_changes = np.append(0, np.diff(line_ends.searchsorted(tokens.spans[:, 0])) > 0).cumsum()
+    columns = (
+        ranges,
+        compared.searchsorted(ranges),
+        written.searchsorted(ranges),
+        offsets,
+        file.line_numbers(lines),
+        line_changes[ranges[:, 1] - 1] - line_changes[ranges[:, 0]] + 1,
+        np.searchsorted([region.last for region in file.regions], ranges[:, 0], side="right"),
+        _innermost(functions, ranges, len(tokens)),
+    )
+    blocks = []
+    for first, last, low, high, begin, stop, start, end, top, bottom, count, region, owner in np.column_stack(
+        columns
+    ).tolist():
+        language = LANGUAGES[file.regions[region].language]
+        block = Fragment(
+            name=functions[owner].name if owner >= 0 else os.path.basename(source.path),
+            language=language.name,
+            group=language.group,
+            key=key_of(compared_values[low:high].tobytes(), language.group),
+            exact=key_of(written_values[begin:stop].tobytes(), language.group),
+            size=high - low,
+            body_lines=count,
+            start_line=top,
+            end_line=bottom,
+            start=start,
+            end=end,
+            name_start=start,
+            name_end=min(file.line_end(start), end),
+            first=first,
+            last=last,
+            body_first=first,
+            body_last=last,
+            kind=FragmentKind.BLOCK,
+            path=source.path,
+            library=source.library,
+            file=file,
+        )
+        blocks.append(block)
+    return blocks
+
+
+def _innermost(functions: Sequence[Fragment], ranges: Offsets, count: int) -> Offsets:
+    """The number of the function whose body holds each range's start, or -1."""
+    owners = np.full(count, -1)
+    for number, function in enumerate(functions):
+        owners[function.body_first : function.body_last] = number
+    return owners[ranges[:, 0]]

@@ -1,0 +1,125 @@
+"""Grows a pair of statements into the two longest runs of whole statements that resemble each other."""
+
+from rapidfuzz.distance import LCSseq
+
+from clonelens.core.fragments import SourceFile
+from clonelens.core.seeds import COLUMNS, NEXT, PARENT, PREVIOUS, START, STOP
+
+# The first and the last statement of each side.
+Runs = tuple[int, int, int, int]
+
+# What a token costs that only one side has. One that both have gains two.
+_COST = 2.0
+_COST_OF_A_STATEMENT = 1.0
+_DEEPEST_DIP = 40
+# How many statements each side may skip to find the next that agree.
+_SKIPS = (((0, 0), (1, 0), (0, 1)), ((1, 1), (2, 0), (0, 2)), ((2, 2),))
+
+
+class Statements:
+    """A file's table of statements, read in place."""
+
+    def __init__(self, file: SourceFile) -> None:
+        seeds, self._bounds = file.seeds, memoryview(file.tokens.packed_statements).cast("i")
+        table = memoryview(seeds.statements).cast("i")
+        self._skeleton = seeds.skeleton
+        self.starts, self.stops = table[START::COLUMNS], table[STOP::COLUMNS]
+        self.previous, self.next, self.parents = (table[one::COLUMNS] for one in (PREVIOUS, NEXT, PARENT))
+
+    def skeleton(self, statement: int) -> bytes:
+        return self._skeleton[self.starts[statement] : self.stops[statement]]
+
+    def tokens(self, first: int, last: int) -> int:
+        """How many a run has, those that are not compared included."""
+        return self._bounds[2 * last + 1] - self._bounds[2 * first]
+
+    def holds(self, first: int, last: int, statement: int) -> bool:
+        return first <= statement and self._bounds[2 * statement] < self._bounds[2 * last + 1]
+
+
+def grown(a: Statements, s: int, b: Statements, t: int) -> tuple[float, Runs] | None:
+    """The best runs around two statements or around their parents, and how much those share.
+
+    In one file `s` comes first, and the runs do not overlap.
+    """
+    best = None
+    while s >= 0 and t >= 0 and not (a is b and a.stops[s] > b.starts[t]):
+        one, other = a.skeleton(s), b.skeleton(t)
+        if best and not _may_be_alike(one, other):
+            break
+        gain = _gain(one, other)
+        after, last_a, last_b = _extended(a, s, b, t, True, b.starts[t] if a is b else None)
+        before, first_a, first_b = _extended(a, s, b, t, False, a.stops[last_a] if a is b else None)
+        total = gain + after + before
+        if gain < 0 and not (after and before):  # An edge that differs is no part of the block.
+            total -= gain
+            first_a, first_b = (first_a, first_b) if before else (a.next[s], b.next[t])
+            last_a, last_b = (last_a, last_b) if after else (a.previous[s], b.previous[t])
+        if total > (best[0] if best else 0) and min(first_a, first_b, last_a, last_b) >= 0:
+            best = total, (first_a, last_a, first_b, last_b)
+        s, t = a.parents[s], b.parents[t]
+    return best
+
+
+def _may_be_alike(one: bytes, other: bytes) -> bool:
+    return one[:1] == other[:1] and len(one) < 2 * len(other) < 4 * len(one)
+
+
+def _gain(one: bytes, other: bytes) -> float:
+    if one == other:
+        return 2 * len(one)
+    shared = 2 * LCSseq.similarity(one, other)
+    return shared - _COST * (len(one) + len(other) - shared)
+
+
+def _extended(
+    a: Statements, s: int, b: Statements, t: int, is_forward: bool, limit: int | None
+) -> tuple[float, int, int]:
+    """The gain of going on in one direction, and the statements where that is greatest.
+
+    `limit` is the place in the skeleton where the other run of the same file begins or ends.
+    """
+    steps_a, steps_b = (a.next, b.next) if is_forward else (a.previous, b.previous)
+    best, total = (0.0, s, t), 0.0
+    while total > best[0] - _DEEPEST_DIP:
+        i, j = steps_a[s], steps_b[t]
+        if (
+            i < 0
+            or j < 0
+            or (limit is not None and (a.stops[i] > limit if is_forward else b.starts[j] < limit))
+        ):
+            break
+        if (one := a.skeleton(i)) == b.skeleton(j):
+            total, s, t = total + 2 * len(one), i, j
+        else:
+            ours, theirs = _next_few(steps_a, i), _next_few(steps_b, j)
+            if limit is not None and is_forward:
+                ours = [one for one in ours if a.stops[one] <= limit]
+            elif limit is not None:
+                theirs = [one for one in theirs if b.starts[one] >= limit]
+            if not (step := _best_step(list(map(a.skeleton, ours)), list(map(b.skeleton, theirs)))):
+                break
+            total, s, t = total + step[0], ours[step[1]], theirs[step[2]]
+        if total >= best[0]:
+            best = total, s, t
+    return best
+
+
+def _next_few(steps: memoryview, statement: int) -> list[int]:
+    found = [statement]
+    while len(found) < 3 and (statement := steps[statement]) >= 0:
+        found.append(statement)
+    return found
+
+
+def _best_step(ours: list[bytes], theirs: list[bytes]) -> tuple[float, int, int] | None:
+    """The gain, less what is skipped, of the nearest pair that agrees, and how many statements it skips."""
+    best = None
+    for skips in _SKIPS:
+        for i, j in skips:
+            if i < len(ours) and j < len(theirs) and (gain := _gain(ours[i], theirs[j])) > 0:
+                step = gain - _COST_OF_A_STATEMENT * len(b"".join(ours[:i] + theirs[:j])), i, j
+                best = max(best or step, step)
+        if best:
+            break
+    return best

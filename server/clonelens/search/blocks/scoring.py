@@ -1,0 +1,81 @@
+"""The verdict on two blocks. They were cut to resemble each other, so it mostly weighs what is in them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from clonelens.core.fragments import Fragment
+from clonelens.core.hashing import is_one_of
+from clonelens.core.results import Verdict
+from clonelens.core.streams import Streams, blinded, distinct_by_owner, grams
+from clonelens.core.tokens import Hashes, Mask, Role, TokenKind
+from clonelens.search import scores
+from clonelens.search.alignment import Indices, Overlap, Shares, hashed_strings, shape_strings
+from clonelens.search.signals import CONTROL, Signals
+
+_OPERATORS = "+ - * / % == != < > <= >= && || and or not ! ? ?? += -= *= /= & | ^ << in is return await"
+_PATTERN = 6
+
+
+def block_verdicts(
+    pairs: Sequence[tuple[Fragment, Fragment]], calibration: scores.Calibration
+) -> list[Verdict]:
+    if not pairs:
+        return []
+    signals = block_signals(pairs)
+    alike = signals.likeness["alike"].astype(np.float32)
+    found = scores.scores_of(calibration.blocks.network.log_odds(signals), alike, calibration)
+    return [
+        scores.verdict(score, code, min(a.size, b.size), calibration)
+        for (a, b), score, code in zip(
+            pairs, found.tolist(), scores.type_codes(signals.shapes).tolist(), strict=True
+        )
+    ]
+
+
+def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
+    distinct_blocks = {block.key: block for pair in pairs for block in pair}
+    rows, blocks = {key: row for row, key in enumerate(distinct_blocks)}, list(distinct_blocks.values())
+    first, second = np.array([(rows[a.key], rows[b.key]) for a, b in pairs], np.intp).T
+    streams = Streams(blocks)
+    tokens, owners, kinds, count = streams.tokens, streams.owners, streams.kinds, len(blocks)
+    blind = blinded(tokens, streams.roles)
+    is_variable = blind == TokenKind.NAME.value
+
+    def overlap(values: Hashes, mask: Mask) -> Overlap:
+        return Overlap(hashed_strings(*grams(values[mask], owners[mask], 1), count), first, second)
+
+    def least(values: Indices) -> Shares:
+        smaller: Shares = np.minimum(values[first], values[second]).astype(np.float64)
+        return smaller
+
+    def number(mask: Mask) -> Shares:
+        return least(np.bincount(owners[mask], minlength=count))
+
+    def distinct(values: Hashes, of: Hashes) -> Shares:
+        return least(np.diff(distinct_by_owner(values >> np.uint32(16), of, 16, count)[1]))
+
+    shapes = Overlap(shape_strings(streams), first, second)
+    is_call, is_literal = kinds == TokenKind.CALL, kinds >= TokenKind.NUMBER
+    size, is_label = shapes.shorter, streams.roles & Role.LABEL > 0
+    skeleton = overlap(blind, ~is_variable & ~streams.is_punctuation)
+    likeness = {"alike": skeleton.coverage, "within": skeleton.shared / skeleton.shorter.clip(min=1)}
+    for name, mask in (("calls", is_call), ("literals", is_literal), ("names", is_variable)):
+        found = overlap(tokens, mask)
+        likeness[f"{name} alike"] = (found.shared + 1) / (found.longer + 1)
+        likeness[f"{name} shared"] = np.log1p(found.shared.clip(max=30))
+    likeness |= {
+        "amount": np.log1p(shapes.shared.clip(max=400)),
+        "patterns": np.log1p(distinct(*grams(streams.shapes, owners, _PATTERN)).clip(max=200)),
+        "control": np.log1p(number(is_one_of(tokens, CONTROL)).clip(max=10)),
+        "callees": np.log1p(distinct(*grams(tokens[is_call], owners[is_call], 1)).clip(max=15)),
+    }
+    markup = (number(streams.roles & Role.MARKUP > 0) * 20 / size).clip(max=1)
+    traits = {
+        "markup": markup,
+        "operators share": number(is_one_of(tokens, _OPERATORS)) / size * (1 - markup),
+        "data share": number(is_literal | is_label) / size * (1 - markup),
+        "lines": np.log(np.array([min(a.body_lines, b.body_lines, 30) for a, b in pairs], np.float64)),
+        "one function": np.array([(a.path, a.name) == (b.path, b.name) for a, b in pairs], np.float64),
+    }
+    return Signals(likeness, traits, shapes)

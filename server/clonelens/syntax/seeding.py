@@ -1,0 +1,154 @@
+"""Prepares a parsed file for the search for blocks: which statements a block may hold, and their seeds."""
+
+from functools import lru_cache
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from clonelens.core.fragments import Fragment, ParsedFile
+from clonelens.core.hashing import is_one_of
+from clonelens.core.seeds import CONTEXT_BITS, CONTEXT_TOKENS, SEED, SEED_BITS, SEED_TOKENS, Seeds
+from clonelens.core.streams import PUNCTUATION, blinded
+from clonelens.core.tokens import Hashes, Mask, Offsets, Role, TokenKind, Tokens, packed
+from clonelens.syntax.exemptions import Exemption, exemptions_of
+
+_IMPORTS = "import package use using require require_relative require_once include namespace library"
+_CONTAINERS = "class module struct interface enum union trait protocol extension object typedef"
+# Besides the start of each statement, one place in so many has a seed, so that a long statement has several.
+_SPARSENESS = 16
+_SMALLEST_FILE = 25
+_SMALLEST_OWN_FUNCTION = 40
+_BASE = 0x9E3779B97F4A7C15
+
+
+def with_seeds(parsed: ParsedFile) -> ParsedFile:
+    """Also accepts the functions that stand in an exempted region."""
+    tokens = parsed.file.tokens
+    exemptions = list(exemptions_of(parsed.file))
+    if exemptions:
+        parsed = replace(parsed, functions=tuple(_accepted(one, exemptions) for one in parsed.functions))
+    if len(tokens) < _SMALLEST_FILE or not tokens.packed_statements:
+        return parsed
+    hosts, is_open = _hosts(tokens, parsed.functions, exemptions)
+    previous, following, parents = tokens.relatives()
+    is_usable = _usable_statements(tokens, parsed.functions, hosts, is_open, parents)
+    compared = (tokens.roles & Role.NOT_COMPARED == 0).nonzero()[0]
+    values = tokens.values[compared]
+    blind = blinded(values, tokens.roles[compared])
+    ranges = compared.searchsorted(tokens.statements)
+    in_skeleton = (blind != TokenKind.NAME.value) & ~is_one_of(values, PUNCTUATION)
+    usable = np.append(np.where(is_usable, np.arange(len(is_usable)), -1), -1)
+    table = np.column_stack(
+        (in_skeleton.nonzero()[0].searchsorted(ranges), usable[previous], usable[following], usable[parents])
+    )
+    rows = _seeds(values, blind, ranges, parents, usable)
+    rows["host"] = hosts[compared[rows["position"]]]
+    skeleton = (blind[in_skeleton] * np.uint32(0x9E3779B1) >> np.uint32(24)).astype(np.uint8)
+    seeds = Seeds(rows.tobytes(), skeleton.tobytes(), packed(table))
+    return replace(parsed, file=replace(parsed.file, seeds=seeds))
+
+
+def _accepted(function: Fragment, exemptions: list[Exemption]) -> Fragment:
+    for first, last, reason, is_region in exemptions:
+        if is_region and first <= function.body_first and function.body_last <= last:
+            return replace(function, accepted=reason)
+    return function
+
+
+def _hosts(
+    tokens: Tokens, functions: tuple[Fragment, ...], exemptions: list[Exemption]
+) -> tuple[Offsets, Mask]:
+    """The outermost function of each token, and whether a block may hold that token."""
+    hosts, is_open = np.full(len(tokens), -1), np.ones(len(tokens), np.bool_)
+    reached = 0
+    for number, function in enumerate(functions):
+        if function.first >= reached:
+            hosts[function.first : function.last], reached = number, function.last
+        if function.accepted is not None or (function.trivial and function.size >= _SMALLEST_OWN_FUNCTION):
+            is_open[function.first : function.last] = False
+    starts = {function.first for function in functions if function.accepted is not None}
+    for first, last, _, is_region in exemptions:
+        if is_region or first not in starts:  # Above a function, it means that function alone.
+            is_open[first:last] = False
+    return hosts, is_open
+
+
+def _usable_statements(
+    tokens: Tokens, functions: tuple[Fragment, ...], hosts: Offsets, is_open: Mask, parents: Offsets
+) -> Mask:
+    """All but imports, declarations in classes, exempted code, and the definitions of functions."""
+    first, last = tokens.statements.T
+    values = tokens.values
+    is_barred = ~is_open
+    for function in functions:
+        is_outermost = (
+            functions[hosts[function.first]] is function if function.first < function.last else False
+        )
+        is_large = function.size >= _SMALLEST_OWN_FUNCTION
+        if (is_outermost and is_large) or (
+            function.name.replace(".", "").isidentifier() and (is_outermost or is_large)
+        ):
+            is_barred[function.first] |= function.first < function.body_first
+    barred_before = np.concatenate(([0], is_barred.cumsum()))
+    is_usable: Mask = barred_before[last] == barred_before[first]
+    outside = (hosts[first] < 0).nonzero()[0]
+    if len(outside):
+        heads = np.minimum(first[outside, None] + np.arange(4), last[outside, None] - 1)
+        is_code = tokens.roles[first[outside]] & Role.MARKUP == 0
+        is_container = np.zeros(len(first) + 1, np.bool_)
+        is_container[outside] = is_one_of(values[heads[:, :3]], _CONTAINERS).any(axis=1) & is_code
+        is_import = is_one_of(values[heads[:, 0]], _IMPORTS) | is_one_of(values[heads[:, 3]], "require")
+        has_children = np.append(first[1:] < last[:-1], False)[outside]
+        is_declaration = is_container[outside] | (is_container[parents[outside]] & ~has_children)
+        is_usable[outside] &= ~(is_import & is_code) & ~is_declaration
+    return is_usable
+
+
+def _seeds(
+    values: Hashes, blind: Hashes, ranges: Offsets, parents: Offsets, usable: Offsets
+) -> NDArray[np.void]:
+    short = _windows(blind, SEED_TOKENS)
+    is_seed = short >> np.uint64(40) & np.uint64(_SPARSENESS - 1) == 0
+    is_seed[ranges[ranges[:, 0] < len(is_seed), 0]] = True
+    positions = is_seed.nonzero()[0]
+    statements = ranges[:, 0].searchsorted(positions, side="right") - 1
+    ends = np.append(ranges[:, 1], len(values))
+    while (is_past := positions >= ends[statements]).any():
+        statements[is_past] = parents[statements[is_past]]
+    is_kept = usable[statements] >= 0
+    positions = positions[is_kept]
+    rows = np.zeros(len(positions), SEED)
+    rows["position"], rows["statement"] = positions, statements[is_kept]
+    context, exact = (
+        _windows(one, CONTEXT_TOKENS, positions) >> np.uint64(64 - CONTEXT_BITS) for one in (blind, values)
+    )
+    top = short[positions] >> np.uint64(64 - SEED_BITS)
+    rows["key"] = (top << np.uint64(CONTEXT_BITS) | context) << np.uint64(CONTEXT_BITS) | exact
+    return rows
+
+
+def _windows(values: Hashes, length: int, positions: Offsets | None = None) -> NDArray[np.uint64]:
+    """A hash, best in its high bits, of the `length` values from each position on.
+
+    It is a polynomial, so it costs the same for any length: the difference of two sums, scaled back.
+    """
+    count = len(values)
+    powers, inverses = _powers(1 << count.bit_length())
+    sums = np.zeros(count + 1 + length, np.uint64)
+    (powers[:count] * values).cumsum(out=sums[1 : count + 1])
+    sums[count + 1 :] = sums[count]
+    if positions is None:
+        hashes = (sums[length : length + count] - sums[:count]) * inverses[:count]
+    else:
+        hashes = (sums[positions + length] - sums[positions]) * inverses[positions]
+    mixed: NDArray[np.uint64] = (hashes ^ hashes >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+    return mixed
+
+
+@lru_cache(maxsize=8)
+def _powers(count: int) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
+    """Of the base and of its inverse, modulo 2 to the 64th."""
+    return np.full(count, _BASE, np.uint64).cumprod(), np.full(
+        count, pow(_BASE, -1, 1 << 64), np.uint64
+    ).cumprod()
