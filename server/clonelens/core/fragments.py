@@ -61,6 +61,9 @@ class SourceFile(Struct, frozen=True, array_like=True, gc=False):
         return self.text.count(b"\n", start - self.origin, end - self.origin)
 
 
+NO_FILE = SourceFile()
+
+
 class FragmentKind(StrEnum):
     FUNCTION = "function"
     BLOCK = "block"
@@ -104,7 +107,7 @@ class Fragment(Struct, frozen=True, array_like=True, gc=False, omit_defaults=Tru
     kind: FragmentKind = FragmentKind.FUNCTION
     path: str = ""
     library: str | None = None
-    file: SourceFile = SourceFile()
+    file: SourceFile = NO_FILE
 
     @property
     def lines(self) -> int:
@@ -159,7 +162,7 @@ class Fragment(Struct, frozen=True, array_like=True, gc=False, omit_defaults=Tru
 class ParsedFile(Struct, frozen=True, array_like=True, gc=False):
     """A file with its functions in source order, or the reason why it was skipped."""
 
-    file: SourceFile = SourceFile()
+    file: SourceFile = NO_FILE
     functions: tuple[Fragment, ...] = ()
     lines: int = 0
     skipped: str | None = None

@@ -20,6 +20,7 @@ from clonelens.core.tokens import Offsets
 from clonelens.engine.blocks import Blocks
 from clonelens.engine.catalog import Catalog, reason_left_out
 from clonelens.engine.judge import Judge, Matches
+from clonelens.engine.last_scan import LastScan
 from clonelens.engine.neighbourhood import Neighbourhood
 from clonelens.engine.parsing.parser import Parser, request
 from clonelens.engine.parsing.process import Source
@@ -95,7 +96,7 @@ class Engine:
 
     def encoders(self) -> tuple[str, ...]:
         """Those that score. Raises ModelUnavailableError if one cannot be had."""
-        return self._judge.matcher.encoders
+        return self._judge.encoders()
 
     def notices(self) -> tuple[str, ...]:
         """Why `find` ranks less well than it could."""
@@ -351,11 +352,22 @@ class Engine:
 
     def families(self, likely_only: bool = False) -> list[Family]:
         if self.settings.top_k is not None:
-            families = families_of_pairs(self.pairs())
-            return [one for one in families if not likely_only or one.confidence is Confidence.LIKELY]
+            return [
+                one
+                for one in families_of_pairs(self.pairs())
+                if not likely_only or one.confidence is Confidence.LIKELY
+            ]
+        # Only a whole scan of files on disk is kept, and no result that depends on downloaded models.
+        is_kept = not (likely_only or self._catalog.buffers or self.settings.effective_profile == "deep")
+        last = LastScan(self._catalog, self._judge.context) if is_kept else None
+        if last and (families := last.recall()) is not None:
+            return families
         likely, links, blocks = self._everything(likely_only)
         possible = [] if likely_only else possible_families(links, self.bodies)
-        return ranked_families(outermost([*likely, *possible, *families_of_pairs(blocks)]))
+        families = ranked_families(outermost([*likely, *possible, *families_of_pairs(blocks)]))
+        if last:
+            last.remember(families)
+        return families
 
     def _everything(self, likely_only: bool) -> tuple[list[Family], list[Link], list[Pair]]:
         """The likely families of functions, their links, and the pairs of blocks.

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.results import CloneType, Pair, Verdict
+from clonelens.encoders.builtin import NAME as BUILTIN
 from clonelens.search import scores
 from clonelens.search.blocks.scoring import block_verdicts
 from clonelens.search.matcher import Context, Matcher
@@ -64,6 +65,9 @@ class Judge:
         from clonelens.search.ranking import Ranker
 
         return Ranker(self.context)
+
+    def encoders(self) -> tuple[str, ...]:
+        return self.matcher.encoders if self.context.settings.effective_profile == "deep" else (BUILTIN,)
 
     def save(self) -> None:
         if "matcher" in vars(self):

@@ -72,7 +72,13 @@ def _sampled(
     found: list[Fragment] = []
     for path, statement in random.sample(starts, min(len(starts), _TRIES_A_SAMPLE * count)):
         block = _block_from(engine, path, statement, random.choice(BLOCK_TOKENS[:60]))
-        if block and _is_code(block) and whole_lines(block) and not any(map(block.overlaps, found)):
+        if (
+            block
+            and _is_code(block)
+            and _has_other_code(engine, block, 2 * block.size)
+            and whole_lines(block)
+            and not any(map(block.overlaps, found))
+        ):
             found.append(block)
             if len(found) == count:
                 break
@@ -101,6 +107,16 @@ def _is_code(block: Fragment) -> bool:
     return len(tokens.statements) >= _FEWEST_STATEMENTS and (is_markup or steps >= _FEWEST_STEPS)
 
 
+def _outermost(engine: Engine, block: Fragment) -> Fragment | None:
+    return next((one for one in engine.functions(block.path) if one.contains(block)), None)
+
+
+def _has_other_code(engine: Engine, block: Fragment, least: int) -> bool:
+    """Two functions that are mostly one block are copies as a whole, and are reported as that."""
+    around = [one.size for one in engine.functions(block.path) if one.contains(block)]
+    return min(around, default=least) >= least
+
+
 def _copy(pieces: Pieces, grade: str, random: Random, donors: Donors) -> str | None:
     mutant = mutate(pieces, BLOCK_GRADES[grade], random, donors)
     return textwrap.dedent(mutant.text) if len(mutant.edits) == BLOCK_GRADES[grade].edits else None
@@ -116,13 +132,14 @@ def _planted(
     """One round, and the copies that must wait for another. Without progress there is none."""
     texts: dict[str, str] = {}
     copies, later = [], []
+    originals = [original for original, _ in waiting]
     for original, code in waiting:
         places = (random.choice(starts) for _ in range(_TRIES_A_SAMPLE) if code)
         host = next(
             (one for path, at in places if path not in texts and (one := _host(engine, path, at, original))),
             None,
         )
-        if code and host:
+        if code and host and not any(map(host.overlaps, originals)):
             lines, at = host.file.text.decode().split("\n"), host.start_line - 1
             lines[at:at] = textwrap.indent(code, indentation(lines[at])).split("\n")
             texts[host.path] = "\n".join(lines)
@@ -157,9 +174,8 @@ def _host(engine: Engine, path: str, statement: int, original: Fragment) -> Frag
     assert parsed
     first, last = parsed.file.tokens.statements[statement].tolist()
     host = engine.block(path, first, last)
-    around = [one for one in parsed.functions if one.contains(host)]
-    is_same_sort = (
-        parsed.file.tokens.roles[first] ^ original.file.tokens.roles[original.first]
-    ) & Role.MARKUP == 0
-    is_apart = path != original.path and (not around or around[0].size >= original.size)
+    is_in_function = (bool(_outermost(engine, one)) for one in (host, original))
+    is_markup = (one.file.tokens.roles[one.first] & Role.MARKUP for one in (host, original))
+    is_same_sort = len(set(is_in_function)) == len(set(is_markup)) == 1
+    is_apart = path != original.path and _has_other_code(engine, host, original.size)
     return host if is_same_sort and is_apart and whole_lines(host) and not path.endswith(".ipynb") else None

@@ -12,9 +12,13 @@ from clonelens.core.seeds import CONTEXT_BITS, CONTEXT_TOKENS, SEED, SEED_BITS, 
 from clonelens.core.streams import PUNCTUATION, blinded
 from clonelens.core.tokens import Hashes, Mask, Offsets, Role, TokenKind, Tokens, packed
 from clonelens.syntax.exemptions import Exemption, exemptions_of
+from clonelens.syntax.languages import LANGUAGES
 
 _IMPORTS = "import package use using require require_relative require_once include namespace library"
-_CONTAINERS = "class module struct interface enum union trait protocol extension object typedef"
+_FLOW = "if for while switch return"
+_CONTAINERS = (
+    "namespace extern class module struct interface enum union trait protocol extension object typedef"
+)
 # Besides the start of each statement, one place in so many has a seed, so that a long statement has several.
 _SPARSENESS = 16
 _SMALLEST_FILE = 25
@@ -33,6 +37,8 @@ def with_seeds(parsed: ParsedFile) -> ParsedFile:
     hosts, is_open = _hosts(tokens, parsed.functions, exemptions)
     previous, following, parents = tokens.relatives()
     is_usable = _usable_statements(tokens, parsed.functions, hosts, is_open, parents)
+    if LANGUAGES[parsed.file.regions[0].language].has_preprocessor:
+        is_usable &= _are_run(tokens, hosts, parents)
     compared = (tokens.roles & Role.NOT_COMPARED == 0).nonzero()[0]
     values = tokens.values[compared]
     blind = blinded(values, tokens.roles[compared])
@@ -103,6 +109,16 @@ def _usable_statements(
         is_declaration = is_container[outside] | (is_container[parents[outside]] & ~has_children)
         is_usable[outside] &= ~(is_import & is_code) & ~is_declaration
     return is_usable
+
+
+def _are_run(tokens: Tokens, hosts: Offsets, parents: Offsets) -> Mask:
+    """In C, code outside functions only declares, unless it is in a function that the grammar has missed."""
+    first, last = tokens.statements.T
+    flow = is_one_of(tokens.values, _FLOW).nonzero()[0]
+    has_flow = np.append(flow.searchsorted(last) > flow.searchsorted(first), False)
+    is_assignment = is_one_of(tokens.values[np.minimum(first + 1, last - 1)], "= += -= ++ -- -> . [")
+    are_run: Mask = (hosts[first] >= 0) | has_flow[:-1] | has_flow[parents] | is_assignment
+    return are_run
 
 
 def _seeds(

@@ -85,7 +85,7 @@ class Reference:
     def scan(self) -> Scan:
         """The families that join the workspace with the reference. The counts are the workspace's."""
         self._ranked = None
-        families, encoders = families_across(self.pairs()), self._judge.matcher.encoders
+        families, encoders = families_across(self.pairs()), self._judge.encoders()
         scan = self._catalog.summary(families, encoders, lambda path: not self._index.owns(path))
         skipped = {omission.path: omission for omission in (*self._skipped, *scan.skipped)}
         return replace(scan, skipped=tuple(skipped[path] for path in sorted(skipped)))

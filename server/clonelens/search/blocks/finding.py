@@ -12,7 +12,7 @@ from clonelens.core.seeds import SEED
 from clonelens.core.tokens import Mask, Offsets
 from clonelens.search.blocks.anchors import Anchors, anchors_of
 from clonelens.search.blocks.cutting import Seeded, blocks_of
-from clonelens.search.blocks.growth import Runs, Statements, grown
+from clonelens.search.blocks.growth import Runs, Statements, grown, joined
 
 FragmentPairs = list[tuple[Fragment, Fragment]]
 
@@ -122,4 +122,4 @@ def _distinct_runs(a: Statements, b: Statements, anchored: list[tuple[int, int]]
         else:
             if (best := grown(a, s, b, t)) and best[0] >= _LEAST_GAIN:
                 found.append(best[1])
-    return found
+    return found + joined(a, b, found) if len(found) > 1 else found

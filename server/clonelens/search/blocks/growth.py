@@ -9,11 +9,15 @@ from clonelens.core.seeds import COLUMNS, NEXT, PARENT, PREVIOUS, START, STOP
 Runs = tuple[int, int, int, int]
 
 # What a token costs that only one side has. One that both have gains two.
-_COST = 2.0
-_COST_OF_A_STATEMENT = 1.0
+_COST = 1.6
+_COST_OF_A_STATEMENT = 0.8
 _DEEPEST_DIP = 40
-# How many statements each side may skip to find the next that agree.
-_SKIPS = (((0, 0), (1, 0), (0, 1)), ((1, 1), (2, 0), (0, 2)), ((2, 2),))
+_LEAST_SHARE = 0.6
+# How many statements each side may skip to find the next that resemble each other, or that are equal.
+_SKIPS = (((0, 0), (1, 0), (0, 1)), ((1, 1), (2, 0), (0, 2)))
+_LOOK_AHEAD = 7
+# Shorter skeletons are equal by chance, and too short for their order to have changed.
+_TELLING, _LONG = 4, 24
 
 
 class Statements:
@@ -35,6 +39,12 @@ class Statements:
 
     def holds(self, first: int, last: int, statement: int) -> bool:
         return first <= statement and self._bounds[2 * statement] < self._bounds[2 * last + 1]
+
+    def leads_to(self, statement: int, later: int) -> bool:
+        """Whether a run goes on from one to the other."""
+        while 0 <= (statement := self.next[statement]) < later:
+            pass
+        return statement == later
 
 
 def grown(a: Statements, s: int, b: Statements, t: int) -> tuple[float, Runs] | None:
@@ -61,6 +71,26 @@ def grown(a: Statements, s: int, b: Statements, t: int) -> tuple[float, Runs] | 
     return best
 
 
+def joined(a: Statements, b: Statements, found: list[Runs]) -> list[Runs]:
+    """The longer runs that some make with the code between them, where that is the smaller part."""
+    chains: list[tuple[Runs, int]] = []
+    for runs in sorted(found):
+        size = a.tokens(*runs[:2]) + b.tokens(*runs[2:])
+        for index in range(len(chains) - 1, max(len(chains) - 4, -1), -1):
+            (first_a, last_a, first_b, last_b), shared = chains[index]
+            whole = a.tokens(first_a, runs[1]) + b.tokens(first_b, runs[3])
+            if (
+                shared + size >= _LEAST_SHARE * whole
+                and a.leads_to(last_a, runs[0])
+                and b.leads_to(last_b, runs[2])
+            ):
+                chains[index] = (first_a, runs[1], first_b, runs[3]), shared + size
+                break
+        else:
+            chains.append((runs, size))
+    return list({runs for runs, _ in chains} - set(found))
+
+
 def _may_be_alike(one: bytes, other: bytes) -> bool:
     return one[:1] == other[:1] and len(one) < 2 * len(other) < 4 * len(one)
 
@@ -69,6 +99,8 @@ def _gain(one: bytes, other: bytes) -> float:
     if one == other:
         return 2 * len(one)
     shared = 2 * LCSseq.similarity(one, other)
+    if len(one) >= _LONG and 2 * shared > len(one) + len(other):  # What has only moved counts half.
+        shared = shared // 2 + LCSseq.similarity(bytes(sorted(one)), bytes(sorted(other)))
     return shared - _COST * (len(one) + len(other) - shared)
 
 
@@ -107,7 +139,7 @@ def _extended(
 
 def _next_few(steps: memoryview, statement: int) -> list[int]:
     found = [statement]
-    while len(found) < 3 and (statement := steps[statement]) >= 0:
+    while len(found) < _LOOK_AHEAD and (statement := steps[statement]) >= 0:
         found.append(statement)
     return found
 
@@ -121,5 +153,10 @@ def _best_step(ours: list[bytes], theirs: list[bytes]) -> tuple[float, int, int]
                 step = gain - _COST_OF_A_STATEMENT * len(b"".join(ours[:i] + theirs[:j])), i, j
                 best = max(best or step, step)
         if best:
-            break
-    return best
+            return best
+    equal = [(i, theirs.index(one)) for i, one in enumerate(ours) if len(one) >= _TELLING and one in theirs]
+    steps = (
+        (2 * len(ours[i]) - _COST_OF_A_STATEMENT * len(b"".join(ours[:i] + theirs[:j])), i, j)
+        for i, j in equal
+    )
+    return max(steps, default=None)

@@ -1,0 +1,163 @@
+import json
+
+import pytest
+
+from clonelens.cli.main import main
+from clonelens.core.results import Confidence
+from clonelens.engine.engine import Engine
+from tests.blocks import HOSTS, LANGUAGES, RETRY, RETRY_EDITED, RETRY_RENAMED, braced_files, inside
+from tests.support import SETTLE, SETTLE_EDITED, write
+
+PAIR = {"a.py": inside(HOSTS[0]), "b.py": inside(HOSTS[1])}
+
+
+@pytest.fixture
+def likely(project):
+    """The likely families of some files, as `kind path:lines` for each member."""
+
+    def scan(files, **flags):
+        write(project, files)
+        with Engine([project], flags) as engine:
+            engine.load()
+            families = [one for one in engine.families() if one.confidence is Confidence.LIKELY]
+        return [
+            [
+                f"{one.kind} {one.path.rpartition('/')[2]}:{one.start_line}-{one.end_line}"
+                for one in family.members
+            ]
+            for family in families
+        ]
+
+    return scan
+
+
+@pytest.mark.parametrize(("copy", "end"), [(RETRY, 12), (RETRY_RENAMED, 12), (RETRY_EDITED, 13)])
+def test_two_functions_that_share_a_block(likely, copy, end):
+    assert likely(PAIR | {"b.py": inside(HOSTS[1], copy)}) == [["block a.py:3-12", f"block b.py:3-{end}"]]
+
+
+@pytest.mark.parametrize("extension", LANGUAGES)
+def test_in_each_language(likely, extension):
+    assert likely(braced_files(extension)) == [[f"block {name}.{extension}:10-21" for name in "ab"]]
+
+
+def test_a_block_in_one_function_twice_and_outside_any_is_one_family(likely):
+    twice = inside(HOSTS[0], RETRY + "stock.refill(shelf)\nif shelf.empty: return\n" + RETRY_RENAMED)
+    assert likely({"a.py": twice, "script.py": f"import sys\n\n{RETRY}"}) == [
+        ["block a.py:3-12", "block a.py:15-24", "block script.py:3-12"]
+    ]
+
+
+def test_a_block_that_is_repeated_back_to_back(likely):
+    [family] = likely({"a.py": RETRY * 40})
+    assert family == [f"block a.py:{start}-{start + 9}" for start in range(1, 400, 10)]
+
+
+def test_no_block_is_reported_inside_a_likely_pair_of_functions(likely):
+    assert likely({"a.py": inside(SETTLE), "b.py": inside(SETTLE_EDITED)}) == [
+        ["function a.py:1-25", "function b.py:1-26"]
+    ]
+
+
+def test_a_family_of_functions_stands_once_beside_a_stranger_with_its_block(likely):
+    assert likely(PAIR | {"c.py": PAIR["a.py"], "d.py": PAIR["a.py"]})[1] == [
+        "block a.py:3-12",
+        "block b.py:3-12",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("py", "".join(f"from app.part{number} import first{number}, second\n" for number in range(20))),
+        ("js", "".join(f"const part{number} = require('./part{number}');\n" for number in range(20))),
+        (
+            "py",
+            "COLOURS = {\n"
+            + "".join(f"    'c{number}': ({number}, 0, 255),\n" for number in range(20))
+            + "}\n",
+        ),
+        ("js", "".join(f"labels.text['k{number}'] = 'Text {number}';\n" for number in range(20))),
+        (
+            "py",
+            "class A(Model):\n" + "".join(f"    f{n} = Field{n}(size={n}, null=True)\n" for n in range(20)),
+        ),
+        ("h", "".join(f"int call{number}(struct item *item, size_t size);\n" for number in range(20))),
+        ("py", "start(\n" + "".join(f"    option{number}=value{number},\n" for number in range(30)) + ")\n"),
+    ],
+    ids=["imports", "requires", "table", "labels", "fields", "prototypes", "arguments"],
+)
+def test_what_only_declares_is_no_finding(likely, name, text):
+    assert likely({f"a.{name}": text, f"b.{name}": text}) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("# clonelens: ignore the API differs\n", ""),
+        ("# clonelens: ignore-start\n", "# clonelens: ignore-end\n"),
+        ("# jscpd:ignore-start\n", "# jscpd:ignore-end\n"),
+        ("# CPD-OFF\n", "# CPD-ON\n"),
+        ("# CPD-OFF\n", ""),
+    ],
+)
+def test_a_comment_exempts_a_block(likely, before, after):
+    assert likely(PAIR | {"b.py": inside(HOSTS[1], before + RETRY + after)}) == []
+
+
+def test_an_exemption_ends_and_is_no_exemption_in_a_string(likely):
+    others = "# CPD-OFF\nstart()\n# CPD-ON\nshow('jscpd:ignore-start')\n"
+    assert likely(PAIR | {"b.py": inside(HOSTS[1], others + RETRY)}) == [
+        ["block a.py:3-12", "block b.py:7-16"]
+    ]
+
+
+def test_a_region_exempts_the_functions_in_it(likely):
+    assert (
+        likely({"a.py": SETTLE, "b.py": f"# jscpd:ignore-start\nx = 1\n{SETTLE}# jscpd:ignore-end\n"}) == []
+    )
+
+
+def test_blocks_in_tests_and_without_the_setting(likely):
+    assert likely({"a.py": PAIR["a.py"], "tests/test_b.py": PAIR["b.py"]}) == []
+    assert len(likely({}, include_tests=True)) == 1
+    assert likely({}, include_tests=True, blocks=False) == []
+
+
+def answer(capsys, *arguments):
+    assert main([*arguments, "--format=json", "--profile=fast"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def test_find_gives_the_block_and_not_its_function(project, capsys):
+    write(project, PAIR)
+    best = answer(capsys, "find", "a.py:5")["matches"][0]
+    assert [best[key] for key in ("kind", "name", "start_line", "end_line")] == [
+        "block",
+        "shortest_path",
+        3,
+        12,
+    ]
+
+
+@pytest.mark.parametrize("reference", ["library", "library.index"])
+def test_against_a_reference(project, capsys, reference):
+    write(project, {"app/a.py": PAIR["a.py"], "library/b.py": inside(HOSTS[1], RETRY_EDITED)})
+    assert main(["index", "build", "library", "-o", "library.index"]) == 0
+    capsys.readouterr()
+    [family] = answer(capsys, "scan", "app", "--against", reference)["families"]
+    assert [(one["kind"], one["start_line"], one["end_line"]) for one in family["members"]] == [
+        ("block", 3, 12),
+        ("block", 3, 13),
+    ]
+    assert answer(capsys, "find", "app/a.py:5", "--against", reference)["matches"][0]["end_line"] == 13
+
+
+@pytest.mark.parametrize("name", ["text", "csv", "sarif", "html", "markdown", "gitlab", "bigcloneeval"])
+def test_every_report_has_blocks_and_a_second_scan_gives_the_same(project, capsys, name):
+    write(project, PAIR)
+    reports = []
+    for _ in range(2):
+        assert main(["scan", "--format", name]) == 0
+        reports.append(capsys.readouterr().out)
+    assert reports[0] == reports[1] and "b.py" in reports[0]
