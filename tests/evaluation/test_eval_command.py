@@ -88,7 +88,7 @@ def test_a_floor_that_means_nothing_is_an_error(pair_set, run, floor):
 
 def test_a_missing_model_is_an_error(pair_set, project, run):
     (project / "models").mkdir()
-    code, output, errors = run("set", "--encoder", "minilm", "--model-dir", "models")
+    code, output, errors = run("set", "--profile=deep", "--encoder", "minilm", "--model-dir", "models")
     assert (code, output) == (2, "") and "minilm" in errors
 
 

@@ -1,5 +1,6 @@
 """The pairs of blocks that are worth reporting beside the pairs of functions."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import product
 
@@ -9,11 +10,11 @@ from msgspec.structs import replace
 from clonelens.core.fragments import Fragment, ParsedFile
 from clonelens.core.results import Confidence, Family, Pair
 from clonelens.engine.catalog import Catalog
-from clonelens.engine.judge import Judge
+from clonelens.engine.judge import Judge, Matches
 from clonelens.search.blocks.cutting import Seeded, seeded_part
 from clonelens.search.blocks.finding import FragmentPairs, Search, block_pairs
 from clonelens.search.blocks.places import at_shared_places
-from clonelens.search.pairs import pair_of
+from clonelens.search.pairs import grouped, pair_of
 
 # Two blocks that fill this much of their functions say nothing that the functions' own pair does not.
 _WHOLE_FUNCTION = 0.85
@@ -139,6 +140,22 @@ class Blocks:
             for index, pair in kept.items()
             if index not in copied or _tokens_left(pair.a, copied[index]) >= least
         ]
+
+
+def with_blocks(functions: Matches, blocks: Sequence[Pair], limit: int) -> Matches:
+    """Both in source order. Where two functions share a likely block and little else, only that stays."""
+    likely: defaultdict[str, list[Pair]] = defaultdict(list)
+    for pair in (pair for pair in blocks if pair.confidence is Confidence.LIKELY):
+        likely[pair.a.path].append(pair)
+
+    def says_more(pair: Pair) -> bool:
+        return pair.confidence is Confidence.LIKELY or not any(
+            one.a.overlaps(pair.a) and one.b.overlaps(pair.b) for one in likely[pair.a.path]
+        )
+
+    kept = ((function, list(filter(says_more, pairs))) for function, pairs in functions)
+    found = [(function, pairs) for function, pairs in kept if pairs] + grouped(blocks, limit)
+    return sorted(found, key=lambda match: match[0].place)
 
 
 def _across(ours: Sequence[Seeded], theirs: Sequence[Seeded]) -> Search:

@@ -17,7 +17,7 @@ from clonelens.core.results import Confidence, Family, Link, Omission, Pair, Sca
 from clonelens.core.seeds import SEED
 from clonelens.core.settings import Configuration
 from clonelens.core.tokens import Offsets
-from clonelens.engine.blocks import Blocks
+from clonelens.engine.blocks import Blocks, with_blocks
 from clonelens.engine.catalog import Catalog, reason_left_out
 from clonelens.engine.judge import Judge, Matches
 from clonelens.engine.last_scan import LastScan
@@ -34,7 +34,7 @@ from clonelens.search.families import (
     ranked_families,
 )
 from clonelens.search.matcher import Context
-from clonelens.search.pairs import Members, distinct_pairs, grouped, matches_of, nested_keys, pair_of
+from clonelens.search.pairs import Members, distinct_pairs, matches_of, nested_keys, pair_of
 from clonelens.search.scores import load_calibration
 from clonelens.syntax.languages import LANGUAGES, language_of
 from clonelens.syntax.screening import MAX_FILE_BYTES
@@ -259,14 +259,11 @@ class Engine:
 
     def twins(self, paths: Collection[str], limit: int | None = None, likely_only: bool = False) -> Matches:
         """The functions and blocks of some files that have matches, each with its best `limit`."""
-        functions, limit = (
-            [one for path in paths for one in self.compared(path)],
-            limit or self.settings.top_n,
-        )
+        limit = limit or self.settings.top_n
+        functions = [one for path in paths for one in self.compared(path)]
         links = self.links({function.key for function in functions}, likely_only)
-        found = [(one, pairs) for one, pairs in matches_of(functions, links, self.bodies, limit) if pairs]
-        found += grouped(self.block_pairs(paths, likely_only), limit)
-        return sorted(found, key=lambda match: match[0].place)
+        found = list(matches_of(functions, links, self.bodies, limit))
+        return with_blocks(found, self.block_pairs(paths, likely_only), limit)
 
     def block_pairs(
         self, paths: Collection[str], likely_only: bool = False, instead: Mapping[str, ParsedFile] = {}

@@ -15,7 +15,7 @@ from clonelens.core.fragments import Fragment
 from clonelens.core.progress import SILENT, Observer
 from clonelens.core.results import Omission, Pair, Scan
 from clonelens.encoders.cached import builtin_encoder
-from clonelens.engine.blocks import Blocks
+from clonelens.engine.blocks import Blocks, with_blocks
 from clonelens.engine.catalog import Catalog
 from clonelens.engine.judge import Copies, Criteria, Judge, Matches
 from clonelens.engine.parsing.parser import Parser, Request, request
@@ -27,7 +27,6 @@ from clonelens.engine.reference.store.graphs import Queries
 from clonelens.engine.reference.store.manifest import looks_like_index, manifest_state, read_manifest
 from clonelens.search.blocks.cutting import Seeded, seeded, seeded_part
 from clonelens.search.families import families_across
-from clonelens.search.pairs import grouped
 from clonelens.syntax.languages import language_of
 
 Result = TypeVar("Result")
@@ -203,7 +202,7 @@ class Reference:
             if path in entries and (file := entries[path].seeded) and not self._index.owns(path)
         ]
         blocks = self._blocks.across(ours, self._files_like(ours, context.observer if exact else SILENT))
-        return sorted(found + grouped(blocks, context.settings.top_n), key=lambda match: match[0].place)
+        return with_blocks(found, blocks, context.settings.top_n)
 
     def _files_like(self, ours: Sequence[Seeded], observer: Observer) -> list[Seeded]:
         """The index keeps only the seeds of its files, so the few that matter are parsed again."""
