@@ -24,7 +24,7 @@ HASH_BITS = 27
 
 _CLASS_OF_KIND = (SYNTAX, SYNTAX, NAME, MEMBER, CALL, LITERAL, LITERAL)
 _STRING, _NUMBER = TokenKind.STRING.value, TokenKind.NUMBER.value
-_SELF = frozenset({"self", "this", "$this", "cls", "Self"})
+SELF = frozenset({"self", "this", "$this", "cls", "Self"})
 # These speak to a compiler or a linter, and change nothing that the code does.
 _INERT_DECORATORS = frozenset(
     """Override override Deprecated deprecated Obsolete SuppressWarnings Suppress SuppressMessage Nullable
@@ -170,7 +170,7 @@ class _Reader:
         if at in self.own_name or self._words[at - 1] not in self._language.member_access.split():
             return True
         receivers = [self._words[one] for one in range(self.own_name[0]) if self.roles[one] & Role.BINDS]
-        return self._words[at - 2] in _SELF or self._words[at - 2] in receivers
+        return self._words[at - 2] in SELF or self._words[at - 2] in receivers
 
     def _put(self, at: int, spelling: str, symbol_class: int) -> None:
         form = self._form

@@ -1,0 +1,158 @@
+"""Mines a repository for changes that reached one copy first and its twin only in a later commit.
+
+It shares no code with the audit: it reads git's own diffs, and compares words with difflib.
+"""
+
+import os
+import re
+import subprocess
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import lru_cache
+from pathlib import Path
+
+from clonelens.syntax.languages import LANGUAGES, language_of
+
+# Two places are copies if this many words around the change, before it, were this alike.
+AROUND, ALIKE = 40, 0.8
+MOST_LINES, MOST_PLACES = 15, 40
+
+_KEYWORDS = {word for language in LANGUAGES.values() for word in language.keywords.split()}
+_WORD = re.compile(
+    r"""/\*.*?\*/ | (?<!\S)(?://|\#(?![\w\[{]))[^\n]* | \"\"\".*?\"\"\"
+    | ("(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' | [\w$]+ | \S)""",
+    re.S | re.X,
+)
+_HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+_IMPORT = re.compile(r"\s*(?:(?:import|from|use|using|package|namespace|require|#include)\b|.*\brequire\()")
+
+
+@dataclass(frozen=True)
+class Hunk:
+    """`old` and `new` are lines of the file, counted from 0."""
+
+    commit: str
+    path: str
+    old: range
+    new: range
+
+
+@dataclass(frozen=True)
+class Case:
+    first: Hunk
+    later: Hunk
+
+
+def git(folder: Path, *arguments: str) -> str:
+    result = subprocess.run(["git", "-C", folder, *arguments], capture_output=True, check=False)
+    return result.stdout.decode(errors="replace").replace("\r\n", "\n")
+
+
+def words_of(text: str) -> list[str]:
+    """Without layout, comments, semicolons and trailing commas, and with all quotes alike."""
+    words = [word.replace("'", '"') for word in _WORD.findall(text) if word not in ("", ";")]
+    following = [*words[1:], ""]
+    return [word for word, after in zip(words, following, strict=False) if word != "," or after not in ")]}"]
+
+
+@lru_cache(maxsize=512)
+def lines_at(folder: Path, commit: str, path: str) -> list[str]:
+    return git(folder, "cat-file", "blob", f"{commit}:{path}").split("\n")
+
+
+def cases_of(folder: Path, paths: list[str]) -> Iterator[Case]:
+    """At most one for any later commit and change. `paths` are git's pathspecs."""
+    alike: defaultdict[tuple[str, ...], list[Hunk]] = defaultdict(list)
+    for hunk, removed, added in _hunks(folder, paths):
+        if change := _change(removed, added):
+            alike[change].append(hunk)
+    for hunks in alike.values():
+        settled = set()
+        for index, later in enumerate(hunks if len(hunks) <= MOST_PLACES else ()):
+            for first in reversed(hunks[:index]):
+                if later.commit not in settled and first.commit != later.commit and _is_case(folder, first, later):
+                    settled.add(later.commit)
+                    yield Case(first, later)
+
+
+def _hunks(folder: Path, paths: list[str]) -> Iterator[tuple[Hunk, list[str], list[str]]]:
+    """The oldest first. One commit at a time, since git gives up at a file that the clone lacks."""
+    for commit in git(folder, "rev-list", "--reverse", "--date-order", "--no-merges", "HEAD").split():
+        diff = git(folder, "diff-tree", "-p", "-U0", "-w", "--diff-filter=M", commit, "--", *paths)
+        for file in diff.split("\n+++ b/")[1:]:
+            path, *parts = re.split(r"\n(?=@@ )", file.partition("\ndiff --git")[0])
+            for head, *lines in (part.split("\n") for part in parts if language_of(path)):
+                numbers = _HUNK.match(head)
+                assert numbers
+                old, removed, new, added = (int(number or 1) for number in numbers.groups())
+                if max(removed, added) <= MOST_LINES:
+                    old, new = old - bool(removed), new - bool(added)
+                    yield (
+                        Hunk(commit, path, range(old, old + removed), range(new, new + added)),
+                        [line[1:] for line in lines if line.startswith("-")],
+                        [line[1:] for line in lines if line.startswith("+")],
+                    )
+
+
+def _change(removed: list[str], added: list[str]) -> tuple[str, ...]:
+    """The words that went and came, with variables numbered. Renaming a variable is no change."""
+    if any(_IMPORT.match(line) for line in (*removed, *added)):
+        return ()
+    old, new = words_of("\n".join(removed)), words_of("\n".join(added))
+    if _numbered(old) == _numbered(new):
+        return ()
+    edits = [one for one in SequenceMatcher(None, old, new, False).get_opcodes() if one[0] != "equal"]
+    both = _numbered([*old, "\n", *new], {at for _, i, j, k, m in edits for at in _spanned(i, j, k, m, len(old))})
+    return tuple(both)
+
+
+def _spanned(start: int, stop: int, new_start: int, new_stop: int, old_size: int) -> list[int]:
+    return [*range(start, stop), old_size, *range(old_size + 1 + new_start, old_size + 1 + new_stop)]
+
+
+def _numbered(words: list[str], only: set[int] | None = None) -> list[str]:
+    numbers: dict[str, str] = {}
+    return [
+        numbers.setdefault(word, f"#{len(numbers)}") if _is_variable(words, at) else word
+        for at, word in enumerate(words)
+        if only is None or at in only
+    ]
+
+
+def _is_variable(words: list[str], at: int) -> bool:
+    is_plain = re.match(r"[a-z_$]", words[at]) and words[at] not in _KEYWORDS
+    return bool(is_plain) and words[at - 1 : at] not in (["."], [">"]) and words[at + 1 : at + 2] != ["("]
+
+
+def _around(lines: list[str], changed: range) -> tuple[list[str], list[str], list[str]]:
+    before = words_of("\n".join(lines[: changed.start][-2 * AROUND :]))[-AROUND:]
+    after = words_of("\n".join(lines[changed.stop :][: 2 * AROUND]))[:AROUND]
+    return before, words_of("\n".join(lines[changed.start : changed.stop])), after
+
+
+def _is_case(folder: Path, first: Hunk, later: Hunk) -> bool:
+    """Whether they were copies, the twin stood unchanged between the commits, and the first change stayed."""
+    if os.path.splitext(first.path)[1] != os.path.splitext(later.path)[1]:
+        return False
+    ours = _around(lines_at(folder, f"{first.commit}^", first.path), first.old)
+    theirs = _around(lines_at(folder, f"{later.commit}^", later.path), later.old)
+    sides = [[word for part in side for word in part] for side in (ours, theirs)]
+    blind = [["#" if _is_variable(side, at) else word for at, word in enumerate(side)] for side in sides]
+    if SequenceMatcher(None, blind[0], blind[1], False).ratio() < ALIKE:
+        return False
+    if git(folder, "merge-base", first.commit, f"{later.commit}^").strip() != first.commit:
+        return False
+    changed = _around(lines_at(folder, first.commit, first.path), first.new)
+    return (
+        _holds(folder, f"{first.commit}^", later.path, theirs)
+        and _holds(folder, first.commit, later.path, theirs)
+        and _holds(folder, f"{later.commit}^", first.path, changed)
+    )
+
+
+def _holds(folder: Path, commit: str, path: str, code: tuple[list[str], list[str], list[str]]) -> bool:
+    """Whether a file has some changed lines, with ten words on either side."""
+    core = " ".join([*code[0][-10:], *code[1], *code[2][:10]])
+    return core in " ".join(words_of("\n".join(lines_at(folder, commit, path))))

@@ -1,0 +1,1 @@
+"""Finds the copies that are probably wrong, because they disagree with their twins."""

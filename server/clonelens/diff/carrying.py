@@ -1,0 +1,191 @@
+"""Carries the change of one copy to its twin: a merge of three fragments, token by token."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+
+from clonelens.core.fragments import Fragment
+from clonelens.core.tokens import Role, TokenKind
+from clonelens.diff.alignment import matches_within, paired_parts
+from clonelens.diff.forms import LOCAL, symbol_of
+from clonelens.diff.layout import string_content
+from clonelens.diff.patches import TextEdit, edited
+from clonelens.diff.scope import lacks_names
+from clonelens.diff.spelling import UNKNOWN, Name, Names, Written, names_in
+from clonelens.diff.splicing import Splice, Splicer
+
+# Whether a text is free of syntax errors in a language, as `Engine.parses` tells.
+Parses = Callable[[bytes, str], bool]
+
+_HEADING = Role.DECORATOR | Role.DEFAULT
+
+
+def carried(
+    before: Fragment, after: Fragment, twin: Fragment, parses: Parses, only: range | None = None
+) -> tuple[TextEdit, ...]:
+    """The edits that give `twin` what turned `before` into `after`, in its own names and indentation.
+
+    There are none where a part of the change does not fit, would use a name that the twin lacks, or would
+    leave a file that does not parse. With `only`, just the edits that touch those tokens of `before` count.
+    """
+    merge = _Merge(before, after, twin, is_history=only is None)
+    splices = merge.splices(only)
+    if not splices:
+        return ()
+    names = merge.names_for_twin()
+    if lacks_names(merge.new, merge.twin, splices, names):
+        return ()
+    known = {name: word for name, word in names.items() if word != UNKNOWN}
+    edits = Splicer(merge.old, merge.new, merge.twin, known, merge.kept, merge.shared).edits(splices)
+    return edits if edits and parses(edited(twin.file.text, edits), twin.language) else ()
+
+
+class _Merge:
+    """`kept` leads from the old tokens to the new ones, and `shared` from the old ones to the twin's."""
+
+    def __init__(self, before: Fragment, after: Fragment, twin: Fragment, is_history: bool) -> None:
+        self.old, self.new, self.twin = Written(before), Written(after), Written(twin)
+        self._new_as_old = names_in(after, before, only_locals=is_history)
+        self._old_as_twin = names_in(before, twin, only_locals=False)
+        self._symbols = _symbols(self.old, {})
+        self._new_symbols = _symbols(self.new, self._new_as_old)
+        self._twin_symbols = _symbols(self.twin, names_in(twin, before, only_locals=False))
+        self.kept = _matches(self.old, self._symbols, self.new, self._new_symbols)
+        self.shared = _matches(self.old, self._symbols, self.twin, self._twin_symbols)
+        self._facing = _facing(self.old, self.twin, self.shared)
+        self._anchors = dict(sorted((self.shared | self._facing).items()))
+        if not is_history:
+            self._new_as_old = _renamed(self.new, self.old, _facing(self.new, self.old, _reverse(self.kept))) | dict(
+                self._new_as_old
+            )
+
+    def splices(self, only: range | None) -> list[Splice] | None:
+        """None if an edit collides with what the twin has of its own."""
+        splices = []
+        for old, new in _gaps(self.kept, len(self.old.words), len(self.new.words)):
+            first, last = (self._token(at) for at in (old.start, old.stop))
+            if (only is not None and (last < only.start or first > only.stop)) or self._is_aside(old, new):
+                continue
+            between = self._between(old)
+            if _holds(self._twin_symbols[between.start : between.stop], self._new_symbols[new.start : new.stop], old):
+                continue
+            if not self._is_in_reach(old, new) or (place := self._place(old, new)) is None:
+                if old and self._is_absent(old):
+                    continue
+                return None
+            splices.append(Splice(old, new, place))
+        return splices
+
+    def names_for_twin(self) -> dict[Name, str]:
+        """From the names after the change to the twin's."""
+        theirs = _renamed(self.old, self.twin, self._facing) | self._old_as_twin
+        names = {name: word for name, word in theirs.items() if name[0] != LOCAL}
+        for (kind, word), earlier in self._new_as_old.items():
+            names[kind, word] = theirs.get((kind, earlier), earlier)
+        return names
+
+    def _token(self, at: int) -> int:
+        return self.old.tokens[at] if at < len(self.old.tokens) else self.old.fragment.last
+
+    def _is_aside(self, old: range, new: range) -> bool:
+        """Another name for the function, or other types in its signature, are no part of a change to carry."""
+        return all(
+            side.tokens[at] < side.fragment.body_first
+            and (side.roles[at] & Role.ASIDE or side.fragment.name_start <= side.starts[at] < side.fragment.name_end)
+            for side, span in ((self.old, old), (self.new, new))
+            for at in span
+        )
+
+    def _is_in_reach(self, old: range, new: range) -> bool:
+        """The twin's callers would not follow a change to its signature."""
+        return all(
+            side.tokens[at] >= side.fragment.body_first or side.roles[at] & _HEADING
+            for side, span in ((self.old, old), (self.new, new))
+            for at in span
+        )
+
+    def _between(self, old: range) -> range:
+        """The twin's tokens between the nearest shared ones on either side."""
+        keys = list(self._anchors)
+        before, after = bisect_left(keys, old.start), bisect_left(keys, old.stop)
+        start = self._anchors[keys[before - 1]] + 1 if before else 0
+        return range(start, self._anchors[keys[after]] if after < len(keys) else len(self.twin.words))
+
+    def _place(self, old: range, new: range) -> range | None:
+        """The twin must have just what is replaced, or the code beside what is inserted."""
+        anchors, between = self._anchors, self._between(old)
+        if not old:
+            has_left, has_right = old.start - 1 in anchors, old.start in anchors
+            has_both = (has_left or not old.start) and (has_right or old.start == len(self.old.words))
+            is_statement = self.new.fills_lines(new)
+            if (has_both and not between) or (is_statement and has_left):
+                return range(between.start, between.start)
+            return range(between.stop, between.stop) if is_statement and has_right else None
+        places = [anchors.get(at, -1) for at in old]
+        if -1 in places or places[-1] - places[0] != len(old) - 1:
+            return None
+        # What the twin spells in its own way may be moved, or go with its statement, but is not replaced.
+        stays = set(self._new_symbols[new.start : new.stop])
+        is_own = (self.old.words[at] != self.twin.words[anchors[at]] and not self.old.roles[at] & Role.LOCAL for at in old)
+        if new and any(own and at in self._facing and self._symbols[at] not in stays for at, own in zip(old, is_own, strict=True)):
+            return None
+        return range(places[0], places[-1] + 1)
+
+    def _is_absent(self, old: range) -> bool:
+        """Whether the twin has nothing at all in place of some code, or of the lines that it is on."""
+        file, starts = self.old.file, self.old.starts
+        first = bisect_left(starts, file.line_start(starts[old.start]))
+        lines = range(first, bisect_left(starts, file.line_end(starts[old[-1]])))
+        return not self._between(lines)
+
+
+def _symbols(written: Written, names: Names) -> list[int]:
+    words = (written.spelled(at, names) for at in range(len(written.words)))
+    return [
+        symbol_of(f'"{string_content(word)}' if kind == TokenKind.STRING else word)
+        for word, kind in zip(words, written.kinds, strict=True)
+    ]
+
+
+def _matches(a: Written, left: Sequence[int], b: Written, right: Sequence[int]) -> dict[int, int]:
+    parts = paired_parts(left, _breaks(a), right, _breaks(b))
+    return dict(match for in_a, in_b in parts for match in matches_within(left, in_a, right, in_b))
+
+
+def _breaks(written: Written) -> list[int]:
+    fragment = written.fragment
+    bounds = fragment.file.tokens.statements_in(fragment.body_first, fragment.last).ravel().tolist()
+    inner = (bisect_left(written.tokens, one) for one in (fragment.body_first, fragment.body_last, *bounds))
+    return sorted({0, len(written.tokens), *inner})
+
+
+def _gaps(matches: dict[int, int], size_a: int, size_b: int) -> Iterable[tuple[range, range]]:
+    for (i, j), (next_i, next_j) in pairwise([(-1, -1), *matches.items(), (size_a, size_b)]):
+        if next_i > i + 1 or next_j > j + 1:
+            yield range(i + 1, next_i), range(j + 1, next_j)
+
+
+def _facing(a: Written, b: Written, matches: dict[int, int]) -> dict[int, int]:
+    """The single names and literals that stand in each other's place."""
+    return {
+        left.start: right.start
+        for left, right in _gaps(matches, len(a.words), len(b.words))
+        if len(left) == len(right) == 1 and min(a.kinds[left.start], b.kinds[right.start]) > TokenKind.KEYWORD
+    }
+
+
+def _renamed(a: Written, b: Written, facing: dict[int, int]) -> dict[Name, str]:
+    """Of those, the ones that `b` has no use for."""
+    used = set(b.words)
+    return {a.name_at(i): b.words[j] for i, j in facing.items() if a.words[i] not in used and a.kinds[i] != TokenKind.NUMBER}
+
+
+def _reverse(matches: dict[int, int]) -> dict[int, int]:
+    return {j: i for i, j in matches.items()}
+
+
+def _holds(theirs: list[int], added: list[int], removed: range) -> bool:
+    """Whether the twin has the edit already."""
+    if removed or not added:
+        return theirs == added
+    return any(theirs[at : at + len(added)] == added for at in range(len(theirs)))

@@ -1,0 +1,80 @@
+"""Lists commits and the files that each changed, with git's plumbing alone."""
+
+import os
+import re
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct
+
+from clonelens.core.errors import CloneLensError
+from clonelens.history.git import blobs
+from clonelens.workspace.git import git_answer, run_git
+
+_ENTRY = re.compile(rb":(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0|(\w+)\0")
+
+
+class Commit(Struct, frozen=True, array_like=True, gc=False):
+    """`date` is the day on which it was written, as in 2024-05-17."""
+
+    hash: str
+    date: str
+    subject: str
+
+
+class FileChange(Struct, frozen=True, gc=False):
+    """A path from the top of the checkout, with object ids. A file that came or went lacks one of them."""
+
+    name: str
+    old: str | None
+    new: str | None
+
+
+def is_shallow(checkout: str) -> bool:
+    return git_answer(checkout, "rev-parse", "--is-shallow-repository") == "true"
+
+
+def commits_of(checkout: str, head: str, since: str | None) -> list[Commit]:
+    """Those that `head` has and `since` lacks, each before its parents. A merge is no change of its own."""
+    options = ("--no-merges", "--date-order", "--encoding=UTF-8", "--format=%x00%H%x00%as%x00%s%x00")
+    listing = _answer(checkout, ["rev-list", *options], [head, *([f"^{since}"] if since else [])])
+    fields = listing.decode(errors="replace").split("\0")
+    return list(map(Commit, fields[1::4], fields[2::4], fields[3::4]))
+
+
+def file_changes(checkout: str, commits: Sequence[str]) -> dict[str, list[FileChange]]:
+    """By commit. The first commit changes nothing, and neither does the earliest of a shallow clone."""
+    changes: dict[str, list[FileChange]] = {commit: [] for commit in commits}
+    listing = _answer(checkout, ["diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev"], commits)
+    current: list[FileChange] = []
+    for old_mode, new_mode, old, new, name, commit in _ENTRY.findall(listing):
+        if commit:
+            current = changes[commit.decode()]
+        elif old != new:
+            sides = ((old, old_mode), (new, new_mode))
+            ids = (one.decode() if mode.startswith(b"100") else None for one, mode in sides)
+            current.append(FileChange(os.fsdecode(name), *ids))
+    return changes
+
+
+def sizes_of(checkout: str, object_ids: Collection[str], commits: Sequence[str]) -> dict[str, int]:
+    """Of those blobs that this clone has. They belong to the `commits` or to their parents."""
+    try:
+        listing = _answer(checkout, ["cat-file", "--batch-check"], object_ids)
+    except CloneLensError:  # Before version 2.45, git stops at the first one that a partial clone lacks.
+        revisions = [revision for commit in commits for revision in (commit, f"{commit}^@")]
+        objects = _answer(checkout, ["rev-list", "--objects", "--missing=print", "--no-walk"], revisions)
+        lacking = {one.decode() for one in re.findall(rb"(?m)^\?(\w+)$", objects)}
+        listing = _answer(checkout, ["cat-file", "--batch-check"], set(object_ids) - lacking)
+    return {one.decode(): int(size) for one, size in re.findall(rb"(?m)^(\w+) blob (\d+)$", listing)}
+
+
+def contents_of(checkout: str, object_ids: Collection[str]) -> dict[str, bytes]:
+    return dict(zip(object_ids, blobs(checkout, list(object_ids)), strict=True))
+
+
+def _answer(checkout: str, command: Sequence[str], lines: Collection[str]) -> bytes:
+    reads = [] if command[0] == "cat-file" else ["--stdin"]
+    result = run_git(checkout, *command, *reads, stdin="".join(f"{line}\n" for line in lines).encode())
+    if result.returncode:
+        raise CloneLensError(f"git {command[0]} failed: {' '.join(os.fsdecode(result.stderr).split())}")
+    return result.stdout
