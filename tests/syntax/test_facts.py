@@ -1,10 +1,12 @@
 """Statements and bindings. In the samples, « and » enclose a statement, and ° follows a local."""
 
 import re
+from collections import defaultdict
 
 import pytest
 
 from clonelens.core.tokens import Role
+from clonelens.evaluation.pieces import dissect
 from clonelens.syntax.languages import LANGUAGES
 from tests.parsing import extract
 
@@ -106,3 +108,24 @@ def test_a_name_is_local_only_where_it_is_bound():
 def test_statements_of_two_branches_are_two_runs():
     tokens = extract("if a:\n    b\n    c\nelse:\n    d\ne\n", "python").file.tokens
     assert tokens.runs().tolist() == [0, 1, 1, 3, 0]
+
+
+@pytest.mark.parametrize("language", ["javascript", "tsx"])
+def test_the_children_of_an_element_are_a_run_of_markup(language):
+    text = """function F() {
+      go();
+      return (
+        <p id={a}>
+          Hi {b}
+          <br /> <i>c</i>
+        </p>
+      );
+    }"""
+    [function] = extract(text, language).functions
+    file, runs = function.file, defaultdict(list)
+    for (first, last), run in zip(file.tokens.statements, file.tokens.runs(), strict=True):
+        if file.tokens.roles[first] & Role.MARKUP:
+            runs[run].append(file.between(file.tokens.spans[first, 0], file.tokens.spans[last - 1, 1]))
+    assert list(runs.values())[1:] == [["Hi", "{b}", "<br />", "<i>c</i>"], ["c"]]
+    assert (file.tokens.roles & Role.MARKUP > 0).sum() == 6
+    assert [statement.lines for statement in dissect(function).statements] == [range(1, 2), range(2, 8)]

@@ -69,7 +69,7 @@ def dissect(fragment: Fragment) -> Pieces:
             shown.searchsorted(own.statements).tolist(), own.runs().tolist(), strict=True
         )
         if first <= start < stop <= last
-        and not roles[start] & Role.ASIDE
+        and not roles[start] & (Role.ASIDE | Role.MARKUP)
         and _stands_alone(
             parts,
             start,

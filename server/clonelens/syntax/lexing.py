@@ -172,6 +172,7 @@ def _roles(hashes: Hashes, starts: Offsets, language: Language, marks: Marks) ->
         (Role.ASIDE, marks.annotation),
         (Role.DECORATOR, marks.decorator),
         (Role.LABEL, marks.label),
+        (Role.MARKUP, [(start, start + 1) for start, _ in marks.markup]),
     ):
         if spans:
             roles[_within(starts, spans)] |= role

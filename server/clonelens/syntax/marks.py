@@ -25,6 +25,7 @@ class Marks(Struct, frozen=True):
     unbound: list[Range] = []
     label: list[Range] = []
     shorthand: list[Range] = []
+    markup: list[Range] = []
 
 
 class Definition(Struct, frozen=True, gc=False):

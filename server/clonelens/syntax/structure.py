@@ -11,7 +11,7 @@ A query file may start with `; inherits: OTHER...`, and uses these captures:
   annotation that ends with its parent node.
 - `@string`: one token, whatever it holds. `@text`: the same, without the white space around it.
 - `@indented`: a block that indentation alone closes.
-- `@statement`: one of a run of statements.
+- `@statement`: one of a run of statements. `@markup`: an element, a text or a placeholder, which is one too.
 - `@binding`: a name that is declared or assigned here. `@pattern`: binds each plain name inside it.
   `@unbound`: a name that is not local although it is assigned.
 - `@label`: the name of an argument, a key or an attribute. `@shorthand`: a label that is a variable too.
@@ -69,6 +69,8 @@ def structure_of(source: bytes, language: Language) -> Structure:
         while parts:
             definitions += _read_matches(_parse_part(parser, *parts.pop()), query, ranges)
     ranges["string"] += [_trimmed(source, text) for text in ranges["text"]]
+    ranges["markup"] = [span for one in ranges["markup"] if (span := _trimmed(source, one))[0] < span[1]]
+    ranges["statement"] += ranges["markup"]
     marks = Marks(*(ranges[name] for name in Marks.__struct_fields__))
     ordered = _in_order(definitions, ranges["heading"])
     is_derailed = not is_balanced if language.has_preprocessor else _is_derailed(root)
