@@ -84,7 +84,11 @@ def _findings(
     for end in tagged:
         yield "found" if end in ends else "missed", end
     if language == "python" and (expected := _ast_functions(text)) is not None:
-        actual = {(function.start_line, function.end_line) for function in parsed.functions}
+        actual = {
+            (function.start_line, function.end_line)
+            for function in parsed.functions
+            if not function.is_unnamed
+        }
         for lines in expected:
             yield "found" if lines in actual else "missed", lines
         if actual != expected:

@@ -70,6 +70,9 @@ class Fragment(Struct, frozen=True, array_like=True, gc=False, omit_defaults=Tru
     included. Languages of one `group` are compared with each other. `trivial` says why the fragment is never
     worth reporting, and `accepted` is the reason in its ignore comment.
 
+    A function that `is_unnamed` is named by what it is passed to, and its name's span is any telling part of
+    its first line. A baseline of format 1 can know a function only if it `is_first_release_function`.
+
     `path` is absolute with links resolved, or the name of a buffer that has no file. `library` names the
     reference library that holds the fragment, and is None on the workspace's side.
     """
@@ -95,6 +98,8 @@ class Fragment(Struct, frozen=True, array_like=True, gc=False, omit_defaults=Tru
     accepted: str | None = None
     is_test: bool = False
     kind: FragmentKind = FragmentKind.FUNCTION
+    is_unnamed: bool = False
+    is_first_release_function: bool = True
     path: str = ""
     library: str | None = None
     file: SourceFile = SourceFile()

@@ -96,7 +96,8 @@ class _Reader:
         spans = (tokens.spans[first:last] - file.origin).tolist()
         self._words = [text[start:end].decode(errors="replace") or BLOCK_END for start, end in spans]
         name = range(fragment.name_start - file.origin, fragment.name_end - file.origin)
-        self.own_name = [at for at in range(self.body.start) if spans[at][0] in name][-1:]
+        signature = range(0 if fragment.is_unnamed else self.body.start)
+        self.own_name = [at for at in signature if spans[at][0] in name][-1:]
         self._locals = {word for word, role in zip(self._words, self.roles, strict=True) if role & Role.LOCAL}
         self._form = Form([], [], [], [])
 

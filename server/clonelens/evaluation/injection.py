@@ -79,10 +79,10 @@ def inject(engine: Engine, samples: int, seed: int) -> Result:
 
 
 def _candidates(engine: Engine) -> dict[str, list[Fragment]]:
-    """One function for each distinct body, in path order."""
+    """One function for each distinct body, in path order. An unnamed one cannot stand by itself."""
     found = defaultdict(list)
     for function in sorted((same[0] for same in engine.bodies.values()), key=by_place):
-        if function.size >= MIN_BENCHMARK_TOKENS and not function.is_test:
+        if function.size >= MIN_BENCHMARK_TOKENS and not function.is_test and not function.is_unnamed:
             found[function.language].append(function)
     return found
 

@@ -58,7 +58,8 @@ def dissect(fragment: Fragment) -> Pieces:
     first, last = shown.searchsorted(
         (fragment.body_first - fragment.first, fragment.body_last - fragment.first)
     )
-    named = [at for at in range(first) if spans[at].tolist() == [fragment.name_start, fragment.name_end]]
+    signature = range(0 if fragment.is_unnamed else first)
+    named = [at for at in signature if spans[at].tolist() == [fragment.name_start, fragment.name_end]]
     uses = [at for at, role in enumerate(roles) if role & Role.LOCAL and at not in named]
     bound = [at for at in uses if roles[at] & Role.BINDS and tokens[at] not in _NEVER_RENAMED]
     reached = list(accumulate(part.count("\n") for part in parts))

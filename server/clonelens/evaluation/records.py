@@ -37,7 +37,7 @@ def as_functions(
 def _without_names(text: str, functions: Sequence[Fragment]) -> str:
     definitions: list[str] = []
     parameters: list[str] = []
-    for function in functions:
+    for function in (one for one in functions if not one.is_unnamed):
         pieces = dissect(function)
         definitions += WORD.findall(function.name)[: None if pieces.can_be_renamed else -1]
         parameters += pieces.parameters

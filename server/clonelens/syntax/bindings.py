@@ -10,7 +10,7 @@ from clonelens.core.hashing import is_one_of
 from clonelens.core.tokens import KIND_BITS, Mask, Offsets, Role, TokenKind
 from clonelens.syntax.languages import Language
 from clonelens.syntax.lexing import Lexed
-from clonelens.syntax.marks import Marks
+from clonelens.syntax.marks import Definition, Marks, as_array
 
 # These read the sketch that `trivial` describes.
 _TYPE = rb"k*+n(?:\.n|<[nk0.,*&<>]*>)*+"
@@ -21,18 +21,31 @@ _NO_VARIABLE_AFTER = "struct union enum goto '"
 
 
 class Scopes(Struct, frozen=True):
-    """Each definition as positions of tokens, outer ones first. Only a function's `bodies` are not -1."""
+    """Each definition as positions of tokens, outer ones first. Only a function's `bodies` are not -1.
+
+    For the name of an unnamed function stands the token before it.
+    """
 
     ranges: Offsets
     names: Offsets
     bodies: Offsets
+    is_unnamed: Mask
+
+
+def scopes_of(lexed: Lexed, definitions: list[Definition]) -> Scopes:
+    ranges = lexed.ranges(as_array([one.whole for one in definitions]))
+    starts = as_array([(one.name[0], one.body[0] if one.body else -1) for one in definitions])
+    names, bodies = np.where(starts < 0, -1, lexed.starts.searchsorted(starts)).T
+    is_unnamed = np.array([one.is_unnamed for one in definitions], np.bool_)
+    return Scopes(ranges, np.where(is_unnamed, ranges[:, 0] - 1, names), bodies, is_unnamed)
 
 
 def mark_bindings(lexed: Lexed, scopes: Scopes, marks: Marks, bound: Offsets, language: Language) -> None:
     """Sets the roles of locals, given the names that are `bound` beside those that the grammar marked.
 
     A name is local in the function that binds it and in those inside that. One that is bound outside any
-    definition is local only there, and a class binds nothing.
+    definition is local only there, and a class binds nothing. A named function's roles never depend on which
+    unnamed ones are large enough to count: those inside it are part of it, and it sees none around it.
     """
     is_variable = _variables(lexed, language)
     in_patterns = lexed.within(marks.pattern)
@@ -108,10 +121,17 @@ def _owners(scopes: Scopes, count: int) -> tuple[Offsets, Offsets]:
     """The innermost definition of each token and of each definition. One past the last stands for none."""
     outside = len(scopes.bodies)
     owners, parents = np.full(count + 1, outside), np.full(outside + 1, outside)
+    holders = np.empty(outside, np.intp)
+    is_unnamed = [*scopes.is_unnamed.tolist(), False]
+    is_named_function = [*((scopes.bodies >= 0) & ~scopes.is_unnamed).tolist(), False]
     for index, (first, last) in enumerate(scopes.ranges.tolist()):
-        parents[index] = owners[first]
-        owners[first:last] = index
-    owners[scopes.names] = parents[:-1]  # A function's name is bound around it.
+        parent = holders[index] = owners[first]
+        while is_unnamed[parent] and not is_unnamed[index]:
+            parent = parents[parent]
+        parents[index] = parent
+        if not (is_unnamed[index] and is_named_function[parent]):
+            owners[first:last] = index
+    owners[scopes.names] = holders  # A function's name is bound around it.
     return owners[:count], parents
 
 

@@ -12,16 +12,18 @@ from msgspec.structs import astuple, replace
 
 from clonelens.core.fragments import ParsedFile, Region, SourceFile
 from clonelens.core.tokens import Tokens, packed
-from clonelens.syntax.bindings import Scopes, declared_names, mark_bindings
+from clonelens.syntax.bindings import declared_names, mark_bindings, scopes_of
 from clonelens.syntax.functions import functions_of
 from clonelens.syntax.languages import LANGUAGES, Language
 from clonelens.syntax.lexing import Lexed, lex
-from clonelens.syntax.marks import Definition, Marks, Range, as_array
+from clonelens.syntax.marks import Definition, Marks, Range
 from clonelens.syntax.repairs import erased, unfinished_code, with_plain_spaces, without_conflicts
 from clonelens.syntax.screening import MAX_NESTED_DEFINITIONS, TOO_DEEP, reason_to_skip
+from clonelens.syntax.sketches import Sketched
 from clonelens.syntax.statements import marked_statements, punctuated_statements
 from clonelens.syntax.structure import Structure, parses, structure_of
 from clonelens.syntax.trivial import sketch
+from clonelens.syntax.unnamed import with_unnamed
 
 _MOST_FUNCTIONS_GIVEN_UP = 3
 # Inside a class, `if (a) {...}` looks like a definition.
@@ -83,20 +85,19 @@ def _parsed(written: bytes, source: bytes, language: Language, found: Structure)
     if (lexed := lex(source, language, found.marks)) is None:
         return ParsedFile(SourceFile(written or b"\n"), lines=lines)
     sketched = sketch(lexed.values[lexed.compared], lexed.initials[lexed.compared], language)
+    found = with_unnamed(found, Sketched(source, lexed, sketched), language)
     tokens = _with_facts(lexed, language, found, sketched)
     file = SourceFile(written, tokens, (Region(language.name, 0, len(tokens)),))
     return ParsedFile(file, tuple(functions_of(source, language, found, lexed, sketched)), lines)
 
 
 def _with_facts(lexed: Lexed, language: Language, found: Structure, sketched: bytes) -> Tokens:
-    starts = as_array([(one.name[0], one.body[0] if one.body else -1) for one in found.definitions])
-    names, bodies = np.where(starts < 0, -1, lexed.starts.searchsorted(starts)).T
-    scopes = Scopes(lexed.ranges(as_array([one.whole for one in found.definitions])), names, bodies)
+    scopes = scopes_of(lexed, found.definitions)
     if language.has_preprocessor:
         statements = punctuated_statements(lexed)
         declared = declared_names(lexed, scopes, statements, sketched)
     else:
-        statements, declared = marked_statements(lexed, found.marks.statement), names[:0]
+        statements, declared = marked_statements(lexed, found.marks.statement), scopes.names[:0]
     mark_bindings(lexed, scopes, found.marks, declared, language)
     return Tokens(
         packed(lexed.values),
@@ -132,7 +133,7 @@ def _wrapped_structure(source: bytes, language: Language, wrapper: str) -> Struc
     if any(_STATEMENT.fullmatch(source, *each.name) for each in definitions):
         definitions = []
     marks = Marks(*([moved(span) for span in spans if is_inside(span)] for spans in astuple(found.marks)))
-    return replace(found, definitions=definitions, marks=marks)
+    return replace(found, definitions=definitions, marks=marks, unnamed=[])
 
 
 def _count_functions(found: Structure) -> int:

@@ -4,17 +4,19 @@ import re
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
-from clonelens.core.fragments import Fragment
+from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.hashing import is_one_of
 from clonelens.core.tokens import Offsets, Role
 from clonelens.syntax.headings import accepted_definitions, test_definitions
+from clonelens.syntax.labels import ANONYMOUS
 from clonelens.syntax.languages import Language
 from clonelens.syntax.lexing import Lexed, without_block_ends
 from clonelens.syntax.marks import Definition, Range, as_array
 from clonelens.syntax.structure import Structure
-from clonelens.syntax.trivial import trivial_reason
+from clonelens.syntax.trivial import only_declares, trivial_reason, with_flow
 
 _OWNER_NOISE = re.compile(r"<.*>|\[.*\]|&(?:'\w+)?\s*(?:mut\b)?|[*()\s]|::\s*$")
 # A macro that defines a function is told from its like by its first arguments: TEST(Parser, Empty).
@@ -29,7 +31,7 @@ def functions_of(
     if not definitions:
         return []
     wholes = as_array([definition.whole for definition in definitions])
-    ranges = _with_decorators(lexed.ranges(wholes), lexed)
+    ranges = _with_decorators(lexed.ranges(wholes), lexed, [one.is_unnamed for one in definitions])
     bodies = lexed.ranges(np.array([definition.body for definition in definitions]))
     if language.has_braces:
         bodies = _without_delimiters(bodies, lexed)
@@ -40,7 +42,7 @@ def functions_of(
     line_ends = (np.frombuffer(source, np.uint8) == ord("\n")).nonzero()[0]
     compared_values, written_values = lexed.values[lexed.compared], lexed.values[written]
     names = _qualified_names(source, language, found.definitions)
-    accepted = accepted_definitions(source, found)
+    accepted = _accepted(source, found)
     tests = test_definitions(source, language, found)
     columns = (
         _code_lines(compared, line_ends.searchsorted(lexed.starts[lexed.compared])),
@@ -50,6 +52,7 @@ def functions_of(
         ranges,
         bodies,
     )
+    flow = with_flow(sketch, lexed) if any(one.is_unnamed for one in definitions) else sketch
     functions = []
     for definition, (first, last), (begin, end), numbers in zip(
         definitions,
@@ -60,9 +63,13 @@ def functions_of(
     ):
         key = key_of(compared_values[first:last].tobytes(), language)
         exact = key_of(written_values[begin:end].tobytes(), language)
-        name, span = names[definition.whole], definition.whole
+        name, span, is_unnamed = names[definition.whole], definition.whole, definition.is_unnamed
         row: list[Any] = [name, language.name, language.group, key, exact, last - first, *numbers]
-        row += [trivial_reason(sketch[first:last]), accepted.get(span), span in tests]
+        trivial = trivial_reason(sketch[first:last])
+        if is_unnamed and not trivial and only_declares(flow[first:last]):
+            trivial = "declarations"
+        row += [trivial, accepted.get(span), definition.is_test or span in tests]
+        row += [FragmentKind.FUNCTION, is_unnamed, not (is_unnamed or definition.is_recovered)]
         functions.append(Fragment(*row))
     return functions
 
@@ -71,12 +78,35 @@ def key_of(values: bytes, language: Language) -> int:
     return xxh3_64_intdigest(values, xxh3_64_intdigest(language.group.encode())) >> 1
 
 
-def _with_decorators(ranges: Offsets, lexed: Lexed) -> Offsets:
-    """Some grammars leave them outside of the function."""
+def _accepted(source: bytes, found: Structure) -> dict[Range, str]:
+    """A comment anywhere in a named function accepts it.
+
+    An unnamed one is also accepted with what holds it, and from above the call that it is passed to.
+    """
+    accepted = accepted_definitions(source, found)
+    if accepted:
+        named = [one for one in found.definitions if not one.is_unnamed]
+        accepted |= accepted_definitions(source, replace(found, definitions=named))
+        calls = {(one.owner[0], one.whole[1]): one for one in found.definitions if one.label and one.owner}
+        widened = [replace(calls[span], whole=span) for span in sorted(calls)]
+        for span, reason in accepted_definitions(source, replace(found, definitions=widened)).items():
+            accepted.setdefault(calls[span].whole, reason)
+        around: list[Range] = []
+        for definition in found.definitions:
+            around = [span for span in around if span[1] > definition.whole[0]]
+            if definition.whole in accepted:
+                around.append(definition.whole)
+            elif definition.is_unnamed and around:
+                accepted[definition.whole] = accepted[around[-1]]
+    return accepted
+
+
+def _with_decorators(ranges: Offsets, lexed: Lexed, is_unnamed: list[bool]) -> Offsets:
+    """Some grammars leave them outside of the function. An unnamed one may be a decorator's argument."""
     is_plain = lexed.roles & Role.DECORATOR == 0
     if not is_plain.all():
         plain = np.concatenate(([-1], is_plain.nonzero()[0]))
-        ranges[:, 0] = plain[plain.searchsorted(ranges[:, 0]) - 1] + 1
+        ranges[:, 0] = np.where(is_unnamed, ranges[:, 0], plain[plain.searchsorted(ranges[:, 0]) - 1] + 1)
     return ranges
 
 
@@ -111,13 +141,24 @@ def _code_lines(bodies: Offsets, token_lines: Offsets) -> Offsets:
 
 
 def _qualified_names(source: bytes, language: Language, definitions: list[Definition]) -> dict[Range, str]:
-    """Names joined by dots in every language, without type arguments, pointer marks or quotes."""
+    """Names joined by dots in every language, without type arguments, pointer marks or quotes.
+
+    An unnamed function qualifies only other unnamed ones, and only where no named function can.
+    """
     names: dict[Range, str] = {}
-    enclosing: list[Range] = []
+    enclosing: list[Definition] = []
+    qualifiers: list[Definition] = []
     for definition in definitions:
-        while enclosing and enclosing[-1][1] <= definition.whole[0]:
-            enclosing.pop()
-        parts = [names[enclosing[-1]]] if enclosing else []
+        for stack in (enclosing, qualifiers):
+            while stack and stack[-1].whole[1] <= definition.whole[0]:
+                stack.pop()
+        stack = qualifiers if definition.is_unnamed else enclosing
+        parts = [names[stack[-1].whole]] if stack else []
+        if definition.label:
+            names[definition.whole] = ".".join([*parts, definition.label])
+            if definition.label != ANONYMOUS and not (qualifiers and qualifiers[-1].body):
+                qualifiers.append(definition)
+            continue
         if definition.owner:
             parts.append(_plain_owner(_text(source, definition.owner)))
         name = _text(source, definition.name)
@@ -130,7 +171,8 @@ def _qualified_names(source: bytes, language: Language, definitions: list[Defini
         elif not name.isidentifier():
             name = " ".join(name.split()).strip("\"'`:") if definition.body else _plain_owner(name)
         names[definition.whole] = ".".join([*parts, name])
-        enclosing.append(definition.whole)
+        enclosing.append(definition)
+        qualifiers.append(definition)
     return names
 
 

@@ -29,12 +29,28 @@ class Marks(Struct, frozen=True):
 
 
 class Definition(Struct, frozen=True, gc=False):
-    """A function or, without a body, a scope."""
+    """A function or, without a body, a scope.
+
+    Only an unnamed function has a `label`, which stands for its name, and its `owner` is what it is passed
+    to. `is_test` says that this is a test framework, here or further out.
+    `is_recovered` says that the plain parse does not give it so.
+    """
 
     whole: Range
     name: Range
     body: Range | None
     owner: Range | None = None
+    label: str | None = None
+    is_test: bool = False
+    is_recovered: bool = False
+
+    @property
+    def is_unnamed(self) -> bool:
+        return self.label is not None
+
+    def order(self) -> tuple[int, int, bool]:
+        """Sorts by source order, outer ones first."""
+        return self.whole[0], -self.whole[1], self.is_unnamed
 
 
 def as_array(ranges: Sequence[Range]) -> Offsets:

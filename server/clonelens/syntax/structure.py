@@ -5,6 +5,8 @@ A query file may start with `; inherits: OTHER...`, and uses these captures:
 - `@function`, with `@name` and `@body` in the same pattern: a definition. Two `@name`s span one name, and
   `@declarator` stands for the name inside a C declarator. `@owner` adds a qualifier that no enclosing scope
   gives, such as a receiver's type.
+- `@unnamed`, with `@body`: a lambda, a closure or a block, whether or not `@function` names it too. Add
+  `@callee`, the name that it is passed to, where brackets do not tell.
 - `@scope`, with `@name`: a class or the like, which qualifies the names inside it.
 - `@heading`: a node that ends with a function and belongs to it, such as a template declaration.
 - `@comment`: never counts. `@annotation`: counts only towards being identical. `@annotates_rest`: starts an
@@ -36,12 +38,13 @@ from clonelens.syntax.marks import Definition, Marks, Range
 from clonelens.syntax.preprocessor import brackets_match, preprocess
 
 _MAX_EMBEDDING = 3
+_SHORTEST_UNNAMED = 30
 _WIDE_ERROR = re.compile(rb"[{}\n]|^(?:end|\)|])$")
 _MOST_ERRORS_OF_ONE_SLIP = 300
 
 
 class Structure(Struct, frozen=True):
-    """`definitions` are in source order, outer ones first.
+    """`definitions` are in source order, outer ones first. `unnamed` are the functions that may join them.
 
     `is_derailed` says that an error may reach beyond its line. `broken` is the share of unparsable bytes.
     """
@@ -51,6 +54,7 @@ class Structure(Struct, frozen=True):
     has_errors: bool
     is_derailed: bool
     broken: float
+    unnamed: list[Definition] = []
 
 
 def structure_of(source: bytes, language: Language) -> Structure:
@@ -72,9 +76,10 @@ def structure_of(source: bytes, language: Language) -> Structure:
     ranges["markup"] = [span for one in ranges["markup"] if (span := _trimmed(source, one))[0] < span[1]]
     ranges["statement"] += ranges["markup"]
     marks = Marks(*(ranges[name] for name in Marks.__struct_fields__))
-    ordered = _in_order(definitions, ranges["heading"])
+    ordered = _in_order([one for one in definitions if not one.is_unnamed], ranges["heading"])
+    unnamed = _in_order([one for one in definitions if one.is_unnamed], [])
     is_derailed = not is_balanced if language.has_preprocessor else _is_derailed(root)
-    return Structure(ordered, marks, root.has_error or is_derailed, is_derailed, _broken_share(root))
+    return Structure(ordered, marks, root.has_error or is_derailed, is_derailed, _broken_share(root), unnamed)
 
 
 def parses(source: bytes, language: Language) -> bool:
@@ -122,6 +127,11 @@ def _read_matches(
         if "function" in captures or "scope" in captures:
             if definition := _definition(captures):
                 definitions.append(definition)
+        elif "unnamed" in captures:
+            whole, body = captures["unnamed"][0].byte_range, captures["body"][0].byte_range
+            if body[1] - body[0] >= _SHORTEST_UNNAMED:
+                callee = captures["callee"][0].byte_range if "callee" in captures else (whole[0], whole[0])
+                definitions.append(Definition(whole, callee, body, label=""))
         elif "annotates_rest" in captures:
             [node] = captures["annotates_rest"]
             ranges["annotation"].append((node.start_byte, (node.parent or node).end_byte))
@@ -167,7 +177,7 @@ def _in_order(definitions: list[Definition], headings: list[Range]) -> list[Defi
         if starts.get(found.whole[1], found.whole[0]) < found.whole[0]:
             found = Definition((starts[found.whole[1]], found.whole[1]), found.name, found.body, found.owner)
         by_range[found.whole] = found
-    return sorted(by_range.values(), key=lambda found: (found.whole[0], -found.whole[1]))
+    return sorted(by_range.values(), key=Definition.order)
 
 
 def _trimmed(source: bytes, span: Range) -> Range:

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clonelens.core.hashing import hash_runs, hashes_of, is_one_of
-from clonelens.core.tokens import KIND_MASK, Hashes, TokenKind
+from clonelens.core.tokens import KIND_MASK, Hashes, Role, TokenKind
 from clonelens.syntax.languages import Language
-from clonelens.syntax.lexing import Bytes
+from clonelens.syntax.lexing import Bytes, Lexed
 
 _BY_KIND = np.frombuffer(b"%knnc00", np.uint8)
 _KEYWORDS = {
@@ -60,6 +60,10 @@ _TABLE_ROWS = _rule(
 )
 _SMALLEST_TABLE = 16
 _LOGIC_BESIDE_A_TABLE = 25
+# Here d is a keyword that only delimits a block, and v a local variable.
+_DELIMITERS = "do end function fn func in use"
+_LOGIC = re.compile(rb"[krtsb](?!:)|[%+*/?!]|-(?!0)|[nv]\[|[(,=:\[](?:v(?!\)?~)|@)")
+_TOKENS_PER_STEP = 30
 
 
 def sketch(values: Hashes, initials: Bytes, language: Language) -> bytes:
@@ -91,6 +95,19 @@ def trivial_reason(body: bytes) -> str | None:
     if len(body) >= _SMALLEST_TABLE and _is_table(body):
         return "data table"
     return None
+
+
+def with_flow(letters: bytes, lexed: Lexed) -> bytes:
+    """The sketch that `only_declares` reads."""
+    marked = np.frombuffer(letters, np.uint8).copy()
+    marked[is_one_of(lexed.values[lexed.compared], _DELIMITERS)] = ord("d")
+    marked[lexed.roles[lexed.compared] & Role.LOCAL > 0] = ord("v")
+    return marked.tobytes()
+
+
+def only_declares(body: bytes) -> bool:
+    """Whether a block hardly decides, computes or passes on a variable, as routes and schemas do."""
+    return len(_LOGIC.findall(body)) * _TOKENS_PER_STEP <= len(body)
 
 
 def _count_stores(body: bytes) -> int:

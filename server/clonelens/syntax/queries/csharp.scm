@@ -10,6 +10,8 @@
 (variable_declarator
   name: (_) @name
   [(lambda_expression body: (_) @body) (anonymous_method_expression (block) @body)]) @function
+(lambda_expression body: (_) @body) @unnamed
+(anonymous_method_expression (block) @body) @unnamed
 
 (class_declaration name: (_) @name) @scope
 (struct_declaration name: (_) @name) @scope

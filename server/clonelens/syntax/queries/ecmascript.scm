@@ -34,6 +34,10 @@
     arguments: (arguments . [(arrow_function body: (_) @body) (function_expression !name body: (_) @body)]))
   (#match? @_wrapper "^(React[.])?[A-Za-z_$]+$")) @function
 
+(arrow_function body: (_) @body) @unnamed
+(function_expression !name body: (_) @body) @unnamed
+(generator_function body: (_) @body) @unnamed
+
 (class_declaration name: (_) @name) @scope
 (class name: (_) @name) @scope
 

@@ -11,6 +11,7 @@
   right: (expression_list . (func_literal body: (_) @body) .)) @function
 (var_spec . name: (_) @name value: (expression_list . (func_literal body: (_) @body) .)) @function
 (keyed_element key: (_) @name value: (literal_element (func_literal body: (_) @body))) @function
+(func_literal body: (_) @body) @unnamed
 
 (comment) @comment
 [(interpreted_string_literal) (raw_string_literal) (rune_literal)] @string

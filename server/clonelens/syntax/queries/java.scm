@@ -3,6 +3,7 @@
 (compact_constructor_declaration name: (_) @name body: (_) @body) @function
 (static_initializer "static" @name (block) @body) @function
 (variable_declarator name: (_) @name value: (lambda_expression body: (_) @body)) @function
+(lambda_expression body: (_) @body) @unnamed
 
 (class_declaration name: (_) @name) @scope
 (interface_declaration name: (_) @name) @scope

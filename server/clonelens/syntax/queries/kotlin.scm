@@ -6,6 +6,8 @@
 (property_declaration
   (variable_declaration . (identifier) @name)
   [(lambda_literal) @body (anonymous_function (function_body) @body)]) @function
+(lambda_literal) @body @unnamed
+(anonymous_function (function_body) @body) @unnamed
 
 (class_declaration name: (_) @name) @scope
 (object_declaration name: (_) @name) @scope

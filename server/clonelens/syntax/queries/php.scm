@@ -4,6 +4,8 @@
 (assignment_expression
   left: (_) @name
   right: [(anonymous_function body: (_) @body) (arrow_function body: (_) @body)]) @function
+(anonymous_function body: (_) @body) @unnamed
+(arrow_function body: (_) @body) @unnamed
 
 (class_declaration name: (_) @name) @scope
 (trait_declaration name: (_) @name) @scope

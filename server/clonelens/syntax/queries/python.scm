@@ -3,6 +3,7 @@
   left: [(identifier) (attribute)] @name
   right: [(lambda body: (_) @body) (parenthesized_expression (lambda body: (_) @body))]) @function
 (assignment right: (assignment right: (lambda))) @heading
+(lambda body: (_) @body) @unnamed
 (class_definition name: (identifier) @name) @scope
 
 (comment) @comment

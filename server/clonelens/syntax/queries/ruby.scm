@@ -10,6 +10,9 @@
   arguments: (argument_list . (_) @name)
   block: (_ body: (_) @body)
   (#eq? @_maker "define_method")) @function
+(call method: (_) @callee block: (_ body: (_) @body) @unnamed)
+(call method: (_) @callee arguments: (argument_list (lambda body: (_ body: (_) @body)) @unnamed))
+(lambda body: (_ body: (_) @body)) @unnamed
 
 (class name: (_) @name) @scope
 (module name: (_) @name) @scope

@@ -1,5 +1,6 @@
 (function_item name: (_) @name body: (_) @body) @function
 (let_declaration pattern: (identifier) @name value: (closure_expression body: (_) @body)) @function
+(closure_expression body: (_) @body) @unnamed
 
 (impl_item type: (_) @name) @scope
 (trait_item name: (_) @name) @scope

@@ -8,6 +8,7 @@
 (willset_clause "willSet" @name (statements) @body) @function
 (didset_clause "didSet" @name (statements) @body) @function
 (property_declaration name: (_) @name value: (lambda_literal (statements) @body)) @function
+(lambda_literal (statements) @body) @unnamed
 
 (class_declaration name: (_) @name) @scope
 (property_declaration name: (_) @name [(computed_property) (willset_didset_block)]) @scope
