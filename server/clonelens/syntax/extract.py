@@ -17,6 +17,7 @@ from clonelens.syntax.functions import functions_of
 from clonelens.syntax.languages import LANGUAGES, Language
 from clonelens.syntax.lexing import Lexed, lex
 from clonelens.syntax.marks import Definition, Marks, Range
+from clonelens.syntax.recovery import recovered_structure
 from clonelens.syntax.repairs import erased, unfinished_code, with_plain_spaces, without_conflicts
 from clonelens.syntax.screening import MAX_NESTED_DEFINITIONS, TOO_DEEP, reason_to_skip
 from clonelens.syntax.sketches import Sketched
@@ -37,8 +38,8 @@ def extract(text: str, language_name: str) -> ParsedFile:
         return ParsedFile(skipped=reason)
     language = LANGUAGES[language_name]
     source = without_conflicts(with_plain_spaces(written, language_name))
-    found = structure_of(source, language)
-    if found.is_derailed:
+    found = recovered_structure(source, language)
+    if found.is_derailed and not found.is_recovered:
         source, found = _past_unfinished_code(source, language, found)
     return _parsed(written, source, language, found)
 

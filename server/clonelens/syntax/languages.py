@@ -121,6 +121,7 @@ _ROWS = (
             ".inl",
             ".ipp",
             ".tpp",
+            *(".txx", ".tcc", ".cu", ".cuh", ".cppm", ".ccm", ".cxxm", ".c++m", ".ixx", ".mpp", ".mxx"),
         ),
         grammar="tree_sitter_cpp:language",
     ),

@@ -22,14 +22,14 @@ _MOST_TRIES = 40
 _MOST_BYTES_TRIED = 8 << 20
 
 
-class _Block(Struct):
+class Block(Struct):
     """A line, with what is indented under it and the lines that close it."""
 
     indentation: int
     start: int
     end: int
     open_braces: int = 0
-    children: list["_Block"] = []
+    children: list["Block"] = []
 
 
 def with_plain_spaces(source: bytes, language: str) -> bytes:
@@ -65,7 +65,7 @@ def unfinished_code(source: bytes, marks: Marks, parses: Callable[[bytes], bool]
     intact. The block is found by halving, one level after another.
     """
     culprit = None
-    suspects = _indented_blocks(erased(bytes(blanked(source, marks.string, b"_")), marks.comment))
+    suspects = indented_blocks(erased(bytes(blanked(source, marks.string, b"_")), marks.comment))
     for _ in range(min(_MOST_TRIES, _MOST_BYTES_TRIED // len(source))):
         if not suspects:
             break
@@ -93,12 +93,12 @@ def _as_wide(indent: re.Match[bytes]) -> bytes:
     return b"\r" * indent[0].count(_NO_BREAK) + indent[0].replace(_NO_BREAK, b" ")
 
 
-def _indented_blocks(code: bytes) -> list[_Block]:
+def indented_blocks(code: bytes) -> list[Block]:
     """The outermost blocks. Namespaces are looked through, since their contents are often not indented."""
     namespace_indentations = {len(match[1]) for match in _NAMESPACE.finditer(code)}
     code = _NAMESPACE.sub(lambda match: (match[1] + b"}").ljust(len(match[0])), code)
-    path = [_Block(-1, 0, 0)]
-    for start, end, indentation, text, continues in _lines(code):
+    path = [Block(-1, 0, 0)]
+    for start, end, indentation, text, continues in telling_lines(code):
         while path[-1].indentation >= indentation + continues:
             path.pop()
         is_new = not continues or path[-1].indentation < indentation
@@ -109,7 +109,7 @@ def _indented_blocks(code: bytes) -> list[_Block]:
         ):
             path = [block for block in path if block.indentation < indentation]
         elif is_new:
-            path[-1].children.append(_Block(indentation, start, end))
+            path[-1].children.append(Block(indentation, start, end))
             path.append(path[-1].children[-1])
         elif text[0] in b"){" and not path[-1].open_braces:
             path[-1].children = []  # Those were the lines of a long heading.
@@ -120,13 +120,15 @@ def _indented_blocks(code: bytes) -> list[_Block]:
     return path[0].children
 
 
-def _lines(code: bytes) -> Iterator[tuple[int, int, int, bytes, bool]]:
+def telling_lines(
+    code: bytes, outdented: re.Pattern[bytes] = _OUTDENTED
+) -> Iterator[tuple[int, int, int, bytes, bool]]:
     """The lines whose indentation means something, and whether each goes on with the last one as deep."""
     start, decorated = 0, None
     for line in code.split(b"\n"):
         text = line.lstrip()
         indentation = len(line) - len(text)
-        if text and not _OUTDENTED.match(text):
+        if text and not outdented.match(text):
             yield (
                 start,
                 start + len(line),

@@ -46,7 +46,9 @@ _MOST_ERRORS_OF_ONE_SLIP = 300
 class Structure(Struct, frozen=True):
     """`definitions` are in source order, outer ones first. `unnamed` are the functions that may join them.
 
-    `is_derailed` says that an error may reach beyond its line. `broken` is the share of unparsable bytes.
+    `is_derailed` says that an error may reach beyond its line. `broken` is the share of unparsable bytes,
+    and `errors` has the first few hundred places. `is_recovered` says that the functions differ from those of
+    the plain parse.
     """
 
     definitions: list[Definition]
@@ -55,6 +57,8 @@ class Structure(Struct, frozen=True):
     is_derailed: bool
     broken: float
     unnamed: list[Definition] = []
+    errors: list[Range] = []
+    is_recovered: bool = False
 
 
 def structure_of(source: bytes, language: Language) -> Structure:
@@ -78,8 +82,10 @@ def structure_of(source: bytes, language: Language) -> Structure:
     marks = Marks(*(ranges[name] for name in Marks.__struct_fields__))
     ordered = _in_order([one for one in definitions if not one.is_unnamed], ranges["heading"])
     unnamed = _in_order([one for one in definitions if one.is_unnamed], [])
-    is_derailed = not is_balanced if language.has_preprocessor else _is_derailed(root)
-    return Structure(ordered, marks, root.has_error or is_derailed, is_derailed, _broken_share(root), unnamed)
+    errors = [] if language.has_preprocessor else _errors(root)
+    is_derailed = not is_balanced or (len(errors) <= _MOST_ERRORS_OF_ONE_SLIP and any(map(_is_wide, errors)))
+    has_errors, places = root.has_error or is_derailed, [node.byte_range for node in errors]
+    return Structure(ordered, marks, has_errors, is_derailed, _broken_share(root), unnamed, places)
 
 
 def parses(source: bytes, language: Language) -> bool:
@@ -89,14 +95,27 @@ def parses(source: bytes, language: Language) -> bool:
     return not _parse(source, language).has_error
 
 
+def count_definitions(source: bytes, language: Language) -> int | None:
+    """None if the source has errors."""
+    root = _parse(source, language)
+    if root.has_error:
+        return None
+    return sum(not one.is_unnamed for one in _read_matches(root, _tools(language)[1], defaultdict(list)))
+
+
+def as_parsed(source: bytes, language: Language) -> bytes:
+    """Without what the grammar would misread."""
+    if not language.misread:
+        return source
+    code = bytearray(source)
+    for match in re.finditer(language.misread, source):
+        start, end = match.span(match.lastindex or 0)
+        code[start:end] = (b";" if match.lastgroup == "semicolon" else b"").ljust(end - start)
+    return bytes(code)
+
+
 def _parse(source: bytes, language: Language) -> tree_sitter.Node:
-    if language.misread:
-        code = bytearray(source)
-        for match in re.finditer(language.misread, source):
-            start, end = match.span(match.lastindex or 0)
-            code[start:end] = (b";" if match.lastgroup == "semicolon" else b"").ljust(end - start)
-        source = bytes(code)
-    return _tools(language)[0].parse(source).root_node
+    return _tools(language)[0].parse(as_parsed(source, language)).root_node
 
 
 @cache
@@ -192,8 +211,8 @@ def _broken_share(root: tree_sitter.Node) -> float:
     return sum(error.end_byte - error.start_byte for error in errors) / max(root.end_byte, 1)
 
 
-def _is_derailed(root: tree_sitter.Node) -> bool:
-    """Whether an error reaches beyond its line, in a file that one unfinished statement could explain."""
+def _errors(root: tree_sitter.Node) -> list[tree_sitter.Node]:
+    """Stops when there are more than one unfinished statement could explain."""
     faulty = [root] if root.has_error else []
     errors: list[tree_sitter.Node] = []
     while faulty and len(errors) <= _MOST_ERRORS_OF_ONE_SLIP:
@@ -201,6 +220,9 @@ def _is_derailed(root: tree_sitter.Node) -> bool:
         if node.is_error or node.is_missing:
             errors.append(node)
         faulty += [child for child in node.children if child.has_error]
-    return not faulty and any(
-        _WIDE_ERROR.search(node.type.encode() if node.is_missing else node.text or b"") for node in errors
-    )
+    return errors
+
+
+def _is_wide(error: tree_sitter.Node) -> bool:
+    """Whether it reaches beyond its line."""
+    return bool(_WIDE_ERROR.search(error.type.encode() if error.is_missing else error.text or b""))
