@@ -113,7 +113,7 @@ def _with_facts(lexed: Lexed, language: Language, found: Structure, sketched: by
 def _wrapped_structure(source: bytes, language: Language, wrapper: str) -> Structure:
     """Parses the snippet inside the wrapper, with offsets that count from the snippet's start."""
     before, _, after = wrapper.encode().partition(b"%s")
-    found = structure_of(before + source + after, language)
+    found = recovered_structure(before + source + after, language, mends=False)
 
     def moved(span: Range) -> Range:
         return max(span[0] - len(before), 0), min(span[1] - len(before), len(source))

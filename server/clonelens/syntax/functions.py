@@ -16,7 +16,7 @@ from clonelens.syntax.languages import Language
 from clonelens.syntax.lexing import Lexed, without_block_ends
 from clonelens.syntax.marks import Definition, Range, as_array
 from clonelens.syntax.structure import Structure
-from clonelens.syntax.trivial import only_declares, trivial_reason, with_flow
+from clonelens.syntax.trivial import trivial_reason, unnamed_reason, with_flow
 
 _OWNER_NOISE = re.compile(r"<.*>|\[.*\]|&(?:'\w+)?\s*(?:mut\b)?|[*()\s]|::\s*$")
 # A macro that defines a function is told from its like by its first arguments: TEST(Parser, Empty).
@@ -66,8 +66,8 @@ def functions_of(
         name, span, is_unnamed = names[definition.whole], definition.whole, definition.is_unnamed
         row: list[Any] = [name, language.name, language.group, key, exact, last - first, *numbers]
         trivial = trivial_reason(sketch[first:last])
-        if is_unnamed and not trivial and only_declares(flow[first:last]):
-            trivial = "declarations"
+        if is_unnamed and not trivial:
+            trivial = unnamed_reason(flow[first:last])
         row += [trivial, accepted.get(span), definition.is_test or span in tests]
         row += [FragmentKind.FUNCTION, is_unnamed, not (is_unnamed or definition.is_recovered)]
         functions.append(Fragment(*row))
@@ -84,7 +84,7 @@ def _accepted(source: bytes, found: Structure) -> dict[Range, str]:
     An unnamed one is also accepted with what holds it, and from above the call that it is passed to.
     """
     accepted = accepted_definitions(source, found)
-    if accepted:
+    if accepted or b"clonelens:" in source:
         named = [one for one in found.definitions if not one.is_unnamed]
         accepted |= accepted_definitions(source, replace(found, definitions=named))
         calls = {(one.owner[0], one.whole[1]): one for one in found.definitions if one.label and one.owner}

@@ -49,9 +49,11 @@ def label_of(function: Definition, first: int, callee: int | None, code: Sketche
 
 
 def _key_before(at: int, code: Sketched) -> int | None:
-    """The name in `name: `, `name = `, `name += `, `"name" => ` or JSX's `name={`."""
+    """The name in `name: `, `name = `, `name += `, `"name" => `, `["name"] = ` or JSX's `name={`."""
     sign = at - 1 - (code.is_any(at - 1, b"{") and code.is_any(at - 2, b"="))
     name = sign - 1
+    if code.letters.endswith(b"[0]=", 0, max(at, 0)):
+        return name - 1
     is_key = (
         (code.is_any(sign, b":") and code.is_any(name, b"nk0") and code.is_any(name - 1, b"(,{[}"))
         or (code.is_any(sign, b"~") and code.is_any(name, b"0"))

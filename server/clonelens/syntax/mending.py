@@ -188,8 +188,9 @@ def _guesses(layout: bytes, start: int, end: int) -> Iterator[list[Edit]]:
     yield from (
         [(span, b"_" * (span[1] - span[0]))] for span in words[:6] if layout.startswith((b"(", b"<"), span[1])
     )
-    name = next((word for word in words if _CALLED.match(layout, word[0])), (end, end))
-    heads = [[_without_head(layout, start, at)] for at, _ in words[1:] if at <= name[0]][:8]
+    called = [word for word in words if _CALLED.match(layout, word[0])] or [(end, end)]
+    name = called[0]
+    heads = [[_without_head(layout, start, at)] for at, _ in words[1:] if at <= called[-1][0]][:8]
     tails = [
         [((at, stop), b"")]
         for _, at in sorted(groups + words)[::-1][:8]

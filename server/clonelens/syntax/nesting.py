@@ -13,6 +13,7 @@ _QUOTED = re.compile(rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)'""")
 _NO_STATEMENT = re.compile(
     rb"#(?:if|el\w+|endif|region|endregion|pragma|nullable)\b|<\?php\s*$|(?:case\b[^{]*|default):\s*$"
 )
+_QUOTED_OR_COMMENT = re.compile(rb'(?s:"{3}.*?"{3}|`[^`]*`|(/\*.*?\*/))|(//.*)|%s' % _QUOTED.pattern)
 _GOES_ON = tuple(bytes([sign]) for sign in b".?:>&|")
 
 
@@ -34,6 +35,14 @@ def layout_of(source: bytes, marks: Marks) -> bytes:
                 layout[start] = ord(" ")
     # A grammar that is lost overlooks some strings.
     return _QUOTED.sub(lambda found: b"_" * len(found[0]), erased(bytes(layout), marks.comment))
+
+
+def guessed_marks(source: bytes) -> Marks:
+    """The strings and comments of a language with braces, for where its grammar mistakes them."""
+    marks = Marks()
+    for found in _QUOTED_OR_COMMENT.finditer(source):
+        (marks.comment if found.lastindex else marks.string).append(found.span())
+    return marks
 
 
 def statement_blocks(layout: bytes, has_braces: bool) -> list[Block]:

@@ -12,14 +12,15 @@ from clonelens.syntax.dialects import known_edits, shows_dialect
 from clonelens.syntax.languages import LANGUAGES, Language
 from clonelens.syntax.marks import Definition, Marks, Range
 from clonelens.syntax.mending import edited, mended
-from clonelens.syntax.nesting import layout_of, statement_blocks
+from clonelens.syntax.nesting import guessed_marks, layout_of, statement_blocks
 from clonelens.syntax.structure import Structure, as_parsed, count_definitions, structure_of
 
 # Inside what it takes for a class, a grammar that is lost reads `if (a) {...}` as a definition.
 _STATEMENT = re.compile(rb"if|else|for|foreach|while|switch|synchronized")
 
 
-def recovered_structure(source: bytes, language: Language) -> Structure:
+def recovered_structure(source: bytes, language: Language, mends: bool = True) -> Structure:
+    """Without `mends`, only known syntax is recovered: a snippet's errors tell what to wrap it in."""
     plain = structure_of(source, language)
     is_dialect = shows_dialect(source, language.name)
     if not is_dialect and (language.has_preprocessor or not plain.has_errors):
@@ -29,15 +30,18 @@ def recovered_structure(source: bytes, language: Language) -> Structure:
     edits, types = known_edits(source, language.name)
     code = edited(source, edits)
     found = structure_of(code, reader) if edits or reader is not language else plain
-    if is_dialect or not found.has_errors or len(found.errors) < len(plain.errors):
+    if not (is_dialect or not found.has_errors or len(found.errors) < len(plain.errors)):
+        reader, found, code, edits, types = language, plain, source, [], []
+    if mends and not language.has_preprocessor:
         found = _past_errors(code, reader, found)
-        hidden = _only_within([span for span, _ in edits], Marks(plain.marks.comment, plain.marks.string))
-        found = replace(found, marks=_joined(found.marks, hidden, Marks(annotation=types)))
-    else:
-        reader, found = language, _past_errors(source, language, plain)
+    if found is plain:
+        return plain
+    prose = Marks(comment=plain.marks.comment, string=plain.marks.string)
+    hidden = _only_within([span for span, _ in edits], prose)
+    found = replace(found, marks=_joined(found.marks, hidden, Marks(annotation=types)))
     definitions = list(_marked(found, plain, source))
     has_changes = any(one.is_recovered for one in definitions)
-    if has_changes and reader is language and _places(found) == _places(plain):
+    if has_changes and reader is language and not plain.is_derailed and _places(found) == _places(plain):
         return plain  # A function that is found whole keeps its tokens, and so its key.
     is_recovered = has_changes or _count_functions(found, source) != _count_functions(plain, source)
     return replace(found, definitions=definitions, is_recovered=is_recovered)
@@ -46,10 +50,13 @@ def recovered_structure(source: bytes, language: Language) -> Structure:
 def _past_errors(source: bytes, language: Language, found: Structure) -> Structure:
     """What is hidden from the grammar keeps the marks and the functions that were `found` there."""
     is_in_function = _is_within([one.body for one in found.definitions if one.body])
-    if language.has_preprocessor or (not found.is_derailed and all(map(is_in_function, found.errors))):
+    if not found.is_derailed and all(map(is_in_function, found.errors)):
         return found
-    layout = layout_of(as_parsed(source, language), found.marks)
-    blocks, is_sound = statement_blocks(layout, language.has_braces), _is_within(_sound(found, source))
+    parsed, is_sound = as_parsed(source, language), _is_within(_sound(found, source))
+    layout = layout_of(parsed, found.marks)
+    if not (blocks := statement_blocks(layout, language.has_braces)) and language.has_braces:
+        layout = layout_of(parsed, guessed_marks(parsed))
+        blocks = statement_blocks(layout, has_braces=True)
     result = mended(source, layout, blocks, partial(count_definitions, language=language), is_sound)
     if result is None or not result.hidden:
         return found

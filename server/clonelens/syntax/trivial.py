@@ -60,10 +60,16 @@ _TABLE_ROWS = _rule(
 )
 _SMALLEST_TABLE = 16
 _LOGIC_BESIDE_A_TABLE = 25
-# Here d is a keyword that only delimits a block, and v a local variable.
-_DELIMITERS = "do end function fn func in use"
-_LOGIC = re.compile(rb"[krtsb](?!:)|[%+*/?!]|-(?!0)|[nv]\[|[(,=:\[](?:v(?!\)?~)|@)")
+# A finer sketch has these letters too, and v for a local variable.
+_FLOW_KEYWORDS = {
+    "d": "do end function fn func in use",
+    "e": "catch rescue",
+    "i": "if unless guard for foreach while until switch match",
+}
+_LOGIC = re.compile(rb"[keirtsb](?!:)|[%+*/?!]|-(?!0)|[nv]\[|[(,=:\[](?:v(?!\)?~)|@)")
 _TOKENS_PER_STEP = 30
+_DECISION = re.compile(rb"[is%+*/?<>]")
+_LARGEST_RELAY = 80
 
 
 def sketch(values: Hashes, initials: Bytes, language: Language) -> bytes:
@@ -98,16 +104,22 @@ def trivial_reason(body: bytes) -> str | None:
 
 
 def with_flow(letters: bytes, lexed: Lexed) -> bytes:
-    """The sketch that `only_declares` reads."""
-    marked = np.frombuffer(letters, np.uint8).copy()
-    marked[is_one_of(lexed.values[lexed.compared], _DELIMITERS)] = ord("d")
+    """The sketch that `unnamed_reason` reads."""
+    marked, values = np.frombuffer(letters, np.uint8).copy(), lexed.values[lexed.compared]
+    keywords = (values & KIND_MASK == TokenKind.KEYWORD.value).nonzero()[0]
+    for letter, words in _FLOW_KEYWORDS.items():
+        marked[keywords[is_one_of(values[keywords], words)]] = ord(letter)
     marked[lexed.roles[lexed.compared] & Role.LOCAL > 0] = ord("v")
     return marked.tobytes()
 
 
-def only_declares(body: bytes) -> bool:
-    """Whether a block hardly decides, computes or passes on a variable, as routes and schemas do."""
-    return len(_LOGIC.findall(body)) * _TOKENS_PER_STEP <= len(body)
+def unnamed_reason(body: bytes) -> str | None:
+    """Frameworks take their routes, schemas and settings in blocks, and want a handler for every call."""
+    if len(_LOGIC.findall(body)) * _TOKENS_PER_STEP <= len(body):
+        return "declarations"
+    if len(body) < _LARGEST_RELAY and b"e" in body and not _DECISION.search(body):
+        return "relays a call"
+    return None
 
 
 def _count_stores(body: bytes) -> int:
