@@ -4,7 +4,7 @@
   language: python
   entry: clonelens check
   args: [--base=HEAD, --profile=fast, --]
-  files: '(?i)\.(c|c\+\+|cc|cjs|cpp|cs|cts|cxx|go|h|h\+\+|hh|hpp|hxx|inl|ipp|java|js|jsx|kt|kts|mjs|mts|php|phtml|py|pyw|rake|rb|rs|swift|tpp|ts|tsx)$'
+  files: '(?i)\.(c|c\+\+m?|ccm?|cjs|cppm?|cs|cts|cuh?|cxxm?|go|h|h\+\+|hh|hpp|hxx|inl|ipp|ixx|java|js|jsx|kt|kts|mjs|mpp|mts|mxx|php|phtml|py|pyw|rake|rb|rs|swift|tcc|tpp|ts|tsx|txx)$'
   require_serial: true
   stages: [pre-commit, manual]
   minimum_pre_commit_version: "3.2.0"

@@ -59,7 +59,7 @@ def _check(language: str, paths: list[Path], is_listing: bool) -> Counter[str]:
         started = time.process_time()
         parsed = extract(text, language)
         counts["microseconds"] += round((time.process_time() - started) * 1e6)
-        counts.update(files=1, functions=len(parsed.functions), bytes=len(text))
+        counts.update(files=1, functions=sum(not one.is_unnamed for one in parsed.functions), bytes=len(text))
         for kind, detail in _findings(text, language, parsed, tagged[str(path)]):
             counts[kind] += 1
             if is_listing and kind != "found":

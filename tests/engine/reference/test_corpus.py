@@ -112,7 +112,7 @@ def test_a_forged_function_cannot_crash_a_search(search, monkeypatch):
     monkeypatch.setattr("clonelens.engine.reference.store.functions.inflate", inflate)
     for _ in range(150):
         with suppress(CloneLensError):
-            assert all(".." not in place[0] for place, _ in search())
+            assert all(".." not in place[0] for place, *_ in search())
 
 
 def test_a_forged_manifest_cannot_crash_a_search(index, search):
