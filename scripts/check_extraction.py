@@ -59,7 +59,7 @@ def _check(language: str, paths: list[Path], is_listing: bool) -> Counter[str]:
         started = time.process_time()
         parsed = extract(text, language)
         counts["microseconds"] += round((time.process_time() - started) * 1e6)
-        counts.update(files=1, functions=len(parsed.functions), bytes=len(text))
+        counts.update(files=1, functions=sum(not one.is_unnamed for one in parsed.functions), bytes=len(text))
         for kind, detail in _findings(text, language, parsed, tagged[str(path)]):
             counts[kind] += 1
             if is_listing and kind != "found":
@@ -84,7 +84,11 @@ def _findings(
     for end in tagged:
         yield "found" if end in ends else "missed", end
     if language == "python" and (expected := _ast_functions(text)) is not None:
-        actual = {(function.start_line, function.end_line) for function in parsed.functions}
+        actual = {
+            (function.start_line, function.end_line)
+            for function in parsed.functions
+            if not function.is_unnamed
+        }
         for lines in expected:
             yield "found" if lines in actual else "missed", lines
         if actual != expected:

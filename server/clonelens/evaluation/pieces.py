@@ -58,7 +58,8 @@ def dissect(fragment: Fragment) -> Pieces:
     first, last = shown.searchsorted(
         (fragment.body_first - fragment.first, fragment.body_last - fragment.first)
     )
-    named = [at for at in range(first) if spans[at].tolist() == [fragment.name_start, fragment.name_end]]
+    signature = range(0 if fragment.is_unnamed else first)
+    named = [at for at in signature if spans[at].tolist() == [fragment.name_start, fragment.name_end]]
     uses = [at for at, role in enumerate(roles) if role & Role.LOCAL and at not in named]
     is_block = fragment.kind is FragmentKind.BLOCK
     bound = [at for at in uses if (roles[at] & Role.BINDS or is_block) and tokens[at] not in _NEVER_RENAMED]
@@ -70,7 +71,7 @@ def dissect(fragment: Fragment) -> Pieces:
             shown.searchsorted(own.statements).tolist(), own.runs().tolist(), strict=True
         )
         if first <= start < stop <= last
-        and not roles[start] & Role.ASIDE
+        and not roles[start] & (Role.ASIDE | Role.MARKUP)
         and _stands_alone(
             parts,
             start,
