@@ -25,7 +25,7 @@ import psutil
 from pygls.uris import to_fs_path
 
 from clonelens.core.files import read_text
-from clonelens.syntax.languages import language_of
+from clonelens.syntax.file_kinds import language_of
 from editor_client import Editor, Json
 
 CLONELENS = (sys.executable, "-P", "-m", "clonelens", "lsp")

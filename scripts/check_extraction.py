@@ -21,7 +21,8 @@ from pathlib import Path
 from clonelens.core.files import read_text
 from clonelens.core.fragments import ParsedFile
 from clonelens.syntax.extract import extract
-from clonelens.syntax.languages import language_of
+from clonelens.syntax.file_kinds import language_of
+from clonelens.syntax.languages import WITH_GRAMMAR
 
 CTAGS_LANGUAGES = {"c": "C", "cpp": "C++", "go": "Go"}
 
@@ -34,7 +35,7 @@ def main() -> None:
     arguments = parser.parse_args()
     by_language = defaultdict(list)
     for path in sorted(path for folder in arguments.folders for path in folder.rglob("*")):
-        if (language := language_of(path.name)) and path.is_file():
+        if (language := language_of(str(path))) in WITH_GRAMMAR and language and path.is_file():
             by_language[language].append(path)
 
     print("| Language | Files | Functions | Generated or minified | Unparsable | Reference functions found |")

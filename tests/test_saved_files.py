@@ -11,7 +11,7 @@ import pytest
 from clonelens.cli.main import main
 from clonelens.engine.engine import Engine
 from clonelens.reports.report import FORMATS
-from clonelens.syntax.languages import language_of
+from clonelens.syntax.file_kinds import language_of
 from tests.faults.running import PAIR, SCAN, linux_only, outcome, posix_only, scanned, unprivileged
 from tests.lsp.driver import BRACED_BODY
 from tests.parsing import extract

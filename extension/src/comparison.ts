@@ -4,6 +4,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
 import { closestTo, cursor } from "./navigation";
+import { inText } from "./notebooks";
 import { likeness, place, type Site } from "./protocol";
 
 const SCHEME = "clonelens-function";
@@ -72,7 +73,8 @@ export class Comparisons implements vscode.Disposable {
   }
 
   /** Without its indentation, so that a method lines up with a function. */
-  private async excerpt(site: Site): Promise<vscode.Uri> {
+  private async excerpt(given: Site): Promise<vscode.Uri> {
+    const site = await inText(given);
     const source = await vscode.workspace.openTextDocument(vscode.Uri.parse(site.uri));
     const lines = source
       .getText()
@@ -86,7 +88,8 @@ export class Comparisons implements vscode.Disposable {
     this.texts.set(query, dedented.join("\n"));
     const uri = vscode.Uri.from({ scheme: SCHEME, path: path.posix.join("/", site.path), query });
     const document = await vscode.workspace.openTextDocument(uri);
-    await vscode.languages.setTextDocumentLanguage(document, source.languageId);
+    const isScript = ["javascript", "typescript"].includes(site.language) && !source.languageId.endsWith("react");
+    await vscode.languages.setTextDocumentLanguage(document, isScript ? site.language : source.languageId);
     return uri;
   }
 }

@@ -11,15 +11,7 @@ import {
 } from "vscode-languageclient/node";
 import { serverExecutable, SetupError } from "./environment";
 import { type Requests, type Status, unlinked } from "./protocol";
-
-const LANGUAGES =
-  "c cpp csharp go java javascript javascriptreact kotlin php python ruby rust swift typescript typescriptreact";
-
-/** VS Code has no language for Kotlin until an extension adds one. */
-export const SOURCES = [
-  ...LANGUAGES.split(" ").flatMap((language) => ["file", "untitled"].map((scheme) => ({ scheme, language }))),
-  { scheme: "file", pattern: "**/*.{kt,kts}" },
-];
+import { SOURCES } from "./sources";
 
 const CRASH_LOOP_MILLISECONDS = 60_000;
 

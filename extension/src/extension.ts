@@ -3,10 +3,11 @@
 import * as vscode from "vscode";
 import { type Location, LSPErrorCodes, ResponseError } from "vscode-languageclient";
 import { Comparisons, type Sides } from "./comparison";
-import { Connection, SOURCES } from "./connection";
+import { Connection } from "./connection";
 import { findClones, goTo, showDrift, showTwins } from "./navigation";
 import { unlinked } from "./protocol";
 import { ReportView } from "./report";
+import { SOURCES } from "./sources";
 import { createStatusBar } from "./statusBar";
 import { FamilyTree, MatchList } from "./views";
 

@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import type { Location } from "vscode-languageclient";
 import type { Connection } from "./connection";
+import { inText } from "./notebooks";
 import { locationOf, type Ranking, type Site, unlinked } from "./protocol";
 import type { MatchList } from "./views";
 
@@ -10,8 +11,8 @@ import type { MatchList } from "./views";
 const PEEKED_SCORE_RANGE = 0.25;
 
 export async function goTo(site: Site): Promise<void> {
-  const { uri, range } = locationOf(site);
-  await vscode.window.showTextDocument(uri, { selection: range });
+  const { uri, range } = locationOf(await inText(site));
+  await vscode.commands.executeCommand("vscode.open", uri, { selection: range });
 }
 
 export async function showTwins(connection: Connection, at: Location): Promise<void> {
@@ -63,7 +64,7 @@ export function cursor(): Location {
 
 async function peek({ uri, range }: Location, sites: Site[]): Promise<void> {
   const position = new vscode.Position(range.start.line, range.start.character);
-  const locations = sites.map(locationOf);
+  const locations = (await Promise.all(sites.map(inText))).map(locationOf);
   await vscode.commands.executeCommand(
     "editor.action.peekLocations",
     vscode.Uri.parse(uri),

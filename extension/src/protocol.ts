@@ -14,6 +14,16 @@ export interface Site {
   nameStart: number;
   nameEnd: number;
   library: string | null;
+  language: string;
+  cell: CellLines | null;
+}
+
+/** A notebook's cell, from 1, and lines that count from its top. */
+export interface CellLines {
+  number: number;
+  startLine: number;
+  endLine: number;
+  nameLine: number;
 }
 
 export interface Likeness {
@@ -72,7 +82,8 @@ export function percent(score: number): string {
 }
 
 export function place(site: Site): string {
-  return `${site.library ? `${site.library}/` : ""}${site.path}:${site.nameLine}`;
+  const line = site.cell ? `, cell ${site.cell.number}` : `:${site.nameLine}`;
+  return `${site.library ? `${site.library}/` : ""}${site.path}${line}`;
 }
 
 export function locationOf(site: Site): vscode.Location {

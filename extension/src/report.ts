@@ -2,11 +2,13 @@
 
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
+import { cellUri } from "./notebooks";
 
 interface Click {
   type: string;
   path: string;
   line: number;
+  cell?: number;
 }
 
 export class ReportView implements vscode.Disposable {
@@ -47,12 +49,12 @@ export class ReportView implements vscode.Disposable {
     return panel;
   }
 
-  private async open({ path, line }: Click): Promise<void> {
+  private async open({ path, line, cell }: Click): Promise<void> {
     const uri = path.startsWith("untitled:")
       ? vscode.Uri.parse(path)
       : vscode.Uri.joinPath(vscode.Uri.parse(this.base), path);
-    const selection = new vscode.Range(line - 1, 0, line - 1, 0);
-    await vscode.commands.executeCommand("vscode.open", uri, {
+    const selection = cell ? undefined : new vscode.Range(line - 1, 0, line - 1, 0);
+    await vscode.commands.executeCommand("vscode.open", cell ? await cellUri(uri, cell) : uri, {
       selection,
       viewColumn: vscode.ViewColumn.Beside,
     });

@@ -5,7 +5,7 @@ import subprocess
 
 from clonelens.core.files import shown_path
 from clonelens.core.settings import Configuration
-from clonelens.syntax.languages import language_of
+from clonelens.syntax.file_kinds import language_of
 from clonelens.workspace.discovery import Discovery
 
 

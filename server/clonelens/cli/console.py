@@ -108,11 +108,15 @@ def _obstacle(output: str) -> str | None:
 
 
 def _is_input(path: str) -> bool:
-    """A shell turns `-o *.py` into one source file to overwrite, and the others to scan."""
-    from clonelens.core.settings import SETTINGS_FILES
-    from clonelens.syntax.languages import language_of
+    """A shell turns `-o *.py` into one source file to overwrite, and the others to scan.
 
-    return bool(language_of(path)) or os.path.basename(path) in SETTINGS_FILES
+    An HTML report of ours has no language, and an empty page is no loss.
+    """
+    from clonelens.core.settings import SETTINGS_FILES
+    from clonelens.syntax.file_kinds import language_of
+
+    is_empty_page = path.endswith(".html") and not os.path.getsize(path)
+    return bool(language_of(path) and not is_empty_page) or os.path.basename(path) in SETTINGS_FILES
 
 
 def _leads_astray(link: str, target: str) -> bool:

@@ -24,9 +24,9 @@ from clonelens.engine.engine import check_grammars
 from clonelens.reports.columns import in_columns
 from clonelens.reports.json import json_text
 from clonelens.reports.text import Ink, paint
-from clonelens.reports.wording import counted, left_out_counts
-from clonelens.syntax.languages import language_of
-from clonelens.workspace.discovery import Discovery, top_folder
+from clonelens.reports.wording import counted, left_out_counts, unread_counts
+from clonelens.syntax.file_kinds import is_source, language_of, unread_kinds
+from clonelens.workspace.discovery import NOT_READ, Discovery, top_folder
 from clonelens.workspace.git import git_answer
 
 _EXAMPLES = """examples:
@@ -109,7 +109,7 @@ def _settings(configuration: Configuration) -> Iterator[Fact]:
 
 
 def _workspace(roots: list[str], configuration: Configuration) -> Iterator[Fact]:
-    discovery = Discovery(roots, configuration, language_of)
+    discovery = Discovery(roots, configuration, is_source)
     found = {one for root in roots for one in discovery.look(root)}
     languages = Counter(language_of(one) for one in found if isinstance(one, str))
     listed = ", ".join(
@@ -117,8 +117,10 @@ def _workspace(roots: list[str], configuration: Configuration) -> Iterator[Fact]
     )
     yield Fact("source files", listed or "none in a supported language", "ok" if listed else "note")
     omissions = sorted((one for one in found if not isinstance(one, str)), key=lambda one: one.path)
-    for counts in left_out_counts(omissions):
+    for counts in left_out_counts([one for one in omissions if one.reason != NOT_READ]):
         yield Fact("left out", counts)
+    if unread := unread_kinds(one.path for one in omissions if one.reason == NOT_READ):
+        yield Fact("not read", unread_counts(unread))
     for path in configuration.files_read():
         if path != configuration.source:
             yield Fact("other settings", shown_path(path))

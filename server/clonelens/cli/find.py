@@ -12,7 +12,9 @@ from clonelens.cli.scan import add_reference_options, open_reference
 from clonelens.core.errors import CloneLensError
 from clonelens.core.text import decode
 from clonelens.reports.report import FORMATS, View
-from clonelens.syntax.languages import LANGUAGES, language_of
+from clonelens.syntax.file_kinds import language_of
+from clonelens.syntax.languages import LANGUAGES
+from clonelens.syntax.more_languages import NOTEBOOK
 from clonelens.syntax.screening import MAX_FILE_BYTES
 from clonelens.workspace.git import git_answer
 
@@ -24,15 +26,16 @@ _EXAMPLES = """examples:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
+    languages = sorted(LANGUAGES.keys() - {NOTEBOOK})
     parser.add_argument("target", metavar="FILE:LINE", help="any line of a function, or - for standard input")
     parser.add_argument(
         "paths", nargs="*", metavar="PATH", help="where to look (default: this git checkout, or this folder)"
     )
     parser.add_argument(
         "--language",
-        choices=sorted(LANGUAGES),
+        choices=languages,
         metavar="NAME",
-        help=f"of a snippet (default: the one that fits): {', '.join(sorted(LANGUAGES))}",
+        help=f"of a snippet (default: the one that fits): {', '.join(languages)}",
     )
     parser.add_argument("--all", action="store_true", help="every line that differs, where they would be cut")
     add_output_options(parser, [name for name in FORMATS if name != "bigcloneeval"])

@@ -1,6 +1,7 @@
 """Reading, writing and naming files, the same way everywhere."""
 
 import os
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -29,6 +30,20 @@ def read_small_file(path: str, max_bytes: int) -> bytes | None:
         raise CloneLensError(f"cannot read {shown_path(path)}: larger than {max_bytes >> 20} MB")
     with open(path, "rb") as file:
         return file.read(size)
+
+
+def peek(path: str, size: int, at_end: bool = False) -> bytes:
+    """The first bytes of a file, or the last. One that is missing, unreadable or a pipe has none."""
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            return b""
+        with open(path, "rb", buffering=0) as file:
+            if at_end:
+                file.seek(max(status.st_size - size, 0))
+            return file.read(min(size, status.st_size))
+    except (OSError, ValueError):
+        return b""
 
 
 def write_atomically(path: str | Path, content: str | bytes) -> None:

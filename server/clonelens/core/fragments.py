@@ -1,13 +1,15 @@
 """The unit that is compared: a fragment, which is a range of a file's tokens."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from operator import attrgetter
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import force_setattr, replace
 
-from clonelens.core.tokens import Tokens
+from clonelens.core.tokens import Offsets, Tokens
 
 Place = tuple[str, int, int]
 # The path of a fragment that came from no file.
@@ -22,16 +24,27 @@ class Region(Struct, frozen=True, array_like=True, gc=False):
     last: int
 
 
+class NotebookLine(Struct, frozen=True, array_like=True, gc=False):
+    """Where the line of code that begins at the offset `start` stands. All three numbers count from 1."""
+
+    start: int
+    on_disk: int
+    cell: int
+    in_cell: int
+
+
 class SourceFile(Struct, frozen=True, array_like=True, gc=False):
     """A file's text, in UTF-8 with `\\n` line ends, and all of its tokens.
 
-    An excerpt holds only some whole lines, which start at the offset `origin`.
+    An excerpt holds only some whole lines, which start at the offset `origin`. The text of a notebook is
+    its code alone, and `notebook_lines` has an entry for each line of that.
     """
 
     text: bytes = b""
     tokens: Tokens = Tokens()
     regions: tuple[Region, ...] = ()
     origin: int = 0
+    notebook_lines: tuple[NotebookLine, ...] = ()
 
     def between(self, start: int, end: int) -> str:
         return self.text[start - self.origin : end - self.origin].decode(errors="replace")
@@ -45,7 +58,23 @@ class SourceFile(Struct, frozen=True, array_like=True, gc=False):
 
     def line_at(self, offset: int) -> int:
         """The number of a line in the file on disk. Not for an excerpt."""
-        return self.text.count(b"\n", 0, offset) + 1
+        line = self.notebook_line(offset)
+        return line.on_disk if line else self.text.count(b"\n", 0, offset) + 1
+
+    def line_numbers(self, lines: Offsets) -> Offsets:
+        """In the file on disk, of some lines of the text that count from 0."""
+        if not self.notebook_lines:
+            return lines + 1
+        return np.array([line.on_disk for line in self.notebook_lines], np.intp).take(lines, mode="clip")
+
+    def cell_at(self, offset: int) -> int | None:
+        """The number of a notebook's cell. Cells of prose count too."""
+        line = self.notebook_line(offset)
+        return line.cell if line else None
+
+    def notebook_line(self, offset: int) -> NotebookLine | None:
+        lines = self.notebook_lines
+        return lines[bisect_right(lines, offset, key=attrgetter("start")) - 1] if lines else None
 
     def lines_between(self, start: int, end: int) -> int:
         """How many lines further down `end` is. Negative if it is further up."""
@@ -101,7 +130,14 @@ class Fragment(Struct, frozen=True, array_like=True, gc=False, omit_defaults=Tru
 
     @property
     def lines(self) -> int:
+        if self.file.notebook_lines:
+            return self.file.lines_between(self.start, self.end - 1) + 1
         return self.end_line - self.start_line + 1
+
+    @property
+    def cell(self) -> int | None:
+        """In a notebook, the cell in which it begins."""
+        return self.file.cell_at(self.start)
 
     @property
     def place(self) -> Place:
@@ -120,6 +156,8 @@ class Fragment(Struct, frozen=True, array_like=True, gc=False, omit_defaults=Tru
         return self.file.line_start(min(first, self.start))
 
     def line_of(self, offset: int) -> int:
+        if line := self.file.notebook_line(offset):
+            return line.on_disk
         return min(self.start_line + self.file.lines_between(self.start, offset), self.end_line)
 
     def contains(self, other: "Fragment") -> bool:
@@ -138,6 +176,7 @@ class Fragment(Struct, frozen=True, array_like=True, gc=False, omit_defaults=Tru
             file.tokens.part(self.first, self.last),
             (Region(self.language, 0, self.last - shift),),
             top,
+            tuple(line for line in file.notebook_lines if top <= line.start < self.end),
         )
         return replace(
             self,

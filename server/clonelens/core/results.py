@@ -91,7 +91,8 @@ class Scan(Struct, frozen=True):
     """A whole workspace's result.
 
     `families` has the likely ones first, each level by removable lines. `skipped` names the source files
-    that could not be used, and `left_out` what the quiet rules and ignore rules passed over.
+    that could not be used, and `left_out` what the quiet rules and ignore rules passed over. `not_read`
+    counts the files in no language by their kind, with the kinds that may be code first.
     """
 
     files: int
@@ -103,6 +104,7 @@ class Scan(Struct, frozen=True):
     profile: str
     encoders: tuple[str, ...]
     notices: tuple[str, ...] = ()
+    not_read: dict[str, int] = {}
 
 
 def percent(score: float) -> str:

@@ -14,6 +14,7 @@ from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import BLOCK_END, KIND_MASK, Role, TokenKind
 from clonelens.diff.layout import redundant_parentheses, string_content
 from clonelens.syntax.languages import LANGUAGES
+from clonelens.syntax.more_languages import MARKUP
 from clonelens.syntax.strings import interpolated_names
 
 # A symbol is a hash of its spelling, with one of these in its low bits. Labels count as members.
@@ -95,6 +96,9 @@ class _Reader:
         self._kinds: list[int] = (tokens.values[first:last] & KIND_MASK).tolist()
         spans = (tokens.spans[first:last] - file.origin).tolist()
         self._words = [text[start:end].decode(errors="replace") or BLOCK_END for start, end in spans]
+        if self._language.ignores_case:
+            pairs = zip(self._words, self._kinds, strict=True)
+            self._words = [word if kind == _STRING else word.lower() for word, kind in pairs]
         name = range(fragment.name_start - file.origin, fragment.name_end - file.origin)
         self.own_name = [at for at in range(self.body.start) if spans[at][0] in name][-1:]
         self._locals = {word for word, role in zip(self._words, self.roles, strict=True) if role & Role.LOCAL}
@@ -155,6 +159,8 @@ class _Reader:
         for name in reversed(names):
             word = f"{word[: name.start()]}_{word[name.end() :]}"
         content, variables = string_content(word), list[tuple[int, str]]()
+        if self._language.group == MARKUP:
+            content = " ".join(content.split())
         if continues:
             while form.symbols[-1] & CLASS_MASK == LOCAL:
                 variables.insert(0, self._take_back())

@@ -14,10 +14,10 @@ from clonelens.core.results import Family, Omission, Scan
 from clonelens.core.settings import Configuration, Settings
 from clonelens.engine.parsing.parser import Parser, Request, request
 from clonelens.engine.parsing.process import Source
-from clonelens.syntax.languages import language_of
-from clonelens.syntax.screening import MAX_FILE_BYTES
+from clonelens.syntax.file_kinds import is_source, language_of, unread_kinds
+from clonelens.syntax.screening import size_limit
 from clonelens.workspace.contents import Buffer, SkippedFileError, read_source
-from clonelens.workspace.discovery import SKIP_REASONS, Discovery
+from clonelens.workspace.discovery import NOT_READ, SKIP_REASONS, Discovery
 
 # Aligning two bodies takes time in the product of their sizes.
 MAX_BODY_TOKENS = 100_000
@@ -45,7 +45,7 @@ class Catalog:
 
     def __init__(self, roots: Sequence[str], configuration: Configuration, parser: Parser) -> None:
         self.roots = tuple(roots)
-        self.discovery = Discovery(roots, configuration, language_of)
+        self.discovery = Discovery(roots, configuration, is_source)
         self.entries: dict[str, Entry] = {}
         self.members: dict[int, list[Fragment]] = {}
         self.buffers: dict[str, Buffer] = {}
@@ -106,6 +106,11 @@ class Catalog:
             left_out=tuple(omission for omission in self.left_out() if is_own(omission.path)),
             profile=self._configuration.settings.effective_profile,
             encoders=encoders,
+            not_read=unread_kinds(
+                path
+                for path, omission in self._passed_over.items()
+                if omission.reason == NOT_READ and path not in self.entries and is_own(path)
+            ),
         )
 
     def skipped(self) -> list[Omission]:
@@ -118,7 +123,9 @@ class Catalog:
 
     def left_out(self) -> list[Omission]:
         """What the ignore rules and the quiet rules passed over."""
-        omissions = [omission for omission in self._passed_over.values() if not _is_skip(omission)]
+        omissions = [
+            one for one in self._passed_over.values() if one.reason != NOT_READ and not _is_skip(one)
+        ]
         for path, entry in self.entries.items():
             for function in entry.parsed.functions:
                 if reason := reason_left_out(function, entry.settings) or (function.is_test and IN_TESTS):
@@ -138,11 +145,11 @@ class Catalog:
         for path in files:
             try:
                 buffer = self.buffers.get(path)
-                content = buffer.content if buffer else read_source(path, MAX_FILE_BYTES)
+                content = buffer.content if buffer else read_source(path, size_limit(path))
             except SkippedFileError as reason:
                 self.put(path, 0, ParsedFile(skipped=str(reason)))
                 continue
-            language = buffer.language if buffer else language_of(path)
+            language = buffer.language if buffer else language_of(path, content or b"")
             if content is None or language is None:
                 self._replace(path, None)
                 continue

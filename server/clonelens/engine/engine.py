@@ -24,8 +24,9 @@ from clonelens.search.families import families_of, families_of_pairs
 from clonelens.search.matcher import Context
 from clonelens.search.pairs import Members, matches_of, nested_keys, pair_of, ranked_pairs
 from clonelens.search.scores import load_calibration
-from clonelens.syntax.languages import LANGUAGES, language_of
-from clonelens.syntax.screening import MAX_FILE_BYTES
+from clonelens.syntax.file_kinds import language_of
+from clonelens.syntax.languages import WITH_GRAMMAR
+from clonelens.syntax.screening import size_limit
 from clonelens.workspace.contents import Buffer
 from clonelens.workspace.discovery import top_folder
 
@@ -119,8 +120,10 @@ class Engine:
     def set_buffers(self, contents: Mapping[str, str | bytes], language: str | None = None) -> None:
         """Lets each text stand in for its file, or for no file if its path is any other name."""
         for path, content in contents.items():
-            if known := language_of(path) or language:
-                self._catalog.buffers[path] = Buffer(_bytes(content), known)
+            if known := language_of(path, data := _bytes(content), language):
+                self._catalog.buffers[path] = Buffer(data, known)
+            else:
+                self._catalog.buffers.pop(path, None)
         self.update(contents)
 
     def add_fragment(self, name: str, fragment: Fragment) -> None:
@@ -173,7 +176,7 @@ class Engine:
         """The function that a user points at, in any file. Raises an error that says why there is none."""
         shown = shown_path(path)
         if (parsed := self.file(path)) is None:
-            if os.path.getsize(path) > MAX_FILE_BYTES:
+            if os.path.getsize(path) > size_limit(path):
                 raise CloneLensError(f"cannot use {shown}: too large")
             [(_, parsed)] = self.parse_files([(path, _bytes(read_text(path)))])
         if parsed.skipped:
@@ -221,7 +224,7 @@ class Engine:
         requests = (
             request(path, Source(content, known))
             for path, content in contents
-            if (known := language_of(path) or language)
+            if (known := language_of(path, content, language))
         )
         return ((done.name, parsed) for done, parsed in self._parser.parse(requests))
 
@@ -265,7 +268,7 @@ class Engine:
         languages = (
             [language]
             if language
-            else sorted(LANGUAGES if self.settings.cross_language else present or LANGUAGES)
+            else sorted({*present, *WITH_GRAMMAR} if self.settings.cross_language or not present else present)
         )
         readings = self.parse_snippets([(text, name) for name in languages])
         functions = [max(one.functions, key=lambda each: each.size) for one in readings if one.functions]
@@ -332,7 +335,7 @@ class Engine:
 def check_grammars() -> None:
     """Raises an error that names the first one that cannot be loaded."""
     with closing(Supervisor()) as supervisor:
-        for language in LANGUAGES:
+        for language in (*WITH_GRAMMAR, "shell"):  # That one stands for all that Pygments reads.
             supervisor.require(language)
 
 

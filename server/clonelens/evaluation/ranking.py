@@ -26,7 +26,8 @@ from clonelens.evaluation.labels import (
 from clonelens.evaluation.metrics import covers
 from clonelens.evaluation.records import as_functions
 from clonelens.search.pairs import matches_of
-from clonelens.syntax.languages import LANGUAGES, language_of
+from clonelens.syntax.file_kinds import language_of
+from clonelens.syntax.languages import LANGUAGES
 
 PAIR_SET_TOP_N = 500
 MAX_GROUP_TOP_N = 1000
@@ -168,7 +169,7 @@ def _rank_sides(engine: Engine, data_set: LocationSet) -> RankedPairs:
 
 
 def _sources(folder: Path, sides: Iterable[Path]) -> dict[str, bytes]:
-    files = sorted(file for side in sides for file in side.iterdir() if language_of(file.name))
+    files = sorted(file for side in sides for file in side.iterdir() if language_of(str(file)))
     return {_PREFIX + shown_path(file, folder): file.read_bytes() for file in files if file.is_file()}
 
 

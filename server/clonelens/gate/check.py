@@ -21,7 +21,7 @@ from clonelens.history.commits import since_commit
 from clonelens.history.git import merge_base
 from clonelens.reports.findings import Findings
 from clonelens.reports.wording import counted
-from clonelens.syntax.languages import language_of
+from clonelens.syntax.file_kinds import may_be_source
 from clonelens.workspace.discovery import top_folder
 from clonelens.workspace.ignore import checkout_of
 
@@ -107,7 +107,7 @@ class Check(Struct, frozen=True):
             engine.load()
             files = (*engine.paths, *(omission.path for omission in engine.skipped()))
             # A hook may name only files that the settings leave out.
-            is_named = any(map(language_of, filter(os.path.isfile, self.paths)))
+            is_named = any(map(may_be_source, filter(os.path.isfile, self.paths)))
             if not is_named and not any(map(self._is_judged(), files)):
                 where = shown_path(self.paths[0])
                 raise CloneLensError(f"no source file in a supported language was found in {where}")

@@ -1,7 +1,13 @@
 """The names by which the first release passed over files. Its baselines hold no record of those."""
 
+import os
 import re
 
+_EXTENSION = re.compile(
+    r"\.(c|cc|cpp|cxx|c\+\+|h|hh|hpp|hxx|h\+\+|inl|ipp|tpp|cs|go|java|[cm]?[jt]s|[jt]sx|kts?|php|phtml"
+    r"|pyw?|rb|rake|rs|swift)",
+    re.I,
+)
 _FOLDER = re.compile(
     r"\.git|\.hg|\.svn|\.jj|__pycache__"
     r"|node_modules|bower_components|(site|dist)-packages|_?vendor(ed)?|(?i:(third|3rd)[-_]?party)"
@@ -27,3 +33,8 @@ def hidden_from_first_release(relative_path: str) -> bool:
     return bool(
         any(map(_FOLDER.fullmatch, folders)) or _FILE.fullmatch(name) or _TEST_PATH.search(relative_path)
     )
+
+
+def is_first_release_file(path: str) -> bool:
+    """Whether it read files with this extension."""
+    return bool(_EXTENSION.fullmatch(os.path.splitext(path)[1]))

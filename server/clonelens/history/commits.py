@@ -7,7 +7,7 @@ from clonelens.core.results import Omission
 from clonelens.engine.engine import Engine
 from clonelens.history import git
 from clonelens.history.past import EarlierCode, History
-from clonelens.syntax.languages import language_of
+from clonelens.syntax.file_kinds import may_be_source
 from clonelens.workspace.ignore import checkout_of
 
 
@@ -28,7 +28,7 @@ def since_commit(engine: Engine, checkout: str, commit: str | None) -> tuple[His
     deleted = {
         path
         for path in files.keys() - engine.paths
-        if language_of(path) and not os.path.isfile(path) and engine.admits_file(path)
+        if may_be_source(path) and not os.path.isfile(path) and engine.admits_file(path)
     }
     deleted -= git.sparse_files(checkout) if deleted else set()
     before = dict.fromkeys(

@@ -5,18 +5,10 @@ from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 from functools import cache
 
-from clonelens.syntax.languages import LANGUAGES, language_of
+from clonelens.syntax.file_kinds import may_be_source
 from clonelens.workspace.conventions import RULE_FILES, UNSEEN_FOLDERS
 
 _LOCAL_EXCLUDES = os.path.join(os.sep, ".git", "info", "exclude")
-
-
-def edited_file_globs() -> list[str]:
-    """The files whose content matters. Of any other path, only its coming and going does."""
-    extensions = ",".join(
-        extension[1:] for language in LANGUAGES.values() for extension in language.extensions
-    )
-    return [f"**/*.{{{extensions}}}", f"**/{{{','.join(RULE_FILES)}}}", "**/.git/info/exclude"]
 
 
 def is_rule_file(path: str) -> bool:
@@ -35,6 +27,6 @@ def worth_a_look(paths: Iterable[str], admits_folder: Callable[[str], bool]) -> 
         or (
             os.path.basename(path) not in UNSEEN_FOLDERS
             and (admits(os.path.dirname(path)) or admits(path))
-            and (language_of(path) or is_rule_file(path) or not os.path.isfile(path))
+            and (may_be_source(path) or is_rule_file(path) or not os.path.isfile(path))
         )
     ]

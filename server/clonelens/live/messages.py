@@ -11,6 +11,8 @@ from clonelens.core.results import Pair
 if TYPE_CHECKING:  # It brings NumPy, which the language server's first replies must not wait for.
     from clonelens.core.fragments import Fragment
 
+_KEYSTROKE_CHARACTERS = 16
+
 
 class Setup(Struct, frozen=True):
     """`flags` override the project's settings. `watches` is set where nobody reports changes on disk.
@@ -30,7 +32,10 @@ class Setup(Struct, frozen=True):
 
 
 class Document(Struct, frozen=True):
-    """An open text. `name` is the front end's own, and several may mean one `path`."""
+    """An open text. `name` is the front end's own, and several may mean one `path`.
+
+    A notebook that is open as one has the names of its `cells`.
+    """
 
     name: str
     path: str
@@ -38,6 +43,10 @@ class Document(Struct, frozen=True):
     version: int
     text: str
     opened_text: str
+    cells: tuple[str, ...] = ()
+
+    def is_keystroke_from(self, other: Document) -> bool:
+        return abs(len(self.text) - len(other.text)) <= _KEYSTROKE_CHARACTERS
 
 
 class Clone(Struct, frozen=True):

@@ -9,6 +9,7 @@ from clonelens.lsp.documents import line_end_of, split_lines
 from clonelens.lsp.server import Server
 from clonelens.lsp.views import Site
 from clonelens.syntax.languages import LANGUAGES
+from clonelens.syntax.more_languages import MARKUP, NOTEBOOK
 
 _IGNORE_COMMENT = "clonelens: ignore"
 _OFFERED_TWINS = 3
@@ -44,10 +45,11 @@ async def actions(server: Server, params: types.CodeActionParams) -> list[types.
         )
         if clone.count > 1:
             offered.append(_action(commands.at(site, commands.SHOW_TWINS, "Show all clones"), fixed))
-        accept = types.WorkspaceEdit(changes={uri: [_accepting(document, site)]})
-        offered.append(
-            types.CodeAction("Accept this copy", types.CodeActionKind.QuickFix, fixed, edit=accept)
-        )
+        if edit := _accepting(document, site):
+            accept = types.WorkspaceEdit(changes={uri: [edit]})
+            offered.append(
+                types.CodeAction("Accept this copy", types.CodeActionKind.QuickFix, fixed, edit=accept)
+            )
     if is_asked_for and not only and not server.options.views:
         offered += commands.menu(uri, params.range)
     return offered
@@ -57,12 +59,17 @@ def _action(command: types.Command, fixed: list[types.Diagnostic]) -> types.Code
     return types.CodeAction(command.title, types.CodeActionKind.QuickFix, fixed, command=command)
 
 
-def _accepting(document: Document, site: Site) -> types.TextEdit:
-    """Puts the ignore comment on a line of its own, above the function and its decorators."""
+def _accepting(document: Document, site: Site) -> types.TextEdit | None:
+    """Puts the ignore comment on a line of its own, above the function and its decorators.
+
+    That would spoil a notebook that is open as JSON, or show on a page if the script begins on that line.
+    """
     line = split_lines(document.text)[site.start_line - 1]
+    language = LANGUAGES[site.language]
+    if document.language == NOTEBOOK or (language.group != MARKUP and "<script" in line[: site.name_start]):
+        return None
     indentation = line[: len(line) - len(line.lstrip(" \t"))]
-    comment = (
-        f"{indentation}{LANGUAGES[document.language].comment} {_IGNORE_COMMENT}{line_end_of(document.text)}"
-    )
+    words = f"{language.comment} {_IGNORE_COMMENT} {language.comment_end}".rstrip()
+    comment = f"{indentation}{words}{line_end_of(document.text)}"
     start = types.Position(site.start_line - 1, 0)
     return types.TextEdit(types.Range(start, start), comment)

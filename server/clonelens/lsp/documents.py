@@ -14,7 +14,8 @@ from xxhash import xxh3_64_hexdigest
 
 from clonelens.core.files import cache_folder, is_inside, shown_path, write_atomically
 from clonelens.live.messages import Document
-from clonelens.syntax.languages import LANGUAGES, language_of
+from clonelens.syntax.file_kinds import language_of
+from clonelens.syntax.languages import LANGUAGES
 
 _VIEWS_KEPT_SECONDS = 7 * 24 * 3600
 _LINE_END = re.compile(r"\r\n|\r|\n")
@@ -25,6 +26,19 @@ _LANGUAGE_IDS = {
     "typescriptreact": "tsx",
     "cs": "csharp",
     "c-sharp": "csharp",
+    "shellscript": "shell",
+    "sh": "shell",
+    "bash": "shell",
+    "zsh": "shell",
+    "bat": "batch",
+    "ps1": "powershell",
+    "objc": "objective-c",
+    "cuda-cpp": "cpp",
+    "jade": "pug",
+    "eruby": "erb",
+    "django-html": "jinja",
+    "htmldjango": "jinja",
+    "aspnetcorerazor": "razor",
 }
 
 
@@ -33,8 +47,14 @@ def open_document(uri: str, language_id: str, version: int, text: str) -> Docume
     path = path_of(uri)
     if path is None or is_inside(path, str(views_folder())):
         return None
-    language = language_of(path) or _LANGUAGE_IDS.get(language_id, language_id)
-    return Document(uri, path, language, version, text, text) if language in LANGUAGES else None
+    language = language_of(path, text.encode(errors="replace"), language_for(language_id))
+    return Document(uri, path, language, version, text, text) if language and language in LANGUAGES else None
+
+
+def language_for(language_id: str) -> str:
+    """Our name for an editor's language, which may be none that we read."""
+    name: str = getattr(language_id, "value", language_id)
+    return _LANGUAGE_IDS.get(name, name)
 
 
 def split_lines(text: str) -> list[str]:

@@ -8,7 +8,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from clonelens.core.errors import CloneLensError
-from clonelens.lsp import actions, annotations, commands, lifetime, requests, settings
+from clonelens.lsp import actions, annotations, commands, lifetime, notebooks, requests, settings
 from clonelens.lsp.diagnostics import SOURCE
 from clonelens.lsp.server import Server
 
@@ -21,6 +21,10 @@ _FEATURES: dict[str, Callable[[Server, Any], object]] = {
     types.TEXT_DOCUMENT_DID_CHANGE: lifetime.changed,
     types.TEXT_DOCUMENT_DID_CLOSE: lifetime.closed,
     types.TEXT_DOCUMENT_DID_SAVE: lifetime.saved,
+    types.NOTEBOOK_DOCUMENT_DID_OPEN: notebooks.opened,
+    types.NOTEBOOK_DOCUMENT_DID_CHANGE: notebooks.changed,
+    types.NOTEBOOK_DOCUMENT_DID_SAVE: notebooks.saved,
+    types.NOTEBOOK_DOCUMENT_DID_CLOSE: notebooks.closed,
     types.WORKSPACE_DID_CHANGE_WATCHED_FILES: lifetime.files_changed,
     types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: lifetime.folders_changed,
     types.WORKSPACE_DID_CHANGE_CONFIGURATION: settings.configuration_changed,

@@ -12,12 +12,10 @@ from msgspec.structs import replace
 from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
-from clonelens.live.changes import edited_file_globs
 from clonelens.lsp.documents import open_document
 from clonelens.lsp.server import Server
 from clonelens.lsp.settings import apply_options, fetch_options
 
-_KEYSTROKE_CHARACTERS = 16
 _EDITOR_CHECK_SECONDS = 2.0
 _SAVE_SECONDS = 1.0
 
@@ -55,8 +53,7 @@ def stop_worker(server: Server) -> None:
 
 def opened(server: Server, params: types.DidOpenTextDocumentParams) -> None:
     item = params.text_document
-    language_id = getattr(item.language_id, "value", item.language_id)
-    if document := open_document(item.uri, language_id, item.version, item.text):
+    if document := open_document(item.uri, item.language_id, item.version, item.text):
         server.forget(item.uri)
         server.documents[item.uri] = document
         server.inbox.change_document(item.uri, document)
@@ -65,10 +62,9 @@ def opened(server: Server, params: types.DidOpenTextDocumentParams) -> None:
 def changed(server: Server, params: types.DidChangeTextDocumentParams) -> None:
     uri = params.text_document.uri
     if (old := server.documents.get(uri)) and params.content_changes:
-        text = params.content_changes[-1].text
-        server.documents[uri] = replace(old, version=params.text_document.version, text=text)
-        is_typing = abs(len(text) - len(old.text)) <= _KEYSTROKE_CHARACTERS
-        server.inbox.change_document(uri, server.documents[uri], is_typing)
+        new = replace(old, version=params.text_document.version, text=params.content_changes[-1].text)
+        server.documents[uri] = new
+        server.inbox.change_document(uri, new, new.is_keystroke_from(old))
 
 
 def closed(server: Server, params: types.DidCloseTextDocumentParams) -> None:
@@ -97,8 +93,8 @@ def _look_at(server: Server, uris: list[str]) -> None:
 
 
 async def _ask_for_file_events(server: Server) -> None:
-    watchers = [types.FileSystemWatcher("**/*", types.WatchKind.Create | types.WatchKind.Delete)]
-    watchers += [types.FileSystemWatcher(glob, types.WatchKind.Change) for glob in edited_file_globs()]
+    """Of every path: no glob can name the scripts that have no extension."""
+    watchers = [types.FileSystemWatcher("**/*")]
     try:
         options = types.DidChangeWatchedFilesRegistrationOptions(watchers)
         await _register(server, types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)

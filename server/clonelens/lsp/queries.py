@@ -58,17 +58,16 @@ def closest_to(
     """Weaker matches too. A selection of several lines is searched for as it stands."""
     engine, first = workspace.engine, selection.start.line + 1
     last = selection.end.line + (selection.end.character > 0)
-    whole = [
-        one for one in engine.functions(document.path) if (one.start_line, one.end_line) == (first, last)
-    ]
+    placed = _placed_functions(document, workspace, sites, first)
+    whole = [one for one, site in placed if (site.start_line, site.end_line) == (first, last)]
     if last <= first or whole:
         function = whole[0] if whole else _function_at(document, selection.start, workspace, sites)
         site, pairs = sites.site(function, workspace), workspace.find(function)
     else:
         text = "\n".join(split_lines(document.text)[first - 1 : last])
         site = Site(document.name, sites.shown(document.path), "the selection", first, last, first, 0, 0)
-        _, pairs = engine.find_snippet(text, document.language, workspace.find)
-        pairs = [pair for pair in pairs if not _overlaps(pair.b, document.path, site)]
+        _, pairs = engine.find_snippet(text, _language_at(document, first, workspace), workspace.find)
+        pairs = [pair for pair in pairs if not _overlaps(sites.site(pair.b, workspace), site)]
     return Resemblances(site, tuple(sites.match(pair, workspace) for pair in pairs))
 
 
@@ -117,10 +116,7 @@ def unified_diff(workspace: Workspace, twin: Site, function: Site) -> str:
     """The two functions in full, for editors that have no view for comparing."""
     sides = []
     for site in (twin, function):
-        path = path_of(site.uri) or ""
-        parsed = workspace.engine.file(path)
-        text = parsed.file.text.decode(errors="replace") if parsed else read_text(path)
-        lines = text.split("\n")[site.start_line - 1 : site.end_line]
+        lines = _lines_of(site, workspace)
         sides.append(textwrap.dedent("\n".join(lines)).split("\n"))
     before, after = (printable(f"{site.path}:{site.start_line} {site.name}") for site in (twin, function))
     diff = difflib.unified_diff(sides[0], sides[1], before, after, n=max(map(len, sides)), lineterm="")
@@ -136,15 +132,52 @@ def _function_at(
         raise CloneLensError("This file is ignored, excluded, vendored or generated, so it is not compared.")
     if parsed.skipped:
         raise CloneLensError(f"This file is not compared: {parsed.skipped}.")
-    covering = [one for one in parsed.functions if one.start_line <= position.line + 1 <= one.end_line]
+    covering = _placed_functions(document, workspace, sites, position.line + 1)
     if not covering:
         raise CloneLensError("Put the cursor in a function, or select some lines.")
-    return next((one for one in covering if sites.site(one, workspace).range.start == position), covering[-1])
+    return next((one for one, site in covering if site.range.start == position), covering[-1][0])
 
 
-def _overlaps(function: Fragment, path: str, site: Site) -> bool:
-    return (
-        function.path == path
-        and function.start_line <= site.end_line
-        and site.start_line <= function.end_line
-    )
+def _placed_functions(
+    document: Document, workspace: Workspace, sites: Sites, line: int
+) -> list[tuple[Fragment, Site]]:
+    """Those that cover a line of a document, which may be a notebook's cell."""
+    functions = workspace.engine.functions(document.path)
+    near = (one for one in functions if one.cell or one.start_line <= line <= one.end_line)
+    placed = ((one, sites.site(one, workspace)) for one in near)
+    return [
+        (one, site)
+        for one, site in placed
+        if site.start_line <= line <= site.end_line and (site.uri == document.name or not site.cell)
+    ]
+
+
+def _language_at(document: Document, line: int, workspace: Workspace) -> str:
+    """A component has several."""
+    parsed = workspace.engine.file(document.path)
+    if not parsed or not parsed.file.regions:
+        return document.language
+    file = parsed.file
+    starts = (file.tokens.spans[region.first, 0] for region in file.regions[1:])
+    return file.regions[sum(file.line_at(start) <= line for start in starts)].language
+
+
+def _lines_of(site: Site, workspace: Workspace) -> list[str]:
+    notebooks = (one.path for one in workspace.buffers.values() if site.uri in one.cells)
+    path = next(notebooks, None) or path_of(site.uri) or ""
+    parsed = workspace.engine.file(path)
+    if not site.cell:
+        text = parsed.file.text.decode(errors="replace") if parsed else read_text(path)
+        return text.split("\n")[site.start_line - 1 : site.end_line]
+    file = (parsed or next(workspace.engine.parse_files([(path, read_text(path).encode())]))[1]).file
+    lines = [
+        file.between(one.start, file.line_end(one.start))
+        for one in file.notebook_lines
+        if one.cell == site.cell.number
+    ]
+    return lines[site.cell.start_line - 1 : site.cell.end_line]
+
+
+def _overlaps(one: Site, other: Site) -> bool:
+    is_same_text = one.uri == other.uri if one.cell else one.path == other.path
+    return is_same_text and one.start_line <= other.end_line and other.start_line <= one.end_line

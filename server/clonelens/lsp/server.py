@@ -30,19 +30,27 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 _STEP_SECONDS = 0.2
+# Cells of prose are asked for too, since they count in a cell's number.
+_NOTEBOOKS = types.NotebookDocumentSyncOptions(
+    [types.NotebookDocumentFilterWithNotebook("jupyter-notebook")], save=True
+)
 
 
 class Server(LanguageServer):
     """Takes whole texts, since pygls' incremental sync corrupts those with a form feed."""
 
     def __init__(self) -> None:
-        super().__init__("clonelens", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
+        super().__init__(
+            "clonelens", __version__, types.TextDocumentSyncKind.Full, _NOTEBOOKS, protocol_cls=Protocol
+        )
         self.inbox = Inbox()
         self.worker: Worker | None = None
         self.options = Options()
         self.sites = Sites(Folders(()), PositionCodec())
         self.option_layers: dict[str, object] = {"initial": None, "configured": None, "scanned": None}
+        # The cells of notebooks are documents too, but the worker hears only of whole notebooks.
         self.documents: dict[str, Document] = {}
+        self.notebooks: dict[str, Document] = {}
         self.status = Status("indexing")
         self.bars: set[ProgressBar] = set()
         self.watches = True
@@ -104,7 +112,10 @@ class Server(LanguageServer):
             async with asyncio.timeout(patience):
                 while (document := self.documents.get(uri)) and self.status.state != "failed":
                     found = self._annotations.get(uri)
-                    if found and found.version == document.version and found.is_complete >= must_be_complete:
+                    whole = next((one for one in self.notebooks.values() if uri in one.cells), document)
+                    latest = self._annotations.get(whole.name)
+                    is_current = latest and latest.version == whole.version
+                    if found and is_current and found.is_complete >= must_be_complete:
                         return found
                     await self._arrival.wait()
         return Annotations(uri, None)
@@ -144,6 +155,8 @@ class Server(LanguageServer):
         match event:
             case Annotations(version=None):
                 self._push(event)
+            case Annotations() if event.uri in self.notebooks:
+                self._show_cells(event, self.notebooks[event.uri])
             case Annotations() if event.uri in self.documents:
                 self._show_annotations(event)
             case Status():
@@ -153,7 +166,15 @@ class Server(LanguageServer):
             case Message():
                 self.say(f"clonelens: {event.text}", types.MessageType[event.level.capitalize()])
 
-    def _show_annotations(self, new: Annotations) -> None:
+    def _show_cells(self, new: Annotations, notebook: Document) -> None:
+        """An edit in one cell may change the warnings in another, which the client would not ask for."""
+        if new.version == notebook.version:
+            self._annotations[new.uri] = Annotations(new.uri, new.version)
+            for cell in filter(None, map(self.documents.get, notebook.cells)):
+                self._show_annotations(new.in_cell(cell.name, cell.version), is_cell=True)
+            self._wake()
+
+    def _show_annotations(self, new: Annotations, is_cell: bool = False) -> None:
         old = self._annotations.get(new.uri) or Annotations(new.uri, None, is_complete=False)
         if old.is_complete and not new.is_complete and new.version == old.version:
             return  # The workspace is being read again, and warnings should not flicker.
@@ -163,7 +184,7 @@ class Server(LanguageServer):
         if not self.pulls and (has_changed or is_settled_news):
             self._push(new)
         if has_changed:
-            self._refresh(diagnostics=new.version == old.version)
+            self._refresh(diagnostics=is_cell or new.version == old.version)
         self._wake()
 
     def _show_status(self, status: Status) -> None:

@@ -12,7 +12,7 @@ from pygls.workspace import PositionCodec
 from clonelens.core.results import Pair
 from clonelens.live.messages import Warnings
 from clonelens.lsp.documents import Folders, write_view
-from clonelens.lsp.views import Annotations, CloneWarning, DriftHint, Match, Site
+from clonelens.lsp.views import Annotations, CellLines, CloneWarning, DriftHint, Match, Site
 
 if TYPE_CHECKING:
     from clonelens.core.fragments import Fragment
@@ -44,7 +44,15 @@ class Sites:
             name_line=fragment.line_of(fragment.name_start),
             name_start=self._columns(before),
             name_end=self._columns(before + name),
+            language=fragment.language,
+            cell=_cell_lines(fragment),
         )
+        document = workspace.buffers.get(fragment.path)
+        if (cell := site.cell) and document and cell.number <= len(document.cells):
+            uri = document.cells[cell.number - 1]
+            return replace(
+                site, uri=uri, start_line=cell.start_line, end_line=cell.end_line, name_line=cell.name_line
+            )
         if not fragment.library or fragment.path in workspace.buffers:
             return site
         uri = site.uri if os.path.isfile(fragment.path) else _written_out(fragment, workspace)
@@ -80,6 +88,20 @@ class Sites:
 
     def _columns(self, text: str) -> int:
         return len(text) if text.isascii() else self._codec.client_num_units(text)
+
+
+def _cell_lines(fragment: Fragment) -> CellLines | None:
+    """Of a block that runs on into other cells, the part in its first."""
+    file = fragment.file
+    first, name = file.notebook_line(fragment.start), file.notebook_line(fragment.name_start)
+    if not first or not name:
+        return None
+    last = max(
+        one.in_cell for one in file.notebook_lines if one.cell == first.cell and one.start < fragment.end
+    )
+    return CellLines(
+        first.cell, first.in_cell, last, name.in_cell if name.cell == first.cell else first.in_cell
+    )
 
 
 def _written_out(fragment: Fragment, workspace: Workspace) -> str:

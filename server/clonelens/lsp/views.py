@@ -6,10 +6,20 @@ from msgspec import Struct
 from clonelens.core.results import CloneType, Confidence, Pair
 
 
+class CellLines(Struct, frozen=True, rename="camel"):
+    """A notebook's cell, and lines that count from its top."""
+
+    number: int
+    start_line: int
+    end_line: int
+    name_line: int
+
+
 class Site(Struct, frozen=True, rename="camel"):
     """Where a function is. Lines count from 1, ends included; the columns of the name count from 0.
 
     `path` is for people to read. `library` names the reference index that holds the function, if one does.
+    In a notebook that is open as one, `uri` and the lines are a cell's. In any other they are the file's.
     """
 
     uri: str
@@ -21,6 +31,8 @@ class Site(Struct, frozen=True, rename="camel"):
     name_start: int
     name_end: int
     library: str | None = None
+    language: str = ""
+    cell: CellLines | None = None
 
     @property
     def range(self) -> types.Range:
@@ -77,3 +89,10 @@ class Annotations(Struct, frozen=True):
     drifts: tuple[DriftHint, ...] = ()
     is_complete: bool = True
     closest: tuple[Pair, ...] = ()
+
+    def in_cell(self, uri: str, version: int) -> "Annotations":
+        """A notebook's annotations in one of its cells."""
+        kept = [number for number, clone in enumerate(self.clones) if clone.site.uri == uri]
+        clones, closest = tuple(self.clones[at] for at in kept), tuple(self.closest[at] for at in kept)
+        drifts = tuple(drift for drift in self.drifts if drift.site.uri == uri)
+        return Annotations(uri, version, clones, drifts, self.is_complete, closest)

@@ -38,16 +38,22 @@ def drift_message(drift: DriftHint) -> str:
 
 
 def described(twin: Match) -> str:
-    return f"{printable(twin.site.name)} ({likeness(twin.type, twin.score)})"
+    cell = f" in cell {twin.site.cell.number}" if twin.site.cell else ""
+    return f"{printable(twin.site.name)}{cell} ({likeness(twin.type, twin.score)})"
 
 
 def place(site: Site) -> str:
-    return printable(f"{site.library + '/' if site.library else ''}{site.path}:{site.name_line}")
+    line = f", cell {site.cell.number}" if site.cell else f":{site.name_line}"
+    return printable(f"{site.library + '/' if site.library else ''}{site.path}{line}")
 
 
 def label(site: Site, seen_from: Site) -> str:
     """A function's name, after as much of its path as tells it from the one that it is seen from."""
     name = printable(site.name)
+    if site.cell:
+        is_elsewhere = (site.path, site.library) != (seen_from.path, seen_from.library)
+        notebook = f"{printable(posixpath.basename(site.path))}, " * is_elsewhere
+        return f"{name} ({notebook}cell {site.cell.number})"
     if site.uri == seen_from.uri:
         return f"{name} (line {site.name_line})" if site.name == seen_from.name else name
     parts, own = _module(site), _module(seen_from)

@@ -22,13 +22,13 @@ _SCRIPTS = ("elements.js", "comparison.js", "folders.js", "report.js")
 
 
 class _Entry(Struct, frozen=True, omit_defaults=True):
-    """A family or a finding. Each member is a path, a name, two line numbers and a language."""
+    """A family or a finding. A member is its path, name, first line, length, language and cell."""
 
     title: str
     type: str
     likeness: str
     confidence: Confidence
-    members: list[tuple[str, str, int, int, str]]
+    members: list[tuple[str, str, int, int, str, int | None]]
     pattern: str | None = None
     message: str = ""
     diff: str = ""
@@ -57,6 +57,7 @@ def render(report: Report) -> str:
     ]
     return _page(
         intro=f'<p class="muted">{escape(wording.extent(scan) + against)}</p>'
+        + (f'<p class="muted">{escape(wording.unread_note(scan))}</p>' if scan.not_read else "")
         + _notices(scan.notices)
         + tiles(figures),
         outro=_omissions("Skipped", scan.skipped, report.base)
@@ -98,14 +99,18 @@ def _page(
     noun: str,
     files: Sequence[tuple[str, int, int]] = (),
 ) -> str:
-    languages = sorted({member[-1] for entry in entries for member in entry.members})
+    languages = sorted({member[4] for entry in entries for member in entry.members})
     data = {
         "noun": noun,
         "entries": entries,
         "files": files,
         "types": list(dict.fromkeys(clone_type.word for clone_type in CloneType)),
         "languages": {
-            name: {"comment": LANGUAGES[name].comment, "keywords": LANGUAGES[name].keywords.split()}
+            name: {
+                "comment": LANGUAGES[name].comment,
+                "commentEnd": LANGUAGES[name].comment_end,
+                "keywords": LANGUAGES[name].keywords.split(),
+            }
             for name in languages
         },
         "chunkSize": CHUNK_SIZE,
@@ -130,8 +135,9 @@ def _entry(title: str, members: Sequence[Fragment], verdict: Family | Pair | Non
                 printable(shown_path(one.path, base)),
                 printable(one.name),
                 one.start_line,
-                one.end_line,
+                one.lines,
                 one.language,
+                one.cell,
             )
             for one in members
         ],

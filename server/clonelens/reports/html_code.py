@@ -69,8 +69,14 @@ def _code(entry: Copies) -> dict[str, object]:
         "texts": list(texts),
         "textOf": text_numbers,
         "firstLines": [line for line, _ in listings],
+        "notebookLines": [_notebook_lines(member) for member in entry.members],
         "comparisons": comparisons,
     }
+
+
+def _notebook_lines(member: Fragment) -> list[int]:
+    """On disk they need not follow each other."""
+    return [line.on_disk for line in member.file.notebook_lines if member.top <= line.start < member.end]
 
 
 def _marks(side: Side) -> dict[int, Sequence[Mark]]:

@@ -26,6 +26,7 @@ def render(report: Report) -> str:
         "notices": [spelled_out(notice) for notice in scan.notices],
         "skipped": omission_records(scan.skipped, report.base),
         "left_out_counts": dict(sorted(Counter(omission.reason for omission in scan.left_out).items())),
+        "not_read": {spelled_out(kind): count for kind, count in scan.not_read.items()},
         "families": [_family_record(family, report.base) for family in scan.families],
     }
     if report.against:
@@ -50,7 +51,7 @@ def member_record(fragment: Fragment, base: str) -> dict[str, object]:
         "start_line": fragment.start_line,
         "end_line": fragment.end_line,
         "language": fragment.language,
-    }
+    } | ({"cell": fragment.cell} if fragment.cell else {})
 
 
 def omission_records(omissions: Iterable[Omission], base: str) -> list[dict[str, object]]:

@@ -25,6 +25,8 @@ def render(report: Report) -> str:
     likely = wording.at_level(scan.families, Confidence.LIKELY)
     families = scan.families if view.possible else likely
     notes = [wording.extent(scan)]
+    if scan.not_read:
+        notes.append(wording.unread_note(scan))
     if rest := len(scan.families) - len(likely):
         notes.append(f"{counted(rest, 'possible family')}{'' if view.possible else ', not listed'}.")
     if scan.left_out:

@@ -103,6 +103,8 @@ def _summary(report: Report) -> Iterator[str]:
         hint = "." if view.possible else ": --show-possible lists them."
         yield counted(len(possible), "possible family") + hint
     notes = [wording.extent(scan)]
+    if scan.not_read:
+        notes.append(wording.unread_note(scan))
     if scan.skipped:
         notes.append(f"Skipped {counted(len(scan.skipped), 'file')}, listed above.")
     if scan.left_out:

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from clonelens.core.files import shown_path
 from clonelens.core.results import CloneType, Confidence, Family, Omission, Scan, percent
+from clonelens.syntax.file_kinds import may_be_code
 
 if TYPE_CHECKING:  # It brings NumPy, which the language server's first replies must not wait for.
     from clonelens.core.fragments import Fragment
+
+_MOST_KINDS_OF_CODE = 8
+_MOST_OTHER_KINDS = 4
 
 
 def counted(count: int, noun: str) -> str:
@@ -20,8 +24,12 @@ def counted(count: int, noun: str) -> str:
 
 
 def location(fragment: Fragment, base: str) -> str:
-    """`path:line`, as terminals and editors link it."""
-    return f"{shown_path(fragment.path, base)}:{fragment.start_line}"
+    """`path:line`, as terminals and editors link it, and then a notebook's cell."""
+    return f"{shown_path(fragment.path, base)}:{fragment.start_line}{cell_note(fragment.cell)}"
+
+
+def cell_note(cell: int | None) -> str:
+    return f" (cell {cell})" if cell else ""
 
 
 def likeness(clone_type: CloneType, score: float) -> str:
@@ -94,6 +102,25 @@ def left_out_counts(omissions: Sequence[Omission]) -> list[str]:
         for noun, counts in reasons.items()
         if counts
     ]
+
+
+def unread_note(scan: Scan) -> str:
+    return f"Not read: {unread_counts(scan.not_read)}." if scan.not_read else ""
+
+
+def unread_counts(kinds: Mapping[str, int]) -> str:
+    """`12 files that may be code (.foo: 12), and 40 of data, ...`"""
+    phrases = []
+    for is_code, what, most in (
+        (True, "that may be code", _MOST_KINDS_OF_CODE),
+        (False, "of data, prose, styles or settings", _MOST_OTHER_KINDS),
+    ):
+        if counts := {kind: count for kind, count in kinds.items() if may_be_code(kind) == is_code}:
+            listed = [f"{kind}: {count:,}" for kind, count in counts.items()][:most] + ["..."] * (
+                len(counts) > most
+            )
+            phrases.append(f"{counted(sum(counts.values()), 'file')} {what} ({', '.join(listed)})")
+    return ", and ".join(phrases)
 
 
 def omitted_place(omission: Omission, base: str) -> str:

@@ -11,15 +11,20 @@ import numpy as np
 from msgspec.structs import astuple, replace
 
 from clonelens.core.fragments import ParsedFile, Region, SourceFile
-from clonelens.core.tokens import Tokens, packed
+from clonelens.core.tokens import Tokens
+from clonelens.syntax.assembly import assembled, plain_part, with_one_body
 from clonelens.syntax.bindings import Scopes, declared_names, mark_bindings
 from clonelens.syntax.functions import functions_of
 from clonelens.syntax.languages import LANGUAGES, Language
+from clonelens.syntax.layout import layout_statements
+from clonelens.syntax.lexers import lexed_tokens
 from clonelens.syntax.lexing import Lexed, lex
 from clonelens.syntax.marks import Definition, Marks, Range, as_array
+from clonelens.syntax.mixed_files import read_markup, read_notebook, with_syntax_of
+from clonelens.syntax.more_languages import MARKUP, NOTEBOOK
 from clonelens.syntax.repairs import erased, unfinished_code, with_plain_spaces, without_conflicts
 from clonelens.syntax.screening import MAX_NESTED_DEFINITIONS, TOO_DEEP, reason_to_skip
-from clonelens.syntax.statements import marked_statements, punctuated_statements
+from clonelens.syntax.statements import marked_statements, punctuated_statements, with_recovered
 from clonelens.syntax.structure import Structure, parses, structure_of
 from clonelens.syntax.trivial import sketch
 
@@ -30,14 +35,27 @@ _STATEMENT = re.compile(rb"if|else|for|foreach|while|do|switch|try|catch|finally
 
 def extract(text: str, language_name: str) -> ParsedFile:
     """A file's text has `\\n` line ends. Its functions have neither `path` nor `file` yet."""
+    if language_name == NOTEBOOK:
+        return read_notebook(text, _read_code)
     written = text.encode(errors="replace")
-    if reason := reason_to_skip(written):
+    language = with_syntax_of(written, LANGUAGES[language_name])
+    if reason := reason_to_skip(written, is_markup=language.group == MARKUP):
         return ParsedFile(skipped=reason)
-    language = LANGUAGES[language_name]
-    source = without_conflicts(with_plain_spaces(written, language_name))
+    if language.group == MARKUP:
+        return read_markup(written, language, _read_code)
+    return _read_code(written, language)
+
+
+def _read_code(written: bytes, language: Language, wrapper: str = "%s") -> ParsedFile:
+    """A file in one language, or such a part of a file."""
+    source = without_conflicts(with_plain_spaces(written, language.name))
+    if language.lexer:
+        return assembled(written, [(0, plain_part(lexed_tokens(source, language), language.name))])
+    if wrapper != "%s":
+        return _parsed(written, source, language, _wrapped_structure(source, language, wrapper))
     found = structure_of(source, language)
     if found.is_derailed:
-        source, found = _past_unfinished_code(source, language, found)
+        found = _past_unfinished_code(source, language, found)
     return _parsed(written, source, language, found)
 
 
@@ -48,6 +66,8 @@ def extract_snippet(text: str, language_name: str) -> ParsedFile:
     """
     language = LANGUAGES[language_name]
     written = textwrap.dedent(text).encode(errors="replace")
+    if not language.grammar:
+        return with_one_body(extract(written.decode(), language_name))
     source = with_plain_spaces(written, language_name)
     readings = []
     for wrapper in ("%s", *language.wrappers):
@@ -61,34 +81,45 @@ def extract_snippet(text: str, language_name: str) -> ParsedFile:
     return _parsed(written, source, language, best)
 
 
-def _past_unfinished_code(source: bytes, language: Language, found: Structure) -> tuple[bytes, Structure]:
-    """Reads the file without its half-typed part, if that part disturbs any definition beyond itself."""
+def _past_unfinished_code(source: bytes, language: Language, found: Structure) -> Structure:
+    """Parses the file without its half-typed part, if that part disturbs any definition beyond itself."""
     if culprit := unfinished_code(source, found.marks, partial(parses, language=language)):
-        repaired = erased(source, [culprit])
-        retried = structure_of(repaired, language)
+        retried = structure_of(erased(source, [culprit]), language)
         changed = set(retried.definitions) ^ set(found.definitions)
         is_cheap = _count_functions(found) - _count_functions(retried) <= _MOST_FUNCTIONS_GIVEN_UP
         if is_cheap and any(each.whole[0] < culprit[0] or each.whole[1] > culprit[1] for each in changed):
-            return repaired, retried
-    return source, found
+            return replace(retried, marks=_with_unparsed(retried.marks, found.marks, culprit))
+    return found
+
+
+def _with_unparsed(marks: Marks, first_reading: Marks, part: Range) -> Marks:
+    """The part that the parser was spared keeps its tokens, with the strings and comments that it had."""
+
+    def inside(spans: list[Range]) -> list[Range]:
+        return [(start, min(end, part[1])) for start, end in spans if part[0] <= start < part[1]]
+
+    return replace(
+        marks,
+        error=[*marks.error, part],
+        comment=marks.comment + inside(first_reading.comment),
+        string=marks.string + inside(first_reading.string),
+    )
 
 
 def _parsed(written: bytes, source: bytes, language: Language, found: Structure) -> ParsedFile:
     """`source` is what was `written`, after repairs."""
     if _deepest_nesting(found.definitions) > MAX_NESTED_DEFINITIONS:
         return ParsedFile(skipped=TOO_DEEP)
-    if found.broken > 0.5 and not _count_functions(found):
-        return ParsedFile(skipped="syntax errors")
     lines = source.count(b"\n") + (not source.endswith(b"\n"))
     if (lexed := lex(source, language, found.marks)) is None:
         return ParsedFile(SourceFile(written or b"\n"), lines=lines)
     sketched = sketch(lexed.values[lexed.compared], lexed.initials[lexed.compared], language)
-    tokens = _with_facts(lexed, language, found, sketched)
+    tokens = _with_facts(source, lexed, language, found, sketched)
     file = SourceFile(written, tokens, (Region(language.name, 0, len(tokens)),))
     return ParsedFile(file, tuple(functions_of(source, language, found, lexed, sketched)), lines)
 
 
-def _with_facts(lexed: Lexed, language: Language, found: Structure, sketched: bytes) -> Tokens:
+def _with_facts(source: bytes, lexed: Lexed, language: Language, found: Structure, sketched: bytes) -> Tokens:
     starts = as_array([(one.name[0], one.body[0] if one.body else -1) for one in found.definitions])
     names, bodies = np.where(starts < 0, -1, lexed.starts.searchsorted(starts)).T
     scopes = Scopes(lexed.ranges(as_array([one.whole for one in found.definitions])), names, bodies)
@@ -98,14 +129,17 @@ def _with_facts(lexed: Lexed, language: Language, found: Structure, sketched: by
     else:
         statements, declared = marked_statements(lexed, found.marks.statement), names[:0]
     mark_bindings(lexed, scopes, found.marks, declared, language)
-    return Tokens(
-        packed(lexed.values),
-        lexed.roles.tobytes(),
-        packed(np.column_stack((lexed.starts, lexed.ends))),
-        packed(lexed.words),
-        packed(lexed.word_offsets),
-        packed(statements),
-    )
+    if failed := _failed_lines(source, language, found):
+        guessed = layout_statements(source, lexed, language)
+        statements = with_recovered(statements, guessed, lexed.ranges(as_array(failed)), len(lexed.values))
+    return lexed.tokens(statements)
+
+
+def _failed_lines(source: bytes, language: Language, found: Structure) -> list[Range]:
+    """Where statements may be missing. Those of C and C++ need only brackets that match."""
+    if language.has_preprocessor and found.is_derailed:
+        return [(0, len(source))]
+    return [(source.rfind(b"\n", 0, start) + 1, end) for start, end in found.marks.error]
 
 
 def _wrapped_structure(source: bytes, language: Language, wrapper: str) -> Structure:

@@ -1,10 +1,11 @@
-"""The table of languages. Each row has a query file of its name in `queries/`."""
+"""The table of languages. Each row with a grammar has a query file of its name in `queries/`."""
 
-import os
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
+
+from clonelens.syntax.more_languages import rows_without_grammar
 
 
 class Language(Struct, frozen=True, kw_only=True):
@@ -19,14 +20,21 @@ class Language(Struct, frozen=True, kw_only=True):
     code. `calls_variables` is false where `name(...)` never calls a local. `misread` is a pattern for valid
     code that the grammar gets wrong: the parser sees spaces in place of its groups, or a semicolon for a
     group of that name.
+
+    A row without a grammar names a `lexer` of Pygments, or is a kind of template, or is the notebook. Its
+    comment may need a `comment_end`, and `imports` are the words that begin an import.
     """
 
     name: str
     group: str
     extensions: tuple[str, ...]
-    grammar: str
+    grammar: str = ""
+    lexer: str = ""
     keywords: str
     comment: str = "//"
+    comment_end: str = ""
+    imports: str = ""
+    ignores_case: bool = False
     optional: str = ""
     member_access: str = ". ?. ::"
     interchangeable_quotes: bool = False
@@ -238,14 +246,11 @@ _ROWS = (
     ),
 )
 
-LANGUAGES = {language.name: language for language in _ROWS}
-_BY_EXTENSION = {extension: language.name for language in _ROWS for extension in language.extensions}
+WITH_GRAMMAR = {language.name: language for language in _ROWS}
+LANGUAGES = WITH_GRAMMAR | {row["name"]: Language(**row) for row in rows_without_grammar()}
+# The installed modules whose releases decide what is extracted.
+PARSER_MODULES = sorted({"pygments", *(language.grammar.split(":")[0] for language in _ROWS)})
 
 
 def query_files() -> list[Path]:
     return sorted(QUERIES.glob("*.scm"))
-
-
-def language_of(path: str) -> str | None:
-    """The language that a file's name promises."""
-    return _BY_EXTENSION.get(os.path.splitext(path)[1].lower())

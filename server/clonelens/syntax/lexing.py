@@ -9,7 +9,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from clonelens.core.hashing import hash_runs, is_one_of
-from clonelens.core.tokens import BLOCK_END, Hashes, Mask, Offsets, Role, TokenKind
+from clonelens.core.tokens import BLOCK_END, Hashes, Mask, Offsets, Role, TokenKind, Tokens, packed
 from clonelens.syntax.languages import Language
 from clonelens.syntax.marks import Marks, Range, as_array
 
@@ -37,6 +37,16 @@ class Lexed(Struct, frozen=True):
         """The tokens of each span, without the block ends that close it: those may be an outer block's."""
         return without_block_ends(self.starts.searchsorted(spans), self.ends > self.starts)
 
+    def tokens(self, statements: Offsets) -> Tokens:
+        return Tokens(
+            packed(self.values),
+            self.roles.tobytes(),
+            packed(np.column_stack((self.starts, self.ends))),
+            packed(self.words),
+            packed(self.word_offsets),
+            packed(statements),
+        )
+
     def within(self, spans: Sequence[Range]) -> Offsets:
         """The positions of the tokens that begin in some spans."""
         return _within(self.starts, spans)
@@ -53,7 +63,31 @@ def without_block_ends(ranges: Offsets, is_visible: Mask) -> Offsets:
 
 def lex(source: bytes, language: Language, marks: Marks) -> Lexed | None:
     """None where there is nothing but layout and comments."""
-    data, classes, positions = _visible_bytes(source, language, marks)
+    painted = bytearray(source.translate(_CLASSES))
+    inside = bytes([_IN_STRING])
+    for start, end in sorted(marks.string, reverse=True):
+        if start < end:
+            painted[start:end] = inside * (end - start)
+            painted[start] = _STRING_START
+    for start, end in marks.comment:
+        painted[start:end] = bytes(end - start)
+    return lex_painted(source, np.frombuffer(painted, np.uint8), language, marks)
+
+
+def painted_bytes(source: bytes, in_strings: Mask, in_comments: Mask) -> Bytes:
+    """The class of each byte. Strings that touch are one."""
+    classes = np.frombuffer(source.translate(_CLASSES), np.uint8).copy()
+    classes[in_strings] = _STRING_START
+    classes[1:][in_strings[1:] & in_strings[:-1]] = _IN_STRING
+    classes[in_comments] = SPACE
+    return classes
+
+
+def lex_painted(
+    source: bytes, painted: Bytes, language: Language, marks: Marks, in_keywords: Mask | None = None
+) -> Lexed | None:
+    """Given the class of each byte and, where a list of keywords would not do, the bytes of those."""
+    data, classes, positions = _visible_bytes(source, painted, language, marks)
     if not len(data):
         return None
     begins = _token_beginnings(data, classes, positions)
@@ -65,13 +99,14 @@ def lex(source: bytes, language: Language, marks: Marks) -> Lexed | None:
         ends -= initials == ord(BLOCK_END)
     roles = _roles(hashes, starts, language, marks)
     compared = (roles & Role.NOT_COMPARED == 0).nonzero()[0]
-    kinds = _kinds(hashes, initials, classes[first], compared, language)
+    is_keyword = is_one_of(hashes, language.keywords) if in_keywords is None else in_keywords[starts]
+    kinds = _kinds(hashes, initials, classes[first], is_keyword, compared, language)
     has_words = (kinds > TokenKind.KEYWORD.value) & (roles & Role.NOT_COMPARED == 0)
     words, word_offsets = _words(data, begins, first, has_words.repeat(lengths))
     return Lexed(hashes | kinds, kinds, roles, starts, ends, initials, compared, words, word_offsets)
 
 
-_SPACE, _WORD, _SYMBOL, _STRING_START, _IN_STRING = range(5)
+SPACE, WORD, SYMBOL, _STRING_START, _IN_STRING = range(5)
 _OTHER, _LOWER, _UPPER = range(3)
 _HIGH_BYTES = bytes(range(128, 256))
 _OPERATORS = "== != <= >= += -= *= /= %= &= |= ^= && || ++ -- -> => :: << ?. ?? :="
@@ -86,10 +121,10 @@ def _byte_table(default: int, classes: Iterable[tuple[bytes, int]]) -> bytes:
 
 
 _CLASSES = _byte_table(
-    _SYMBOL,
+    SYMBOL,
     [
-        (bytes(range(33)), _SPACE),
-        ((string.ascii_letters + string.digits + "_$").encode() + _HIGH_BYTES, _WORD),
+        (bytes(range(33)), SPACE),
+        ((string.ascii_letters + string.digits + "_$").encode() + _HIGH_BYTES, WORD),
     ],
 )
 _CASES = _byte_table(
@@ -100,19 +135,12 @@ _JOINS = np.zeros(1 << 16, dtype=np.bool_)
 _JOINS[[int.from_bytes(operator.encode()) for operator in _OPERATORS.split()]] = True
 
 
-def _visible_bytes(source: bytes, language: Language, marks: Marks) -> tuple[Bytes, Bytes, Offsets]:
+def _visible_bytes(
+    source: bytes, classes: Bytes, language: Language, marks: Marks
+) -> tuple[Bytes, Bytes, Offsets]:
     """The bytes outside layout and comments, their classes, and their offsets in the source."""
-    painted = bytearray(source.translate(_CLASSES))
-    inside = bytes([_IN_STRING])
-    for start, end in sorted(marks.string, reverse=True):
-        if start < end:
-            painted[start:end] = inside * (end - start)
-            painted[start] = _STRING_START
-    for start, end in marks.comment:
-        painted[start:end] = bytes(end - start)
-    classes = np.frombuffer(painted, np.uint8)
     spelled = source.replace(b"'", b'"') if language.interchangeable_quotes else source
-    positions = (classes != _SPACE).nonzero()[0]
+    positions = (classes != SPACE).nonzero()[0]
     data = np.frombuffer(spelled, np.uint8).take(positions)
     classes = classes.take(positions)
     if not marks.indented:
@@ -122,7 +150,7 @@ def _visible_bytes(source: bytes, language: Language, marks: Marks) -> tuple[Byt
     is_original[positions.searchsorted(block_ends) + np.arange(len(block_ends))] = False
     return (
         _interleaved(data, ord(BLOCK_END), is_original),
-        _interleaved(classes, _SYMBOL, is_original),
+        _interleaved(classes, SYMBOL, is_original),
         _interleaved(positions, block_ends, is_original),
     )
 
@@ -141,7 +169,7 @@ def _run_lengths(first: Offsets, total: int) -> Offsets:
 
 
 def _token_beginnings(data: Bytes, classes: Bytes, positions: Offsets) -> Mask:
-    is_word, is_symbol = classes == _WORD, classes == _SYMBOL
+    is_word, is_symbol = classes == WORD, classes == SYMBOL
     is_digit = (data - np.uint8(ord("0")) < 10) & is_word
     is_word[1:-1] |= (data[1:-1] == ord(".")) & is_digit[:-2] & is_digit[2:]
     joined = is_word[1:] & is_word[:-1]
@@ -178,11 +206,13 @@ def _roles(hashes: Hashes, starts: Offsets, language: Language, marks: Marks) ->
     return roles
 
 
-def _kinds(hashes: Hashes, initials: Bytes, classes: Bytes, compared: Offsets, language: Language) -> Bytes:
+def _kinds(
+    hashes: Hashes, initials: Bytes, classes: Bytes, is_keyword: Mask, compared: Offsets, language: Language
+) -> Bytes:
     """Members and calls go by the compared tokens beside them, so that type arguments change no kind."""
-    is_number = (initials - np.uint8(ord("0")) < 10) & (classes == _WORD)
-    is_name = (classes == _WORD) & ~is_number
-    is_keyword = is_one_of(hashes, language.keywords) & is_name
+    is_number = (initials - np.uint8(ord("0")) < 10) & (classes == WORD)
+    is_name = (classes == WORD) & ~is_number
+    is_keyword &= is_name
     kinds: Bytes = is_name.view(np.uint8) * np.uint8(TokenKind.NAME)
     neighbours, is_named = hashes[compared], is_name[compared]
     is_access = is_one_of(neighbours, language.member_access)

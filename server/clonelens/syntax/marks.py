@@ -15,6 +15,7 @@ class Marks(Struct, frozen=True):
     """The ranges of each capture. `structure` says what they mean."""
 
     comment: list[Range] = []
+    error: list[Range] = []
     string: list[Range] = []
     annotation: list[Range] = []
     decorator: list[Range] = []

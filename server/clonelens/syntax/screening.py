@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 MAX_FILE_BYTES = 20 << 20
+MAX_NOTEBOOK_BYTES = 200 << 20
 MAX_LINE_BYTES = 1 << 20
 MAX_OPEN_BRACKETS = 5000
 MAX_INDENTATIONS = 300
@@ -12,6 +13,7 @@ MAX_NESTED_DEFINITIONS = 100
 TOO_DEEP = "nested too deeply"
 
 _LONG_LINE = 400
+_LONG_MARKUP_LINE = 3000
 _BRACKET_STEPS = bytes.maketrans(b"([{)]}", b"\x01\x01\x01\xff\xff\xff")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"([{)]}"))
 _DEEP_INDENTATION = re.compile(rb"\n[ \t]{20}[ \t]*")
@@ -19,8 +21,10 @@ _QUOTED = re.compile(rb""""(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?""")
 # The comments and declarations that may stand above a file's first code.
 _PREAMBLE = re.compile(
     rb"""\s*(?:
-        (?P<comment> (?:(?://|\#)[^\n]*\s*)+ | /\*.*?(?:\*/|\Z) | \"\"\".*?(?:\"\"\"|\Z) | '''.*?(?:'''|\Z) )
-      | <\?php | (?:package|import|using|namespace|declare|@file|["']use)\b[^\n]*
+        (?P<comment> (?:(?://|\#|--|[%;!]|'(?!'|use))[^\n]*\s*)+ | /\*.*?(?:\*/|\Z) | <!--.*?(?:-->|\Z)
+        | \{\#.*?\#\} | \(\*.*?\*\) | \{-.*?-\} | \"\"\".*?(?:\"\"\"|\Z) | '''.*?(?:'''|\Z) )
+      | <\?php | <(?:!(?i:doctype)|\?xml|html)[^>]*>
+      | (?:package|import|using|namespace|declare|@file|["']use)\b[^\n]*
     )""",
     re.S | re.X,
 )
@@ -37,26 +41,48 @@ _GENERATED = re.compile(
       | (?:(?:code|file)\ )?(?:generated|created\ by)\b[^\n]*(?:\n[^\n]*){0,2}?do\ not\ (?:edit|modify|change)
       | do\ not\ (?:edit|modify|change)[^\n]*(?:\n[^\n]*){0,2}?generated
       | generated\ (?:code\W*$|automatically|by\ (?:cython|re2c|the\ protocol\ buffer))
+      | (?:mysql|mariadb|postgresql\ database|phpmyadmin\ sql)\ dump\b
       | a\ bison\ parser,\ made\ by | a\ lexical\ scanner\ generated\ by
     )""",
     re.I | re.M | re.X,
 )
+# What documentation builders, site generators and coverage tools leave at the top of their pages.
+_GENERATED_PAGE = re.compile(
+    rb"""<(?: meta\ (?:name=["']?generator["']?\ content=["']?\w[^>]*
+                    |content=["']\w[^>]*name=["']generator["']\ ?/?)>
+       | !--\ *(?:generated|created)\ by\ (?:javadoc|doxygen|pkgdown|gnu\ texinfo|latex2html)
+       | title>\s*(?:(?:code\ )?coverage\ (?:report|for)\b|lcov\ -|jsdoc:|[^<]*go\ coverage\ report)
+       | (?:script|link)\b[^>]*(?:documentation_options|_static/(?:doctools\.js|pygments\.css)
+                               |jacoco-resources|/_next/static/
+                               |coverage_html|/_nuxt/|/_app/immutable/|tsd-search-script|js/darkfish|/full_list\.))""",
+    re.I | re.X,
+)
+_PAGE_TAG = re.compile(rb"</(?:div|span|a|p|li|td|script|title)>|<(?:meta|link) ")
+_TEMPLATE_TAG = re.compile(rb"\{[{%]|<[%?](?!xml)|\A\s*---|@\w+\(")
 
 
-def reason_to_skip(source: bytes) -> str | None:
+def size_limit(path: str) -> int:
+    """A notebook's outputs count on disk, and are never parsed."""
+    return MAX_NOTEBOOK_BYTES if path.lower().endswith(".ipynb") else MAX_FILE_BYTES
+
+
+def reason_to_skip(source: bytes, is_markup: bool = False) -> str | None:
+    """The scripts in markup are judged each by itself."""
     if len(source) > MAX_FILE_BYTES:
         return f"larger than {MAX_FILE_BYTES >> 20} MB"
     if b"\x00" in source[:8192]:
         return "binary"
-    if _is_generated(source[:8192]):
+    if _is_generated(source[:8192]) or (is_markup and _is_generated_page(source[:8192])):
         return "generated"
     ends = np.append(np.flatnonzero(np.frombuffer(source, np.uint8) == ord("\n")), len(source))
     lengths = np.diff(ends, prepend=-1) - 1
-    is_long = lengths > _LONG_LINE
+    is_long = lengths > (_LONG_MARKUP_LINE if is_markup else _LONG_LINE)
     if lengths[is_long].sum() * 2 > max(len(source), 2000):
         lines = zip(ends[is_long].tolist(), lengths[is_long].tolist(), strict=True)
-        if _is_minified([source[end - length : end] for end, length in lines], len(source)):
+        if _is_minified([source[end - length : end] for end, length in lines], len(source), is_markup):
             return "minified"
+    if is_markup:
+        return None
     if lengths.max() > MAX_LINE_BYTES:
         return f"a line longer than {MAX_LINE_BYTES >> 20} MB"
     return TOO_DEEP if _is_too_deep(source) else None
@@ -75,7 +101,7 @@ def _is_too_deep(source: bytes) -> bool:
 def _is_generated(head: bytes) -> bool:
     """Only comments above the first code count: a generator's own source holds its marker further down."""
     lowered = head.lower()
-    if not any(word in lowered for word in (b"generated", b"do not", b"bison")):
+    if not any(word in lowered for word in (b"generated", b"do not", b"bison", b" dump")):
         return False
     position = 0
     while part := _PREAMBLE.match(head, position):
@@ -85,7 +111,16 @@ def _is_generated(head: bytes) -> bool:
     return False
 
 
-def _is_minified(long_lines: list[bytes], size: int) -> bool:
+def _is_generated_page(head: bytes) -> bool:
+    """The template from which such pages are made has the same signs, but its own tags come first."""
+    sign = _GENERATED_PAGE.search(head)
+    return bool(sign) and not _TEMPLATE_TAG.search(head, 0, sign.end() if sign else 0)
+
+
+def _is_minified(long_lines: list[bytes], size: int, is_markup: bool) -> bool:
     """Whether the long lines are packed statements, and not some data in a hand-written file."""
+    if is_markup:  # An icon is often one line, and so is a table that a script holds.
+        tags = sum(len(_PAGE_TAG.findall(line)) for line in long_lines)
+        return tags * 400 > size
     code = b"".join(_QUOTED.sub(b"", line) for line in long_lines)
     return len(code) * 4 > size and (code.count(b"(") + code.count(b";")) * 100 > len(code)

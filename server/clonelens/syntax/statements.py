@@ -20,7 +20,7 @@ def marked_statements(lexed: Lexed, spans: list[Range]) -> Offsets:
     ranges = ranges[ranges[:, 0] < ranges[:, 1]]
     first, last = ranges[:, 0], ranges[:, 1] - 1
     is_clause = is_one_of(lexed.values[first], _CLAUSES)
-    return _in_order(ranges[~is_clause & (lexed.roles[first] & lexed.roles[last] & _NO_STATEMENT == 0)])
+    return in_order(ranges[~is_clause & (lexed.roles[first] & lexed.roles[last] & _NO_STATEMENT == 0)])
 
 
 def punctuated_statements(lexed: Lexed) -> Offsets:
@@ -38,7 +38,21 @@ def punctuated_statements(lexed: Lexed) -> Offsets:
             reader.close(at, depth)
         else:
             reader.semicolon(at, depth)
-    return _in_order(lexed.compared[as_array(reader.found)] + (0, 1))
+    return in_order(lexed.compared[as_array(reader.found)] + (0, 1))
+
+
+def with_recovered(statements: Offsets, guessed: Offsets, failed: Offsets, count: int) -> Offsets:
+    """Adds those of the `guessed` that begin where the grammar `failed`, and cross none of its own."""
+    is_failed = np.zeros(count + 1, np.bool_)
+    for first, last in failed.tolist():
+        is_failed[first:last] = True
+    # The innermost statement that a cut before each token would split.
+    around = np.tile((0, count), (count + 1, 1))
+    for first, last in statements.tolist():
+        around[first + 1 : last] = first, last
+    first, last = guessed.T
+    fits = is_failed[first] & (around[first, 1] >= last) & (around[last, 0] <= first)
+    return in_order(np.concatenate((statements, guessed[fits])))
 
 
 _NO_STATEMENT = Role.DECORATOR | Role.LAYOUT
@@ -95,7 +109,7 @@ class _Reader:
         return start
 
 
-def _in_order(ranges: Offsets) -> Offsets:
+def in_order(ranges: Offsets) -> Offsets:
     """Of those that begin together, the longest."""
     ranges = ranges[np.lexsort((-ranges[:, 1], ranges[:, 0]))]
     is_first = np.ones(len(ranges), np.bool_)

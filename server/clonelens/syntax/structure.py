@@ -96,7 +96,9 @@ def _parse(source: bytes, language: Language) -> tree_sitter.Node:
 def _tools(language: Language) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
     module, function = language.grammar.split(":")
     grammar = tree_sitter.Language(getattr(import_module(module), function)())
-    return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, _query_text(language.name))
+    return tree_sitter.Parser(grammar), tree_sitter.Query(
+        grammar, _query_text(language.name) + "(ERROR) @error"
+    )
 
 
 def _query_text(name: str) -> str:

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from clonelens.core.files import is_inside
+from clonelens.core.files import is_inside, peek
 from clonelens.workspace.inheriting import Inherited
-from clonelens.workspace.peeking import exists, peek
+from clonelens.workspace.peeking import exists
 from clonelens.workspace.source_maps import links_to_map, mapped_sources
 from clonelens.workspace.tsconfig import Build, builds_near
 

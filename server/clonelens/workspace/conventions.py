@@ -21,12 +21,17 @@ _DOUBTFUL_FOLDER = re.compile(
     rf"|(?P<{GENERATED}>dist|_*generated_*|generated-sources)"
 )
 _GENERATED_FILE = re.compile(
-    r"(_pb2(_grpc)?\.py|\.pb(\.gw)?\.\w+|\.(designer|g|g\.i)\.cs|[._]generated\.\w+)$"
+    r"(_pb2(_grpc)?\.py|\.pb(\.gw)?\.\w+|\.(designer|g|g\.i)\.cs|[._]generated\.\w+"
+    r"|\.(g|gr|freezed|mocks|pb\w+)\.dart|\.designer\.vb)$"
+)
+# Scripts that build tools copy into a project.
+_TOOL_SCRIPT = re.compile(
+    r"gradlew(\.bat)?|mvnw(\.cmd)?|ltmain\.sh|install-sh|depcomp|ylwrap|test-driver|mkinstalldirs|ar-lib"
 )
 _MINIFIED_FILE = re.compile(r"[.-]min\.([cm]?js|css)$")
 
 # Every test's path holds one of these, and most other paths none.
-_TEST_WORDS = re.compile(r"test|spec|e2e|__mocks__|\.cy\.|it\.")
+_TEST_WORDS = re.compile(r"test|spec|e2e|__mocks__|\.cy\.|it\.|\.bats|\.t$|\.t\.sol")
 _TEST_FOLDER = re.compile(
     r"(^|/)((?i:(unit|integration|e2e)?[-_]?tests?|testdata|testsuite|__tests__|__mocks__|e2e)"
     r"|[^/]+[-_]tests?|[^/]*\.Tests?)/"
@@ -41,6 +46,10 @@ _TESTS_BY_EXTENSIONS = {
     "rb rake": rf"{_PLAIN}|{_IN_SPEC_FOLDER}|_spec$",
     "js jsx mjs cjs ts tsx mts cts vue svelte": rf"{_PLAIN}|{_IN_SPEC_FOLDER}|(?i:\.((\w+-)?spec|cy))$",
     "java kt kts scala groovy": rf"{_PLAIN}|{_CAMEL_CASE}|[a-z0-9]IT$",
+    "lua": rf"{_PLAIN}|{_IN_SPEC_FOLDER}|_spec$",
+    "hs": rf"{_PLAIN}|[a-z0-9]Spec$",
+    "bats t": r"",
+    "sol": rf"{_PLAIN}|\.t$",
     "rs sh bash sql html": _PLAIN,
 }
 _TESTS_BY_EXTENSION = {
@@ -74,6 +83,8 @@ def file_name_reason(name: str) -> str | None:
     name = name.lower()
     if _MINIFIED_FILE.search(name):
         return "minified"
+    if _TOOL_SCRIPT.fullmatch(name):
+        return VENDORED
     return GENERATED if _GENERATED_FILE.search(name) or name.startswith("zz_generated") else None
 
 

@@ -14,6 +14,8 @@ from clonelens.workspace.sieve import EXCLUDED, Exclusions, Folder, Sieve
 
 _JUNCTION_TAG = 0xA0000003
 UNREADABLE = "unreadable"
+# Of a file that no rule passes over, but that is in no language.
+NOT_READ = "not read"
 # These concern files that a user expects to be read, so reports name them rather than count them.
 SKIP_REASONS = frozenset({UNREADABLE, "minified", "generated", "not a regular file", "dangling link"})
 
@@ -54,16 +56,15 @@ class Discovery:
         if root and root != path and os.path.lexists(path) and (above := self._entered(folder, root)):
             is_link = os.path.islink(path)
             if is_link or not os.path.isdir(path):
-                if self._is_source(name) or (is_link and os.path.isdir(path)):
-                    yield _visit(path, name, os.path.isfile(path), is_link, above, self._sieves[root])
+                yield from self._visit(path, name, os.path.isfile(path), is_link, above, self._sieves[root])
             elif name not in UNSEEN_FOLDERS:
                 yield from self._walk(path, above, self._sieves[root])
         for inner in self._roots:
             if is_inside(inner, path):
                 if inner in self._sieves and os.path.isdir(inner):
                     yield from self._walk(inner, None, self._sieves[inner])
-                elif os.path.isfile(inner) and self._is_source(inner):
-                    yield inner
+                elif os.path.isfile(inner):
+                    yield inner if self._is_source(inner) else Omission(inner, NOT_READ)
 
     def admits_buffer(self, path: str) -> bool:
         """Whether an open document takes part. One outside every root does, since the user opened it."""
@@ -136,9 +137,17 @@ class Discovery:
                 elif entry.is_dir(follow_symlinks=False):
                     if name not in UNSEEN_FOLDERS:
                         pending.append((entry.path, folder))
-                elif self._is_source(name) or (entry.is_symlink() and os.path.isdir(entry.path)):
+                else:
                     is_file = entry.is_file(follow_symlinks=False)
-                    yield _visit(entry.path, name, is_file, entry.is_symlink(), folder, sieve)
+                    yield from self._visit(entry.path, name, is_file, entry.is_symlink(), folder, sieve)
+
+    def _visit(
+        self, path: str, name: str, is_file: bool, is_link: bool, above: Folder, sieve: Sieve
+    ) -> Iterator[str | Omission]:
+        if self._is_source(path) or (is_link and os.path.isdir(path)):
+            yield _judged(path, name, is_file, is_link, above, sieve)
+        elif is_file and not is_link and name not in UNSEEN_FOLDERS and not sieve.hides(path, name, above):
+            yield Omission(path, NOT_READ)
 
     def _entered(self, path: str, root: str) -> Folder | None:
         """The folder, if a walk would enter it. From the top down, so that nothing else is ever read."""
@@ -158,7 +167,9 @@ class Discovery:
         return EXCLUDED if folder in self._apart else sieve.ruled_out(folder, True, above)
 
 
-def _visit(path: str, name: str, is_file: bool, is_link: bool, above: Folder, sieve: Sieve) -> str | Omission:
+def _judged(
+    path: str, name: str, is_file: bool, is_link: bool, above: Folder, sieve: Sieve
+) -> str | Omission:
     reason = sieve.ruled_out(path, False, above)
     if not reason and is_link:
         reason = above.reason or ("symbolic link" if os.path.exists(path) else "dangling link")

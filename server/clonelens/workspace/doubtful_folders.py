@@ -7,8 +7,9 @@ from itertools import islice
 
 from msgspec import Struct
 
+from clonelens.core.files import peek
 from clonelens.workspace.conventions import UNSEEN_FOLDERS, VENDORED, suggested_reason
-from clonelens.workspace.peeking import listing, peek
+from clonelens.workspace.peeking import listing
 
 # A survey stays this small, since the editor asks on every edit.
 _MOST_FOLDERS = 8
@@ -110,7 +111,7 @@ def _survey(folder: str, is_source: Callable[[str], object]) -> _Survey:
         levels.append(inner + files)
         wanted = (name for name in inner if name not in UNSEEN_FOLDERS and not suggested_reason(name))
         folders += [os.path.join(current, name) for name in islice(wanted, _MOST_FOLDERS - len(folders))]
-        read = (peek(os.path.join(current, name), _SAMPLE_BYTES) for name in files if is_source(name))
+        read = (peek(path, _SAMPLE_BYTES) for name in files if is_source(path := os.path.join(current, name)))
         share = _MOST_SAMPLES // 2 if current == folder else 1
         heads += islice(filter(bytes.strip, read), min(share, _MOST_SAMPLES - len(heads)))
     return _Survey(levels[0], [name for names in levels[1:] for name in names], heads)

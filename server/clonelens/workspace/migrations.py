@@ -8,7 +8,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
-from clonelens.workspace.peeking import peek
+from clonelens.core.files import peek
 
 MIGRATION = "migration"
 

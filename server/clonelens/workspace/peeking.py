@@ -1,7 +1,6 @@
 """Cheap looks at files that may be evidence. One that is missing, unreadable or a pipe holds nothing."""
 
 import os
-import stat
 
 
 def exists(path: str) -> bool:
@@ -19,20 +18,6 @@ def stamp_of(path: str) -> tuple[int, int, int] | None:
     except (OSError, ValueError):
         return None
     return status.st_mtime_ns, status.st_size, status.st_ino
-
-
-def peek(path: str, size: int, at_end: bool = False) -> bytes:
-    """The first bytes of a file, or the last."""
-    try:
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode):
-            return b""
-        with open(path, "rb", buffering=0) as file:
-            if at_end:
-                file.seek(max(status.st_size - size, 0))
-            return file.read(min(size, status.st_size))
-    except (OSError, ValueError):
-        return b""
 
 
 def listing(folder: str) -> tuple[list[str], list[str]]:

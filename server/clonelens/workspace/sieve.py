@@ -85,6 +85,16 @@ class Sieve:
             return GENERATED if is_generated else None
         return file_name_reason(name) or (COMPILED if self.compiled_files.holds(path, above.names) else None)
 
+    def hides(self, path: str, name: str, above: Folder) -> bool:
+        """Whether a rule passes over a file in no language. Nothing of such a file is read to find out."""
+        if self.ruled_out(path, False, above):
+            return True
+        if above.is_taken_back or self._is_taken_back(path, False, above):
+            return False
+        return bool(
+            above.reason or file_name_reason(name) or any(self._attributes.marks(above.path, path).values())
+        )
+
     def _is_taken_back(self, path: str, is_folder: bool, above: Folder) -> bool:
         exclusions = self._exclusions(above.path)
         return bool(exclusions) and any(patterns.takes_back(path, is_folder) for patterns in exclusions)

@@ -9,8 +9,8 @@ from itertools import islice
 
 import msgspec
 
-from clonelens.core.files import is_inside
-from clonelens.workspace.peeking import peek, stamp_of
+from clonelens.core.files import is_inside, peek
+from clonelens.workspace.peeking import stamp_of
 
 _MAX_BYTES = 20 << 20
 _TAIL_BYTES = 400

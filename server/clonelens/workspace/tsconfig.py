@@ -7,10 +7,11 @@ from itertools import takewhile
 import msgspec
 from msgspec import Struct
 
+from clonelens.core.files import peek
 from clonelens.core.settings import MAX_RULES_BYTES
 from clonelens.core.text import decode
 from clonelens.workspace.conventions import TSCONFIG_FILES
-from clonelens.workspace.peeking import Names, listing, peek
+from clonelens.workspace.peeking import Names, listing
 
 _TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
 _JAVASCRIPT = (".js", ".jsx", ".mjs")

@@ -19,7 +19,7 @@ from clonelens.core.machine import usable_cores
 from clonelens.core.versions import code_version
 from clonelens.engine.parsing.process import Source
 from clonelens.engine.parsing.supervisor import Answer, Failure, Supervisor, limits
-from clonelens.syntax.languages import LANGUAGES, query_files
+from clonelens.syntax.languages import PARSER_MODULES, query_files
 
 _BATCH_BYTES = 200_000
 _MAX_WORKERS = 8
@@ -123,12 +123,11 @@ class Parser:
 def syntax_version() -> int:
     """Changes with the extraction code, its queries, or an installed grammar."""
     parts = [str(code_version("engine.parsing.process")).encode(), *map(Path.read_bytes, query_files())]
-    for module in sorted(
-        {"tree_sitter", *(language.grammar.split(":")[0] for language in LANGUAGES.values())}
-    ):
+    for module in ("tree_sitter", *PARSER_MODULES):
         spec = find_spec(module)
         if spec is None or spec.origin is None:
             raise CloneLensError(f"{module} is not installed; reinstall clonelens with its dependencies")
+        parts.append(Path(spec.origin).read_bytes())
         with os.scandir(os.path.dirname(spec.origin)) as entries:
             parts += sorted(f"{one.name}{one.stat().st_size}".encode() for one in entries if one.is_file())
     return digest(*parts)

@@ -14,8 +14,8 @@ from clonelens.core.path_patterns import PathPatterns
 from clonelens.core.results import Omission
 from clonelens.engine.reference.store.manifest import Library, encode_location, looks_like_index
 from clonelens.engine.reference.store.sources import portable
-from clonelens.syntax.languages import language_of
-from clonelens.syntax.screening import MAX_FILE_BYTES
+from clonelens.syntax.file_kinds import is_source
+from clonelens.syntax.screening import size_limit
 from clonelens.workspace.contents import SkippedFileError, read_source
 from clonelens.workspace.discovery import SKIP_REASONS, Discovery
 
@@ -59,7 +59,7 @@ def list_files(library: Library, folders: set[str]) -> Listing:
         return Listing({}, [])
     files, skipped = {}, []
     # No settings file counts for a library: the nearest is often the workspace's, which excludes it.
-    discovery = Discovery([folder], PathPatterns(library.exclude, folder), language_of, apart=folders)
+    discovery = Discovery([folder], PathPatterns(library.exclude, folder), is_source, apart=folders)
     for found in discovery.look(folder):
         if isinstance(found, str):
             files[portable(shown_path(found, folder.rstrip(os.sep) or os.sep))] = found
@@ -98,7 +98,7 @@ def cut(
 def _read(listing: Listing) -> Iterator[tuple[str, bytes]]:
     for relative, path in listing.files.items():
         try:
-            if (content := read_source(path, MAX_FILE_BYTES)) is not None:
+            if (content := read_source(path, size_limit(path))) is not None:
                 yield relative, content
         except SkippedFileError as reason:
             listing.skipped.append(Omission(path, str(reason)))

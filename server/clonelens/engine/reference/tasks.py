@@ -23,7 +23,8 @@ from clonelens.engine.parsing.process import Source
 from clonelens.engine.reference.store import functions, graphs, shards, sources
 from clonelens.engine.reference.store.manifest import Graph, Versions
 from clonelens.search.neighbours import Slots
-from clonelens.syntax.languages import LANGUAGES, language_of, query_files
+from clonelens.syntax.file_kinds import language_of
+from clonelens.syntax.languages import PARSER_MODULES, query_files
 from clonelens.workspace.conventions import is_test_path
 
 # Raise it with any change to what the derived shards hold, or to how they are laid out.
@@ -49,9 +50,9 @@ def versions() -> Versions:
     from importlib.metadata import version
 
     queries = [path.read_text(encoding="utf-8") for path in query_files()]
-    grammars = sorted({language.grammar.split(":")[0] for language in LANGUAGES.values()})
-    code = f"{_DERIVED_FORMAT} {code_version('engine.parsing.process', 'workspace.conventions')}"
-    return Versions(f"{digest(code, *queries, *map(version, grammars)):016x}", _encoder().version)
+    modules = "engine.parsing.process", "syntax.file_kinds", "workspace.conventions"
+    code = f"{_DERIVED_FORMAT} {code_version(*modules)}"
+    return Versions(f"{digest(code, *queries, *map(version, PARSER_MODULES)):016x}", _encoder().version)
 
 
 def derive_pack(workplace: Workplace, pack: str, files: Mapping[str, bytes] | None) -> None:
@@ -61,7 +62,7 @@ def derive_pack(workplace: Workplace, pack: str, files: Mapping[str, bytes] | No
         files = sources.read_sources(workplace.index, pack)
     else:
         sources.write_sources(workplace.index, pack, files)
-    languages = {path: language for path in files if (language := language_of(path))}
+    languages = {path: language for path in files if (language := language_of(path, files[path]))}
     requests = (
         request(path, Source(files[path], language), keeping=False) for path, language in languages.items()
     )

@@ -8,14 +8,14 @@ const LONGEST_UNFOLDED = 30;
 const CONTEXT_ROWS = 8;
 const STRINGS = /"""[^]*?"""|'''[^]*?'''|`[^`]*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/.source;
 
-/** `sides` has a member, its text, the number of that text's first line and its language's description for the left, then for the right. */
+/** `sides` has a member, its text, the numbers of that text's lines and its language's description for the left, then for the right. */
 function comparisonView(comparison, sides) {
   const [left, right] = sides.map(({ text, language }, index) =>
     codeLines(text, language, index ? comparison.marksB : comparison.marksA),
   );
   const rows = comparison.rows.length ? comparison.rows : left.map((_, index) => [index, index, 0]);
   const drawn = ([a, b, kind]) => {
-    const cells = [...lineCells(left, a, sides[0].firstLine, "left"), ...lineCells(right, b, sides[1].firstLine, "right")];
+    const cells = [...lineCells(left, a, sides[0].lineNumber, "left"), ...lineCells(right, b, sides[1].lineNumber, "right")];
     return element("tr", { className: KINDS[kind] }, ...cells);
   };
   const body = element("tbody", {}, ...foldedRows(rows, drawn));
@@ -68,7 +68,7 @@ function foldedRows(rows, drawn) {
   return result;
 }
 
-function lineCells(lines, index, firstLine, side) {
+function lineCells(lines, index, lineNumber, side) {
   if (index === null) return [element("td", { className: "absent", colSpan: 2 })];
   const cell = element("td", { className: side });
   // A wrapped line goes on below its own indentation.
@@ -78,7 +78,7 @@ function lineCells(lines, index, firstLine, side) {
     const tag = KINDS[kind] === "changed" ? (side === "left" ? "del" : "ins") : kind ? "mark" : "span";
     cell.append(syntax || kind ? element(tag, { className: `${syntax} ${kind ? KINDS[kind] : ""}` }, text) : text);
   }
-  return [element("td", { className: `line ${side}` }, String(firstLine + index)), cell];
+  return [element("td", { className: `line ${side}` }, String(lineNumber(index))), cell];
 }
 
 /** Each line as runs of equal syntax and mark, without the indentation that all lines share. */
@@ -104,8 +104,10 @@ function codeLines(source, language, marks) {
   });
 }
 
-function syntaxOf(text, { comment, keywords }) {
-  const comments = comment === "//" ? /\/\/.*|\/\*[^]*?\*\//.source : `${comment}(?!\\{).*`;
+function syntaxOf(text, { comment, commentEnd, keywords }) {
+  const [opening, closing] = [comment, commentEnd].map((sign) => sign.replace(/[*{}()]/g, "\\$&"));
+  const toLineEnd = comment === "//" ? /\/\/.*|\/\*[^]*?\*\//.source : `${opening.replace(/^\w+$/, "\\b$&\\b")}(?!\\{).*`;
+  const comments = closing ? `${opening}[^]*?${closing}` : toLineEnd;
   const syntax = new Array(text.length).fill("");
   for (const found of text.matchAll(new RegExp(`(${comments})|(${STRINGS})|(\\d[\\w.]*)|[\\w$]+`, "g"))) {
     const isKeyword = text[found.index - 1] !== "." && keywords.includes(found[0]);

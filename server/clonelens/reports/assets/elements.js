@@ -17,12 +17,12 @@ function grouped(number) {
 }
 
 /** `path:line`, which opens the file where an editor shows the page. */
-function place({ path, start }) {
-  const text = `${path}:${start}`;
+function place({ path, start, cell }) {
+  const text = `${path}:${start}${cell ? ` (cell ${cell})` : ""}`;
   if (!editor) return element("span", { className: "place" }, text);
   const onclick = (event) => {
     event.preventDefault();
-    editor.postMessage({ type: "open", path, line: start });
+    editor.postMessage({ type: "open", path, line: start, ...(cell && { cell }) });
   };
   return element("a", { className: "place", href: "#", onclick }, text);
 }

@@ -8,7 +8,7 @@ const chunks = new Map();
 const entries = data.entries.map((entry, index) => ({
   ...entry,
   index,
-  members: entry.members.map(([path, name, start, end, language]) => ({ path, name, start, end, language })),
+  members: entry.members.map(([path, name, start, lines, language, cell]) => ({ path, name, start, lines, language, cell })),
 }));
 const root = folderTree(data.files);
 let folder = root;
@@ -90,7 +90,7 @@ function entryView(entry, code) {
     const sides = [comparison.a, comparison.b].map((number) => ({
       member: entry.members[number],
       text: code.texts[code.textOf[number]],
-      firstLine: code.firstLines[number],
+      lineNumber: (index) => code.notebookLines[number][index] ?? code.firstLines[number] + index,
       language: data.languages[entry.members[number].language],
     }));
     view.replaceChildren(...comparisonView(comparison, sides));
@@ -102,7 +102,7 @@ function entryView(entry, code) {
     const onchange = () => show(closest.get(number));
     const choice = element("input", { type: "radio", name: `entry-${entry.index}`, checked: !number, onchange });
     choice.hidden = code.comparisons.length < 2;
-    const lines = element("span", { className: "muted number" }, `${grouped(member.end - member.start + 1)} lines`);
+    const lines = element("span", { className: "muted number" }, `${grouped(member.lines)} lines`);
     list.append(element("div", {}, element("label", {}, choice, element("code", {}, member.name)), place(member), lines));
   });
   if (closest.has(0)) show(closest.get(0));

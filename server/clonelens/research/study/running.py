@@ -21,7 +21,7 @@ from clonelens.evaluation.ranking import rank
 from clonelens.evaluation.results import Result
 from clonelens.research.study.observations import Difference, Observations, Trial, features_of
 from clonelens.search.fusion import Ranking, fuse
-from clonelens.syntax.languages import language_of
+from clonelens.syntax.file_kinds import language_of
 
 # The paper's limits on BigCloneBench: 100 matches a function, and a tenth of those in all.
 PAIR_SET_TOP_N = 100

@@ -1,0 +1,1 @@
+"""Reads HTML and the templates that make it."""
