@@ -1,5 +1,6 @@
 """Sample functions, and the helpers that tests share."""
 
+import json
 import subprocess
 import sys
 
@@ -91,3 +92,14 @@ def clonelens(*arguments, stdin=None, **options):
     """Runs the real command in the working directory."""
     command = [sys.executable, "-P", "-m", "clonelens", *map(str, arguments)]
     return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", timeout=300, **options)
+
+
+def notebook(*sources, language="python", **layout):
+    """The text of a notebook's file. A source that begins with `##` is prose."""
+    cells = [
+        {"cell_type": "markdown" if source.startswith("##") else "code", "source": source.splitlines(True)}
+        for source in sources
+    ]
+    return json.dumps(
+        {"cells": cells, "metadata": {"kernelspec": {"language": language}}}, **{"indent": 1} | layout
+    )

@@ -169,7 +169,7 @@ def test_unparsable_input(scan):
         "blob.c": b"\0\1" * 99,
     }
     families, skipped = outcome(scan({"a.py": SETTLE, "b.py": SETTLE} | bad))
-    assert (families, skipped.keys()) == (PAIR, bad.keys())
+    assert (families, skipped.keys()) == (PAIR, {"packed.js", "blob.c"})
 
 
 @pytest.mark.parametrize(

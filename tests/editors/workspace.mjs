@@ -25,6 +25,14 @@ export const PAY = SETTLE.replace("settle_invoices", "pay_bills")
   .replaceAll("invoice", "bill")
   .replace("        bill.mark", '        logger.info("paid %s", bill.number)\n        bill.mark');
 
+/** The text of a notebook's file: a cell of prose, and then these cells of code. */
+export function notebookWith(...sources) {
+  const code = sources.map((source) => ({ cell_type: "code", metadata: {}, outputs: [], source }));
+  const cells = [{ cell_type: "markdown", metadata: {}, source: "# Notes" }, ...code];
+  const metadata = { language_info: { name: "python" } };
+  return JSON.stringify({ cells, metadata, nbformat: 4, nbformat_minor: 4 }, null, 1);
+}
+
 /** A temporary folder with these files. `remove` deletes it. */
 export function folderWith(files) {
   const path = realpathSync(mkdtempSync(join(tmpdir(), "clonelens-")));

@@ -35,7 +35,7 @@ def test_changes_on_disk_are_seen_without_help_from_the_client(start, project, t
 def test_the_clients_file_events_are_used_where_it_offers_them(start, project):
     editor = start({"a.py": SETTLE, "src/b.py": SETTLE}, FILE_EVENTS)
     [registration] = editor.next("client/registerCapability")["registrations"]
-    assert registration["registerOptions"]["watchers"][0] == {"globPattern": "**/*", "kind": 5}
+    assert registration["registerOptions"]["watchers"] == [{"globPattern": "**/*"}]
     editor.show("a.py")
     editor.twins("a.py", "src/b.py")
     shutil.rmtree(project / "src")

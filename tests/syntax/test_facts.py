@@ -4,9 +4,8 @@ import re
 
 import pytest
 
-from clonelens.core.tokens import Role
 from clonelens.syntax.languages import LANGUAGES
-from tests.parsing import extract
+from tests.parsing import annotated, extract
 
 SCRIPT = """«function f(a°, { b°, c: d° } = {}) {
   «for (const e° of a°) { «total += e°.a»
@@ -75,22 +74,6 @@ end»""",
   «for c° in b° { «width = c°» }»
 }»""",
 }
-
-
-def annotated(parsed):
-    """Without the marks on a function's own name, which is bound around it."""
-    tokens, names = parsed.file.tokens, {function.name_start for function in parsed.functions}
-    marks = [
-        (end, 0, "°")
-        for (start, end), role in zip(tokens.spans.tolist(), tokens.roles, strict=True)
-        if role & Role.LOCAL and start not in names
-    ]
-    for first, last in tokens.statements:
-        marks += [(tokens.spans[last - 1, 1], 1, "»"), (tokens.spans[first, 0], 2, "«")]
-    text = bytearray(parsed.file.text)
-    for offset, _, mark in sorted(marks, reverse=True):
-        text[offset:offset] = mark.encode()
-    return text.decode()
 
 
 @pytest.mark.parametrize("language", [name for name, row in LANGUAGES.items() if row.grammar])

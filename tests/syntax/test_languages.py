@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 from clonelens.core.tokens import BLOCK_END
-from clonelens.syntax.languages import LANGUAGES, language_of
+from clonelens.syntax.file_kinds import language_of
+from clonelens.syntax.languages import LANGUAGES, WITH_GRAMMAR
 from tests.parsing import extract, extract_snippet, spellings
 
 FIXTURES = {path.stem: path for path in (Path(__file__).parent / "fixtures").iterdir() if path.is_file()}
-each_language = pytest.mark.parametrize("language", LANGUAGES)
+each_language = pytest.mark.parametrize("language", WITH_GRAMMAR)
 
 
 def fixture(language):

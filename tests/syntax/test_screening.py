@@ -59,7 +59,6 @@ def test_minified_code_is_skipped_but_long_data_is_not():
             lambda: "".join("\t" * (d // 8) + " " * (d % 8) + "if 'a':\n" for d in range(520)),
             TOO_DEEP,
         ),
-        ("go", lambda: "?? $$ ?? $$\n" * 20, "syntax errors"),
     ],
 )
 def test_a_file_past_a_limit_is_skipped_with_the_reason(language, make, reason):

@@ -6,12 +6,12 @@ import subprocess
 from clonelens.core.files import shown_path
 from clonelens.core.settings import Configuration
 from clonelens.syntax.file_kinds import language_of
-from clonelens.workspace.discovery import Discovery
+from clonelens.workspace.discovery import NOT_READ, Discovery
 
 
 def is_source(name):
-    """The rules must hold for languages that have no grammar too."""
-    return language_of(name) or name.endswith((".sql", ".css", ".vue"))
+    """The rules hold for any kind of file."""
+    return language_of(name) or name.endswith(".css")
 
 
 def discovery_of(*roots, **flags):
@@ -22,6 +22,7 @@ def look(*roots, at=None, **flags):
     """The files that are read, and the reasons for the rest. Asking path by path must give the same."""
     discovery = discovery_of(*roots, **flags)
     found = [one for path in ([at] if at else roots) for one in discovery.look(os.path.abspath(path))]
+    found = [one for one in found if isinstance(one, str) or one.reason != NOT_READ]
     for one in found:
         is_read = isinstance(one, str)
         assert list(discovery_of(*roots, **flags).look(one if is_read else one.path)) == [one]

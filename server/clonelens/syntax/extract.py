@@ -129,17 +129,26 @@ def _with_facts(source: bytes, lexed: Lexed, language: Language, found: Structur
     else:
         statements, declared = marked_statements(lexed, found.marks.statement), names[:0]
     mark_bindings(lexed, scopes, found.marks, declared, language)
-    if failed := _failed_lines(source, language, found):
+    if failed := _failed_parts(source, language, found):
         guessed = layout_statements(source, lexed, language)
         statements = with_recovered(statements, guessed, lexed.ranges(as_array(failed)), len(lexed.values))
     return lexed.tokens(statements)
 
 
-def _failed_lines(source: bytes, language: Language, found: Structure) -> list[Range]:
-    """Where statements may be missing. Those of C and C++ need only brackets that match."""
-    if language.has_preprocessor and found.is_derailed:
-        return [(0, len(source))]
-    return [(source.rfind(b"\n", 0, start) + 1, end) for start, end in found.marks.error]
+def _failed_parts(source: bytes, language: Language, found: Structure) -> list[Range]:
+    """Where statements may be missing: in errors, and between functions, where an error may strand code.
+
+    Those of C and C++ need only brackets that match.
+    """
+    if language.has_preprocessor:
+        return [(0, len(source))] * found.is_derailed
+    if not found.has_errors and not found.marks.error:
+        return []
+    parts, reached = [(source.rfind(b"\n", 0, start) + 1, end) for start, end in found.marks.error], 0
+    for start, end in (one.whole for one in found.definitions if one.body):
+        parts.append((reached, max(start, reached)))
+        reached = max(reached, end)
+    return [*parts, (reached, len(source))]
 
 
 def _wrapped_structure(source: bytes, language: Language, wrapper: str) -> Structure:

@@ -9,7 +9,6 @@ from clonelens.core.files import peek
 from clonelens.syntax.languages import LANGUAGES
 from clonelens.syntax.more_languages import MARKUP
 
-NO_EXTENSION = "no extension"
 _HEAD_BYTES = 8192
 
 _BY_EXTENSION = {extension: row.name for row in LANGUAGES.values() for extension in row.extensions}
@@ -111,20 +110,25 @@ def is_source(path: str) -> bool:
 
 
 def unread_kinds(paths: Iterable[str]) -> dict[str, int]:
-    """Counts files in no language by kind, those that may be code first. Our own reports do not count."""
-    counts = Counter(_kind(os.path.basename(path)) for path in paths)
-    del counts[".html"], counts[".htm"]
+    """Counts files in no language by kind, those that may be code first."""
+    counts = Counter(filter(None, map(_kind, paths)))
     return dict(sorted(counts.items(), key=lambda one: (not may_be_code(one[0]), -one[1], one[0])))
 
 
 def may_be_code(kind: str) -> bool:
     """Of a kind that was not read: whether it is none of the known data, prose, styles and settings."""
     is_settings = kind.startswith((".git", ".editorconfig")) or kind.endswith(("rc", "ignore", "version"))
-    return not (kind in _NOT_CODE_KINDS or kind == NO_EXTENSION or is_settings or kind[1:].isdigit())
+    return not (kind in _NOT_CODE_KINDS or is_settings or kind[1:].isdigit())
 
 
-def _kind(name: str) -> str:
-    return os.path.splitext(name)[1].lower() or (name if name.startswith(".") else NO_EXTENSION)
+def _kind(path: str) -> str | None:
+    """The extension, a name such as Makefile, or `#!`. Our own reports have none, and nor has a LICENSE."""
+    name = os.path.basename(path)
+    if extension := os.path.splitext(name)[1].lower():
+        return None if extension in (".html", ".htm") else extension
+    if name.startswith(".") or name.endswith("file") or name in ("BUILD", "WORKSPACE"):
+        return name
+    return "#!" if _head(path, None).startswith(b"#!") else None
 
 
 def _extension(name: str) -> str:

@@ -94,7 +94,8 @@ def _set_imports_aside(lexed: Lexed, statements: Offsets, language: Language) ->
     is_import = is_word[first] & ~is_sign[first + 1] & ~is_one_of(values[first + 1], ". ,")
     if language.group in ("lua", "zig"):
         is_import |= is_sign[first + 2] & (is_word[first + 3] | is_word[first + 4])
-    is_import &= (last - first <= _LONGEST_IMPORT) & np.append(first[1:] >= last[:-1], True)
+    has_no_body = np.append(first[1:] >= last[:-1], True) | is_one_of(values[last - 1], ";")
+    is_import &= has_no_body & (last - first <= _LONGEST_IMPORT)
     for start, end in statements[is_import].tolist():
         lexed.roles[start:end] |= Role.ASIDE
 

@@ -15,12 +15,12 @@ class Marks(Struct, frozen=True):
     """The ranges of each capture. `structure` says what they mean."""
 
     comment: list[Range] = []
-    error: list[Range] = []
     string: list[Range] = []
     annotation: list[Range] = []
     decorator: list[Range] = []
     indented: list[Range] = []
     statement: list[Range] = []
+    error: list[Range] = []
     binding: list[Range] = []
     pattern: list[Range] = []
     unbound: list[Range] = []

@@ -62,7 +62,7 @@ nim                         #      .nim .nims                             import
 objective-c                 //     .m
 objective-cpp:objective-c++ //     .mm                                    using
 ocaml                       (*_*)  .ml .mli                               open
-odin                        //     .odin                                  import package
+odin:go                     //     .odin                                  import package
 openscad                    //     .scad                                  use include
 pascal:delphi               //     .pas .dpr .lpr                         uses
 perl                        #      .pl .pm .t .perl                       use no require package

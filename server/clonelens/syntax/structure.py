@@ -12,6 +12,7 @@ A query file may start with `; inherits: OTHER...`, and uses these captures:
 - `@string`: one token, whatever it holds. `@text`: the same, without the white space around it.
 - `@indented`: a block that indentation alone closes.
 - `@statement`: one of a run of statements.
+- `@error`: what the grammar could not parse. Every query is given this one.
 - `@binding`: a name that is declared or assigned here. `@pattern`: binds each plain name inside it.
   `@unbound`: a name that is not local although it is assigned.
 - `@label`: the name of an argument, a key or an attribute. `@shorthand`: a label that is a variable too.
