@@ -40,7 +40,8 @@ def test_code_inside_other_files_is_paired_with_plain_files(project, run):
         [("D.vue", 3, None), ("e.js", 1, None)],
         [("a.ipynb", 1, 2), ("b.py", 1, None), ("bin/c", 2, None)],
     ]
-    assert "a.ipynb:1 (cell 2)" in run("scan")
+    assert "a.ipynb:1 (cell 2)" in (text := run("scan"))
+    assert "2 likely families, 44 removable lines" in text
     assert "a.ipynb:1 (cell 2)" in run("find", "bin/c:3")
 
 

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import type { Location } from "vscode-languageclient";
 import type { Connection } from "./connection";
-import { inText } from "./notebooks";
+import { inText, reveal } from "./notebooks";
 import { locationOf, type Ranking, type Site, unlinked } from "./protocol";
 import type { MatchList } from "./views";
 
@@ -12,7 +12,7 @@ const PEEKED_SCORE_RANGE = 0.25;
 
 export async function goTo(site: Site): Promise<void> {
   const { uri, range } = locationOf(await inText(site));
-  await vscode.commands.executeCommand("vscode.open", uri, { selection: range });
+  await reveal(uri, { selection: range });
 }
 
 export async function showTwins(connection: Connection, at: Location): Promise<void> {

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
-import { cellUri } from "./notebooks";
+import { cellUri, reveal } from "./notebooks";
 
 interface Click {
   type: string;
@@ -54,7 +54,7 @@ export class ReportView implements vscode.Disposable {
       ? vscode.Uri.parse(path)
       : vscode.Uri.joinPath(vscode.Uri.parse(this.base), path);
     const selection = cell ? undefined : new vscode.Range(line - 1, 0, line - 1, 0);
-    await vscode.commands.executeCommand("vscode.open", cell ? await cellUri(uri, cell) : uri, {
+    await reveal(cell ? await cellUri(uri, cell) : uri, {
       selection,
       viewColumn: vscode.ViewColumn.Beside,
     });

@@ -1,6 +1,5 @@
 /** Notebooks and components in VS Code. Each step builds on the last. */
 
-import assert from "node:assert/strict";
 import { test } from "node:test";
 import { openCodeServer } from "./code_server.mjs";
 import { folderWith, notebookWith, PAY, SETTLE } from "./workspace.mjs";
@@ -55,13 +54,19 @@ test("VS Code's notebook editor", async (session) => {
     await see(".markers-panel .monaco-list-row", /settle_invoices \(billing\.ipynb, cell 4\).*Ln 4/).waitFor();
     await underlined("pay_bills");
     await see(".codelens-decoration a", /1\sclone/).waitFor();
-    await page.screenshot({ path: `${vsix}.notebook.png` });
 
     await run("clonelens: Scan Workspace");
     await see(".sidebar .monaco-list-row", "settle_invoices").click();
     await see(".sidebar .monaco-list-row[aria-level='2']", "billing.ipynb, cell 4").click();
     await see(".tab.active", "billing.ipynb").waitFor();
-    assert.match(await see(".notebookOverlay .monaco-list-row.focused").innerText(), /settle_invoices/);
+    await see(".statusbar-item", "Cell 4 of 4").waitFor();
+    await see(".notebookOverlay .monaco-editor.focused", "settle_invoices").waitFor();
+    await see(".markers-panel .monaco-list-row", /pay_bills \(paying\.ipynb, cell 4\).*Ln 2/).waitFor();
+    await page.screenshot({ path: `${vsix}.notebook.png` });
+
+    await run("clonelens: Compare with Clone");
+    await see(".tab.active", "pay_bills ↔ settle_invoices").waitFor();
+    await see(".monaco-diff-editor", /def\spay_bills/).waitFor();
 
     await open("Order.vue", 3);
     await see(".editor-instance .codelens-decoration a", /1\sclone,\s100%/).waitFor();

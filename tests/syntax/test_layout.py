@@ -166,13 +166,8 @@ def test_code_that_a_grammar_fails_on_keeps_its_statements(language, text):
     assert_sound(parsed)
 
 
-PIECES = [
-    "\n",
-    "\n  ",
-    "\n\t\t",
-    " ",
-    *"""( ) { } [ ] ; , . : = " ' # end if else do def f a 1 é select""".split(),
-]
+WORDS = """( ) { } [ ] ; , . : = " ' # end if else do def f a 1 é select"""
+PIECES = ["\n", "\n  ", "\n\t\t", " ", *WORDS.split()]
 
 
 @settings(max_examples=400)

@@ -39,7 +39,8 @@ def test_every_way_to_store_a_source_and_any_output(source):
 
 def test_magics_shell_escapes_and_cells_in_other_languages_are_no_code():
     cells = (
-        "%matplotlib inline\n!pip install \\\n  a\nfiles = !ls\nlen?\nfor a in b:\n    !rm $a\n    c(a\n      != 1)",
+        "%matplotlib inline\n!pip install \\\n  a\nfiles = !ls\nlen?\n"
+        "for a in b:\n    !rm $a\n    c(a\n      != 1)",
         "%%bash\nif a; then b; fi",
         "%%time\nd = '''\n!kept\n'''",
     )

@@ -10,20 +10,23 @@ from tests.parsing import assert_sound, extract, marked_again, values, written
 
 TEMPLATES = [name for name, row in LANGUAGES.items() if row.group == "markup"]
 SAMPLES = {
-    "html": """<!DOCTYPE html>«<ul a="1>2">«<li>«One» «{{ a }}»»«<li>«1 < 2»«<br>»»</ul>»«<Input>«x»</Input>»""",
+    "html": """<!DOCTYPE html>«<ul a="1>2">«<li>«One» «{{ a }}»»«<li>«1 < 2»«<br>»»</ul>»
+        «<Input>«x»</Input>»""",
     "vue": """«<template>«<a v-if="a > b" @click="go">«{{ a < b ? "}" : c }}»</a>»</template>»""",
     "svelte": """«{#each rows as row}«<A on:x={() => a > "}"} />»{:else}«{@html b}»{/each}»""",
     "astro": """«<ul>«{rows.map((row) => { return a ? («<li>«{row}»</li>») : («<b />»); })}»</ul>»""",
     "angular": """«@if (a) { «<b>«{{ a }}»</b>» } @else { «No» }» «<i>«me@if.org»</i>»""",
     "aspx": """«<% if (a) { %>«<asp:Label runat="server" />»<% } %>»""",
-    "blade": """«@section('a', 'b')» «@section('c') «@forelse ($a as $b) «{!! $b !!}» @empty «<a @click="x">«a@b.c»</a>»
+    "blade": """«@section('a', 'b')» «@section('c') «@forelse ($a as $b) «{!! $b !!}»
+        @empty «<a @click="x">«a@b.c»</a>»
         @endforelse» «@can('edit') «@csrf» @endif» @stop»""",
     "eex": """«<%= for a <- b do %>«<.link to={@a}>«<%= a %>»</.link>»<% end %>»""",
     "ejs": """«<% rows.forEach((row) => { %>«<% if (a) { %>«x»<% } else { %>«<%= "{" %>»<% } %>»<% }) %>»""",
     "erb": """«<%= form_for a do |f| %>«<%= f.end if b %>»«<% case a when 1 %>«x»<% when 2 %>«y»<% end %>»
         «<% a.each { |b| %>«<%= link_to "do", if: c %>»<% } %>»<% end %>»""",
     "freemarker": """«<#list a as b>«<#if (b > 1)>«${b}»<#else>«<@c.d e="f"/>»</#if>»</#list>»""",
-    "go-template": """«{{- range .A}}«{{if .B}}«<b>«{{.}}»</b>»{{else if .C}}«{{template "d"}}»{{end}}»{{end -}}»""",
+    "go-template": """«{{- range .A}}«{{if .B}}«<b>«{{.}}»</b>»
+        {{else if .C}}«{{template "d"}}»{{end}}»{{end -}}»""",
     "handlebars": """«{{#each a}}«{{{b}}}»{{else}}«{{> c}}»{{/each}}»«{{^d}}«e»{{/d}}»""",
     "jinja": """«{% for a in b %}«{% set c = 1 %}»«{%- if a -%}«x»{% elif c %}«y»{% endif %}»{% endfor %}»""",
     "jsp": """«<c:if test="${a > 1}">«<% for (A a : b) { %>«${a}»<% } %>»</c:if>»""",
@@ -128,7 +131,7 @@ def test_pages_that_a_tool_wrote_are_skipped(text, reason):
     assert extract(text, "html").skipped == reason
 
 
-PIECES = (
+WORDS = (
     """<a> </a> <li> <b c=" " ' > <script> </script> <style> <!-- --> {{ }} {% %} if end endif else { } (
 ) @if @ @code <% %> <?php ?> do {#if {/if} --- f(){} function x é""".split()
     + ["\n", " "]

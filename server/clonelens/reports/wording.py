@@ -59,8 +59,14 @@ def covered_lines(functions: Iterable[Fragment]) -> int:
     for member in sorted(functions, key=lambda one: one.place):
         if member.path != path:
             path, reached = member.path, 0
-        total += max(member.end_line - max(reached, member.start_line - 1), 0)
-        reached = max(reached, member.end_line)
+        # A notebook's lines on disk say nothing of how much code lies between them.
+        first = (
+            member.file.lines_between(member.file.origin, member.start) + 1
+            if member.cell
+            else member.start_line
+        )
+        total += max(first + member.lines - max(reached + 1, first), 0)
+        reached = max(reached, first + member.lines - 1)
     return total
 
 
