@@ -70,12 +70,12 @@ def test_the_gate_knows_their_past(project, run):
 
 
 def test_every_scan_says_what_it_did_not_read(project, run):
-    unread = ["1.png", "2.png", "3.png", "a.foo", "b.FOO", "Makefile", "LICENSE"]
+    unread = ["1.png", "2.png", "3.png", "a.foo", "b.FOO", "Makefile", "LICENSE", "a.yml.j2"]
     hidden = ["node_modules/a.bar", "ignored.bar", "old/a.bar"]
     write(project, dict.fromkeys(unread + hidden, "a"))
     write(project, {"a.py": SETTLE, ".gitignore": "ignored.*", "de.ts": "<?xml?><TS/>", "b": "#!/bin/odd"})
     report = json.loads(run("scan", "--format=json", "--exclude=old/"))
-    expected = {".foo": 2, "#!": 1, "Makefile": 1, ".png": 3, ".gitignore": 1, ".ts": 1}
+    expected = {".foo": 2, "#!": 1, "Makefile": 1, ".png": 3, ".gitignore": 1, ".ts": 1, ".yml.j2": 1}
     assert (list(report["not_read"].items()), report["skipped"]) == (list(expected.items()), [])
     for command in ("scan", "scan --format=markdown", "scan --format=html", "doctor"):
         assert "4 files that may be code (.foo: 2, " in run(*command.split(), "--exclude=old/").replace(

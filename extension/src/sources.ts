@@ -11,14 +11,14 @@ typescript typescriptreact vb vue zig`;
 
 /** These reach files for which VS Code has no language until an extension adds one. */
 const EXTENSIONS = `
-ada adb ado ads agda ahk apex applescript as ascx asm aspx astro au3 awk bas bash bat bats c c++ cbl cc
+ada adb ado ads agda ahk apex applescript as ascx asm aspx astro au3 awk bas bash bat bats builder c c++ cbl cc
 cfc chpl cjs clj cljc cljs cmd cob coffee comp cpp cpy cr cs csh cshtml cts cxx d dart di djhtml do dpr e
 eex ejs el elm erb erl escript eta ex exs f f03 f08 f77 f90 f95 fish fnl for frag fs fsi fsx ftl ftlh gd
 geom gleam glsl go gohtml gotmpl groovy gvy h h++ haml handlebars hbs heex hh hlsl hlsli hpp hrl hs htm
-html hx hxx idr inl ino ipp j2 jade janet java jinja jinja2 jl js jsp jspf jsx ksh kt kts lean leex
+html hx hxx idr inl ino ipp j2 jade janet java jbuilder jinja jinja2 jl js jsp jspf jsx ksh kt kts lean leex
 liquid lisp lpr lsp lua luau m master mjs ml mli mm mojo mts mustache nasm nim nims njk nunjucks odin pas
 peb perl pgsql php phtml pkb pks pl plsql pm pony prolog ps1 psm1 psql pug purs pxd pxi py pyw pyx qml r
-rake raku rakumod razor rb re rei res resi rhtml rkt rs s sas sc scad scala scm sh slim sml sol sql ss st
+rabl rake raku rakumod razor rb re rei res resi rhtml rkt rs rsb ru s sas sc scad scala scm sh slim sml sol sql ss st
 sv svelte svh swift t tcl tcsh tera tmpl tpl tpp trigger ts tsx twig v vala vb vba vbs vert vh vhd vhdl
 vim vue vy wgsl wl wls xhtml zig zsh`;
 

@@ -21,6 +21,7 @@ QT = '<?xml version="1.0"?>\n<!DOCTYPE TS>\n<TS version="2.1">'
         ("tool", "#!/usr/bin/env npx tsx\n", "typescript"),
         ("tool.cgi", "\ufeff#!/usr/bin/perl -w\n", "perl"),
         ("tool", "#!/usr/bin/make -f\n", None),
+        ("deploy-1.2", "#!/bin/sh\n", "shell"),
         ("LICENSE", "MIT", None),
         ("notes.txt", "#!/bin/sh\n", None),
         ("a.m", "// A\n#import <A.h>\n", "objective-c"),

@@ -131,11 +131,9 @@ def test_pages_that_a_tool_wrote_are_skipped(text, reason):
     assert extract(text, "html").skipped == reason
 
 
-WORDS = (
-    """<a> </a> <li> <b c=" " ' > <script> </script> <style> <!-- --> {{ }} {% %} if end endif else { } (
-) @if @ @code <% %> <?php ?> do {#if {/if} --- f(){} function x é""".split()
-    + ["\n", " "]
-)
+WORDS = """<a> </a> <li> <b c=" " ' > <script> </script> <style> <!-- --> {{ }} {% %} if end endif else { } (
+) @if @ @code <% %> <?php ?> do {#if {/if} --- f(){} function x é"""
+PIECES = [*WORDS.split(), "\n", " "]
 
 
 @settings(max_examples=400)

@@ -13,6 +13,7 @@ _HEAD_BYTES = 8192
 
 _BY_EXTENSION = {extension: row.name for row in LANGUAGES.values() for extension in row.extensions}
 _BY_NAME = {"Rakefile": "ruby", "Jenkinsfile": "groovy"}
+_EXTENSION = re.compile(r"\.\d?[^\W\d][\w+-]*")
 _SCRIPT_EXTENSIONS = ("", ".cgi", ".fcgi", ".command")
 _SHEBANG = re.compile(rb"#!\s*(?:\S*/)?(?:env\s+(?:(?:-u\s+\w+|-\S+|\w+=\S*)\s+)*(?:\S*/)?)?([^\s/]+)(.*)")
 _INTERPRETERS = {
@@ -77,7 +78,8 @@ xcconfig xcscheme pbxproj csproj vbproj sln props targets gradle cmake mk tf tfv
 md mdx markdown rst adoc txt text tex rtf pdf doc docx xls xlsx eml log po pot mo xlf xliff arb patch diff
 css scss sass less styl png jpg jpeg gif svg ico icns webp avif bmp tif tiff psd ttf otf woff woff2 eot
 mp3 mp4 wav ogg webm mov zip gz bz2 xz tar tgz jar war class dll so dylib exe bin o a pyc wasm pem crt cer key
-ts mts d res example sample dist"""
+ts mts d res example sample dist in template stub manifest webmanifest lockb resolved entitlements xcsettings
+xcworkspacedata podspec gemspec rockspec sbt spec rdoc org odt ps eps ai dockerfile htaccess mailmap flake8"""
 _NOT_CODE_KINDS = frozenset(f".{extension}" for extension in _NOT_CODE.split())
 
 
@@ -118,13 +120,17 @@ def unread_kinds(paths: Iterable[str]) -> dict[str, int]:
 def may_be_code(kind: str) -> bool:
     """Of a kind that was not read: whether it is none of the known data, prose, styles and settings."""
     is_settings = kind.startswith((".git", ".editorconfig")) or kind.endswith(("rc", "ignore", "version"))
-    return not (kind in _NOT_CODE_KINDS or is_settings or kind[1:].isdigit())
+    return (
+        not is_settings and kind not in _NOT_CODE_KINDS and os.path.splitext(kind)[0] not in _NOT_CODE_KINDS
+    )
 
 
 def _kind(path: str) -> str | None:
     """The extension, a name such as Makefile, or `#!`. Our own reports have none, and nor has a LICENSE."""
     name = os.path.basename(path)
-    if extension := os.path.splitext(name)[1].lower():
+    if extension := _extension(name):
+        if extension in _BY_EXTENSION and _is_template_of_data(name):
+            return "." + ".".join(name.lower().split(".")[-2:])
         return None if extension in (".html", ".htm") else extension
     if name.startswith(".") or name.endswith("file") or name in ("BUILD", "WORKSPACE"):
         return name
@@ -132,7 +138,10 @@ def _kind(path: str) -> str | None:
 
 
 def _extension(name: str) -> str:
+    """The end of `deploy-1.2` is none."""
     stem, extension = os.path.splitext(name.lower())
+    if not _EXTENSION.fullmatch(extension):
+        return ""
     both = os.path.splitext(stem)[1] + extension
     return both if both in _BY_EXTENSION else extension
 

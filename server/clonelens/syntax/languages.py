@@ -210,7 +210,7 @@ _ROWS = (
     Language(
         name="ruby",
         group="ruby",
-        extensions=(".rb", ".rake"),
+        extensions=(".rb", ".rake", ".jbuilder", ".builder", ".rabl", ".rsb", ".ru"),
         grammar="tree_sitter_ruby:language",
         keywords=_RUBY,
         interpolation="[^']",

@@ -68,8 +68,13 @@ _ANGULAR_BLOCK = (
 )
 
 _JINJA = Syntax(
-    tags=rb"\{%%-?\s*comment\b.*?\{%%-?\s*endcomment\s*-?%%\}|%s|%s|%s"
-    % (between(rb"\{\#", rb"\#\}"), between(rb"\{%", rb"%\}"), _MUSTACHE),
+    tags=rb"%s|%s|%s|%s"
+    % (
+        between(rb"\{%-?\s*comment\b", rb"\{%-?\s*endcomment\s*-?%\}"),
+        between(rb"\{\#", rb"\#\}"),
+        between(rb"\{%", rb"%\}"),
+        _MUSTACHE,
+    ),
     sorts=rb"(?P<comment>\{\#|\{%-?\s*(?:comment\b|\#))|\{%[-+~]?\s*(?:(?P<closes>end)"
     rb"|(?P<divides>(?:else|elif|elsif|elseif|empty|when|plural)\b)"
     rb"|(?P<aside>(?:load|import|from|extends|use)\b)|(?P<opens>))",
