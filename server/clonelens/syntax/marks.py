@@ -20,6 +20,7 @@ class Marks(Struct, frozen=True):
     decorator: list[Range] = []
     indented: list[Range] = []
     statement: list[Range] = []
+    error: list[Range] = []
     binding: list[Range] = []
     pattern: list[Range] = []
     unbound: list[Range] = []

@@ -67,9 +67,8 @@ def _past_errors(source: bytes, language: Language, found: Structure) -> Structu
         for one in found.definitions
         if is_hidden(one.name) and is_given_up(one.whole) and not _is_statement(one, source)
     ]
-    marks = _joined(
-        retried.marks, _only_within(result.hidden, found.marks), Marks(statement=result.statements)
-    )
+    given_up = Marks(statement=result.statements, error=result.statements)
+    marks = _joined(retried.marks, _only_within(result.hidden, found.marks), given_up)
     retried = replace(
         retried,
         definitions=sorted(retried.definitions + kept, key=Definition.order),

@@ -14,6 +14,7 @@ A query file may start with `; inherits: OTHER...`, and uses these captures:
 - `@string`: one token, whatever it holds. `@text`: the same, without the white space around it.
 - `@indented`: a block that indentation alone closes.
 - `@statement`: one of a run of statements. `@markup`: an element, a text or a placeholder, which is one too.
+- `@error`: what the grammar could not parse. Every query is given this one.
 - `@binding`: a name that is declared or assigned here. `@pattern`: binds each plain name inside it.
   `@unbound`: a name that is not local although it is assigned.
 - `@label`: the name of an argument, a key or an attribute. `@shorthand`: a label that is a variable too.
@@ -122,7 +123,9 @@ def _parse(source: bytes, language: Language) -> tree_sitter.Node:
 def _tools(language: Language) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
     module, function = language.grammar.split(":")
     grammar = tree_sitter.Language(getattr(import_module(module), function)())
-    return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, _query_text(language.name))
+    return tree_sitter.Parser(grammar), tree_sitter.Query(
+        grammar, _query_text(language.name) + "(ERROR) @error"
+    )
 
 
 def _query_text(name: str) -> str:

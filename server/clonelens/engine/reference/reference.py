@@ -27,7 +27,7 @@ from clonelens.engine.reference.store.graphs import Queries
 from clonelens.engine.reference.store.manifest import looks_like_index, manifest_state, read_manifest
 from clonelens.search.blocks.cutting import Seeded, seeded, seeded_part
 from clonelens.search.families import families_across
-from clonelens.syntax.languages import language_of
+from clonelens.syntax.file_kinds import language_of
 
 Result = TypeVar("Result")
 
