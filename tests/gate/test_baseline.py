@@ -228,6 +228,6 @@ def test_copies_that_the_scores_of_the_day_missed_are_on_record(repository):
 def test_many_generated_files_do_not_bury_one_that_could_not_be_read(gate):
     gate.change({f"made{number}.py": "# @generated\n" for number in range(6)} | {"broken.py": "\0"})
     assert gate.run().out.split("\n")[:2] == [
-        "Skipped 6 generated or minified files: --format json lists them.",
         "Skipped broken.py (binary).",
+        "Skipped made0.py, made1.py and 4 more (generated): --format json lists them.",
     ]

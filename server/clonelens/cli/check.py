@@ -13,11 +13,13 @@ from clonelens.gate.baseline.file import DEFAULT_NAME
 from clonelens.gate.check import Check
 from clonelens.gate.output import as_json, as_text
 from clonelens.gate.verdict import KINDS
+from clonelens.reports.annotations import annotations
 from clonelens.reports.findings import FINDING_FORMATS, Findings, render_findings
 
 _EXAMPLES = """examples:
   clonelens check --base origin/main                       fail if this branch adds a copy
   clonelens check --base HEAD --fail-on new,drift src      or if uncommitted work fixes one copy only
+  clonelens check --staged --base HEAD                     or if the next commit adds one
   clonelens check --update-baseline                        accept today's copies
   clonelens check                                          fail on any since then"""
 
@@ -31,14 +33,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="judge only these, against the whole repository (default: this folder)",
     )
     group = parser.add_argument_group(
-        "what is already known", f"By default {DEFAULT_NAME} if there is one, and else nothing."
+        "what is already known",
+        f"By default {DEFAULT_NAME} if there is one, and else nothing, or HEAD with --staged.",
     )
     past = group.add_mutually_exclusive_group()
-    past.add_argument("--base", metavar="REF", help="the commit where HEAD left this git ref")
+    past.add_argument(
+        "--base", action="append", metavar="REF", help="the commit where HEAD left this git ref; repeatable"
+    )
     past.add_argument("--baseline", metavar="FILE", help="the copies that this file records")
     group.add_argument("--update-baseline", action="store_true", help="record today's copies, and pass")
     parser.add_argument(
         "--fail-on", type=_kinds, action="extend", metavar="new,drift", help="either or both (default: new)"
+    )
+    parser.add_argument(
+        "--staged", action="store_true", help="judge what git has staged, not the working tree"
+    )
+    parser.add_argument(
+        "--annotations", metavar="FILE", help="also write the findings as GitHub Actions commands"
     )
     add_output_options(parser, ("text", "json", *FINDING_FORMATS))
     add_engine_options(parser)
@@ -46,23 +57,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     check_output(arguments.output)
+    check_output(arguments.annotations)
     paths = [os.path.realpath(path) for path in existing(arguments.paths or ["."])]
     with Console() as console:
-        result = _checked(
-            Check(paths, given_flags(arguments), console, arguments.fail_on or ["new"]), arguments
-        )
+        check = Check(paths, given_flags(arguments), console, arguments.fail_on or ["new"], arguments.staged)
+        result = _checked(check, arguments)
         _report(result, arguments, console)
-    return int(any(finding.fails for finding in result.findings))
+        if arguments.annotations:
+            emit(annotations(result, check.project()), arguments.annotations)
+    return int(result.fails)
 
 
 def _checked(check: Check, arguments: argparse.Namespace) -> Findings:
     if arguments.base is not None:
         if arguments.update_baseline:
             raise CloneLensError("--update-baseline records the working tree, so it takes no --base")
-        return check.against_base(arguments.base)
+        return check.against_base(*arguments.base)
     file = check.baseline_file(arguments.baseline)
-    if arguments.output and os.path.realpath(arguments.output) == os.path.realpath(file):
-        raise CloneLensError("--output would overwrite the baseline; name another file")
+    for option, output in (("--output", arguments.output), ("--annotations", arguments.annotations)):
+        if output and os.path.realpath(output) == os.path.realpath(file):
+            raise CloneLensError(f"{option} would overwrite the baseline; name another file")
     if arguments.update_baseline:
         check_output(file or ".")
         return check.update_baseline(arguments.baseline)
@@ -82,9 +96,11 @@ def _report(result: Findings, arguments: argparse.Namespace, console: Console) -
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     if arguments.output not in (None, "-"):  # A job's log should say why it failed.
         sys.stderr.write(as_text(result, colour=False))
-    elif arguments.format in ("csv", "gitlab"):  # These have no place for a skipped file.
+    elif arguments.format in ("csv", "gitlab"):  # These have no place for a skipped file or a remedy.
         for omission in result.skipped:
             console.notice(printable(f"skipped {shown_path(omission.path)} ({omission.reason})"))
+        for notice in result.notices:
+            console.notice(notice)
 
 
 def _kinds(text: str) -> list[str]:

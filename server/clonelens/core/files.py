@@ -3,10 +3,10 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from clonelens.core.errors import CloneLensError
+from clonelens.core.errors import CloneLensError, WriteError
 from clonelens.core.text import decode
 
 
@@ -58,7 +58,25 @@ def replacing(path: str | Path) -> Iterator[Path]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise CloneLensError(f"cannot write {shown_path(path)}: {error.strerror}") from error
+        raise WriteError(f"cannot write {shown_path(path)}: {error.strerror}") from error
+
+
+@contextmanager
+def sole_update(path: str) -> Iterator[None]:
+    """Waits until no other process is between reading this file and replacing it. Leaves nothing behind."""
+    with ExitStack() as held:
+        if sys.platform == "win32":
+            from filelock import FileLock
+
+            held.enter_context(FileLock(f"{path}.lock"))
+        else:
+            import fcntl
+
+            with suppress(OSError):  # Some network drives cannot lock a folder.
+                folder = os.open(os.path.dirname(path), os.O_RDONLY)
+                held.callback(os.close, folder)
+                fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
 
 
 def shown_path(path: str | Path, base: str | Path | None = None) -> str:
@@ -67,14 +85,25 @@ def shown_path(path: str | Path, base: str | Path | None = None) -> str:
     name = os.fspath(path)
     if name.startswith(start + os.sep):
         name = name[len(start) + 1 :]
-    elif os.path.isabs(name) and os.path.splitdrive(name)[0] == os.path.splitdrive(start)[0]:
+    elif os.path.isabs(name) and _drive_of(name) == _drive_of(start):
         name = os.path.relpath(name, start)
     return name.replace(os.sep, "/")
+
+
+def _drive_of(path: str) -> str:
+    """On Windows a resolved path starts with `C:`, while an editor may start a command in `c:`."""
+    return os.path.normcase(os.path.splitdrive(path)[0])
 
 
 def is_inside(path: str, folder: str) -> bool:
     """Whether an absolute path is the folder or lies below it."""
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """From the nearest outwards."""
+    while path != (path := os.path.dirname(path)):
+        yield path
 
 
 def cache_folder() -> Path:

@@ -101,7 +101,7 @@ class Configuration:
         self._files: dict[str, _SettingsFile] = {}
         self._resolved: dict[tuple[str, tuple[int, ...]], Settings] = {}
         excluded = [_as_pattern(given, root) for given in _convert(self.flags, _OPTIONS).exclude]
-        self._flag_excludes = PathPatterns(excluded, os.getcwd(), root)
+        self._flag_excludes = PathPatterns(excluded, os.path.realpath("."), root)
         nearest = self._own = self._nearest(root)
         self.source = nearest.path
         self.settings = self._resolve(nearest, ())
@@ -176,7 +176,7 @@ def _as_pattern(given: str, root: str) -> str:
     """A shell gives the system's separators, absolute paths and `..`, none of which a pattern has."""
     if os.path.isabs(given) or given.startswith(os.pardir + os.sep):
         path = os.path.realpath(given)
-        for base in (os.getcwd(), root):
+        for base in (os.path.realpath("."), root):
             if path != base and is_inside(path, base) and os.path.dirname(base) != base:
                 return "/" + shown_path(path, base)
     return given.replace(os.sep, "/")

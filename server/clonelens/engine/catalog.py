@@ -54,7 +54,7 @@ class Catalog:
         self.revision = 0
         self._configuration = configuration
         self._parser = parser
-        self._passed_over: dict[str, Omission] = {}
+        self.passed_over: dict[str, Omission] = {}
         self._unread: set[str] | None = None
 
     @property
@@ -71,9 +71,9 @@ class Catalog:
         for known in self._at_or_below(paths, self.entries):
             if known not in present:
                 self._replace(known, None)
-        for known in self._at_or_below(paths, self._passed_over):
-            del self._passed_over[known]
-        self._passed_over |= {one.path: one for one in found if isinstance(one, Omission)}
+        for known in self._at_or_below(paths, self.passed_over):
+            del self.passed_over[known]
+        self.passed_over |= {one.path: one for one in found if isinstance(one, Omission)}
         if self._unread is None and paths.issuperset(self.roots):
             self._unread = set(present)
         return sorted(present)
@@ -88,6 +88,9 @@ class Catalog:
 
     def put(self, path: str, key: int, parsed: ParsedFile) -> None:
         self._replace(path, self._entry(path, key, parsed))
+
+    def forget(self, path: str) -> None:
+        self._replace(path, None)
 
     def settings_for(self, path: str) -> Settings:
         return self._configuration.for_file(path) if os.path.isabs(path) else self._configuration.settings
@@ -113,12 +116,12 @@ class Catalog:
         unusable = [
             Omission(path, one.parsed.skipped) for path, one in self.entries.items() if one.parsed.skipped
         ]
-        unusable += filter(_is_skip, self._passed_over.values())
+        unusable += filter(_is_skip, self.passed_over.values())
         return sorted(unusable, key=lambda omission: omission.path)
 
     def left_out(self) -> list[Omission]:
         """What the ignore rules and the quiet rules passed over."""
-        omissions = [omission for omission in self._passed_over.values() if not _is_skip(omission)]
+        omissions = [omission for omission in self.passed_over.values() if not _is_skip(omission)]
         for path, entry in self.entries.items():
             for function in entry.parsed.functions:
                 if reason := reason_left_out(function, entry.settings) or (function.is_test and IN_TESTS):

@@ -19,18 +19,21 @@ from clonelens.engine.judge import Judge, Matches
 from clonelens.engine.neighbourhood import Neighbourhood
 from clonelens.engine.parsing.parser import Parser, request
 from clonelens.engine.parsing.process import Source
-from clonelens.engine.parsing.supervisor import Supervisor
+from clonelens.engine.parsing.supervisor import Failure, Supervisor
 from clonelens.search.families import families_of, families_of_pairs
 from clonelens.search.matcher import Context
 from clonelens.search.pairs import Members, matches_of, nested_keys, pair_of, ranked_pairs
 from clonelens.search.scores import load_calibration
 from clonelens.syntax.languages import LANGUAGES, language_of
-from clonelens.syntax.screening import MAX_FILE_BYTES
+from clonelens.syntax.screening import MAX_FILE_BYTES, TOO_DEEP
 from clonelens.workspace.contents import Buffer
 from clonelens.workspace.discovery import top_folder
 
 if TYPE_CHECKING:
     from clonelens.engine.reference.reference import Reference
+
+# The reasons for skipping a file that the parser could not cope with.
+PARSER_FAULTS = (*(failure.value for failure in Failure), TOO_DEEP)
 
 _NOTES = digest("notes")
 
@@ -128,6 +131,16 @@ class Engine:
         self._catalog.buffers[name] = Buffer(fragment.file.text, fragment.language)
         self._catalog.put(name, 0, ParsedFile(fragment.file, (replace(fragment, path=name),)))
 
+    def substitute(self, contents: Iterable[tuple[str, bytes]]) -> None:
+        """Takes other contents for some paths, whatever the rules say, until those are looked at again."""
+        for path, parsed in self.parse_files(contents):
+            self._catalog.put(path, 0, parsed)
+
+    def forget(self, paths: Iterable[str]) -> None:
+        """Leaves files out until they are looked at again."""
+        for path in paths:
+            self._catalog.forget(path)
+
     def drop_buffers(self, paths: Collection[str]) -> None:
         for path in paths:
             self._catalog.buffers.pop(path, None)
@@ -200,6 +213,14 @@ class Engine:
     def left_out(self) -> list[Omission]:
         """What the ignore rules and the quiet rules passed over."""
         return self._catalog.left_out()
+
+    def passed_over(self) -> Mapping[str, Omission]:
+        """The files and folders that were found and not read, by path."""
+        return self._catalog.passed_over
+
+    def matches_ignore_rule(self, path: str) -> bool:
+        """Whether a rule of git's names the file, even if it is tracked or taken back."""
+        return self._catalog.discovery.matches_ignore_rule(path)
 
     def admits_file(self, path: str) -> bool:
         """Whether no rule would pass over a source file at this path."""

@@ -9,64 +9,80 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from clonelens.core.errors import CloneLensError
-from clonelens.core.files import is_inside, shown_path
+from clonelens.core.files import is_inside, shown_path, sole_update
 from clonelens.core.progress import Observer
 from clonelens.engine.engine import Engine
 from clonelens.gate.baseline.file import DEFAULT_NAME, read_baseline, write_baseline
+from clonelens.gate.baseline.judging import SinceBaseline
 from clonelens.gate.baseline.past import Baseline
-from clonelens.gate.baseline.records import CopyRecord, Record, Version1Record
-from clonelens.gate.baseline.updating import updated_records
-from clonelens.gate.verdict import judge
-from clonelens.history.commits import since_commit
-from clonelens.history.git import merge_base
+from clonelens.gate.baseline.records import CopyRecord, OfFile, Record, Version1Record
+from clonelens.gate.baseline.updating import Update
+from clonelens.gate.copies import new_copies
+from clonelens.gate.verdict import Changes, judge
+from clonelens.history.commits import Commits
+from clonelens.history.drift import drifts
+from clonelens.history.git import merge_bases
+from clonelens.history.present import Present
 from clonelens.reports.findings import Findings
 from clonelens.reports.wording import counted
 from clonelens.syntax.languages import language_of
+from clonelens.workspace.checkout import checkout_of
 from clonelens.workspace.discovery import top_folder
-from clonelens.workspace.ignore import checkout_of
+from clonelens.workspace.migrations import MIGRATION
 
 
 class Check(Struct, frozen=True):
-    """`paths` are absolute, and are judged against the whole repository. `flags` are settings."""
+    """`paths` are absolute, and are judged against the whole repository. `flags` are settings.
+
+    With `is_staged`, git's index stands in for the working tree.
+    """
 
     paths: Sequence[str]
     flags: Mapping[str, Any]
     observer: Observer
     fail_on: Collection[str] = ("new",)
+    is_staged: bool = False
 
-    def against_base(self, ref: str) -> Findings:
-        if (checkout := checkout_of(top_folder(self.paths))) is None:
-            raise CloneLensError("--base needs a git repository, and this is none; --baseline works without")
-        commit = merge_base(checkout, ref)
-        with self._loaded(checkout) as engine:
-            history, skipped = since_commit(engine, checkout, commit)
-            return judge(history, self._is_judged(), self.fail_on, f" since {ref}", skipped)
+    def against_base(self, *refs: str) -> Findings:
+        """What any of the refs already has is known."""
+        checkout = self._checkout("--base")
+        commits, is_judged = merge_bases(checkout, refs), self._is_judged()
+        with self._loaded(checkout, self.paths) as present:
+            past = Commits(present, commits)
+            history = past.history()
+            changes = Changes(new_copies(history, is_judged), drifts(history, is_judged), past.unread())
+            return judge(changes, present.engine, is_judged, self.fail_on, f" since {' and '.join(refs)}")
 
     def against_baseline(self, named: str | None) -> Findings:
-        """Without a named file or the default one, every copy is new."""
-        file = self.baseline_file(named)
+        """Without a named file or the default one, every copy is new, or every staged one."""
+        file, is_judged = self.baseline_file(named), self._is_judged()
         is_first = named is None and not os.path.lexists(file)
+        if is_first and self.is_staged:
+            self._checkout("--staged")
+            return self.against_base("HEAD")
         if is_first and set(self.fail_on) == {"drift"}:
             raise CloneLensError("drift needs something to compare with; give --base REF or --baseline FILE")
         records = [] if is_first else read_baseline(file)
-        with self._loaded(root := self._root(file, records)) as engine:
-            history = Baseline(engine, root, records, _is_gone).history()
+        with self._loaded(self._root(file, records), self.paths) as present:
+            changes = SinceBaseline(
+                Baseline(present, records), None if is_first else file, is_judged
+            ).changes()
             since = "" if is_first else f" since {shown_path(os.path.abspath(file))}"
-            result = judge(history, self._is_judged(), self.fail_on, since, engine.skipped())
+            result = judge(changes, present.engine, is_judged, self.fail_on, since)
         if is_first and result.findings:
             hint = "Every copy counts as new. To allow the old ones, use --base REF or --update-baseline."
-            return replace(result, notices=(hint,))
+            return replace(result, notices=(*result.notices, hint))
         return result
 
     def update_baseline(self, named: str | None) -> Findings:
-        file = self.baseline_file(named)
-        is_absent = not os.path.lexists(file) or (os.path.isfile(file) and not os.path.getsize(file))
-        records = [] if is_absent else read_baseline(file)
-        with self._loaded(root := self._root(file, records)) as engine:
-            is_judged = self._is_judged()
-            records = updated_records(Baseline(engine, root, records, _is_gone), records, is_judged)
-            write_baseline(file, records)
-            skipped = tuple(one for one in engine.skipped() if is_judged(one.path))
+        file, is_judged = self.baseline_file(named), self._is_judged()
+        with sole_update(os.path.realpath(file)):
+            is_absent = not os.path.lexists(file) or (os.path.isfile(file) and not os.path.getsize(file))
+            records = [] if is_absent else read_baseline(file)
+            with self._loaded(self._root(file, records), ()) as present:
+                records = Update(Baseline(present, records), is_judged).records()
+                write_baseline(file, records)
+                skipped = tuple(one for one in present.skipped() if is_judged(one.path))
         families = [
             one.family for one in records if isinstance(one, CopyRecord | Version1Record) and one.family
         ]
@@ -74,45 +90,61 @@ class Check(Struct, frozen=True):
         return Findings(f"Recorded {counts} in {shown_path(os.path.abspath(file))}.", (), skipped=skipped)
 
     def baseline_file(self, named: str | None) -> str:
-        return os.path.join(self._project(), DEFAULT_NAME) if named is None else named
+        return os.path.join(self.project(), DEFAULT_NAME) if named is None else named
 
-    def _project(self) -> str:
+    def project(self) -> str:
+        """The top of the repository, or without one the working directory if it holds the paths."""
         top, here = top_folder(self.paths), os.path.realpath(".")
         return checkout_of(top) or (here if is_inside(top, here) else top)
 
+    def _checkout(self, option: str) -> str:
+        if (checkout := checkout_of(top_folder(self.paths))) is None:
+            raise CloneLensError(
+                f"{option} needs a git repository, and this is none; --baseline works without"
+            )
+        return checkout
+
     def _root(self, file: str, records: Sequence[Record]) -> str:
         """Without git, a baseline further up tells where the project starts, if its paths fit there."""
-        root, above = self._project(), os.path.dirname(os.path.realpath(file))
+        root, above = self.project(), os.path.dirname(os.path.realpath(file))
         if checkout_of(root) or root == above or not is_inside(root, above):
             return root
-        names = {record.path for record in records}
+        names = {record.path for record in records if isinstance(record, OfFile)}
         return max(
             root, above, key=lambda folder: sum(os.path.isfile(os.path.join(folder, name)) for name in names)
         )
 
     def _is_judged(self) -> Callable[[str], bool]:
-        files, folders = (
-            set(self.paths),
-            tuple(os.path.join(path, "") for path in self.paths if os.path.isdir(path)),
-        )
-        return lambda path: path in files or path.startswith(folders)
+        named, folders = set(self.paths), tuple(os.path.join(path, "") for path in self.paths)
+        return lambda path: path in named or path.startswith(folders)
 
     @contextmanager
-    def _loaded(self, root: str) -> Iterator[Engine]:
-        with Engine([root], self.flags, self.observer) as engine:
-            # As in a scan, naming a folder overrides the rules that would hide it.
-            hidden = [path for path in self.paths if os.path.isdir(path) and not engine.admits_folder(path)]
-        with Engine([root, *hidden], self.flags, self.observer) as engine:
+    def _loaded(self, root: str, named: Collection[str]) -> Iterator[Present]:
+        if self.is_staged:
+            self._checkout("--staged")
+        with Engine([root, *self._hidden_folders(root)], self.flags, self.observer) as engine:
             engine.encoders()  # A missing model is an error even when nothing changed.
-            engine.load()
-            files = (*engine.paths, *(omission.path for omission in engine.skipped()))
-            # A hook may name only files that the settings leave out.
+            present = Present(engine, self.flags, self.is_staged, named)
+            files = (*engine.paths, *(omission.path for omission in present.skipped()))
+            # A hook may name only files that the settings leave out, and a commit may hold no source yet.
             is_named = any(map(language_of, filter(os.path.isfile, self.paths)))
-            if not is_named and not any(map(self._is_judged(), files)):
+            if not is_named and not self.is_staged and not any(map(self._is_judged(), files)):
                 where = shown_path(self.paths[0])
                 raise CloneLensError(f"no source file in a supported language was found in {where}")
-            yield engine
+            yield present
 
-
-def _is_gone(path: str) -> bool:
-    return not os.path.isfile(path)
+    def _hidden_folders(self, root: str) -> list[str]:
+        """As in a scan, naming a folder overrides the rules that would hide it or its files."""
+        folders = [path for path in self.paths if path != root and os.path.isdir(path)]
+        if not folders:
+            return []
+        with Engine([root], self.flags, self.observer) as engine:
+            empty = [path for path in folders if not engine.discover([path])]
+            frozen = [one.path for one in engine.passed_over().values() if one.reason == MIGRATION]
+            return [
+                path
+                for path in folders
+                if path in empty
+                or not engine.admits_folder(path)
+                or any(is_inside(one, path) for one in frozen)
+            ]

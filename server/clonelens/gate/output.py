@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from clonelens.core.escaping import printable
 from clonelens.core.files import shown_path
+from clonelens.core.results import Omission
 from clonelens.gate.verdict import KINDS
 from clonelens.reports.findings import Finding, Findings, Rule
 from clonelens.reports.json import json_text, member_record, omission_records
@@ -11,24 +12,16 @@ from clonelens.reports.text import Ink, paint
 from clonelens.reports.wording import full_reason, likeness, location
 
 _MOST_TWINS = 3
-_MOST_MADE = 5
+_MOST_NAMED = 5
 _DIFF_INKS = {"+": Ink.GREEN, "-": Ink.RED, "@": Ink.DIM}
 
 
 def as_text(result: Findings, colour: bool) -> str:
     lines = [line for finding in result.findings for line in _finding_lines(finding, result.base, colour)]
-    made = {omission for omission in result.skipped if omission.reason in ("generated", "minified")}
-    named = result.skipped if len(made) <= _MOST_MADE else [one for one in result.skipped if one not in made]
-    if len(named) < len(result.skipped):
-        summary = f"Skipped {len(made):,} generated or minified files: --format json lists them."
-        lines.append(paint(summary, Ink.DIM, colour))
-    for omission in named:
-        skipped = f"Skipped {shown_path(omission.path, result.base)} ({full_reason(omission)})."
-        lines.append(paint(skipped, Ink.YELLOW, colour))
-    has_failed = any(finding.fails for finding in result.findings)
-    lines.append(paint(result.headline, Ink.RED if has_failed else Ink.GREEN, colour))
+    lines += _skipped_lines(result, colour)
+    lines.append(paint(result.headline, Ink.RED if result.fails else Ink.GREEN, colour))
     hints = list(result.notices)
-    if has_failed:
+    if any(finding.fails for finding in result.findings):
         hints.append("To keep a copy on purpose, put a `clonelens: ignore REASON` comment above it.")
     return "\n".join([*lines, *(paint(hint, Ink.DIM, colour) for hint in hints), ""])
 
@@ -37,13 +30,32 @@ def as_json(result: Findings) -> str:
     return json_text(
         {
             "version": 1,
-            "passed": not any(finding.fails for finding in result.findings),
+            "passed": not result.fails,
             "summary": printable(result.headline),
             "findings": [_finding_record(finding, result.base) for finding in result.findings],
             "skipped": omission_records(result.skipped, result.base),
             "notices": [printable(notice) for notice in result.notices],
         }
     )
+
+
+def _skipped_lines(result: Findings, colour: bool) -> Iterator[str]:
+    """Many files with one reason share a line, so that they cannot bury the others."""
+    groups: dict[str, list[Omission]] = {}
+    for omission in result.skipped:
+        groups.setdefault(full_reason(omission), []).append(omission)
+    for reason, group in groups.items():
+        ink = Ink.RED if group[0] in result.unjudged else Ink.YELLOW
+        names = [shown_path(one.path, result.base) for one in group]
+        if len(names) <= _MOST_NAMED:
+            yield from (paint(f"Skipped {name} ({reason}).", ink, colour) for name in names)
+        else:
+            some = ", ".join(names[:2])
+            yield paint(
+                f"Skipped {some} and {len(names) - 2:,} more ({reason}): --format json lists them.",
+                ink,
+                colour,
+            )
 
 
 def _finding_lines(finding: Finding, base: str, colour: bool) -> Iterator[str]:

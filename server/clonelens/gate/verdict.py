@@ -1,71 +1,107 @@
-"""Judges a history, and words the result."""
+"""Decides which changes fail, and words the result."""
 
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
+from msgspec import Struct
+
 from clonelens.core.files import shown_path
 from clonelens.core.results import Omission, Pair
-from clonelens.gate.copies import MOST_TWINS, NewCopy, new_copies
+from clonelens.engine.engine import PARSER_FAULTS, Engine
+from clonelens.gate.copies import MOST_TWINS, NewCopy
 from clonelens.gate.hunks import missing_diff
-from clonelens.history.drift import Drift, drifts
-from clonelens.history.past import History
+from clonelens.history.drift import Drift
+from clonelens.history.present import NOT_FETCHED
 from clonelens.reports.findings import Finding, Findings, Rule, describe, fingerprint_of
+from clonelens.reports.patterns import are_opposites
 from clonelens.reports.wording import counted, location
+from clonelens.syntax.languages import language_of
+from clonelens.workspace.discovery import UNREADABLE
 
 KINDS = {Rule.NEW_CLONE: "new", Rule.DRIFT: "drift"}
 
+_OPPOSITES = "They look like opposite operations, so this does not fail."
+# The reasons for skipping a changed file that fail the gate, since nobody chose them.
+_REMEDIES = dict.fromkeys(PARSER_FAULTS, "Split or simplify a file that cannot be parsed") | {
+    UNREADABLE: "Give this user the right to read the file",
+    NOT_FETCHED: "Widen the sparse checkout, or name the paths to judge",
+}
+
+
+class Changes(Struct, frozen=True):
+    """What has happened since some past. `unread` files have changed, and `perhaps_unread` ones may have."""
+
+    copies: Sequence[NewCopy]
+    drifts: Sequence[Drift]
+    unread: Sequence[Omission]
+    perhaps_unread: Sequence[Omission] = ()
+    notices: Sequence[str] = ()
+
 
 def judge(
-    history: History,
-    is_judged: Callable[[str], bool],
-    fail_on: Collection[str],
-    since: str,
-    skipped: Sequence[Omission],
+    changes: Changes, engine: Engine, is_judged: Callable[[str], bool], fail_on: Collection[str], since: str
 ) -> Findings:
     """`since` names the past in the headline."""
     base = os.getcwd()
     seen: Counter[tuple[str, ...]] = Counter()
 
-    def finding(rule: Rule, message: str, twins: Sequence[Pair], diff: str = "") -> Finding:
+    def finding(rule: Rule, message: str, advice: str, twins: Sequence[Pair], diff: str = "") -> Finding:
         fragment = twins[0].a
         identity = (rule.value, shown_path(fragment.path, base), fragment.name)
         seen[identity] += 1
-        fingerprint = fingerprint_of(*identity, seen[identity])
+        is_opposite = all(are_opposites(pair.a, pair.b) for pair in twins)
         return Finding(
-            rule, message, fragment, tuple(twins[:MOST_TWINS]), fingerprint, KINDS[rule] in fail_on, diff
+            rule,
+            f"{message} {_OPPOSITES if is_opposite else advice}".rstrip(),
+            fragment,
+            tuple(twins[:MOST_TWINS]),
+            fingerprint_of(*identity, seen[identity]),
+            KINDS[rule] in fail_on and not is_opposite,
+            diff,
         )
 
     def drift_finding(drift: Drift) -> Finding:
-        pairs = history.engine.compare([(drift.fragment, one.twin) for one in drift.behind])
+        pairs = engine.compare([(drift.fragment, one.twin) for one in drift.behind])
         pairs.sort(key=lambda pair: (pair.b.is_test, -pair.score, pair.b.place))
         first = next(one for one in drift.behind if one.twin is pairs[0].b)
         diff = missing_diff(drift, first, shown_path(first.twin.path, base))
-        return finding(Rule.DRIFT, _drift_message(pairs, base), pairs, diff)
+        return finding(Rule.DRIFT, _drift_message(pairs, base), "", pairs, diff)
 
     copies = [
-        finding(Rule.NEW_CLONE, _copy_message(one, base), one.twins) for one in new_copies(history, is_judged)
+        finding(Rule.NEW_CLONE, describe(one.twins[0], base, one.count - 1), _advice(one), one.twins)
+        for one in changes.copies
     ]
-    drifted = list(map(drift_finding, drifts(history, is_judged)))
-    findings = (*copies, *drifted)
-    outcome = "Failed" if any(one.fails for one in findings) else "Passed"
+    drifted = list(map(drift_finding, changes.drifts))
+    skipped = [one for one in (*changes.unread, *changes.perhaps_unread) if is_judged(one.path)]
+    unjudged = {one: remedy for one in changes.unread if is_judged(one.path) and (remedy := _remedy(one))}
+    remedies = [
+        f"{one}, or leave it out with the `exclude` setting." for one in dict.fromkeys(unjudged.values())
+    ]
     counts = [counted(len(copies), "new copy") if copies else "no new copies"]
     counts += [counted(len(drifted), "drifted copy")] if drifted else []
+    outcome = "Failed" if unjudged or any(one.fails for one in (*copies, *drifted)) else "Passed"
+    rest = f", and {counted(len(unjudged), 'changed file')} could not be judged" if unjudged else ""
     return Findings(
-        f"{outcome}: {' and '.join(counts)}{since}.",
-        findings,
+        f"{outcome}: {' and '.join(counts)}{since}{rest}.",
+        (*copies, *drifted),
         base,
-        tuple(omission for omission in skipped if is_judged(omission.path)),
+        tuple(sorted(skipped, key=lambda one: one.path)),
+        (*remedies, *changes.notices),
+        tuple(unjudged),
     )
 
 
-def _copy_message(copy: NewCopy, base: str) -> str:
+def _remedy(omission: Omission) -> str | None:
+    """An unreadable folder that is not known to hold a source file is only named."""
+    return _REMEDIES.get(omission.reason.partition(":")[0]) if language_of(omission.path) else None
+
+
+def _advice(copy: NewCopy) -> str:
     twin = copy.twins[0].b
     if twin.is_test:
-        advice = "Keep one of them."
-    else:
-        advice = "Keep one of them, and reuse it." if copy.is_twin_new else f"Reuse {twin.name}."
-    return f"{describe(copy.twins[0], base, copy.count - 1)} {advice}"
+        return "Keep one of them."
+    return "Keep one of them, and reuse it." if copy.is_twin_new else f"Reuse {twin.name}."
 
 
 def _drift_message(twins: Sequence[Pair], base: str) -> str:

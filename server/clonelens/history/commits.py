@@ -1,43 +1,97 @@
-"""The past according to a git commit. Only the files that differ from it are read and parsed."""
+"""The past according to git's commits. Only the files that differ from it are read and parsed."""
 
 import os
+from collections.abc import Collection, Sequence
+from functools import cache
 
 from clonelens.core.fragments import ParsedFile
 from clonelens.core.results import Omission
 from clonelens.engine.engine import Engine
 from clonelens.history import git
+from clonelens.history.merging import LOOSE_CODE, departures, merged, without
 from clonelens.history.past import EarlierCode, History
+from clonelens.history.present import Present
+from clonelens.history.snapshots import Snapshot, snapshot_of
 from clonelens.syntax.languages import language_of
-from clonelens.workspace.ignore import checkout_of
+from clonelens.workspace.checkout import checkout_of
 
 
-def since_commit(engine: Engine, checkout: str, commit: str | None) -> tuple[History, list[Omission]]:
-    """The history, and the changed files that could not be used."""
-    files = git.files_of(checkout, commit) if commit else {}
-    skipped = {omission.path: omission for omission in engine.skipped()}
-    changed = [
-        path
-        for path in sorted({*engine.paths, *skipped})
-        if not git.holds(path, files.get(path))
-        and (path in files or checkout_of(os.path.dirname(path)) == checkout)
-    ]
-    # What a merge under way brings along is the other side's work.
-    if commit == git.commit_of(checkout, "HEAD") and (other := git.commit_of(checkout, "MERGE_HEAD")):
-        merged = git.files_of(checkout, other)
-        changed = [path for path in changed if not git.holds(path, merged.get(path))]
-    deleted = {
-        path
-        for path in files.keys() - engine.paths
-        if language_of(path) and not os.path.isfile(path) and engine.admits_file(path)
-    }
-    deleted -= git.sparse_files(checkout) if deleted else set()
-    before = dict.fromkeys(
-        [*(path for path in changed if path not in skipped), *sorted(deleted)], ParsedFile()
-    )
-    stored = [path for path in before if path in files]
-    contents = zip(stored, git.blobs(checkout, [files[path] for path in stored]), strict=True)
-    for done, (path, parsed) in enumerate(engine.parse_files(contents)):
-        engine.observer.progress("Reading the base", done + 1, len(stored))
-        before[path] = parsed
-    history = History(engine, EarlierCode(engine, before.get), before.keys())
-    return history, [skipped[path] for path in changed if path in skipped]
+class Commits:
+    """Several are taken as their merge would be. None at all is the past before the first commit."""
+
+    def __init__(self, present: Present, commits: Sequence[str]) -> None:
+        self._present, self._checkout = present, present.root
+        self._sides = [git.files_of(self._checkout, commit) for commit in commits] or [{}]
+        fork = git.fork_of(self._checkout, commits) if len(commits) > 1 else None
+        self._fork = git.files_of(self._checkout, fork) if fork else {}
+        self._commits = [*commits, *filter(None, [fork])]
+
+    def history(self) -> History:
+        engine = self._present.engine
+        usable = (path for path in engine.paths if (parsed := engine.file(path)) and not parsed.skipped)
+        paths = list(filter(self._differs, usable))
+        paths += self._deleted() if paths else []
+        wanted = {(path, one) for path in paths for one in self._needed(path) if one}
+        snapshots = self._read(wanted)
+        before = {path: self._snapshot(path, snapshots) for path in paths}
+        return History(engine, _Snapshots(engine, before), paths)
+
+    def unread(self) -> list[Omission]:
+        """The changed source files that are not compared."""
+        return [one for one in self._present.unread_files() if self._differs(one.path)]
+
+    def _versions(self, path: str) -> list[str | None]:
+        """What the sides made of a file: its object ids, and None for its absence."""
+        versions = list(dict.fromkeys(side.get(path) for side in self._sides))
+        return [one for one in versions if one != self._fork.get(path)] or versions
+
+    def _needed(self, path: str) -> list[str | None]:
+        versions = self._versions(path)
+        return [*versions, self._fork.get(path)] if len(versions) > 1 else versions
+
+    def _differs(self, path: str) -> bool:
+        """A nested repository is no part of this one's change."""
+        if not any(versions := self._versions(path)):
+            return checkout_of(os.path.dirname(path)) == self._checkout
+        return not any(self._present.holds(path, one) for one in versions)
+
+    def _deleted(self) -> list[str]:
+        """The files whose code may have moved. Code that was left out then lends its place to none."""
+        present, files = self._present, {path: one for side in self._sides for path, one in side.items()}
+        gone = {
+            path
+            for path in files.keys() - present.engine.paths
+            if language_of(path) and present.is_gone(path) and any(self._versions(path))
+        }
+        lacking = git.missing_objects(self._checkout, self._commits) if gone else set()
+        return sorted(gone - present.passed_over_in(files, gone, lacking).keys())
+
+    def _read(self, wanted: Collection[tuple[str, str]]) -> dict[tuple[str, str | None], Snapshot]:
+        """By path and object id."""
+        engine, left = self._present.engine, sorted(wanted)
+        snapshots: dict[tuple[str, str | None], Snapshot] = {}
+        while batch := dict(left):  # The parser answers by path, so it gets one version of each at a time.
+            contents = zip(batch, git.blobs(self._checkout, list(batch.values())), strict=True)
+            for path, parsed in engine.parse_files(contents):
+                snapshots[path, batch[path]] = snapshot_of(path, parsed)
+                engine.observer.progress("Reading the base", len(snapshots), len(wanted))
+            left = [one for one in left if one not in snapshots]
+        return snapshots
+
+    def _snapshot(self, path: str, snapshots: dict[tuple[str, str | None], Snapshot]) -> Snapshot:
+        sides = [snapshots.get((path, one)) for one in self._versions(path)]
+        if len(sides) == 1:
+            return sides[0] or snapshot_of(path, ParsedFile())
+        fork = snapshots.get((path, self._fork.get(path)), Snapshot(path))
+        departed = {identity for side in sides for identity in departures(fork, side).values()}
+        departed |= {LOOSE_CODE} if None in sides else set()
+        today = snapshot_of(path, parsed) if (parsed := self._present.engine.file(path)) else None
+        return merged([without(side, departed) for side in sides if side], today)
+
+
+class _Snapshots(EarlierCode):
+    """Earlier code that is at hand as snapshots, since a merged past is no one file."""
+
+    def __init__(self, engine: Engine, snapshots: dict[str, Snapshot]) -> None:
+        super().__init__(engine, lambda _: None)
+        self._snapshots = cache(snapshots.get)

@@ -45,13 +45,21 @@ class Finding(Struct, frozen=True):
 
 
 class Findings(Struct, frozen=True):
-    """A report's worth, with its result in one sentence. Paths are shown relative to `base`."""
+    """A report's worth, with its result in one sentence. Paths are shown relative to `base`.
+
+    `unjudged` are those of the `skipped` files that fail the gate.
+    """
 
     headline: str
     findings: tuple[Finding, ...]
     base: str = field(default_factory=os.getcwd)
     skipped: tuple[Omission, ...] = ()
     notices: tuple[str, ...] = ()
+    unjudged: tuple[Omission, ...] = ()
+
+    @property
+    def fails(self) -> bool:
+        return bool(self.unjudged) or any(finding.fails for finding in self.findings)
 
 
 def render_findings(findings: Findings, format_name: str) -> str:

@@ -12,7 +12,7 @@ def render(report: Report) -> str:
 
 
 def render_findings(findings: Findings) -> str:
-    """The format has nothing but issues, so skipped files and notices become issues of the lowest rank."""
+    """The format has nothing but issues, so skipped files and notices become issues too."""
     base = findings.base
     issues = [
         _issue(
@@ -26,12 +26,19 @@ def render_findings(findings: Findings) -> str:
         for finding in findings.findings
     ]
     remarks = [
-        ("skipped", f"Not checked for clones ({full_reason(omission)}).", json_path(omission.path, base))
+        (
+            "skipped",
+            f"Not checked for clones ({full_reason(omission)}).",
+            json_path(omission.path, base),
+            omission in findings.unjudged,
+        )
         for omission in findings.skipped
-    ] + [("notice", notice, ".") for notice in findings.notices]
+    ] + [("notice", notice, ".", False) for notice in findings.notices]
     issues += [
-        _issue(check, text, "info", path, {"begin": 1}, fingerprint_of(check, text, path))
-        for check, text, path in remarks
+        _issue(
+            check, text, "major" if fails else "info", path, {"begin": 1}, fingerprint_of(check, text, path)
+        )
+        for check, text, path, fails in remarks
     ]
     return json_text(issues)
 

@@ -13,12 +13,17 @@ windows amd64 arm arm64 aarch64 i386 mips powerpc ppc64 riscv s390x x64 x86
 """
 _PLATFORMS = frozenset(_PLATFORM_WORDS.split())
 _OPPOSITE_WORDS = """
-add/remove add/sub add/subtract after/before backward/forward backwards/forwards bottom/top ceil/floor
-close/open decode/encode decrement/increment decrypt/encrypt disable/enable down/up end/start first/last
-ge/le greater/less gt/lt height/width horizontal/vertical left/right lock/unlock lower/upper max/min
-next/prev next/previous read/write x/y
+accept/reject acquire/release add/remove add/sub add/subtract after/before allow/deny approve/reject asc/desc
+ascending/descending attach/detach backward/forward backwards/forwards begin/end bottom/top ceil/floor
+close/open collapse/expand credit/debit dec/inc decode/encode decoder/encoder decrease/increase
+decrement/increment decrypt/encrypt deflate/inflate deposit/withdraw dequeue/enqueue disable/enable
+disabled/enabled down/up downgrade/upgrade downvote/upvote end/start enter/exit enter/leave export/import
+first/last ge/le grant/revoke greater/less gt/lt height/width hide/show horizontal/vertical in/out
+left/right login/logout lower/upper max/min maximum/minimum next/prev next/previous off/on pause/resume
+pop/push promote/demote read/write redo/undo start/stop x/y
 """
 _OPPOSITES = {frozenset(pair.split("/")) for pair in _OPPOSITE_WORDS.split()}
+_UNDOING = ("un", "de", "dis")
 
 
 def deliberate_pattern(members: Sequence[Fragment]) -> str | None:
@@ -31,9 +36,16 @@ def deliberate_pattern(members: Sequence[Fragment]) -> str | None:
     places = [name | _words(member.path) for name, member in zip(names, members, strict=True)]
     if len(set(places)) == len(members) and _varying(places) <= _PLATFORMS:
         return "one for each platform"
-    if len(set(names)) == len(members) == 2 and _varying(names) in _OPPOSITES:
-        return "opposite operations"
-    return None
+    return "opposite operations" if len(members) == 2 and are_opposites(*members) else None
+
+
+def are_opposites(a: Fragment, b: Fragment) -> bool:
+    """Whether two are named alike but for words such as `min` and `max`, or `pack` and `unpack`."""
+    differing = _varying([_words(a.name), _words(b.name)])
+    if len(differing) != 2 or differing <= _words(a.name) or differing <= _words(b.name):
+        return False
+    short, long = sorted(differing, key=len)
+    return differing in _OPPOSITES or (len(short) > 2 and long in (f"{prefix}{short}" for prefix in _UNDOING))
 
 
 def _are_sync_and_async(members: Sequence[Fragment]) -> bool:

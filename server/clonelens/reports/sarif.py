@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,7 +13,11 @@ from clonelens.core.fragments import SNIPPET, Fragment
 from clonelens.reports import wording
 from clonelens.reports.findings import Finding, Findings, Rule, findings_of
 from clonelens.reports.json import json_text
+from clonelens.reports.line_hashes import line_hash
 from clonelens.reports.report import Report
+
+# GitHub keeps no more, and rejects a file with five times as many.
+MOST_RESULTS = 5000
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _ACCEPT = "To keep a deliberate copy, put the comment `clonelens: ignore` above it."
@@ -27,10 +32,15 @@ _RULES = {
 
 
 def render(report: Report) -> str:
-    return render_findings(findings_of(report))
+    return render_findings(findings_of(report), report.view.uncut)
 
 
-def render_findings(findings: Findings) -> str:
+def render_findings(findings: Findings, uncut: bool = False) -> str:
+    results, notices = list(findings.findings), list(findings.notices)
+    if len(results) > MOST_RESULTS and not uncut:
+        notices.append(f"Only the {MOST_RESULTS:,} most severe of {len(results):,} results are listed.")
+        results.sort(key=lambda one: (not one.fails, not one.is_likely, -one.fragment.lines))
+        del results[MOST_RESULTS:]
     rules = [
         {
             "id": rule,
@@ -41,9 +51,9 @@ def render_findings(findings: Findings) -> str:
         }
         for rule, (summary, remedy) in _RULES.items()
     ]
-    notifications = [{"level": "warning", "message": _message(notice)} for notice in findings.notices] + [
+    notifications = [{"level": "warning", "message": _message(notice)} for notice in notices] + [
         {
-            "level": "warning",
+            "level": "error" if omission in findings.unjudged else "warning",
             "message": _message(f"Skipped ({wording.full_reason(omission)})"),
             "locations": [
                 {"physicalLocation": {"artifactLocation": _artifact(omission.path, findings.base)}}
@@ -54,18 +64,24 @@ def render_findings(findings: Findings) -> str:
     run = {
         "tool": {"driver": {"name": "clonelens", "version": __version__, "rules": rules}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
-        "results": [_result(finding, findings.base) for finding in findings.findings],
+        "results": [_result(finding, findings.base) for finding in results],
     }
     return json_text({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
 
 def _result(finding: Finding, base: str) -> dict[str, object]:
-    twins = (pair for pair in finding.twins if pair.b.path != SNIPPET)
+    twins = [pair for pair in finding.twins if pair.b.path != SNIPPET]
+    places = [wording.location(pair.b, base) for pair in twins]
+    fingerprints = {"clonelens/v1": finding.fingerprint}
+    if finding.fragment.path != SNIPPET and not finding.fragment.file.origin:
+        fingerprints["primaryLocationLineHash"] = line_hash(
+            finding.fragment.file.text, finding.fragment.start_line
+        )
     return {
         "ruleId": finding.rule,
         "ruleIndex": list(_RULES).index(finding.rule),
         "level": "error" if finding.fails else "warning" if finding.is_likely else "note",
-        "message": _message(finding.message, *finding.diff.splitlines()),
+        "message": _message(finding.message, *finding.diff.splitlines(), links=places),
         "locations": [_location(finding.fragment, base)],
         "relatedLocations": [
             _location(pair.b, base)
@@ -75,7 +91,7 @@ def _result(finding: Finding, base: str) -> dict[str, object]:
             }
             for number, pair in enumerate(twins, 1)
         ],
-        "partialFingerprints": {"clonelens/v1": finding.fingerprint},
+        "partialFingerprints": fingerprints,
     }
 
 
@@ -94,9 +110,20 @@ def _artifact(path: str, base: str) -> dict[str, str]:
     return {"uri": quote(os.fsencode(shown)), "uriBaseId": "%SRCROOT%"}
 
 
-def _message(*lines: str) -> dict[str, str]:
-    """Even plain messages have syntax: square brackets make links, and braces make placeholders."""
+def _message(*lines: str, links: Sequence[str] = ()) -> dict[str, str]:
+    """Even plain messages have syntax: square brackets make links, and braces make placeholders.
+
+    GitHub shows a related location only where the message links to it. `links` names them in order.
+    """
     text = "\n".join(printable(line) for line in lines)
-    if "](" in text:
-        text = re.sub(r"[\[\]\\]", r"\\\g<0>", text)
+    if links or "](" in text:
+        text = _escaped(text)
+    if links:
+        embedded = (f"[{_escaped(printable(name))}]({number})" for number, name in enumerate(links, 1))
+        first, *rest = text.split("\n")
+        text = "\n".join([f"{first} See {', '.join(embedded)}.", *rest])
     return {"text": text.replace("{", "{{").replace("}", "}}")}
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\[\]\\]", r"\\\g<0>", text)

@@ -34,7 +34,7 @@ class _Folder(Struct, frozen=True):
 
 def project_top(root: str) -> str:
     """The outermost folder whose rules can hold for a root."""
-    return checkout_of(root) or (os.getcwd() if is_inside(root, os.getcwd()) else root)
+    return checkout_of(root) or (here if is_inside(root, here := os.path.realpath(".")) else root)
 
 
 class IgnoreRules:

@@ -4,10 +4,12 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
+from clonelens.core.errors import WriteError
 from clonelens.core.files import cache_folder, replacing, shown_path
 from clonelens.core.progress import Observer
 from clonelens.core.results import Omission
@@ -25,19 +27,23 @@ from clonelens.engine.reference.tasks import versions
 
 KEPT_SECONDS = 14 * 24 * 3600
 
+Built = TypeVar("Built")
 
-@contextmanager
-def cached_index(folder: str, runner: Runner, observer: Observer) -> Iterator[tuple[str, Sequence[Omission]]]:
+
+def cached_index(
+    folder: str, runner: Runner, observer: Observer
+) -> AbstractContextManager[tuple[str, Sequence[Omission]]]:
     """The up-to-date index of a folder, and the files that could not be used."""
-    with _place_for(folder) as index:
-        yield index, build_index(index, [folder], runner, observer).skipped
+    return _built(folder, lambda index: (index, build_index(index, [folder], runner, observer).skipped))
 
 
-@contextmanager
-def derived_anew(old: str, manifest: Manifest, runner: Runner, observer: Observer) -> Iterator[str]:
+def derived_anew(
+    old: str, manifest: Manifest, runner: Runner, observer: Observer
+) -> AbstractContextManager[str]:
     """An index of the same stored sources, for this release. The old one is only read."""
     where = shown_path(old)
-    with _place_for(old) as index:
+
+    def derive(index: str) -> str:
         if not looks_like_index(index):
             observer.notice(
                 f"{where} was built by another release of clonelens, so it is indexed again in the cache; "
@@ -51,23 +57,31 @@ def derived_anew(old: str, manifest: Manifest, runner: Runner, observer: Observe
                     shutil.copyfile(os.path.join(old, FOLDER, name), draft)
             write_manifest(index, manifest)
         update_index(index, [], runner, observer, reads_folders=False)
-        yield index
+        return index
+
+    return _built(old, derive)
 
 
 @contextmanager
-def _place_for(location: str) -> Iterator[str]:
+def _built(location: str, build: Callable[[str], Built]) -> Iterator[Built]:
+    """In the cache, or else in a temporary folder: a full or read-only cache costs only time."""
     with ExitStack() as temporary:
-        name = shard_name("index", encode_location(os.path.realpath(location)), versions())
-        index = cache_folder() / "references" / name
         try:
-            index.parents[1].mkdir(parents=True, exist_ok=True, mode=0o700)
-            index.mkdir(parents=True, exist_ok=True, mode=0o700)
-            tempfile.TemporaryFile(dir=index.parent).close()
-            os.utime(index)
-            _drop_unused(index.parent)
-        except OSError:  # As everywhere, a cache that cannot be written costs only time.
-            index = Path(temporary.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
-        yield os.path.realpath(index)
+            built = build(_place_for(location))
+        except (OSError, WriteError):
+            folder = temporary.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+            built = build(os.path.realpath(folder))
+        yield built
+
+
+def _place_for(location: str) -> str:
+    name = shard_name("index", encode_location(os.path.realpath(location)), versions())
+    index = cache_folder() / "references" / name
+    index.parents[1].mkdir(parents=True, exist_ok=True, mode=0o700)
+    index.mkdir(parents=True, exist_ok=True, mode=0o700)
+    os.utime(index)
+    _drop_unused(index.parent)
+    return os.path.realpath(index)
 
 
 def _drop_unused(references: Path) -> None:

@@ -2,22 +2,32 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Iterable
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import read_text, shown_path, write_atomically
-from clonelens.gate.baseline.records import FileRecord, Record
+from clonelens.gate.baseline.records import (
+    CopyRecord,
+    Departures,
+    FileRecord,
+    Note,
+    OfFile,
+    Record,
+    Version1Record,
+    Version1Remains,
+)
 
 DEFAULT_NAME = "clonelens-baseline.json"
 FORMAT_VERSION = 2
 _MAX_BYTES = 200 << 20
 
 # The number of fields says what a line is.
-_KINDS = {len(kind.__struct_fields__): kind for kind in get_args(Record)}
+_KINDS: dict[int, Any] = {1: Version1Remains, 2: Note, 3: FileRecord, 5: CopyRecord, 6: Version1Record}
 
 
 def read_baseline(path: str) -> list[Record]:
@@ -58,17 +68,30 @@ def baseline_text(records: Iterable[Record]) -> str:
     """Every record ends in a comma, so any choice of lines is valid. Blank lines keep files' edits apart."""
     lines, previous = [f'{{"version": {FORMAT_VERSION}, "records": ['], None
     for record in _in_order(records):
-        lines += [""] * (record.path != previous)
-        lines.append(json.dumps(msgspec.structs.astuple(record), separators=(",", ":")) + ",")
-        previous = record.path
+        lines += [""] * ((group := _group(record)) != previous)
+        lines.append(json.dumps(msgspec.to_builtins(record), separators=(",", ":")) + ",")
+        previous = group
     return "\n".join([*lines, "", "null]}", ""])
 
 
+def is_version_1(text: str) -> bool:
+    return '"functions"' in text.partition("[")[0]
+
+
 def _in_order(records: Iterable[Record]) -> list[Record]:
-    """A line that a merge has repeated counts once."""
+    """A line that a merge has repeated counts once. Format 1 repeats one for each of some equal overloads."""
+    counts = Counter(records)
+    once = (one for one in counts for _ in range(counts[one] if isinstance(one, Version1Record) else 1))
     return sorted(
-        set(records), key=lambda one: (one.path, len(one.__struct_fields__), msgspec.structs.astuple(one))
+        once, key=lambda one: (_group(one), len(one.__struct_fields__), msgspec.structs.astuple(one))
     )
+
+
+def _group(record: Record) -> tuple[int, str, str]:
+    """The notes that concern all files, then each file's lines, and then the departures."""
+    if isinstance(record, Departures):
+        return 1, record.marks.partition(":")[0], ""
+    return 0, getattr(record, "path", ""), "" if isinstance(record, OfFile) else type(record).__name__
 
 
 class _Header(Struct):

@@ -1,74 +1,90 @@
 """The past according to a baseline."""
 
 import os
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from msgspec.structs import replace
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import extract
 
+from clonelens.core.files import shown_path
 from clonelens.core.fragments import Fragment
-from clonelens.engine.engine import Engine
+from clonelens.gate.baseline.departures import Departed
 from clonelens.gate.baseline.records import (
     CopyRecord,
+    Departures,
     FileRecord,
     Record,
     Version1Record,
+    Version1Remains,
     digest_of,
+    numbered,
     read_form,
     read_outline,
 )
-from clonelens.history.lineage import Lineage
+from clonelens.gate.baseline.version_1 import Version1
+from clonelens.history.merging import merged, without
 from clonelens.history.past import History
+from clonelens.history.present import Present
 from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_of
-
-# Stands in an outline for code that nothing is known of. No phrase has this character.
-_UNKNOWN = "\uffff"
-_SAME_FUNCTION = 0.5
 
 
 class Baseline:
-    """`is_gone` says of a path that was not read that its file was deleted, and not just hidden."""
+    """A file has one FileRecord, or several after a merge or a partial update. Each is a version of it."""
 
-    def __init__(
-        self, engine: Engine, root: str, records: Iterable[Record], is_gone: Callable[[str], bool]
-    ) -> None:
-        self.root = root
-        self._engine = engine
-        self._is_gone = is_gone
-        self._files: defaultdict[str, list[FileRecord]] = defaultdict(list)
-        self._copies: defaultdict[str, list[CopyRecord]] = defaultdict(list)
-        self._homes: defaultdict[str, set[str]] = defaultdict(set)
-        # What format 1 says of today's functions, by path and then by offset, and of those that are gone.
-        self._migrated: defaultdict[str, dict[int, Version]] = defaultdict(dict)
-        self._lost: defaultdict[str, list[Version]] = defaultdict(list)
-        self.migrated_paths: dict[Record, str] = {}
-        older = []
+    def __init__(self, present: Present, records: Sequence[Record]) -> None:
+        self.present, self.records, self._engine = present, records, present.engine
+        self.departed = Departed(one for one in records if isinstance(one, Departures))
+        self.files: dict[str, list[FileRecord]] = {}
+        self._copies: dict[str, list[CopyRecord]] = {}
         for record in records:
             if isinstance(record, FileRecord):
-                self._files[self.absolute(record.path)].append(record)
+                self.files.setdefault(self.absolute(record.path), []).append(record)
             elif isinstance(record, CopyRecord):
-                self._copies[path := self.absolute(record.path)].append(record)
-                self._homes[record.family].add(path)
-            elif isinstance(record, Version1Record):
-                older.append(record)
-        self.differs = cache(self._differs)
+                self._copies.setdefault(self.absolute(record.path), []).append(record)
+        self._is_outdated = cache(self._is_outdated_now)
         self.snapshot = cache(self._snapshot)
-        if older := [one for one in older if self.differs(self.absolute(one.path))]:
-            self._migrate(older)
+        self.has_version_1 = Version1Remains() in records
+        older = [(self.absolute(one.path), one) for one in records if isinstance(one, Version1Record)]
+        open_ = filter(self._is_outdated, self._engine.paths) if older or self.has_version_1 else ()
+        self.version_1 = Version1(
+            self._engine, [one for one in older if self._is_outdated(one[0])], set(open_)
+        )
+        copies = [(path, one) for path, held in self._copies.items() for one in held]
+        self._labels = _joined_labels(copies)
+        self._homes: defaultdict[str, set[str]] = defaultdict(set)
+        for path, family in (*((path, one.family) for path, one in copies), *self.version_1.families()):
+            self._homes[self.label(family)].add(path)
 
     def absolute(self, relative: str) -> str:
-        return self.root.rstrip(os.sep) + os.sep + relative.replace("/", os.sep)
+        return self.present.root.rstrip(os.sep) + os.sep + relative.replace("/", os.sep)
+
+    def relative(self, path: str) -> str:
+        return shown_path(path, self.present.root)
+
+    def label(self, family: str) -> str:
+        return self._labels.get(family, family)
 
     def history(self) -> History:
-        paths = {*self._engine.paths, *self._files, *self._copies, *self._lost}
+        paths = {*self._engine.paths, *self.files, *self.version_1.unsettled}
         return History(self._engine, self, set(filter(self.differs, paths)))
 
+    def differs(self, path: str) -> bool:
+        """Format 1 knows no files, so there one differs only if that could change the verdict."""
+        if self.has_version_1 and path not in self.files:
+            return path in self.version_1.unsettled
+        return self._is_outdated(path)
+
+    def versions(self, path: str) -> list[Snapshot]:
+        """The file's lines as they stand, without forms and families."""
+        return [read_outline(path, one.outline) for one in self.files.get(path, ()) if one.outline]
+
     def relatives(self, version: Version, count: int, history: History) -> Iterator[Fragment]:
-        snapshots = filter(None, map(self.snapshot, sorted(self._homes[version.family])))
-        family = [one for file in snapshots for one in file.functions if one.family == version.family]
+        snapshots = filter(None, map(self.snapshot, sorted(self._homes[self.label(version.family)])))
+        recorded = [one for file in snapshots for one in file.functions]
+        family = [one for one in recorded if self.label(one.family) == self.label(version.family)]
         outlines = [one.outline for one in family]
         for _, _, index in extract(version.outline, outlines, scorer=Indel.normalized_similarity, limit=None):
             heir = history.heir(family[index])
@@ -76,118 +92,59 @@ class Baseline:
                 yield heir
 
     def were_copies(self, one: Version, others: Sequence[Version]) -> list[bool]:
-        return [bool(one.family) and other.family == one.family and other is not one for other in others]
+        label = self.label(one.family)
+        return [bool(label) and self.label(other.family) == label and other is not one for other in others]
 
-    def _differs(self, path: str) -> bool:
+    def _is_outdated_now(self, path: str) -> bool:
         """A file that is excluded or unreadable today still holds its copies: they did not move elsewhere."""
         if (parsed := self._engine.file(path)) is None:
-            return self._is_gone(path)
-        return not parsed.skipped and digest_of(parsed.file) not in (
-            one.digest for one in self._files.get(path, ())
+            return self.present.is_gone(path)
+        if parsed.skipped:
+            return False
+        digest, name = digest_of(parsed.file.text), self.relative(path)
+        return not any(
+            not self.departed.may_concern(name, one.outline)
+            or not self.departed.among(name, read_outline(path, one.outline))
+            for one in self.files.get(path, ())
+            if one.digest == digest
         )
 
     def _snapshot(self, path: str) -> Snapshot | None:
-        copies = self._copies.get(path, [])
-        if not copies and not self.differs(path):
+        copies, older = self._copies.get(path, []), self.version_1.snapshot(path)
+        if not copies and not older and not self.differs(path):
             return None
-        recorded = [
-            _with_copies(read_outline(path, one.outline), copies) for one in self._files.get(path, ())
+        versions = [
+            without(one, self.departed.among(self.relative(path), line))
+            for line in self.versions(path)
+            for one in _with_copies(line, copies)
         ]
-        is_plain = len(recorded) == 1 and sum(bool(one.family) for one in recorded[0].functions) == len(
-            copies
-        )
-        if is_plain and path not in self._migrated:
-            snapshot = recorded[0]
-        else:
-            snapshot = self._pieced_together(path, recorded, copies)
-        return replace(snapshot, functions=(*snapshot.functions, *self._lost.get(path, ())))
+        versions += [older] if older else []
+        parsed = self._engine.file(path) if len(versions) > 1 else None
+        return merged(versions or [Snapshot(path)], snapshot_of(path, parsed) if parsed else None)
 
-    def _pieced_together(
-        self, path: str, recorded: Sequence[Snapshot], copies: Sequence[CopyRecord]
-    ) -> Snapshot:
-        """Today's file as far as any record knows it. A merge leaves several, and a partial update a part."""
-        if not (parsed := self._engine.file(path)):
-            return recorded[0] if recorded else Snapshot(path)
-        now = snapshot_of(path, parsed)
-        is_known, known = bytearray(len(now.phrases)), dict[Version, Version]()
-        for snapshot in recorded:
-            lineage = Lineage([snapshot], [now])
-            is_known = bytearray(map(max, is_known, lineage.has_origin().tobytes()))
-            known |= {new: old for new, old in lineage.ancestors.items() if old.family or new not in known}
-        for function, earlier in _numbered(now.functions):
-            assert function.fragment
-            version = self._migrated.get(path, {}).get(function.fragment.start)
-            if version := _closest_record(function, earlier, copies) or version:
-                if version.outline and function not in known:
-                    is_known[function.phrases.start : function.phrases.stop] = b"\1" * len(function.phrases)
-                known[function] = version
-        phrases = "".join(
-            phrase if is_old else _UNKNOWN for phrase, is_old in zip(now.phrases, is_known, strict=True)
-        )
+
+def _with_copies(line: Snapshot, copies: Sequence[CopyRecord]) -> Iterator[Snapshot]:
+    """Once, or where a merge has left several records of one function, once with each."""
+    records: dict[tuple[int, int], list[CopyRecord]] = {}
+    for record in copies:
+        records.setdefault((name_hash(record.name), record.earlier), []).append(record)
+    for turn in range(max(map(len, records.values()), default=1)):
+        chosen = {key: held[turn % len(held)] for key, held in records.items()}
         functions = (
-            replace(
-                known[one],
-                outline=phrases[one.phrases.start : one.phrases.stop],
-                phrases=one.phrases,
-                name=one.name,
-            )
-            for one in now.functions
-            if one in known
+            replace(one, recorded_form=read_form(copy.form), family=copy.family)
+            if (copy := chosen.get(key))
+            else one
+            for one, key in numbered(line.functions)
         )
-        return Snapshot(path, phrases, tuple(functions))
-
-    def _migrate(self, records: Sequence[Version1Record]) -> None:
-        from clonelens.gate.baseline.version_1 import recognise
-
-        engine = self._engine
-        named = {(self.absolute(one.path), one.name) for one in records}
-        linked = {key for link in engine.links() for key in (link.a, link.b)}
-        functions = [
-            one
-            for path in filter(self.differs, engine.paths)
-            for one in engine.functions(path)
-            if one.key in linked or (path, one.name) in named or one.accepted is not None
-        ]
-        found, lost = recognise(records, functions, self.absolute)
-        for one in found:
-            path, outline = one.fragment.path, _UNKNOWN * one.is_intact
-            self._migrated[path][one.fragment.start] = Version(
-                path, 0, outline, recorded_form=one.form, family=one.family
-            )
-            self._homes[one.family].add(path)
-            self.migrated_paths[one.record] = path
-        for record in lost:
-            path = self.absolute(record.path)
-            self._lost[path].append(Version(path, -1, family=record.family))
+        yield replace(line, functions=tuple(functions))
 
 
-def _numbered(functions: Iterable[Version]) -> Iterator[tuple[Version, int]]:
-    """Each with the number of namesakes above it."""
-    seen: Counter[int] = Counter()
-    for function in functions:
-        yield function, seen[function.name]
-        seen[function.name] += 1
-
-
-def _with_copies(snapshot: Snapshot, copies: Sequence[CopyRecord]) -> Snapshot:
-    records = {(name_hash(one.name), one.earlier): one for one in copies}
-    functions = (
-        replace(function, recorded_form=read_form(record.form), family=record.family)
-        if (record := records.get((function.name, earlier)))
-        else function
-        for function, earlier in _numbered(snapshot.functions)
-    )
-    return replace(snapshot, functions=tuple(functions))
-
-
-def _closest_record(function: Version, earlier: int, copies: Sequence[CopyRecord]) -> Version | None:
-    candidates = [one for one in copies if (name_hash(one.name), one.earlier) == (function.name, earlier)]
-    if not candidates or not (form := function.form):
-        return None
-    forms = [read_form(one.form) for one in candidates]
-    scores = [Indel.normalized_similarity(one.blinded(), form.blinded()) for one in forms]
-    best = scores.index(max(scores))
-    outline = function.outline if scores[best] >= _SAME_FUNCTION else ""
-    return Version(
-        function.path, function.name, outline, recorded_form=forms[best], family=candidates[best].family
-    )
+def _joined_labels(copies: Sequence[tuple[str, CopyRecord]]) -> dict[str, str]:
+    """Two branches may each have named the same family. Its labels then meet on one function."""
+    first: dict[tuple[str, str, int], str] = {}
+    groups: dict[str, frozenset[str]] = {}
+    for path, copy in copies:
+        if (other := first.setdefault((path, copy.name, copy.earlier), copy.family)) != copy.family:
+            both = frozenset({other, copy.family, *groups.get(other, ()), *groups.get(copy.family, ())})
+            groups |= dict.fromkeys(both, both)
+    return {label: min(group) for label, group in groups.items()}

@@ -1,30 +1,34 @@
 """The lines of a baseline, and how snapshots and forms are spelled in them: a durable format."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 from xxhash import xxh3_64_hexdigest
 
-from clonelens.core.fragments import SourceFile
 from clonelens.diff.forms import Form
 from clonelens.history.snapshots import Snapshot, Version
 
 DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
+NO_DIGEST = "0" * 12
 
 _Hash = Annotated[str, Meta(pattern=r"\A[0-9a-f]{6,}\Z")]
 _Count = Annotated[int, Meta(ge=0)]
 _VALUES = {digit: value for value, digit in enumerate(DIGITS)}
 _PAIRS = [high + low for high in DIGITS for low in DIGITS]
 _PHRASES = {pair: chr(value) for value, pair in enumerate(_PAIRS)}
-_NAME_DIGITS, _SYMBOL_DIGITS = 3, 5
+NAME_DIGITS, _SYMBOL_DIGITS = 3, 5
 _OUTLINE_PART = re.compile(r"\((...)|(\))|([^()]+)")
 
 
 class FileRecord(Struct, frozen=True, order=True, array_like=True, forbid_unknown_fields=True):
-    """A source file. Its `outline` has two digits a phrase, and each function as `(NAME...)`."""
+    """A source file. Its `outline` has two digits a phrase, and each function as `(NAME...)`.
+
+    A file that was not read has no outline. One of which only some functions were accepted has NO_DIGEST.
+    """
 
     path: str
     digest: _Hash
@@ -62,11 +66,40 @@ class Version1Remains(Struct, frozen=True, order=True, array_like=True, forbid_u
     path: Literal[""] = ""
 
 
-Record = FileRecord | CopyRecord | Version1Record | Version1Remains
+class Extensions(Struct, frozen=True, array_like=True, forbid_unknown_fields=True, tag="extensions"):
+    """The kinds of file that were read, with blanks between them. A later release may read more."""
+
+    names: str
 
 
-def digest_of(file: SourceFile) -> str:
-    return xxh3_64_hexdigest(file.text)[:12]
+class UnreadFolder(Struct, frozen=True, array_like=True, forbid_unknown_fields=True, tag="unread"):
+    """A folder that was taken for vendored or generated."""
+
+    path: str
+
+
+class Departures(Struct, frozen=True, array_like=True, forbid_unknown_fields=True, tag="departed"):
+    """The functions that have left a file. See `departures`."""
+
+    marks: Annotated[str, Meta(pattern=r"(?a)\A[\w-]{6}:(?:[\w-]{6})*+\Z")]
+
+
+# These have two fields, of which the first says which it is.
+Note = Extensions | UnreadFolder | Departures
+OfFile = FileRecord | CopyRecord | Version1Record
+Record = OfFile | Version1Remains | Note
+
+
+def digest_of(text: bytes) -> str:
+    return xxh3_64_hexdigest(text.replace(b"\r\n", b"\n"))[:12]
+
+
+def numbered(functions: Iterable[Version]) -> Iterator[tuple[Version, tuple[int, int]]]:
+    """Each with what a CopyRecord calls it: its name, and the number of namesakes above it."""
+    seen: Counter[int] = Counter()
+    for function in functions:
+        yield function, (function.name, seen[function.name])
+        seen[function.name] += 1
 
 
 def spell_outline(phrases: str, functions: Iterable[Version]) -> str:
@@ -83,7 +116,7 @@ def spell_outline(phrases: str, functions: Iterable[Version]) -> str:
 
     for function in functions:
         advance(function.phrases.start)
-        parts.append("(" + _spelled(function.name, _NAME_DIGITS))
+        parts.append("(" + in_digits(function.name, NAME_DIGITS))
         ends.append(function.phrases.stop)
     advance(len(phrases))
     return "".join(parts)
@@ -97,7 +130,7 @@ def read_outline(path: str, spelled: str) -> Snapshot:
     for name, closer, digits in _OUTLINE_PART.findall(spelled):
         if name:
             unclosed.append([])
-            functions.append((_number(name), len(phrases), unclosed[-1]))
+            functions.append((number_of(name), len(phrases), unclosed[-1]))
         elif closer and unclosed:
             unclosed.pop().append(len(phrases))
         phrases += [_PHRASES[digits[at : at + 2]] for at in range(0, len(digits), 2)]
@@ -110,13 +143,13 @@ def read_outline(path: str, spelled: str) -> Snapshot:
 
 def spell_form(form: Form) -> str:
     distinct = dict.fromkeys(form.symbols)
-    codes = {symbol: _spelled(number, _width(len(distinct))) for number, symbol in enumerate(distinct)}
+    codes = {symbol: in_digits(number, _width(len(distinct))) for number, symbol in enumerate(distinct)}
     parts = (
         "".join(map(codes.__getitem__, form.symbols[start:stop]))
         for start, stop in pairwise([0, *form.breaks])
     )
     return (
-        "".join(_spelled(symbol, _SYMBOL_DIGITS) for symbol in distinct)
+        "".join(in_digits(symbol, _SYMBOL_DIGITS) for symbol in distinct)
         + ":"
         + ".".join(parts)
         + "." * (len(form.breaks) < 2)
@@ -139,13 +172,13 @@ def _width(count: int) -> int:
     return max(((count - 1).bit_length() + 5) // 6, 1)
 
 
-def _spelled(number: int, width: int) -> str:
+def in_digits(number: int, width: int) -> str:
     return "".join(DIGITS[number >> 6 * place & 63] for place in reversed(range(width)))
 
 
-def _number(digits: str) -> int:
+def number_of(digits: str) -> int:
     return sum(_VALUES[digit] << 6 * place for place, digit in enumerate(reversed(digits)))
 
 
 def _numbers(digits: str, width: int) -> list[int]:
-    return [_number(digits[at : at + width]) for at in range(0, len(digits), width)]
+    return [number_of(digits[at : at + width]) for at in range(0, len(digits), width)]

@@ -6,102 +6,191 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
-from clonelens.core.files import shown_path
+from clonelens.core.files import is_inside
 from clonelens.core.fragments import Fragment, Place
 from clonelens.diff.forms import logic_of
 from clonelens.gate.baseline.past import Baseline
 from clonelens.gate.baseline.records import (
+    NO_DIGEST,
     CopyRecord,
+    Extensions,
     FileRecord,
     Record,
+    UnreadFolder,
     Version1Record,
     Version1Remains,
     digest_of,
-    read_outline,
+    numbered,
     spell_form,
     spell_outline,
 )
-from clonelens.history.past import History
-from clonelens.history.snapshots import Version, name_hash, snapshot_of
+from clonelens.history.merging import LOOSE_CODE, departures, identities
+from clonelens.history.present import NOT_FETCHED
+from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_of
+from clonelens.syntax.languages import LANGUAGES, language_of
+from clonelens.workspace.conventions import GENERATED, VENDORED
+from clonelens.workspace.discovery import UNREADABLE
+from clonelens.workspace.sieve import EXCLUDED
 
-_NO_DIGEST = "0" * 12
 
-
-def updated_records(
-    baseline: Baseline, records: Sequence[Record], is_judged: Callable[[str], bool]
-) -> list[Record]:
+class Update:
     """Accepts what is in the judged files, and keeps the records of all files that it does not see."""
-    history = baseline.history()
-    engine = history.engine
-    seen = {
-        path: parsed
-        for path in filter(is_judged, engine.paths)
-        if (parsed := engine.file(path)) and not parsed.skipped
-    }
 
-    def is_replaced(path: str) -> bool:
-        return path in seen or (is_judged(path) and baseline.differs(path))
+    def __init__(self, baseline: Baseline, is_judged: Callable[[str], bool]) -> None:
+        self._baseline, self._is_judged = baseline, is_judged
+        self._history, self._present = baseline.history(), baseline.present
+        self._engine = engine = baseline.present.engine
+        self._unread = [one for one in self._present.unread() if one.reason != EXCLUDED]
+        self._skipped = {
+            one.path: digest_of(content)
+            for one in self._unread
+            if is_judged(one.path)
+            and language_of(one.path)
+            and (content := self._present.content(one.path)) is not None
+        }
+        self._seen: dict[str, Snapshot] = {}
+        for done, path in enumerate(judged := list(filter(is_judged, engine.paths))):
+            engine.observer.progress("Recording", done, len(judged))
+            if (parsed := engine.file(path)) and not parsed.skipped:
+                self._seen[path] = snapshot_of(path, parsed)
 
-    moved_in = [
-        old for old, new in history.lineage.heirs.items() if new.path in seen and not is_replaced(old.path)
-    ]
-    kept = [
-        _without(record, [old for old in moved_in if old.path == baseline.absolute(record.path)])
-        for record in records
-        if not isinstance(record, Version1Remains)
-        and not is_replaced(baseline.migrated_paths.get(record) or baseline.absolute(record.path))
-    ]
-    fresh: list[Record] = [record for record in kept if record]
-    for done, (path, parsed) in enumerate(seen.items()):
-        engine.observer.progress("Recording", done, len(seen))
-        if (snapshot := snapshot_of(path, parsed)).phrases:
-            outline = spell_outline(snapshot.phrases, snapshot.functions)
-            fresh.append(FileRecord(shown_path(path, baseline.root), digest_of(parsed.file), outline))
-    lasting = {record.family for record in kept if isinstance(record, CopyRecord | Version1Record)} - {""}
-    for fragment, family in _copies(history, seen.keys().__contains__, is_replaced, lasting):
-        name = name_hash(fragment.name)
-        earlier = sum(
-            name_hash(one.name) == name
-            for one in engine.functions(fragment.path)
-            if one.place < fragment.place
-        )
-        form = spell_form(logic_of(fragment))
-        fresh.append(
-            CopyRecord(shown_path(fragment.path, baseline.root), fragment.name, earlier, family, form)
-        )
-    if Version1Remains() in records and not all(map(is_judged, engine.paths)):
-        fresh.append(Version1Remains())
-    return fresh
+    def records(self) -> list[Record]:
+        kept = list(self._kept(self._note_departures()))
+        lasting = {
+            self._baseline.label(one.family) for one in kept if isinstance(one, CopyRecord | Version1Record)
+        }
+        records = [*kept, *self._files(), *self._copies(lasting - {""}), *self._baseline.departed.records()]
+        return [*records, *self._blind_spots(records)]
 
+    def _is_replaced(self, path: str) -> bool:
+        return path in self._seen or (self._is_judged(path) and self._present.is_gone(path))
 
-def _copies(
-    history: History, is_seen: Callable[[str], bool], is_replaced: Callable[[str], bool], lasting: set[str]
-) -> Iterator[tuple[Fragment, str]]:
-    """The fragments to record, each with its family's label. `lasting` families have kept records."""
-    engine = history.engine
-    labels: dict[Place, str] = {}
-    taken: set[str] = set()
-    for family in engine.families(likely_only=True):
-        ancestors = [history.ancestor(member) for member in family.members]
-        label = _label([one.family for one in ancestors if one and one.family], family.members[0], taken)
-        taken.add(label)
-        labels |= {member.place: label for member in family.members}
-        inside = [member for member in family.members if is_seen(member.path)]
-        outside = [both for both in zip(family.members, ancestors, strict=True) if not is_seen(both[0].path)]
-        yield from ((member, label) for member in inside)
-        # A copy is accepted together with its original, and a known one stays known when it moves out.
-        old = [(member, ancestor) for member, ancestor in outside if ancestor]
-        if inside and outside and not old and not any(one and one.family for one in ancestors):
-            yield outside[0][0], label
-        for member, ancestor in old:
-            if is_replaced(ancestor.path) or (inside and not ancestor.family):
-                yield member, label
-    # Its twins are in files that this update does not see.
-    for path in filter(is_seen, engine.paths) if lasting else ():
-        for fragment in engine.compared(path):
+    def _today(self, path: str) -> Snapshot | None:
+        if path in self._seen or not (parsed := self._engine.file(path)):
+            return self._seen.get(path)
+        return snapshot_of(path, parsed)
+
+    def _note_departures(self) -> set[tuple[str, int, int]]:
+        """All that left a replaced file, and what moved into one. Returns the CopyRecords' keys of those."""
+        baseline, moved_in = self._baseline, set[tuple[str, int, int]]()
+        heirs = self._history.lineage.heirs
+        arrived = {(old.path, old.name, old.outline) for old, new in heirs.items() if new.path in self._seen}
+        for path in filter(baseline.files.get, self._history.changed):
+            name, today, is_replaced = baseline.relative(path), self._today(path), self._is_replaced(path)
+            for version in baseline.versions(path):
+                left = departures(version, today)
+                if not is_replaced:
+                    left = {one: left[one] for one in left if (path, one.name, one.outline) in arrived}
+                    moved_in |= {(path, *key) for one, key in numbered(version.functions) if one in left}
+                baseline.departed.note(
+                    name, [*left.values(), *[LOOSE_CODE] * (is_replaced and not today)], True
+                )
+        for path, today in self._seen.items():
+            if baseline.departed.concerns(name := baseline.relative(path)):
+                baseline.departed.note(name, [*identities(today.functions).values(), LOOSE_CODE], False)
+        return moved_in
+
+    def _kept(self, moved_in: set[tuple[str, int, int]]) -> Iterator[Record]:
+        baseline = self._baseline
+        for record in baseline.records:
+            if isinstance(record, Version1Record):  # It follows its function, in or out.
+                path = baseline.version_1.paths.get(record) or baseline.absolute(record.path)
+                if not self._is_replaced(path):
+                    yield replace(record, path=baseline.relative(path))
+            elif isinstance(record, FileRecord | CopyRecord):
+                path = baseline.absolute(record.path)
+                has_moved = (
+                    isinstance(record, CopyRecord)
+                    and (path, name_hash(record.name), record.earlier) in moved_in
+                )
+                is_outdated = isinstance(record, FileRecord) and not record.outline and path in self._skipped
+                if not self._is_replaced(path) and not has_moved and not is_outdated:
+                    yield record
+
+    def _files(self) -> Iterator[FileRecord]:
+        for path, today in self._seen.items():
+            if today.code and today.phrases:
+                outline = spell_outline(today.phrases, today.functions)
+                yield FileRecord(self._baseline.relative(path), digest_of(today.code[0].file.text), outline)
+
+    def _copies(self, lasting: set[str]) -> Iterator[Record]:
+        """Outside the judged files, a copy brings a version of its file that holds nothing else."""
+        chosen = dict(self._chosen(lasting))
+        for path in {place[0] for place in chosen}:
+            today, name = self._today(path), self._baseline.relative(path)
+            assert today
+            keys = {
+                one: key
+                for one, key in numbered(today.functions)
+                if one.fragment and one.fragment.place in chosen
+            }
+            for function, (_, earlier) in keys.items():
+                fragment = function.fragment
+                assert fragment
+                form = spell_form(logic_of(fragment))
+                yield CopyRecord(name, fragment.name, earlier, chosen[fragment.place], form)
+                if path not in self._seen and self._baseline.differs(path):
+                    yield FileRecord(name, NO_DIGEST, _outline_of_only(function, earlier, today))
+                    self._baseline.departed.note(name, [identities(today.functions)[function]], False)
+
+    def _chosen(self, lasting: set[str]) -> Iterator[tuple[Place, str]]:
+        """The fragments to record, each with its family's label. `lasting` families have kept records."""
+        history, taken, in_families = self._history, set[str](), set[Place]()
+        for family in self._engine.families(likely_only=True):
+            ancestors = {member.place: history.ancestor(member) for member in family.members}
+            inherited = [self._baseline.label(one.family) for one in ancestors.values() if one and one.family]
+            taken.add(label := _label(inherited, family.members[0], taken))
+            in_families.update(ancestors)
+            inside = [place for place in ancestors if place[0] in self._seen]
+            outside = {place: one for place, one in ancestors.items() if place[0] not in self._seen}
+            yield from ((place, label) for place in inside)
+            # A copy is accepted together with its original, and a known one stays known when it moves out.
+            if inside and outside and not inherited and not any(outside.values()):
+                yield next(iter(outside)), label
+            for place, ancestor in outside.items():
+                if ancestor and (self._is_replaced(ancestor.path) or (inside and not ancestor.family)):
+                    yield place, label
+        # Its twins are in files that this update does not see.
+        for fragment in (one for path in self._seen if lasting for one in self._engine.compared(path)):
             known = history.ancestor(fragment)
-            if known and known.family in lasting and fragment.place not in labels:
-                yield fragment, known.family
+            if known and self._baseline.label(known.family) in lasting and fragment.place not in in_families:
+                yield fragment.place, self._baseline.label(known.family)
+
+    def _blind_spots(self, records: Sequence[Record]) -> Iterator[Record]:
+        """What was not read, so that a release that reads it does not take it for new."""
+        baseline, unread = self._baseline, self._unread
+        yield from (FileRecord(baseline.relative(path), digest, "") for path, digest in self._skipped.items())
+        paths = {baseline.absolute(one.path) for one in records if isinstance(one, FileRecord)}
+        for one in unread:
+            is_folder = one.reason in (VENDORED, GENERATED) and not language_of(one.path)
+            if (
+                is_folder
+                and self._is_judged(one.path)
+                and not any(is_inside(path, one.path) for path in paths)
+            ):
+                yield UnreadFolder(baseline.relative(one.path))
+        is_whole = all(map(self._is_judged, self._engine.paths)) and not any(
+            one.reason.startswith((NOT_FETCHED, UNREADABLE)) for one in unread
+        )
+        kept = [
+            one for one in baseline.records if isinstance(one, Extensions | UnreadFolder | Version1Remains)
+        ]
+        yield from () if is_whole else kept
+        if is_whole or not kept:
+            yield Extensions(" ".join(sorted(end for one in LANGUAGES.values() for end in one.extensions)))
+
+
+def _outline_of_only(function: Version, earlier: int, file: Snapshot) -> str:
+    """A function with those inside it, after as many empty namesakes as stand above it."""
+    start = function.phrases.start
+    inner = [
+        replace(one, phrases=range(one.phrases.start - start, one.phrases.stop - start))
+        for one in file.functions
+        if one.fragment
+        and function.fragment
+        and (one is function or function.fragment.contains(one.fragment))
+    ]
+    return spell_outline(function.outline, [*[Version(file.path, function.name)] * earlier, *inner])
 
 
 def _label(inherited: Sequence[str], first: Fragment, taken: set[str]) -> str:
@@ -111,25 +200,3 @@ def _label(inherited: Sequence[str], first: Fragment, taken: set[str]) -> str:
     while label in taken:
         label += "+"
     return label
-
-
-def _without(record: Record, moved: Sequence[Version]) -> Record | None:
-    """A kept record, less the functions that now stand in a file that is recorded anew."""
-    if isinstance(record, CopyRecord) and any(old.name == name_hash(record.name) for old in moved):
-        return None
-    if not moved or not isinstance(record, FileRecord):
-        return record
-    outline = record.outline
-    for old in moved:
-        inner = [
-            one for one in read_outline("", record.outline).functions if one.phrases.start in old.phrases
-        ]
-        shifted = [
-            replace(
-                one,
-                phrases=range(one.phrases.start - old.phrases.start, one.phrases.stop - old.phrases.start),
-            )
-            for one in inner
-        ]
-        outline = outline.replace(spell_outline(old.outline, shifted), "", 1)
-    return FileRecord(record.path, _NO_DIGEST, outline) if outline else None

@@ -1,143 +1,185 @@
-"""Reads the records of format 1, which knew only the functions that had a twin, and no code but theirs.
+"""Reads the records of format 1, which knew only the functions that had a twin, and no code but theirs."""
 
-A record's `outline` has six bits of CRC-32 for each run of a few tokens, and its `digest` is a SHA-256 of the
-body with its variables numbered. Both are made again here from today's code, the way that format 1 made them,
-to find which function a record means and what that was.
-"""
-
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from hashlib import sha256
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
-from zlib import crc32
 
+import msgspec
 from msgspec import Struct
 from rapidfuzz.distance import Indel
 
-from clonelens.core.fragments import Fragment
-from clonelens.core.tokens import KIND_MASK, TokenKind
-from clonelens.diff.forms import CLASS_MASK, LITERAL, LOCAL, Form, logic_of, symbol_of
+from clonelens.core.fragments import Fragment, Place
+from clonelens.core.versions import code_version
+from clonelens.diff.forms import LITERAL, Form, logic_of, symbol_of
 from clonelens.diff.script import edit_script
-from clonelens.gate.baseline.records import DIGITS, Version1Record
+from clonelens.engine.engine import Engine
+from clonelens.gate.baseline.records import Version1Record
+from clonelens.gate.baseline.version_1_prints import Print, print_of
 from clonelens.history.ancestry import ancestry
-from clonelens.history.snapshots import Version, name_hash
+from clonelens.history.merging import masked
+from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_of
 
-_VARIABLE = "\x02"
-_ACCESS = frozenset({".", "->", "::", "?."})
-_PREFIXES = frozenset("([{!-*&")
-_VALUES = frozenset({"None", "True", "False", "null", "nil", "nullptr", "NULL", "true", "false"})
-_PLACEHOLDER = re.compile(r"\{[^{}]*\}|\\\([^()]*\)|\$\w+")
-_NAME = re.compile(r"(?<![\w.:!>])[^\W\d]\w*+(?!\()")
-_LITTLE_CHANGED = 0.5
+# A function whose outline keeps less was pasted over.
+_LITTLE_CHANGED = 0.6
 
 
-class Recognised(Struct, frozen=True):
-    """What a record says of one of today's functions. Without `is_intact`, other code has taken its place."""
+class _Heir(Struct, frozen=True):
+    """One of today's functions, and the record that means it."""
 
     record: Version1Record
     fragment: Fragment
-    family: str
-    form: Form | None
-    is_intact: bool
+    print: Print
+
+    @property
+    def is_unchanged(self) -> bool:
+        return self.record.digest == self.print.digest
+
+    @property
+    def likeness(self) -> float:
+        return Indel.normalized_similarity(self.record.outline, self.print.outline)
+
+    def runs(self) -> list[int]:
+        """The position in its form at which each character of its outline begins, and then the end."""
+        form, first = logic_of(self.fragment), self.fragment.body_first
+        return [
+            *(bisect_left(form.tokens, first + at, form.head) for at in self.print.starts),
+            len(form.symbols),
+        ]
 
 
-def recognise(
-    records: Sequence[Version1Record], functions: Sequence[Fragment], absolute: Callable[[str], str]
-) -> tuple[list[Recognised], list[Version1Record]]:
-    """Those of today's `functions` that are on record, and the records whose functions are gone."""
-    before = {Version(absolute(one.path), name_hash(one.name), one.outline): one for one in records}
-    bodies = {Version(one.path, name_hash(one.name), (body := _Body(one)).outline): body for one in functions}
-    heirs = [(before[old], bodies[new]) for new, old in ancestry(list(before), list(bodies)).items()]
-    unchanged: defaultdict[str, list[_Body]] = defaultdict(list)
-    for record, body in heirs:
-        if record.digest == body.digest:
-            unchanged[record.family].append(body)
-    found = [
-        Recognised(
-            record,
-            body.fragment,
-            record.family,
-            _form_then(record, body, unchanged[record.family]) if record.family else None,
-            Indel.normalized_similarity(record.outline, body.outline) >= _LITTLE_CHANGED,
+class Version1:
+    """Finds the functions of `records`, which come with their absolute paths, in the `open_` files.
+
+    `paths` says where each record's function is today. `unsettled` are the files that may hold a finding:
+    those where a recorded function has changed or gone, or a fragment has a twin and no record.
+    """
+
+    def __init__(
+        self, engine: Engine, records: Sequence[tuple[str, Version1Record]], open_: Collection[str]
+    ) -> None:
+        self._engine = engine
+        keys = (
+            {key for link in engine.links(likely_only=True) for key in (link.a, link.b)} if open_ else set()
         )
-        for record, body in heirs
-    ]
-    claimed = {record for record, _ in heirs}
-    return found, [record for record in records if record not in claimed]
-
-
-class _Body:
-    """`runs` has the position in the form at which each character of the outline begins, and then its end."""
-
-    def __init__(self, fragment: Fragment) -> None:
-        self.fragment, self.form = fragment, logic_of(fragment)
-        words = list(_words(fragment, self.form))
-        spelled = {word for _, word, _ in words}
-        declared = (_VARIABLE + name for name in self.form.spellings[1 : self.form.head])
-        numbers = {word: number for number, word in enumerate(filter(spelled.__contains__, declared))}
-        numbered = (
-            f"{_VARIABLE}{numbers.setdefault(word, len(numbers))}" if word[0] == _VARIABLE else word
-            for _, word, _ in words
-        )
-        self.digest = sha256("".join(numbered).encode(errors="replace")).hexdigest()[:10]
-        starts, is_open = [0], True
-        for index, (_, word, kind) in enumerate(words):
-            starts += [index] * bool(kind and not is_open)
-            if kind:
-                is_open = kind == TokenKind.KEYWORD and word not in _VALUES
+        linked = [one for key in keys for one in engine.bodies[key] if one.path in open_]
+        self._heirs = _recognised(engine, records, open_, keys)
+        self.paths = {one.record: one.fragment.path for one in self._heirs.values()}
+        self._homes = set(self.paths.values())
+        self._lost: dict[str, list[Version]] = {}
+        for path, record in dict.fromkeys(records):
+            if record.family and record not in self.paths:
+                self._lost.setdefault(path, []).append(Version(path, -1, family=record.family))
+        self._unchanged: defaultdict[str, list[_Heir]] = defaultdict(list)
+        self.unsettled = {*self._lost, *(one.path for one in linked if one.place not in self._heirs)}
+        for heir in self._heirs.values():
+            if heir.is_unchanged:
+                self._unchanged[heir.record.family].append(heir)
             else:
-                is_open = word in _ACCESS or (is_open and word in _PREFIXES)
-        blinded = [_VARIABLE if word[0] == _VARIABLE else word for _, word, _ in words]
-        runs = ("".join(blinded[start:stop]) for start, stop in pairwise([*starts, len(words)]))
-        self.outline = "".join(DIGITS[crc32(run.encode(errors="replace")) >> 26] for run in runs)
-        places = [*(at for at, _, _ in words), len(self.form.symbols)]
-        self.runs = [places[start] for start in (*starts, len(words))]
+                self.unsettled.add(heir.fragment.path)
+
+    def families(self) -> Iterator[tuple[str, str]]:
+        """Each path with the label of a family that has a member there."""
+        return ((path, record.family) for record, path in self.paths.items())
+
+    def snapshot(self, path: str) -> Snapshot | None:
+        """Today's file as far as the records know it, and then its copies that are gone."""
+        lost, parsed = self._lost.get(path, []), self._engine.file(path)
+        if path not in self._homes or not parsed:
+            return Snapshot(path, "", tuple(lost)) if lost else None
+        today = snapshot_of(path, parsed)
+        is_known, versions = bytearray(len(today.phrases)), dict[Version, Version]()
+        for function in today.functions:
+            if heir := function.fragment and self._heirs.get(function.fragment.place):
+                span = function.phrases
+                is_known[span.start : span.stop] = bytes([heir.likeness >= _LITTLE_CHANGED]) * len(span)
+                versions[function] = self._version(heir)
+        known = masked(today, is_known, versions)
+        return Snapshot(path, known.phrases, (*known.functions, *lost))
+
+    def _version(self, heir: _Heir) -> Version:
+        path, family = heir.fragment.path, heir.record.family
+        if heir.is_unchanged:
+            return Version(path, 0, fragment=heir.fragment, family=family)
+        form = _form_then(heir, self._unchanged[family]) if family else None
+        return Version(path, 0, recorded_form=form, family=family)
 
 
-def _words(fragment: Fragment, form: Form) -> Iterator[tuple[int, str, int]]:
-    """The place, spelling and kind of each token of the body. Any plain name in lower case was a variable."""
-    kinds = (fragment.file.tokens.values[form.tokens] & KIND_MASK).tolist()
-    for at, (token, word, kind) in enumerate(zip(form.tokens, form.spellings, kinds, strict=True)):
-        symbol_class, is_repeat = form.symbols[at] & CLASS_MASK, form.tokens[at - 1] == token
-        if token < fragment.body_first or is_repeat or (kind == TokenKind.STRING and symbol_class != LITERAL):
-            continue
-        if kind == TokenKind.STRING:
-            word = '"' + _PLACEHOLDER.sub(lambda code: _NAME.sub("_", code[0].replace(" ", "")), word)
-        elif symbol_class == LOCAL or (kind == TokenKind.NAME and not _is_constant_or_label(form, at)):
-            word = _VARIABLE + word
-        yield at, word, kind
+def _recognised(
+    engine: Engine,
+    records: Sequence[tuple[str, Version1Record]],
+    open_: Collection[str],
+    linked: Collection[int],
+) -> dict[Place, _Heir]:
+    """A line that is repeated stands for namesakes in one file, and for nothing else: a merge repeats too."""
+    if not records:
+        return {}
+    counts = Counter(records)
+    named = {(path, record.name) for path, record in counts}
+    functions = [one for path in sorted(open_) for one in engine.functions(path)]
+    if not named <= {(one.path, one.name) for one in functions}:  # One that moved may have drifted too.
+        linked = {key for link in engine.links() for key in (link.a, link.b)}
+    functions = [
+        one
+        for one in functions
+        if one.key in linked or (one.path, one.name) in named or one.accepted is not None
+    ]
+    prints = _prints(engine, functions)
+    before = {
+        Version(path, name_hash(one.name), one.outline + one.digest[0]): (path, one) for path, one in counts
+    }
+    after = {
+        Version(one.path, name_hash(one.name), print_.outline + print_.digest[0]): (one, print_)
+        for one, print_ in zip(functions, prints, strict=True)
+    }
+    found = ancestry(list(before), list(after))
+    repeats = {
+        Version(new.path, new.name, old.outline): old
+        for new, old in found.items()
+        for _ in range(1, counts[before[old]])
+    }
+    homes = {(one.path, one.name) for one in repeats}
+    namesakes = [one for one in after if one not in found and (one.path, one.name) in homes]
+    found |= {new: repeats[old] for new, old in ancestry(list(repeats), namesakes).items()}
+    return {after[new][0].place: _Heir(before[old][1], *after[new]) for new, old in found.items()}
 
 
-def _is_constant_or_label(form: Form, at: int) -> bool:
-    before, word, after, *_ = *form.spellings[max(at - 1, 0) : at + 2], "", ""
-    is_shorthand = form.tokens[at + 1 : at + 2] == [form.tokens[at]]
-    return word[0].isupper() or (before in ("(", "[", "{", ",") and after in (":", "=") and not is_shorthand)
+def _prints(engine: Engine, functions: Sequence[Fragment]) -> list[Print]:
+    """They take a step for each token, so the last run's are kept."""
+    name = f"format 1 {code_version('gate.baseline.version_1_prints')} {engine.roots[0]}"
+    known = msgspec.msgpack.decode(engine.recall(name) or b"\x80", type=dict[int, Print])
+    keys = [one.exact ^ one.key >> 1 for one in functions]
+    prints = [known.get(key) or print_of(one) for key, one in zip(keys, functions, strict=True)]
+    if not known.keys() >= set(keys):
+        engine.remember(name, msgspec.msgpack.encode(dict(zip(keys, prints, strict=True))))
+    return prints
 
 
-def _form_then(record: Version1Record, body: _Body, unchanged: Sequence[_Body]) -> Form:
+def _form_then(heir: _Heir, unchanged: Sequence[_Heir]) -> Form:
     """A twin that is as this function was stands in for it. Else it is pieced together from the outlines.
 
     Format 1 did not record signatures, so those are taken to be as they are today.
     """
-    if record.digest == body.digest:
-        return body.form
+    record, form = heir.record, logic_of(heir.fragment)
     twin = min(
         unchanged,
-        key=lambda one: (one.digest != record.digest, Indel.distance(one.outline, record.outline)),
-        default=body,
+        key=lambda one: (
+            one.print.digest != record.digest,
+            Indel.distance(one.print.outline, record.outline),
+        ),
+        default=heir,
     )
-    sources = [twin] if twin.outline == record.outline else [body, twin]
+    is_same = twin.print.digest == record.digest or twin.print.outline == record.outline != heir.print.outline
     known: dict[int, list[int]] = {}
-    for source in reversed(sources):
-        symbols = edit_script(body.form, source.form, only_locals=True).b_as_a
-        for block in Indel.opcodes(record.outline, source.outline).as_matching_blocks():
-            for step in range(block.size):
-                known[block.a + step] = symbols[source.runs[block.b + step] : source.runs[block.b + step + 1]]
-    symbols = body.form.symbols[: body.runs[0]]
+    for source in [twin] if is_same else [twin, heir]:
+        symbols = edit_script(form, logic_of(source.fragment), only_locals=True).b_as_a
+        runs = [symbols[start:stop] for start, stop in pairwise(source.runs())]
+        for block in Indel.opcodes(record.outline, source.print.outline).as_matching_blocks():
+            known |= {block.a + step: runs[block.b + step] for step in range(block.size)}
+    symbols = form.symbols[: heir.runs()[0]]
     for at, character in enumerate(record.outline):
-        symbols += known.get(at) or [symbol_of(character, LITERAL)]
-    return _with_breaks_of(body.form, symbols)
+        symbols += known.get(at, [symbol_of(character, LITERAL)])
+    return _with_breaks_of(form, symbols)
 
 
 def _with_breaks_of(model: Form, symbols: list[int]) -> Form:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from clonelens.core.errors import CloneLensError
+from clonelens.core.errors import CloneLensError, WriteError
 from clonelens.core.files import shown_path
 from clonelens.core.progress import Observer
 from clonelens.engine.reference.store import manifest, shards
@@ -47,7 +47,7 @@ def sole_writer(index: str, observer: Observer) -> Iterator[None]:
                     with suppress(TimeoutError):
                         held.enter_context(lock.acquire(timeout=0.5))
         except OSError as error:
-            raise CloneLensError(f"cannot write {shown_path(index)}: {error.strerror}") from error
+            raise WriteError(f"cannot write {shown_path(index)}: {error.strerror}") from error
         yield
 
 

@@ -1,0 +1,120 @@
+"""What is new by a baseline. Where it is blind, the commit that last changed it is asked, if there is one."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from clonelens.core.errors import CloneLensError
+from clonelens.core.files import is_inside, read_text
+from clonelens.core.fragments import Fragment
+from clonelens.core.results import Omission
+from clonelens.core.text import decode
+from clonelens.gate.baseline.blind_spots import BlindSpots
+from clonelens.gate.baseline.file import is_version_1
+from clonelens.gate.baseline.past import Baseline
+from clonelens.gate.baseline.records import UnreadFolder, digest_of
+from clonelens.gate.copies import NewCopy, new_copies
+from clonelens.gate.verdict import Changes
+from clonelens.history import git
+from clonelens.history.commits import Commits
+from clonelens.history.drift import Drift, drifts
+from clonelens.history.past import History
+from clonelens.history.present import NOT_FETCHED
+from clonelens.reports.wording import counted
+from clonelens.workspace.sieve import EXCLUDED
+
+_REMEDY = "Run `clonelens check --update-baseline`, and commit the file."
+
+
+class SinceBaseline:
+    """`file` is None where there is no baseline, so that everything is new."""
+
+    def __init__(self, baseline: Baseline, file: str | None, is_judged: Callable[[str], bool]) -> None:
+        self._baseline, self._file, self._is_judged = baseline, file, is_judged
+        self._present, self._history, self._spots = baseline.present, baseline.history(), BlindSpots(baseline)
+
+    def changes(self) -> Changes:
+        found = new_copies(self._history, self._is_judged)
+        doubtful = [one for one in found if self._spots.hide_age(one.fragment.path)]
+        certain = [one for one in found if not self._spots.hide_age(one.fragment.path)]
+        confirmed = self._confirmed(doubtful)
+        notices = []
+        if (passed := len(doubtful) - len(confirmed)) > 0:
+            notices = [
+                f"Let {counted(passed, 'copy')} pass that the baseline may be too old to know. {_REMEDY}"
+            ]
+        elif any(self._is_hidden(one) for one in confirmed):
+            notices = [f"The baseline is older than this release, which sees more. To accept that: {_REMEDY}"]
+        copies = {one.fragment.place: one for one in (*confirmed, *certain)}
+        drifted = list(filter(self._has_changed, drifts(self._history, self._is_judged)))
+        return Changes([copies[place] for place in sorted(copies)], drifted, *self._unread(), notices)
+
+    @cached_property
+    def _commit(self) -> Commits | None:
+        """The one that holds the baseline as it is or, after partial updates, as format 1 last was."""
+        checkout, file = self._present.checkout, self._file and os.path.realpath(self._file)
+        if not checkout or not file or not is_inside(file, checkout):
+            return None
+        text = read_text(file)
+        is_migrating = self._baseline.has_version_1 and not is_version_1(text)
+        for commit, content in git.versions_of(checkout, file):
+            if is_version_1(decode(content)) if is_migrating else decode(content) == text:
+                return Commits(self._present, [commit])
+            if not is_migrating:
+                break
+        return None
+
+    @cached_property
+    def _since_commit(self) -> History | None:
+        with suppress(CloneLensError):  # A partial clone lacks that commit's files.
+            return self._commit.history() if self._commit else None
+        return None
+
+    def _confirmed(self, doubtful: Sequence[NewCopy]) -> list[NewCopy]:
+        """Git also knows which of two twins came later."""
+        if not doubtful or not (history := self._since_commit):
+            return [one for one in doubtful if not self._is_hidden(one)]
+        places = {one.fragment.place for one in doubtful} | {
+            pair.b.place for one in doubtful for pair in one.twins
+        }
+        return [
+            one
+            for one in new_copies(history, self._is_judged)
+            if one.fragment.place in places and self._history.new_tokens(one.fragment).any()
+        ]
+
+    def _is_hidden(self, copy: NewCopy) -> bool:
+        """Whether a blind spot explains why the pair is not on record."""
+        twins = [pair.b for pair in copy.twins]
+        if self._spots.hide(copy.fragment):
+            return not self._is_surely_new(twins[0])
+        return all(map(self._spots.hide, twins))
+
+    def _is_surely_new(self, fragment: Fragment) -> bool:
+        return not self._spots.hide_age(fragment.path) and bool(self._history.new_tokens(fragment).all())
+
+    def _has_changed(self, drift: Drift) -> bool:
+        """Format 1 takes a function for changed if this release cuts it into other tokens."""
+        history = self._since_commit if self._spots.hide_age(drift.fragment.path) else None
+        earlier = history.ancestor(drift.fragment) if history else None
+        return not (earlier and earlier.fragment and earlier.fragment.exact == drift.fragment.exact)
+
+    def _unread(self) -> tuple[list[Omission], list[Omission]]:
+        """What is not compared: that which has changed, and that which may have."""
+        baseline, unread = self._baseline, [one for one in self._present.unread() if not self._is_known(one)]
+        if unread and self._commit:
+            return [one for one in self._commit.unread() if not self._is_known(one)], []
+        folders = {baseline.absolute(one.path) for one in baseline.records if isinstance(one, UnreadFolder)}
+        changed, others = list[Omission](), list[Omission]()
+        for one in (one for one in unread if one.path not in folders and one.reason != EXCLUDED):
+            is_unknown = one.reason == NOT_FETCHED or (
+                one.path not in baseline.files and self._spots.hide_age(one.path)
+            )
+            (others if is_unknown else changed).append(one)
+        return changed, others
+
+    def _is_known(self, omission: Omission) -> bool:
+        digests = {one.digest for one in self._baseline.files.get(omission.path, ())}
+        content = self._present.content(omission.path) if digests else None
+        return content is not None and digest_of(content) in digests

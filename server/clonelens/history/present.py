@@ -1,0 +1,171 @@
+"""The files that a change has led to: those on disk, those that a sparse checkout hides, or the index."""
+
+import os
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from typing import Any
+
+from clonelens.core.errors import CloneLensError
+from clonelens.core.results import Omission
+from clonelens.engine.engine import Engine
+from clonelens.history import git
+from clonelens.history.stored_rules import covering, passed_over_in
+from clonelens.syntax.languages import language_of
+from clonelens.syntax.screening import MAX_FILE_BYTES
+from clonelens.workspace.checkout import checkout_of
+from clonelens.workspace.compiled import COMPILED
+from clonelens.workspace.contents import SkippedFileError, read_source
+from clonelens.workspace.discovery import UNREADABLE
+
+NOT_FETCHED = "outside the sparse checkout, and not in this clone"
+IGNORED = "git-ignored"
+_UNTRACKED = "untracked"
+# What stands at such a place is no file of the project, whatever stood there before.
+_NO_FILE = frozenset({IGNORED, "symbolic link", "dangling link", "not a regular file"})
+
+
+class Present:
+    """Reads them into an engine whose first root is the top of the project.
+
+    With `is_staged`, the index stands in for the disk. If `named` are all files that git tracks, as a hook
+    names them, untracked files are no part of the change, and are left out.
+    """
+
+    def __init__(
+        self, engine: Engine, flags: Mapping[str, Any], is_staged: bool = False, named: Collection[str] = ()
+    ) -> None:
+        self.engine, self.root = engine, engine.roots[0]
+        self.is_staged, self._flags = is_staged, flags
+        self.checkout = checkout_of(self.root)
+        self._index: dict[str, git.Staged] = {}
+        try:
+            self._index = git.index_of(self.checkout) if self.checkout else {}
+        except CloneLensError:
+            if is_staged:
+                raise
+            self.checkout = None
+        engine.update(engine.roots)
+        self._omissions = dict(engine.passed_over())
+        # The object ids of the source files whose content is git's, and not the disk's.
+        self._stored: git.Files = {}
+        if is_staged or (named and all(path in self._index for path in named)):
+            untracked = engine.paths - self._index.keys()
+            self._omissions |= {path: Omission(path, _UNTRACKED) for path in untracked}
+            engine.forget(untracked)
+        self._read_from_index()
+
+    def is_gone(self, path: str) -> bool:
+        """Whether the project no longer has a source file here. One that is only left out is still there.
+
+        The listing decides and not the disk, which may not tell `Cart.py` from `cart.py`.
+        """
+        if path in self.engine.paths:
+            return False
+        omission = covering(path, self._omissions, self.engine.roots)
+        if omission and (omission.reason in _NO_FILE or omission.reason == COMPILED):
+            return True
+        if self.is_staged or path in self._stored:
+            return path not in self._index
+        if omission is None and language_of(path):
+            return True
+        return not (omission and omission.reason == UNREADABLE) and not os.path.isfile(path)
+
+    def holds(self, path: str, object_id: str | None) -> bool:
+        """Whether a file has the content of a blob."""
+        if object_id is None or path in self._stored:
+            return object_id is not None and self._stored[path] == object_id
+        parsed, staged = self.engine.file(path), self._index.get(path)
+        is_read = bool(parsed and not parsed.skipped)
+        if parsed and is_read and git.is_blob(parsed.file.text, object_id):
+            return True
+        # Git's notes spare reading a whole vendored folder, and are all there is of an unreadable file.
+        if (
+            staged
+            and staged.object_id
+            and not is_read
+            and (staged.looks_like(path) or not os.path.exists(path))
+        ):
+            return staged.object_id == object_id
+        content = self.content(path)
+        return content is not None and git.is_blob(content, object_id)
+
+    def content(self, path: str) -> bytes | None:
+        """None where it cannot be read."""
+        with suppress(SkippedFileError, CloneLensError):
+            if path in self._stored:
+                return next(git.blobs(self.root, [self._stored[path]]))
+            return read_source(path, 10 * MAX_FILE_BYTES)
+        return None
+
+    def skipped(self) -> list[Omission]:
+        """The source files that could not be used, although no rule leaves them out."""
+        return [
+            *self.engine.skipped(),
+            *(one for one in self._omissions.values() if one.reason == NOT_FETCHED),
+        ]
+
+    def unread(self) -> list[Omission]:
+        """The project's files and folders that are not compared."""
+        files = (
+            Omission(path, one.skipped)
+            for path in self.engine.paths
+            if (one := self.engine.file(path)) and one.skipped
+        )
+        others = (one for one in self._omissions.values() if one.reason not in (IGNORED, _UNTRACKED))
+        return sorted((*files, *others), key=lambda one: one.path)
+
+    def unread_files(self) -> list[Omission]:
+        """The same, with each folder's source files in its place as far as git can list them."""
+        found = {one.path: one for one in self.unread()}
+        folders = {path for path in found if not language_of(path) or os.path.isdir(path)}
+        listed: list[str] = []
+        if folders and self.checkout:
+            prefixes = tuple(os.path.join(folder, "") for folder in folders)
+            real = [folder for folder in folders if not os.path.islink(folder)]
+            others = git.untracked_in(self.checkout, real) if real and not self.is_staged else []
+            listed = [
+                path for path in (*self._index, *others) if path.startswith(prefixes) and language_of(path)
+            ]
+        for path in listed:
+            omission = covering(path, self._omissions, self.engine.roots)
+            if omission and path not in self.engine.paths and not self.is_gone(path):
+                found[path] = Omission(path, omission.reason, detail=omission.detail)
+        return [
+            one
+            for path, one in sorted(found.items())
+            if (one.reason == UNREADABLE or path not in folders)
+            and (not self.is_staged or path in self._index)
+        ]
+
+    def passed_over_in(
+        self, files: git.Files, asked: Collection[str], lacking: Collection[str]
+    ) -> dict[str, Omission]:
+        """Those of a commit's or the index's files that the rules would leave out if they were on disk."""
+        return passed_over_in(files, asked, self.engine.roots, self._flags, lacking) if asked else {}
+
+    def _read_from_index(self) -> None:
+        """A file that is on disk too is admitted there, and any other by its neighbours in the index."""
+        engine, absent, altered = self.engine, dict[str, str](), dict[str, str]()
+        for path, staged in self._index.items():
+            if not staged.object_id or not (self.is_staged or staged.is_hidden) or not language_of(path):
+                continue
+            if path in engine.paths:
+                if self.is_staged and not self.holds(path, staged.object_id):
+                    altered[path] = staged.object_id
+            elif covering(path, self._omissions, engine.roots) and os.path.isfile(path):
+                self._stored |= {path: staged.object_id} if self.is_staged else {}
+            else:
+                absent[path] = staged.object_id
+        if absent:
+            files = {path: one.object_id for path, one in self._index.items() if one.object_id}
+            lacking = git.missing_objects(self.root, ["HEAD"])
+            left_out = self.passed_over_in(files, absent, lacking)
+            self._stored |= absent
+            for path, object_id in absent.items():
+                if omission := left_out.get(path) or (object_id in lacking and Omission(path, NOT_FETCHED)):
+                    self._omissions[omission.path] = omission
+                else:
+                    self._omissions.pop(path, None)
+                    altered[path] = object_id
+        self._stored |= altered
+        engine.substitute(zip(altered, git.blobs(self.root, list(altered.values())), strict=True))
