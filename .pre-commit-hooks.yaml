@@ -2,7 +2,7 @@
   name: clonelens
   description: Fails when a commit adds a copy of a function.
   language: python
-  entry: clonelens check
+  entry: clonelens check --staged
   args: [--base=HEAD, --profile=fast, --]
   files: '(?i)\.(c|c\+\+|cc|cjs|cpp|cs|cts|cxx|go|h|h\+\+|hh|hpp|hxx|inl|ipp|java|js|jsx|kt|kts|mjs|mts|php|phtml|py|pyw|rake|rb|rs|swift|tpp|ts|tsx)$'
   require_serial: true

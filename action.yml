@@ -32,6 +32,7 @@ inputs:
 runs:
   using: composite
   steps:
+    # The job's own Python stays as it is. So the steps below have to tell this one where its library is.
     - id: python
       uses: actions/setup-python@v5
       with:
@@ -42,6 +43,7 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -I -m venv "$RUNNER_TEMP/clonelens"
         scripts="$RUNNER_TEMP/clonelens/bin"
         [ -d "$scripts" ] || scripts="$RUNNER_TEMP/clonelens/Scripts"
@@ -50,10 +52,15 @@ runs:
       shell: bash
       # Inputs reach the command only as variables, so they stay text.
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         BASE: ${{ inputs.base }}
         BASELINE: ${{ inputs.baseline }}
         EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
-        BEFORE_PUSH: ${{ !github.event.created && !github.event.forced && github.event.before || '' }}
+        PULL_BASE_BRANCH: ${{ github.event.pull_request.base.ref }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
+        BEFORE_PUSH: ${{ !github.event.created && github.event.before || '' }}
+        FIRST_PUSHED: ${{ github.event.commits[0].id }}
+        PUSHED_REF: ${{ github.ref }}
         DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         PATHS: ${{ inputs.paths }}
         FAIL_ON: ${{ inputs.fail-on }}
@@ -61,15 +68,67 @@ runs:
         FORMAT: ${{ inputs.format }}
         OUTPUT: ${{ inputs.output }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         scripts="$RUNNER_TEMP/clonelens/bin"
         [ -d "$scripts" ] || scripts="$RUNNER_TEMP/clonelens/Scripts"
+        # In a container the workspace belongs to another user, and checkout's trust in it ends with its step.
+        count="${GIT_CONFIG_COUNT:-0}"
+        export "GIT_CONFIG_KEY_$count=safe.directory" "GIT_CONFIG_VALUE_$count=$PWD" GIT_CONFIG_COUNT=$((count + 1))
+
+        commit() { git rev-parse --quiet --verify "$1^{commit}" || true; }
+        has() { [ -n "$(commit "$1")" ]; }
+        shares_history() { git merge-base HEAD "$1" > /dev/null 2>&1; }
+        bases=()
+        if [ -n "$BASE$BASELINE" ]; then
+          [ -z "$BASE" ] || bases=("$BASE")
+        elif [ -n "$EVENT_BASE" ]; then
+          # The event's base can lag behind the merge that was checked out, and behind the branch.
+          bases=("$EVENT_BASE")
+          branch="refs/remotes/origin/$PULL_BASE_BRANCH"
+          if [ -n "$PULL_HEAD" ] && [ "$(commit HEAD^2)" = "$PULL_HEAD" ]; then
+            bases=("$(commit HEAD^1)")
+          elif [ -n "$PULL_BASE_BRANCH" ] && has "$branch" && ! git merge-base --is-ancestor HEAD "$branch"; then
+            bases=("origin/$PULL_BASE_BRANCH")
+          fi
+        elif [ -n "$BEFORE_PUSH" ] && [ "$PUSHED_REF" = "refs/heads/$DEFAULT_BRANCH" ]; then
+          # After a forced push no branch leads to the old commit, so checkout has not fetched it.
+          has "$BEFORE_PUSH" || git fetch --quiet --no-tags origin "$BEFORE_PUSH" || true
+          bases=("$BEFORE_PUSH")
+          if ! shares_history "$BEFORE_PUSH" && [ -n "$FIRST_PUSHED" ] && has "$FIRST_PUSHED^"; then
+            bases=("$(commit "$FIRST_PUSHED^")")
+          fi
+        else
+          # What another branch has merged from the default one, or was rebased on, is not its work.
+          if [ -n "$BEFORE_PUSH" ] && shares_history "$BEFORE_PUSH"; then bases=("$BEFORE_PUSH"); fi
+          if [ ${#bases[@]} = 0 ] || shares_history "origin/$DEFAULT_BRANCH"; then bases+=("origin/$DEFAULT_BRANCH"); fi
+        fi
+
+        annotations="$RUNNER_TEMP/clonelens-annotations.txt"
+        : > "$annotations"
         options=("--fail-on=$FAIL_ON" "--format=$FORMAT" "--output=${OUTPUT:-$GITHUB_STEP_SUMMARY}")
-        [ -n "$BASE$BASELINE" ] || BASE="${EVENT_BASE:-${BEFORE_PUSH:-origin/$DEFAULT_BRANCH}}"
-        [ -z "$BASE" ] || options+=("--base=$BASE")
+        options+=("--annotations=$annotations")
+        for base in ${bases[@]+"${bases[@]}"}; do
+          options+=("--base=$base")
+          if [ -z "$BASE" ] && [ "$(commit "$base")" = "$(commit HEAD)" ]; then
+            echo "::warning title=clonelens::This event brings no change to judge. Set base or baseline to compare with something."
+          fi
+          # A sparse checkout is a partial clone. This has git fetch the files that have changed.
+          if [ "$(git config remote.origin.promisor)" = true ]; then
+            git diff --no-ext-diff --no-textconv --shortstat --end-of-options "$base...HEAD" > /dev/null || true
+          fi
+        done
         [ -z "$BASELINE" ] || options+=("--baseline=$BASELINE")
         [ -z "$PROFILE" ] || options+=("--profile=$PROFILE")
         options+=(--)
         while IFS= read -r path; do
           [ -z "$path" ] || options+=("$path")
         done <<< "$PATHS"
-        "$scripts/clonelens" check "${options[@]}"
+
+        # The log quotes the repository's code, which must not be taken for commands to the runner.
+        token="clonelens-$RANDOM$RANDOM$RANDOM$RANDOM$RANDOM$RANDOM"
+        echo "::stop-commands::$token"
+        status=0
+        "$scripts/clonelens" check "${options[@]}" 2>&1 || status=$?
+        echo "::$token::"
+        cat "$annotations"
+        exit "$status"

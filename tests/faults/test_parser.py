@@ -152,3 +152,13 @@ def test_a_real_file_too_big_for_a_memory_cap_costs_itself(pair, at_start):
     )
     families, skipped = scanned(clonelens(*SCAN))
     assert (families, list(skipped)) == (PAIR, ["table.c"])
+
+
+@pytest.mark.parametrize("code", [SEGFAULT, STUCK_HOLDING_THE_INTERPRETER])
+def test_a_bad_file_fails_the_gate_until_it_is_on_record(sabotage, monkeypatch, capfd, code):
+    monkeypatch.setattr(pool, "SECONDS_PER_FILE", 1.0)
+    assert main(["check", "--update-baseline"]) == 0
+    sabotage(code)
+    assert main(["check"]) == 1
+    assert "1 changed file could not be judged" in capfd.readouterr().out
+    assert main(["check", "--update-baseline"]) == main(["check"]) == 0

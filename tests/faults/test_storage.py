@@ -137,3 +137,20 @@ def test_two_editors_and_a_scan_share_one_cache(pair):
         assert scanned(clonelens(*SCAN)) == ([["a.py", "b.py", "c.py"]], {})
         editors[1].show("c.py")
         editors[1].twins("c.py", "a.py", "b.py")
+
+
+@posix_only
+def test_a_full_cache_changes_no_result_against_a_folder(pair, at_start, private_cache):
+    write(pair, {"../library/old.py": SETTLE_EDITED})
+    expected = scanned(clonelens(*SCAN, "--against", "../library"))
+    write(pair, {"../library/new.py": "x = 1"})
+    at_start(
+        f"""
+import sys
+def refuse(event, arguments):
+    if event == "os.rename" and str(arguments[1]).startswith({str(private_cache.resolve())!r}):
+        raise OSError(28, "No space left on device")
+sys.addaudithook(refuse)
+"""
+    )
+    assert scanned(clonelens(*SCAN, "--against", "../library")) == expected

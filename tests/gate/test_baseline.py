@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -7,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clonelens.core.errors import CloneLensError
-from clonelens.gate.baseline.file import baseline_text, parse_baseline
-from clonelens.gate.baseline.records import CopyRecord, FileRecord, Record, Version1Record
+from clonelens.gate.baseline.file import baseline_text, parse_baseline, write_baseline
+from clonelens.gate.baseline.records import CopyRecord, Departures, Extensions, UnreadFolder, FileRecord, Record, Version1Record
+from tests.faults.running import COMMAND
 from tests.gate.samples import PAIR, everything, fixed
 from tests.support import PARSE_HEADERS, SETTLE, SETTLE_RENAMED, SHORTEST_PATH
 
@@ -187,7 +190,10 @@ hashes = st.text("0123456789abcdef", min_size=6, max_size=10)
 records = st.lists(
     st.builds(Version1Record, st.text(), st.text(), st.text(), hashes, hashes, st.text("aZ9-_"))
     | st.builds(FileRecord, st.text(), hashes, st.sampled_from(["", "aZ(abc9-)", "(abc(defgh))"]))
-    | st.builds(CopyRecord, st.text(), st.text(), st.integers(0, 3), st.text(), st.just("abcde:A.AA")),
+    | st.builds(CopyRecord, st.text(), st.text(), st.integers(0, 3), st.text(), st.just("abcde:A.AA"))
+    | st.builds(Departures, st.just("abcdef:ghijkB"))
+    | st.builds(Extensions, st.text())
+    | st.builds(UnreadFolder, st.text()),
     max_size=4,
 )
 values = st.recursive(
@@ -231,3 +237,66 @@ def test_many_generated_files_do_not_bury_one_that_could_not_be_read(gate):
         "Skipped broken.py (binary).",
         "Skipped made0.py, made1.py and 4 more (generated): --format json lists them.",
     ]
+
+
+def test_two_updates_at_once_are_both_on_record(gate, monkeypatch):
+    """The second starts when the first has read the file, and gets time to finish unless it has to wait."""
+    gate.change({"x/a.py": SETTLE, "y/b.py": SHORTEST_PATH})
+    others = []
+
+    def write_late(*arguments):
+        others.append(subprocess.Popen([*COMMAND, "check", "--update-baseline", "y"], stdout=subprocess.DEVNULL))
+        with suppress(subprocess.TimeoutExpired):
+            others[0].wait(3)
+        write_baseline(*arguments)
+
+    monkeypatch.setattr("clonelens.gate.check.write_baseline", write_late)
+    assert gate.run("--update-baseline", "x").code == others[0].wait() == 0
+    assert gate.check().findings == []
+    assert sorted(path.name for path in gate.folder.glob("*baseline*")) == [FILE.name]
+
+
+def test_an_update_keeps_the_records_of_what_it_leaves_out(gate):
+    content = FILE.read_text()
+    gate.run("--update-baseline", "--exclude=closing.py")
+    assert FILE.read_text() == content
+
+
+@pytest.mark.parametrize("into", ["app/closing.py", "rest/closing.py"])
+def test_a_copy_that_moves_in_or_out_of_a_partial_update_is_known_once(gate, into):
+    old = "rest/closing.py" if into.startswith("app") else "app/closing.py"
+    gate.change({"closing.py": None, "app/main.py": "a = 1\n", old: SETTLE_RENAMED + PARSE_HEADERS})
+    gate.run("--update-baseline")
+    gate.change({old: PARSE_HEADERS, into: SETTLE_RENAMED})
+    gate.run("--update-baseline", "app")
+    assert gate.check().findings == []
+    gate.change({old: SETTLE_RENAMED + PARSE_HEADERS})
+    assert gate.check().new == [f"{old}:close_bills"]
+    gate.change({old: PARSE_HEADERS, into: None, "again.py": fixed(SETTLE_RENAMED)})
+    result = gate.check()
+    assert (result.new, result.drift) == ([], ["again.py:close_bills"])
+
+
+def test_lines_that_a_merge_brings_back_make_no_room(gate):
+    before = FILE.read_text().split("\n")[1:-2]
+    gate.change({"closing.py": None, "graph.py": None, "moved.py": SETTLE_RENAMED + SHORTEST_PATH})
+    gate.run("--update-baseline")
+    assert "closing.py" not in FILE.read_text()
+    FILE.write_text(FILE.read_text().replace("null]}", "\n".join([*before, "null]}"])))
+    assert gate.check().findings == []
+    gate.change({"closing.py": SETTLE_RENAMED, "route.py": SHORTEST_PATH})
+    assert gate.check().new == ["closing.py:close_bills", "route.py:shortest_path"]
+
+
+def test_drift_is_found_between_copies_that_two_branches_accepted(gate):
+    gate.commit({".gitattributes": f"{FILE} merge=union\n"})
+    gate.git("branch", "topic")
+    variant = SHORTEST_PATH.replace("math.inf", "BIG")
+    for branch, files in [("main", {"a.py": variant}), ("topic", {"z.py": SHORTEST_PATH})]:
+        gate.git("switch", branch)
+        gate.change(files)
+        gate.run("--update-baseline")
+        gate.commit()
+    gate.git("merge", "main")
+    gate.change({"z.py": SHORTEST_PATH.replace("candidate <", "candidate <=")})
+    assert {twin["path"] for twin in gate.check().findings[0]["twins"]} == {"a.py", "graph.py"}

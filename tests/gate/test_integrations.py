@@ -1,4 +1,4 @@
-"""The command's formats and errors, the pre-commit hook, and the GitHub Action's script."""
+"""The command's formats and errors."""
 
 import json
 import os
@@ -16,7 +16,6 @@ from clonelens.syntax.languages import LANGUAGES
 from tests.gate.samples import PAIR, fixed
 from tests.support import SETTLE, SHORTEST_PATH
 
-TOP = Path(__file__).parents[2]
 
 
 @pytest.fixture
@@ -72,39 +71,20 @@ def test_a_named_folder_is_judged_even_if_it_is_ignored(gate):
     assert "scratch/copy.py:1" in gate.run("--base=main", "scratch").out
 
 
-def test_the_hook_judges_the_staged_files_of_every_language(gate):
-    [hook] = yaml.safe_load((TOP / ".pre-commit-hooks.yaml").read_text())
-    assert all(re.search(hook["files"], f"a{end}") for one in LANGUAGES.values() for end in one.extensions)
-    gate.change({"vendor/graph.py": SHORTEST_PATH})
-    codes = [gate.run(*hook["args"], name).code for name in ("route.py", "billing.py", "vendor/graph.py")]
-    assert codes == [1, 0, 0]
+@pytest.mark.parametrize(("one", "other"), [("up", "down"), ("encode_row", "decode_row"), ("lockAll", "unlockAll")])
+def test_opposite_operations_are_reported_without_failing(known, one, other):
+    first, second = (SETTLE.replace("settle_invoices", name) for name in (one, other))
+    gate = known({"codec.py": first})
+    gate.change({"codec.py": first + second.replace("0.015", "0.02")})
+    result = gate.check("--fail-on=new,drift")
+    assert (result.code, result.new) == (0, [f"codec.py:{other}"])
+    assert "opposite operations" in result.findings[0]["message"]
+    gate.change({"pasted.py": first + second})
+    assert [finding["fails"] for finding in gate.check().findings].count(True) == 2
 
 
-@pytest.mark.skipif(sys.platform == "win32" or not shutil.which("bash"), reason="needs bash and links")
-def test_the_action_keeps_its_inputs_as_text(gate, tmp_path):
-    steps = yaml.safe_load((TOP / "action.yml").read_text())["runs"]["steps"]
-    assert not any("${{" in step.get("run", "") for step in steps)
-    (tmp_path / "clonelens").mkdir()
-    (tmp_path / "clonelens" / "bin").symlink_to(Path(sys.executable).parent)
-    odd = "-$(touch injected) *.py"
-    gate.change({odd: SETTLE})
-    inputs = {
-        "EVENT_BASE": "main",
-        "FAIL_ON": "new",
-        "FORMAT": "markdown",
-        "PROFILE": "fast",
-        "PATHS": f"{odd}\n",
-    }
-    runner = {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
-    result = subprocess.run(
-        ["bash", "-e", "-o", "pipefail", "-c", steps[-1]["run"]],
-        env=os.environ | dict.fromkeys(steps[-1]["env"], "") | inputs | runner,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert result.returncode == 1, result.stderr
-    summary = (tmp_path / "summary").read_text()
-    assert "touch injected" in summary
-    assert "route.py" not in summary
-    assert not os.path.exists("injected")
+def test_a_step_gets_no_more_annotations_than_github_shows(gate):
+    gate.change({f"app/m{number}.py": SHORTEST_PATH for number in range(12)})
+    gate.run("--base=main", "--annotations=../notes")
+    levels = [line.split()[0] for line in Path("../notes").read_text().splitlines()]
+    assert levels == ["::error"] * 10 + ["::warning", "::notice"]

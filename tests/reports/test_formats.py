@@ -157,7 +157,7 @@ def test_sarif_has_related_locations_and_escapes_its_message_syntax():
     uri = result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
     assert unquote(uri) == HOSTILE_PATH and not set(uri) & set(" #?\n")
     assert result["relatedLocations"][0]["physicalLocation"]["region"] == {"startLine": 1, "endLine": 16}
-    assert result["message"]["text"] == "It drifted.\n- a\\[0\\](x)\n+ {{b}}"
+    assert result["message"]["text"] == "It drifted. See [b.py:1](1).\n- a\\[0\\](x)\n+ {{b}}"
     assert result["level"] == "error"
 
 
@@ -184,3 +184,22 @@ def test_only_the_workspace_has_findings_against_a_reference():
     scanned = report(family(own, theirs), against="library")
     assert [issue["location"]["path"] for issue in json.loads(render(scanned, "gitlab"))] == ["a.py"]
     assert os.path.basename(theirs.path) in render(scanned, "text")
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "expected"),
+    LINEHASHES
+)
+def test_line_hashes_are_those_of_githubs_upload_action(text, line, expected):
+    assert line_hash(text.encode(), line) == expected
+
+
+def test_sarif_stays_within_githubs_limit_and_keeps_what_fails(monkeypatch):
+    monkeypatch.setattr(sarif, "MOST_RESULTS", 2)
+    [failing] = drift().findings
+    findings = replace(drift(), findings=(*[replace(failing, fails=False)] * 3, failing))
+    [run] = json.loads(render_findings(findings, "sarif"))["runs"]
+    assert [one["level"] for one in run["results"]] == ["error", "warning"]
+    assert "2 most severe of 4" in run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]
+    assert "primaryLocationLineHash" in run["results"][0]["partialFingerprints"]
+    assert len(json.loads(sarif.render_findings(findings, uncut=True))["runs"][0]["results"]) == 4

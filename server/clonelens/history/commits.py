@@ -29,7 +29,8 @@ class Commits:
     def history(self) -> History:
         engine = self._present.engine
         usable = (path for path in engine.paths if (parsed := engine.file(path)) and not parsed.skipped)
-        paths = list(filter(self._differs, usable))
+        # A file that equals one side's may have lost what the other added.
+        paths = [path for path in usable if len(self._versions(path)) > 1 or self._differs(path)]
         paths += self._deleted() if paths else []
         wanted = {(path, one) for path in paths for one in self._needed(path) if one}
         snapshots = self._read(wanted)

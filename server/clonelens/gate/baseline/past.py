@@ -101,13 +101,13 @@ class Baseline:
             return self.present.is_gone(path)
         if parsed.skipped:
             return False
-        digest, name = digest_of(parsed.file.text), self.relative(path)
-        return not any(
-            not self.departed.may_concern(name, one.outline)
-            or not self.departed.among(name, read_outline(path, one.outline))
-            for one in self.files.get(path, ())
-            if one.digest == digest
-        )
+        lines, digest = self.files.get(path, []), digest_of(parsed.file.text)
+        if len(lines) != 1 or not lines[0].outline:  # A file that equals one line may lack another's code.
+            return not any(one.digest == digest and not one.outline for one in lines)
+        [line], name = lines, self.relative(path)
+        if line.digest == digest and self.departed.may_concern(name, line.outline):
+            return bool(self.departed.among(name, read_outline(path, line.outline)))
+        return line.digest != digest
 
     def _snapshot(self, path: str) -> Snapshot | None:
         copies, older = self._copies.get(path, []), self.version_1.snapshot(path)
