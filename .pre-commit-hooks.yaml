@@ -2,7 +2,7 @@
   name: clonelens
   description: Fails when a commit adds a copy of a function.
   language: python
-  entry: clonelens check
+  entry: clonelens check --staged
   args: [--base=HEAD, --profile=fast, --]
   # A file without an extension may be a script.
   files: |

@@ -56,7 +56,7 @@ class Catalog:
         self.revision = 0
         self._configuration = configuration
         self._parser = parser
-        self._passed_over: dict[str, Omission] = {}
+        self.passed_over: dict[str, Omission] = {}
         self._unread: set[str] | None = None
 
     @property
@@ -73,9 +73,9 @@ class Catalog:
         for known in self._at_or_below(paths, self.entries):
             if known not in present:
                 self._replace(known, None)
-        for known in self._at_or_below(paths, self._passed_over):
-            del self._passed_over[known]
-        self._passed_over |= {one.path: one for one in found if isinstance(one, Omission)}
+        for known in self._at_or_below(paths, self.passed_over):
+            del self.passed_over[known]
+        self.passed_over |= {one.path: one for one in found if isinstance(one, Omission)}
         if self._unread is None and paths.issuperset(self.roots):
             self._unread = set(present)
         return sorted(present)
@@ -90,6 +90,9 @@ class Catalog:
 
     def put(self, path: str, key: int, parsed: ParsedFile) -> None:
         self._replace(path, self.entry(path, key, parsed))
+
+    def forget(self, path: str) -> None:
+        self._replace(path, None)
 
     def settings_for(self, path: str) -> Settings:
         return self._configuration.for_file(path) if os.path.isabs(path) else self._configuration.settings
@@ -110,7 +113,7 @@ class Catalog:
             encoders=encoders,
             not_read=unread_kinds(
                 path
-                for path, omission in self._passed_over.items()
+                for path, omission in self.passed_over.items()
                 if omission.reason == NOT_READ and path not in self.entries and is_own(path)
             ),
         )
@@ -120,14 +123,12 @@ class Catalog:
         unusable = [
             Omission(path, one.parsed.skipped) for path, one in self.entries.items() if one.parsed.skipped
         ]
-        unusable += filter(_is_skip, self._passed_over.values())
+        unusable += filter(_is_skip, self.passed_over.values())
         return sorted(unusable, key=lambda omission: omission.path)
 
     def left_out(self) -> list[Omission]:
         """What the ignore rules and the quiet rules passed over."""
-        omissions = [
-            one for one in self._passed_over.values() if one.reason != NOT_READ and not _is_skip(one)
-        ]
+        omissions = [one for one in self.passed_over.values() if one.reason != NOT_READ and not _is_skip(one)]
         for path, entry in self.entries.items():
             for function in entry.parsed.functions:
                 if reason := reason_left_out(function, entry.settings) or (function.is_test and IN_TESTS):

@@ -51,7 +51,7 @@ def with_one_body(parsed: ParsedFile) -> ParsedFile:
     body = tokens.values[tokens.roles & Role.NOT_COMPARED == 0]
     written = tokens.values[tokens.roles & Role.LAYOUT == 0]
     start, end = int(tokens.spans[0, 0]), int(tokens.spans[-1, 1])
-    keys = key_of(body.tobytes(), language), key_of(written.tobytes(), language.group)
+    keys = key_of(body.tobytes(), language.group), key_of(written.tobytes(), language.group)
     lines = file.lines_between(start, end) + 1, file.line_at(start), file.line_at(end - 1)
     places = start, end, start, start, first, last, first, last
     return replace(parsed, functions=(Fragment("", name, language.group, *keys, len(body), *lines, *places),))
