@@ -19,7 +19,7 @@ from clonelens.core.files import folders_above, is_inside
 from clonelens.core.results import Omission
 from clonelens.core.settings import Configuration
 from clonelens.history import git
-from clonelens.syntax.file_kinds import may_be_source
+from clonelens.syntax.file_kinds import is_source
 from clonelens.workspace.conventions import RULE_FILES, UNSEEN_FOLDERS, suggested_reason
 from clonelens.workspace.discovery import Discovery
 from clonelens.workspace.sieve import EXCLUDED
@@ -68,7 +68,7 @@ def covering(path: str, omissions: Mapping[str, Omission], roots: Collection[str
 
 
 def _omissions(roots: list[str], configuration: Configuration) -> list[Omission]:
-    found = Discovery(roots, configuration, may_be_source).look(min(roots, key=len))
+    found = Discovery(roots, configuration, is_source).look(min(roots, key=len))
     return [one for one in found if isinstance(one, Omission)]
 
 

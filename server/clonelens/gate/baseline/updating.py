@@ -27,7 +27,8 @@ from clonelens.gate.baseline.records import (
 from clonelens.history.merging import LOOSE_CODE, departures, identities
 from clonelens.history.present import NOT_FETCHED
 from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_of
-from clonelens.syntax.languages import LANGUAGES, may_be_source
+from clonelens.syntax.file_kinds import may_be_source
+from clonelens.syntax.languages import LANGUAGES
 from clonelens.workspace.conventions import GENERATED, VENDORED
 from clonelens.workspace.discovery import UNREADABLE
 from clonelens.workspace.sieve import EXCLUDED
