@@ -21,7 +21,8 @@ from pathlib import Path
 from clonelens.core.files import read_text
 from clonelens.core.fragments import ParsedFile
 from clonelens.syntax.extract import extract
-from clonelens.syntax.languages import language_of
+from clonelens.syntax.file_kinds import language_of
+from clonelens.syntax.languages import WITH_GRAMMAR
 
 CTAGS_LANGUAGES = {"c": "C", "cpp": "C++", "go": "Go"}
 
@@ -34,7 +35,7 @@ def main() -> None:
     arguments = parser.parse_args()
     by_language = defaultdict(list)
     for path in sorted(path for folder in arguments.folders for path in folder.rglob("*")):
-        if (language := language_of(path.name)) and path.is_file():
+        if (language := language_of(str(path))) in WITH_GRAMMAR and language and path.is_file():
             by_language[language].append(path)
 
     print("| Language | Files | Functions | Generated or minified | Unparsable | Reference functions found |")
@@ -59,7 +60,7 @@ def _check(language: str, paths: list[Path], is_listing: bool) -> Counter[str]:
         started = time.process_time()
         parsed = extract(text, language)
         counts["microseconds"] += round((time.process_time() - started) * 1e6)
-        counts.update(files=1, functions=len(parsed.functions), bytes=len(text))
+        counts.update(files=1, functions=sum(not one.is_unnamed for one in parsed.functions), bytes=len(text))
         for kind, detail in _findings(text, language, parsed, tagged[str(path)]):
             counts[kind] += 1
             if is_listing and kind != "found":
@@ -84,7 +85,11 @@ def _findings(
     for end in tagged:
         yield "found" if end in ends else "missed", end
     if language == "python" and (expected := _ast_functions(text)) is not None:
-        actual = {(function.start_line, function.end_line) for function in parsed.functions}
+        actual = {
+            (function.start_line, function.end_line)
+            for function in parsed.functions
+            if not function.is_unnamed
+        }
         for lines in expected:
             yield "found" if lines in actual else "missed", lines
         if actual != expected:

@@ -1,12 +1,14 @@
 """Statements and bindings. In the samples, « and » enclose a statement, and ° follows a local."""
 
 import re
+from collections import defaultdict
 
 import pytest
 
 from clonelens.core.tokens import Role
+from clonelens.evaluation.pieces import dissect
 from clonelens.syntax.languages import LANGUAGES
-from tests.parsing import extract
+from tests.parsing import annotated, extract
 
 SCRIPT = """«function f(a°, { b°, c: d° } = {}) {
   «for (const e° of a°) { «total += e°.a»
@@ -77,22 +79,6 @@ end»""",
 }
 
 
-def annotated(parsed):
-    """Without the marks on a function's own name, which is bound around it."""
-    tokens, names = parsed.file.tokens, {function.name_start for function in parsed.functions}
-    marks = [
-        (end, 0, "°")
-        for (start, end), role in zip(tokens.spans.tolist(), tokens.roles, strict=True)
-        if role & Role.LOCAL and start not in names
-    ]
-    for first, last in tokens.statements:
-        marks += [(tokens.spans[last - 1, 1], 1, "»"), (tokens.spans[first, 0], 2, "«")]
-    text = bytearray(parsed.file.text)
-    for offset, _, mark in sorted(marks, reverse=True):
-        text[offset:offset] = mark.encode()
-    return text.decode()
-
-
 @pytest.mark.parametrize("language", [name for name, row in LANGUAGES.items() if row.grammar])
 def test_statements_and_locals(language):
     assert annotated(extract(re.sub("[«»°]", "", SAMPLES[language]), language)) == SAMPLES[language]
@@ -106,3 +92,24 @@ def test_a_name_is_local_only_where_it_is_bound():
 def test_statements_of_two_branches_are_two_runs():
     tokens = extract("if a:\n    b\n    c\nelse:\n    d\ne\n", "python").file.tokens
     assert tokens.runs().tolist() == [0, 1, 1, 3, 0]
+
+
+@pytest.mark.parametrize("language", ["javascript", "tsx"])
+def test_the_children_of_an_element_are_a_run_of_markup(language):
+    text = """function F() {
+      go();
+      return (
+        <p id={a}>
+          Hi {b}
+          <br /> <i>c</i>
+        </p>
+      );
+    }"""
+    [function] = extract(text, language).functions
+    file, runs = function.file, defaultdict(list)
+    for (first, last), run in zip(file.tokens.statements, file.tokens.runs(), strict=True):
+        if file.tokens.roles[first] & Role.MARKUP:
+            runs[run].append(file.between(file.tokens.spans[first, 0], file.tokens.spans[last - 1, 1]))
+    assert list(runs.values())[1:] == [["Hi", "{b}", "<br />", "<i>c</i>"], ["c"]]
+    assert (file.tokens.roles & Role.MARKUP > 0).sum() == 6
+    assert [statement.lines for statement in dissect(function).statements] == [range(1, 2), range(2, 8)]

@@ -24,7 +24,7 @@ from clonelens.engine.last_scan import LastScan
 from clonelens.engine.neighbourhood import Neighbourhood
 from clonelens.engine.parsing.parser import Parser, request
 from clonelens.engine.parsing.process import Source
-from clonelens.engine.parsing.supervisor import Supervisor
+from clonelens.engine.parsing.supervisor import Failure, Supervisor
 from clonelens.search.blocks.cutting import block_at
 from clonelens.search.families import (
     families_of_pairs,
@@ -36,13 +36,17 @@ from clonelens.search.families import (
 from clonelens.search.matcher import Context
 from clonelens.search.pairs import Members, distinct_pairs, matches_of, nested_keys, pair_of
 from clonelens.search.scores import load_calibration
-from clonelens.syntax.languages import LANGUAGES, language_of
-from clonelens.syntax.screening import MAX_FILE_BYTES
+from clonelens.syntax.file_kinds import language_of
+from clonelens.syntax.languages import WITH_GRAMMAR
+from clonelens.syntax.screening import TOO_DEEP, size_limit
 from clonelens.workspace.contents import Buffer
 from clonelens.workspace.discovery import top_folder
 
 if TYPE_CHECKING:
     from clonelens.engine.reference.reference import Reference
+
+# The reasons for skipping a file that the parser could not cope with.
+PARSER_FAULTS = (*(failure.value for failure in Failure), TOO_DEEP)
 
 _NOTES = digest("notes")
 
@@ -132,14 +136,26 @@ class Engine:
     def set_buffers(self, contents: Mapping[str, str | bytes], language: str | None = None) -> None:
         """Lets each text stand in for its file, or for no file if its path is any other name."""
         for path, content in contents.items():
-            if known := language_of(path) or language:
-                self._catalog.buffers[path] = Buffer(_bytes(content), known)
+            if known := language_of(path, data := _bytes(content), language):
+                self._catalog.buffers[path] = Buffer(data, known)
+            else:
+                self._catalog.buffers.pop(path, None)
         self.update(contents)
 
     def add_fragment(self, name: str, fragment: Fragment) -> None:
         """Lets a function from `parse_snippets` join the workspace, as a buffer whose name is no path."""
         self._catalog.buffers[name] = Buffer(fragment.file.text, fragment.language)
         self._catalog.put(name, 0, ParsedFile(fragment.file, (replace(fragment, path=name),)))
+
+    def substitute(self, contents: Iterable[tuple[str, bytes]]) -> None:
+        """Takes other contents for some paths, whatever the rules say, until those are looked at again."""
+        for path, parsed in self.parse_files(contents):
+            self._catalog.put(path, 0, parsed)
+
+    def forget(self, paths: Iterable[str]) -> None:
+        """Leaves files out until they are looked at again."""
+        for path in paths:
+            self._catalog.forget(path)
 
     def drop_buffers(self, paths: Collection[str]) -> None:
         for path in paths:
@@ -186,7 +202,7 @@ class Engine:
         """The function that a user points at, in any file. Raises an error that says why there is none."""
         shown = shown_path(path)
         if (parsed := self.file(path)) is None:
-            if os.path.getsize(path) > MAX_FILE_BYTES:
+            if os.path.getsize(path) > size_limit(path):
                 raise CloneLensError(f"cannot use {shown}: too large")
             [(_, parsed)] = self.parse_files([(path, _bytes(read_text(path)))])
         if parsed.skipped:
@@ -214,6 +230,14 @@ class Engine:
         """What the ignore rules and the quiet rules passed over."""
         return self._catalog.left_out()
 
+    def passed_over(self) -> Mapping[str, Omission]:
+        """The files and folders that were found and not read, by path."""
+        return self._catalog.passed_over
+
+    def matches_ignore_rule(self, path: str) -> bool:
+        """Whether a rule of git's names the file, even if it is tracked or taken back."""
+        return self._catalog.discovery.matches_ignore_rule(path)
+
     def admits_file(self, path: str) -> bool:
         """Whether no rule would pass over a source file at this path."""
         return self._catalog.discovery.admits_buffer(path)
@@ -234,7 +258,7 @@ class Engine:
         requests = (
             request(path, Source(content, known))
             for path, content in contents
-            if (known := language_of(path) or language)
+            if (known := language_of(path, content, language))
         )
         return ((done.name, parsed) for done, parsed in self._parser.parse(requests))
 
@@ -298,7 +322,7 @@ class Engine:
         languages = (
             [language]
             if language
-            else sorted(LANGUAGES if self.settings.cross_language else present or LANGUAGES)
+            else sorted({*present, *WITH_GRAMMAR} if self.settings.cross_language or not present else present)
         )
         readings = self.parse_snippets([(text, name) for name in languages])
         functions = [max(one.functions, key=lambda each: each.size) for one in readings if one.functions]
@@ -400,7 +424,7 @@ class Engine:
 def check_grammars() -> None:
     """Raises an error that names the first one that cannot be loaded."""
     with closing(Supervisor()) as supervisor:
-        for language in LANGUAGES:
+        for language in (*WITH_GRAMMAR, "shell"):  # That one stands for all that Pygments reads.
             supervisor.require(language)
 
 

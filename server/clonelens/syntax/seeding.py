@@ -92,9 +92,7 @@ def _usable_statements(
             functions[hosts[function.first]] is function if function.first < function.last else False
         )
         is_large = function.size >= _SMALLEST_OWN_FUNCTION
-        if (is_outermost and is_large) or (
-            function.name.replace(".", "").isidentifier() and (is_outermost or is_large)
-        ):
+        if (is_outermost and is_large) or (not function.is_unnamed and (is_outermost or is_large)):
             is_barred[function.first] |= function.first < function.body_first
     barred_before = np.concatenate(([0], is_barred.cumsum()))
     is_usable: Mask = barred_before[last] == barred_before[first]

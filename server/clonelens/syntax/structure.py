@@ -5,13 +5,16 @@ A query file may start with `; inherits: OTHER...`, and uses these captures:
 - `@function`, with `@name` and `@body` in the same pattern: a definition. Two `@name`s span one name, and
   `@declarator` stands for the name inside a C declarator. `@owner` adds a qualifier that no enclosing scope
   gives, such as a receiver's type.
+- `@unnamed`, with `@body`: a lambda, a closure or a block, whether or not `@function` names it too. Add
+  `@callee`, the name that it is passed to, where brackets do not tell.
 - `@scope`, with `@name`: a class or the like, which qualifies the names inside it.
 - `@heading`: a node that ends with a function and belongs to it, such as a template declaration.
 - `@comment`: never counts. `@annotation`: counts only towards being identical. `@annotates_rest`: starts an
   annotation that ends with its parent node.
 - `@string`: one token, whatever it holds. `@text`: the same, without the white space around it.
 - `@indented`: a block that indentation alone closes.
-- `@statement`: one of a run of statements.
+- `@statement`: one of a run of statements. `@markup`: an element, a text or a placeholder, which is one too.
+- `@error`: what the grammar could not parse. Every query is given this one.
 - `@binding`: a name that is declared or assigned here. `@pattern`: binds each plain name inside it.
   `@unbound`: a name that is not local although it is assigned.
 - `@label`: the name of an argument, a key or an attribute. `@shorthand`: a label that is a variable too.
@@ -36,14 +39,17 @@ from clonelens.syntax.marks import Definition, Marks, Range
 from clonelens.syntax.preprocessor import brackets_match, preprocess
 
 _MAX_EMBEDDING = 3
+_SHORTEST_UNNAMED = 30
 _WIDE_ERROR = re.compile(rb"[{}\n]|^(?:end|\)|])$")
 _MOST_ERRORS_OF_ONE_SLIP = 300
 
 
 class Structure(Struct, frozen=True):
-    """`definitions` are in source order, outer ones first.
+    """`definitions` are in source order, outer ones first. `unnamed` are the functions that may join them.
 
-    `is_derailed` says that an error may reach beyond its line. `broken` is the share of unparsable bytes.
+    `is_derailed` says that an error may reach beyond its line. `broken` is the share of unparsable bytes,
+    and `errors` has the first few hundred places. `is_recovered` says that the functions differ from those of
+    the plain parse.
     """
 
     definitions: list[Definition]
@@ -51,6 +57,9 @@ class Structure(Struct, frozen=True):
     has_errors: bool
     is_derailed: bool
     broken: float
+    unnamed: list[Definition] = []
+    errors: list[Range] = []
+    is_recovered: bool = False
 
 
 def structure_of(source: bytes, language: Language) -> Structure:
@@ -69,10 +78,15 @@ def structure_of(source: bytes, language: Language) -> Structure:
         while parts:
             definitions += _read_matches(_parse_part(parser, *parts.pop()), query, ranges)
     ranges["string"] += [_trimmed(source, text) for text in ranges["text"]]
+    ranges["markup"] = [span for one in ranges["markup"] if (span := _trimmed(source, one))[0] < span[1]]
+    ranges["statement"] += ranges["markup"]
     marks = Marks(*(ranges[name] for name in Marks.__struct_fields__))
-    ordered = _in_order(definitions, ranges["heading"])
-    is_derailed = not is_balanced if language.has_preprocessor else _is_derailed(root)
-    return Structure(ordered, marks, root.has_error or is_derailed, is_derailed, _broken_share(root))
+    ordered = _in_order([one for one in definitions if not one.is_unnamed], ranges["heading"])
+    unnamed = _in_order([one for one in definitions if one.is_unnamed], [])
+    errors = [] if language.has_preprocessor else _errors(root)
+    is_derailed = not is_balanced or (len(errors) <= _MOST_ERRORS_OF_ONE_SLIP and any(map(_is_wide, errors)))
+    has_errors, places = root.has_error or is_derailed, [node.byte_range for node in errors]
+    return Structure(ordered, marks, has_errors, is_derailed, _broken_share(root), unnamed, places)
 
 
 def parses(source: bytes, language: Language) -> bool:
@@ -82,21 +96,36 @@ def parses(source: bytes, language: Language) -> bool:
     return not _parse(source, language).has_error
 
 
+def count_definitions(source: bytes, language: Language) -> int | None:
+    """None if the source has errors."""
+    root = _parse(source, language)
+    if root.has_error:
+        return None
+    return sum(not one.is_unnamed for one in _read_matches(root, _tools(language)[1], defaultdict(list)))
+
+
+def as_parsed(source: bytes, language: Language) -> bytes:
+    """Without what the grammar would misread."""
+    if not language.misread:
+        return source
+    code = bytearray(source)
+    for match in re.finditer(language.misread, source):
+        start, end = match.span(match.lastindex or 0)
+        code[start:end] = (b";" if match.lastgroup == "semicolon" else b"").ljust(end - start)
+    return bytes(code)
+
+
 def _parse(source: bytes, language: Language) -> tree_sitter.Node:
-    if language.misread:
-        code = bytearray(source)
-        for match in re.finditer(language.misread, source):
-            start, end = match.span(match.lastindex or 0)
-            code[start:end] = (b";" if match.lastgroup == "semicolon" else b"").ljust(end - start)
-        source = bytes(code)
-    return _tools(language)[0].parse(source).root_node
+    return _tools(language)[0].parse(as_parsed(source, language)).root_node
 
 
 @cache
 def _tools(language: Language) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
     module, function = language.grammar.split(":")
     grammar = tree_sitter.Language(getattr(import_module(module), function)())
-    return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, _query_text(language.name))
+    return tree_sitter.Parser(grammar), tree_sitter.Query(
+        grammar, _query_text(language.name) + "(ERROR) @error"
+    )
 
 
 def _query_text(name: str) -> str:
@@ -120,6 +149,11 @@ def _read_matches(
         if "function" in captures or "scope" in captures:
             if definition := _definition(captures):
                 definitions.append(definition)
+        elif "unnamed" in captures:
+            whole, body = captures["unnamed"][0].byte_range, captures["body"][0].byte_range
+            if body[1] - body[0] >= _SHORTEST_UNNAMED:
+                callee = captures["callee"][0].byte_range if "callee" in captures else (whole[0], whole[0])
+                definitions.append(Definition(whole, callee, body, label=""))
         elif "annotates_rest" in captures:
             [node] = captures["annotates_rest"]
             ranges["annotation"].append((node.start_byte, (node.parent or node).end_byte))
@@ -165,7 +199,7 @@ def _in_order(definitions: list[Definition], headings: list[Range]) -> list[Defi
         if starts.get(found.whole[1], found.whole[0]) < found.whole[0]:
             found = Definition((starts[found.whole[1]], found.whole[1]), found.name, found.body, found.owner)
         by_range[found.whole] = found
-    return sorted(by_range.values(), key=lambda found: (found.whole[0], -found.whole[1]))
+    return sorted(by_range.values(), key=Definition.order)
 
 
 def _trimmed(source: bytes, span: Range) -> Range:
@@ -180,8 +214,8 @@ def _broken_share(root: tree_sitter.Node) -> float:
     return sum(error.end_byte - error.start_byte for error in errors) / max(root.end_byte, 1)
 
 
-def _is_derailed(root: tree_sitter.Node) -> bool:
-    """Whether an error reaches beyond its line, in a file that one unfinished statement could explain."""
+def _errors(root: tree_sitter.Node) -> list[tree_sitter.Node]:
+    """Stops when there are more than one unfinished statement could explain."""
     faulty = [root] if root.has_error else []
     errors: list[tree_sitter.Node] = []
     while faulty and len(errors) <= _MOST_ERRORS_OF_ONE_SLIP:
@@ -189,6 +223,9 @@ def _is_derailed(root: tree_sitter.Node) -> bool:
         if node.is_error or node.is_missing:
             errors.append(node)
         faulty += [child for child in node.children if child.has_error]
-    return not faulty and any(
-        _WIDE_ERROR.search(node.type.encode() if node.is_missing else node.text or b"") for node in errors
-    )
+    return errors
+
+
+def _is_wide(error: tree_sitter.Node) -> bool:
+    """Whether it reaches beyond its line."""
+    return bool(_WIDE_ERROR.search(error.type.encode() if error.is_missing else error.text or b""))
