@@ -13,13 +13,15 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from pathlib import Path
 
-from clonelens.syntax.languages import LANGUAGES, language_of
+from clonelens.syntax.file_kinds import language_of
+from clonelens.syntax.languages import WITH_GRAMMAR
+from clonelens.workspace.conventions import is_test_path
 
 # Two places are copies if this many words around the change, before it, were this alike.
 AROUND, ALIKE = 40, 0.8
 MOST_LINES, MOST_PLACES = 15, 40
 
-_KEYWORDS = {word for language in LANGUAGES.values() for word in language.keywords.split()}
+_KEYWORDS = {word for language in WITH_GRAMMAR.values() for word in language.keywords.split()}
 _WORD = re.compile(
     r"""/\*.*?\*/ | (?<!\S)(?://|\#(?![\w\[{]))[^\n]* | \"\"\".*?\"\"\"
     | ("(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' | [\w$]+ | \S)""",
@@ -83,7 +85,8 @@ def _hunks(folder: Path, paths: list[str]) -> Iterator[tuple[Hunk, list[str], li
         diff = git(folder, "diff-tree", "-p", "-U0", "-w", "--diff-filter=M", commit, "--", *paths)
         for file in diff.split("\n+++ b/")[1:]:
             path, *parts = re.split(r"\n(?=@@ )", file.partition("\ndiff --git")[0])
-            for head, *lines in (part.split("\n") for part in parts if language_of(path)):
+            is_read = language_of(path, b"") and not is_test_path(path)
+            for head, *lines in (part.split("\n") for part in parts if is_read):
                 numbers = _HUNK.match(head)
                 assert numbers
                 old, removed, new, added = (int(number or 1) for number in numbers.groups())

@@ -1,5 +1,7 @@
 """The small changes of a repository's history, as traces. No file is parsed for this."""
 
+import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -7,28 +9,36 @@ from msgspec import Struct
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from clonelens.audit.traces import trace_of
+from clonelens.core.cache import digest
 from clonelens.core.progress import Observer
 from clonelens.core.text import decode
 from clonelens.history import log
 from clonelens.syntax.screening import MAX_FILE_BYTES
 
-CONTEXT = 20
+CONTEXT = 24
 
-_CONTEXT_LINES = 16
+_CONTEXT_LINES = 40
 _MOST_LINES = 30
+_MOST_WORDS = 80
 _MOST_FILES = 300
+_COMMITS_AT_ONCE = 500
 _BATCH_BYTES = 20_000_000
 # A run of lines that went away and one that came are the same code, moved, if they share this many.
 _SHORTEST_MOVE = 4
+_IMPORT = re.compile(rb"(?:import|from|use|using|package|namespace|require|#\s*include)[ <\"'][^(]|$")
+_DEFINITION = re.compile(
+    rb"(?:(?:export|default|async|pub|static)\S* +)*(?:def|class|function|func|fn|fun|impl|struct) +[\w(<]"
+    rb"|(?:public|private|protected) "
+)
 
 
 class Side(Struct, frozen=True, array_like=True, gc=False):
     """A hunk before or after. Its `trace` differs from the other side's from `start` up to `stop`.
 
-    `offset` is where its lines begin in the text of the blob, and `end` where they end.
+    `name` is the file's path in the repository. The hunk's lines reach from `offset` to `end` in its text.
     """
 
-    name: str
+    name: bytes
     blob: str
     offset: int
     end: int
@@ -42,6 +52,9 @@ class Side(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Hunk(Struct, frozen=True, array_like=True, gc=False):
+    """`key` is equal where both traces are."""
+
+    key: int
     old: Side
     new: Side
 
@@ -57,18 +70,27 @@ def changes_of(
     checkout: str, commits: Sequence[str], is_read: Callable[[str], bool], observer: Observer
 ) -> Iterator[tuple[str, Changes, bool]]:
     """Each commit with its changes, and whether this clone has all of its files."""
-    edited = {
-        commit: files if len(files := [one for one in changes if is_read(one.name)]) <= _MOST_FILES else []
-        for commit, changes in log.file_changes(checkout, commits).items()
-    }
-    sizes = log.sizes_of(checkout, {blob for files in edited.values() for blob in _blobs(files)}, commits)
     done = 0
-    for batch, wanted in _batches(edited, sizes):
-        contents = log.contents_of(checkout, wanted)
-        for commit in batch:
-            files = [one for one in edited[commit] if all(blob in wanted for blob in _blobs([one]))]
-            yield commit, _changes(files, contents), all(blob in sizes for blob in _blobs(edited[commit]))
-            observer.progress("Reading history", done := done + 1, len(commits))
+    for start in range(0, len(commits), _COMMITS_AT_ONCE):
+        some = commits[start : start + _COMMITS_AT_ONCE]
+        edited = {
+            commit: _telling([one for one in changes if is_read(one.name)])
+            for commit, changes in log.file_changes(checkout, some).items()
+        }
+        sizes = log.sizes_of(checkout, {blob for files in edited.values() for blob in _blobs(files)}, some)
+        for batch, wanted in _batches(edited, sizes):
+            texts = {blob: _lines(content) for blob, content in log.contents_of(checkout, wanted).items()}
+            for commit in batch:
+                files = [one for one in edited[commit] if wanted.issuperset(_blobs([one]))]
+                yield commit, _changes(files, texts), all(blob in sizes for blob in _blobs(edited[commit]))
+                observer.progress("Reading history", done := done + 1, len(commits))
+
+
+def _telling(files: list[log.FileChange]) -> list[log.FileChange]:
+    """Without the files that only moved. A commit that only adds files, or changes hundreds, fixes nothing."""
+    moved = {one.old for one in files if not one.new} & {one.new for one in files if not one.old}
+    files = [one for one in files if (one.old and one.new) or (one.old or one.new) not in moved]
+    return files if len(files) <= _MOST_FILES and any(one.old for one in files) else []
 
 
 def _blobs(files: Sequence[log.FileChange]) -> list[str]:
@@ -92,23 +114,32 @@ def _batches(
     yield commits, wanted
 
 
+def _lines(content: bytes) -> bytes:
+    """As the engine's text of a file."""
+    return content if content.isascii() and b"\r" not in content else decode(content).encode(errors="replace")
+
+
 class _Text:
     """One version of a file."""
 
-    def __init__(self, name: str, blob: str | None, contents: Mapping[str, bytes]) -> None:
-        self.name, self.blob = name, blob or ""
-        self.lines = decode(contents[blob]).encode(errors="replace").splitlines(True) if blob else []
-        self.bare = list(map(bytes.strip, self.lines))
+    def __init__(self, name: str, blob: str | None, texts: Mapping[str, bytes]) -> None:
+        self.name, self.blob = os.fsencode(name), blob or ""
+        self.lines = texts[blob].split(b"\n") if blob else []
 
-    def trace(self, start: int, stop: int) -> str:
-        return trace_of(b"".join(self.lines[max(start, 0) : stop]))
+    def bare(self, lines: range) -> list[bytes]:
+        return list(map(bytes.strip, self.lines[lines.start : lines.stop]))
 
     def side(self, lines: range, trace: str, same_before: int, same_after: int) -> Side:
-        left = self.trace(lines.start - _CONTEXT_LINES, lines.start) + trace[:same_before]
-        right = trace[len(trace) - same_after :] + self.trace(lines.stop, lines.stop + _CONTEXT_LINES)
+        left, right = trace[:same_before], trace[len(trace) - same_after :]
+        for line in reversed(self.lines[max(lines.start - _CONTEXT_LINES, 0) : lines.start]):
+            if len(left := trace_of(line.strip()) + left) >= CONTEXT:
+                break
+        for line in self.lines[lines.stop : lines.stop + _CONTEXT_LINES]:
+            if len(right := right + trace_of(line.strip())) >= CONTEXT:
+                break
         left, changed = left[-CONTEXT:], trace[same_before : len(trace) - same_after]
-        offset = sum(map(len, self.lines[: lines.start]))
-        end = offset + sum(map(len, self.lines[lines.start : lines.stop]))
+        offset = sum(map(len, self.lines[: lines.start])) + lines.start
+        end = offset + sum(map(len, self.lines[lines.start : lines.stop])) + len(lines)
         whole = left + changed + right[:CONTEXT]
         return Side(self.name, self.blob, offset, end, whole, len(left), len(left) + len(changed))
 
@@ -116,22 +147,24 @@ class _Text:
 _Run = tuple[_Text, range]
 
 
-def _changes(files: Sequence[log.FileChange], contents: Mapping[str, bytes]) -> Changes:
+def _changes(files: Sequence[log.FileChange], texts: Mapping[str, bytes]) -> Changes:
     runs: list[tuple[_Run, _Run]] = []
     for file in files:
-        old, new = _Text(file.name, file.old, contents), _Text(file.name, file.new, contents)
-        runs += _differing((old, range(len(old.lines))), (new, range(len(new.lines))))
+        old, new = _Text(file.name, file.old, texts), _Text(file.name, file.new, texts)
+        before = Prefix.similarity(old.lines, new.lines)
+        after = Postfix.similarity(old.lines[before:], new.lines[before:])
+        runs += _differing(*((text, range(before, len(text.lines) - after)) for text in (old, new)))
+    lines = sum(len(old[1]) + len(new[1]) for old, new in runs)
     for gone, came in list(_moves(runs)):
         runs += _differing(gone, came)
     hunks = (_hunk(*pair) for pair in runs if max(len(pair[0][1]), len(pair[1][1])) <= _MOST_LINES)
-    return Changes([hunk for hunk in hunks if hunk], sum(len(old[1]) + len(new[1]) for old, new in runs))
+    return Changes([hunk for hunk in hunks if hunk], lines)
 
 
 def _differing(old: _Run, new: _Run) -> Iterator[tuple[_Run, _Run]]:
     """The lines between those that are the same."""
-    sides = (text.bare[lines.start : lines.stop] for text, lines in (old, new))
     done_old = done_new = 0
-    for block in Indel.editops(*sides).as_matching_blocks():
+    for block in Indel.editops(old[0].bare(old[1]), new[0].bare(new[1])).as_matching_blocks():
         if block.a > done_old or block.b > done_new:
             yield (old[0], old[1][done_old : block.a]), (new[0], new[1][done_new : block.b])
         done_old, done_new = block.a + block.size, block.b + block.size
@@ -141,28 +174,28 @@ def _moves(runs: Sequence[tuple[_Run, _Run]]) -> Iterator[tuple[_Run, _Run]]:
     """Code that was changed on its way to another place, be it one function or a whole file."""
 
     def telling(run: _Run) -> set[bytes]:
-        return {line for line in run[0].bare[run[1].start : run[1].stop] if len(line) > 5}
+        return {line for line in run[0].bare(run[1]) if len(line) > 5} if len(run[1]) >= _SHORTEST_MOVE else set()
 
-    sources = {
-        line: number
-        for number, (old, _) in enumerate(runs)
-        if len(old[1]) >= _SHORTEST_MOVE
-        for line in telling(old)
-    }
-    for _, new in runs if sources else ():
+    gone = [telling(old) for old, _ in runs]
+    sources = {line: number for number, lines in enumerate(gone) for line in lines}
+    for own, (_, new) in enumerate(runs if sources else ()):
         lines = telling(new)
-        for number, shared in Counter(sources[line] for line in sorted(lines) if line in sources).most_common(1):
-            if shared >= max(_SHORTEST_MOVE, min(len(lines), len(telling(runs[number][0]))) / 2):
+        for number, shared in Counter(sources[one] for one in sorted(lines) if one in sources).most_common(1):
+            if number != own and shared >= max(_SHORTEST_MOVE, min(len(lines), len(gone[number])) / 2):
                 yield runs[number][0], new
 
 
 def _hunk(old: _Run, new: _Run) -> Hunk | None:
-    """None where only layout or comments differ, and where a whole file came or went."""
-    if not old[0].blob or not new[0].blob:
+    """None where only layout, comments or imports differ, and where a file or a definition came or went."""
+    gone, came = old[0].bare(old[1]), new[0].bare(new[1])
+    if not old[0].blob or not new[0].blob or all(map(_IMPORT.match, gone + came)):
         return None
-    removed, added = (text.trace(lines.start, lines.stop) for text, lines in (old, new))
-    if removed == added:
+    removed, added = "".join(map(trace_of, gone)), "".join(map(trace_of, came))
+    if removed == added or (not (removed and added) and any(map(_DEFINITION.match, gone + came))):
         return None
     before = Prefix.similarity(removed, added)
     after = Postfix.similarity(removed[before:], added[before:])
-    return Hunk(old[0].side(old[1], removed, before, after), new[0].side(new[1], added, before, after))
+    if max(len(removed), len(added)) - before - after > _MOST_WORDS:
+        return None
+    sides = old[0].side(old[1], removed, before, after), new[0].side(new[1], added, before, after)
+    return Hunk(digest(sides[0].trace, sides[1].trace, str((sides[0].start, sides[1].start))), *sides)

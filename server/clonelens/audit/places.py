@@ -1,106 +1,262 @@
 """Where today's code reads like one side of a hunk. This is rough, and only chooses what gets parsed."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
-from clonelens.audit.hunks import CONTEXT, Side
-from clonelens.audit.traces import VARIES, blinded, codes_of
-from clonelens.core.tokens import Offsets
+from clonelens.audit.hunks import CONTEXT, Hunk, Side
+from clonelens.audit.memo import Memo
+from clonelens.audit.traces import blinded, codes_of, shaped, trace_of
+from clonelens.core.cache import digest
+from clonelens.core.tokens import Offsets, packed
+from clonelens.core.versions import installed_version
+from clonelens.engine.engine import Engine
 
-_PROBE = 8
+# How a trace is seen, how many words a probe has, and where probes begin before a change. As many end after it.
+_VIEWS = ((blinded, 6, (12, 9, 6, 3)), (shaped, 12, (12, 6)))
+_LONGEST_PROBE = 12
+_HASH_BITS = 22
 # A run of words that is this common is an idiom.
 _MOST_HITS = 60
-# Code on one side of a change alone must be this much more alike than code on both sides.
-_ONE_SIDE = 0.12
+_MOST_PLACES = 20
+_LEAST_LIKENESS = 0.74
+# What blinded words, shapes and words as they are count for in a likeness.
+_WEIGHTS = (0.45, 0.3, 0.25)
+# A part of the context must be this much more alike than all of it. Near a function's edge there is no more.
+_PART, _PART_AT_EDGE = 0.2, 0.04
+# With fewer different keywords, operators, members and callees, any code reads alike.
+_LEAST_VARIETY = 5
+_SIDES_AT_ONCE = 4000
 
 
-class Place(Struct, frozen=True, gc=False):
-    """The word of a file's trace where a change would begin, and how like the code around it is."""
+class Place(Struct, frozen=True, array_like=True, gc=False):
+    """A word in the trace of a file, which is known by its number, and how like the code around it is."""
 
-    path: str
+    file: int
     word: int
     likeness: float
 
-    def is_near(self, other: "Place") -> bool:
-        return self.path == other.path and abs(self.word - other.word) < _PROBE
+
+class _Traced(Struct, frozen=True, array_like=True, gc=False):
+    """A file. For each line, `lines` has the number of its first word and its offset in the text.
+
+    `edges` has the words with which its functions' bodies begin and end.
+    """
+
+    trace: str
+    lines: bytes
+    edges: list[int]
+
+
+class _Searched(Struct, frozen=True, array_like=True):
+    """The sorted `keys` of some searches, and the places of those that found any."""
+
+    keys: bytes = b""
+    found: dict[int, list[Place]] = {}
 
 
 class Today:
-    """The traces of the workspace, by path."""
+    """The traces of the workspace's files, but for its tests. A file's number stands for its path and text."""
 
-    def __init__(self, traces: Mapping[str, str]) -> None:
-        self._paths = sorted(traces)
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        keys = {path: engine.content_key(path) for path in sorted(engine.paths) if is_audited(engine, path)}
+        memo = Memo(engine, _Traced, "traces", installed_version())
+        traced = memo.recall(keys.values())
+        memo.remember(new := {key: self._traced(path) for path, key in keys.items() if key not in traced})
+        traced |= new
+        self.paths = {digest(ascii(path), str(key)): path for path, key in keys.items()}
+        self._files = {number: traced[keys[path]] for number, path in self.paths.items()}
         # With room around each file, so that no slice reaches another.
-        padded = ["\0" * CONTEXT + traces[path] for path in self._paths]
-        self._starts = np.cumsum([0, *map(len, padded)])[:-1]
-        self._trace = "".join(padded) + "\0" * _PROBE
-        self._blind = blinded(self._trace)
-        grams = _grams(self._trace)
-        self._index = np.sort(grams << 32 | np.arange(len(grams), dtype=np.uint64))
-
-    def places(self, sides: Sequence[Side], others: Sequence[Side], least: float) -> dict[int, list[Place]]:
-        """By the number of a side, the places that are more like it than like its other side, closest first."""
-        found: defaultdict[int, list[Place]] = defaultdict(list)
-        if not sides:
-            return found
-        numbers, starts = self._hits(sides)
-        blind = blinded("\0".join(side.trace for side in sides)).split("\0")
-        halves = [
-            [(one[: side.stop], 0) for one, side in zip(blind, sides, strict=True)],
-            [(one[side.start :], side.start) for one, side in zip(blind, sides, strict=True)],
+        padded = ["\0" * 2 * CONTEXT + one.trace for one in self._files.values()]
+        self._starts = np.cumsum([0, *map(len, padded)])
+        self._trace = "".join(padded) + "\0" * 2 * CONTEXT
+        self._views = [view(self._trace) for view, _, _ in _VIEWS]
+        starts = zip(self._starts.tolist(), self._files.values(), strict=False)
+        self._edges = np.array([0, *(start + 2 * CONTEXT + at for start, one in starts for at in one.edges)])
+        owners = np.array([*self.paths, 0], np.uint64).repeat([*map(len, padded), 2 * CONTEXT])
+        self._tables = [
+            _Table(_grams(codes_of(text), length), owners)
+            for text, (_, length, _) in zip(self._views, _VIEWS, strict=True)
         ]
-        left, right = (self._likeness([half[number] for number in numbers.tolist()], starts) for half in halves)
-        likeness = np.maximum((left + right) / 2, np.maximum(left, right) - _ONE_SIDE)
-        order = np.argsort(-likeness, kind="stable")[: (likeness >= least).sum()]
+
+    def offset(self, place: Place) -> int:
+        """In the file's text: where its line begins."""
+        lines = np.frombuffer(self._files[place.file].lines, "<u4").reshape(2, -1)
+        return int(lines[1, max(int(lines[0].searchsorted(place.word, side="right")) - 1, 0)])
+
+    def around(self, place: Place, reach: int) -> str:
+        return self._files[place.file].trace[max(place.word - reach, 0) : place.word + reach]
+
+    def places(self, hunks: Sequence[Hunk], are_new: bool, name: str) -> dict[int, list[Place]]:
+        """By a hunk's key, the places that are more like one side of it than like the other, closest first.
+
+        What was searched under the same `name` before is searched again only if it could find other files.
+        """
+        distinct = list({hunk.key: hunk for hunk in hunks}.values())
+        if not distinct:
+            return {}
+        sides = [hunk.new if are_new else hunk.old for hunk in distinct]
+        probes = _probes(sides)
+        keys = np.array([hunk.key for hunk in distinct], np.uint64)
+        for table, (_, hashes) in zip(self._tables, probes, strict=True):
+            keys += table.signatures[hashes].sum(axis=1)
+        keys >>= np.uint64(1)
+        memo, note = Memo(self._engine, _Searched, "places", installed_version()), digest(name, str(are_new))
+        last = memo.recall([note]).get(note, _Searched())
+        found, listed = dict(last.found), keys.tolist()
+        unknown = (~np.isin(keys, np.frombuffer(last.keys, np.uint64))).nonzero()[0]
+        for done in range(0, len(unknown), _SIDES_AT_ONCE):
+            self._engine.observer.progress("Looking for twins", done, len(unknown))
+            some = unknown[done : done + _SIDES_AT_ONCE]
+            pairs = [(one.new, one.old) if are_new else (one.old, one.new) for one in map(distinct.__getitem__, some)]
+            searched = self._search(pairs, [(within[some], hashes[some]) for within, hashes in probes])
+            found |= {listed[some[number]]: places for number, places in searched.items()}
+        if len(unknown):
+            memo.remember({note: _Searched(keys.tobytes(), {key: found[key] for key in listed if key in found})})
+        return {hunk.key: found[key] for hunk, key in zip(distinct, listed, strict=True) if key in found}
+
+    def _traced(self, path: str) -> _Traced:
+        parsed = self._engine.file(path)
+        assert parsed
+        lines = parsed.file.text.split(b"\n")
+        traces = [trace_of(line.strip()) for line in lines]
+        words = np.array(list(accumulate(map(len, traces), initial=0)))
+        offsets = np.array(list(accumulate((len(line) + 1 for line in lines), initial=0)))
+        ends = [at for one in parsed.functions for at in (one.start, one.end)]
+        edges = np.unique(words[offsets.searchsorted(ends).clip(max=len(lines))]).tolist()
+        return _Traced("".join(traces), packed(np.array([words[:-1], offsets[:-1]])), edges)
+
+    def _search(
+        self, pairs: Sequence[tuple[Side, Side]], probes: Sequence[tuple[Offsets, Offsets]]
+    ) -> dict[int, list[Place]]:
+        """By the number of a side, which comes with its other side."""
+        sides = [side for side, _ in pairs]
+        hits = np.unique(np.concatenate([one.hits(*both) for one, both in zip(self._tables, probes, strict=True)]))
+        numbers, starts = hits >> 32, hits & 0xFFFFFFFF
+        likeness = self._likeness(sides, numbers, starts)
+        order = np.argsort(-likeness, kind="stable")[: (likeness >= _LEAST_LIKENESS).sum()]
         numbers, starts = numbers[order], starts[order]
         words = starts + np.array([side.start for side in sides])[numbers]
-        files = self._starts.searchsorted(words, side="right") - 1
-        columns = (numbers, starts, files, words - self._starts[files] - CONTEXT, likeness[order])
+        files = (self._starts.searchsorted(words + CONTEXT, side="right") - 1).clip(max=len(self.paths) - 1)
+        columns = (numbers, starts, files, words - self._starts[files] - 2 * CONTEXT, likeness[order])
+        found: defaultdict[int, list[Place]] = defaultdict(list)
+        tried: defaultdict[int, list[int]] = defaultdict(list)
+        known = list(self.paths)
         for number, start, file, word, alike in zip(*(column.tolist() for column in columns), strict=True):
-            if self._is_closer(start, sides[number], others[number].changed):
-                place = Place(self._paths[file], word, alike)
-                if not any(map(place.is_near, found[number])):
-                    found[number].append(place)
+            is_wanted = len(found.get(number, ())) < _MOST_PLACES
+            if is_wanted and all(abs(start - other) >= _LONGEST_PROBE for other in tried[number]):
+                tried[number].append(start)
+                if self._is_closer(start, *pairs[number]):
+                    found[number].append(Place(known[file], word, round(alike, 3)))
         return found
 
-    def _hits(self, sides: Sequence[Side]) -> tuple[Offsets, Offsets]:
-        """The numbers of sides, each with where its trace may begin in today's."""
-        lengths = np.array([len(side.trace) for side in sides])
-        bounds = np.array([(side.start, side.stop) for side in sides])
-        # Probes end at the change, span either of its ends, or begin right after it.
-        within = bounds[:, [0, 0, 0, 1, 1]] - (_PROBE, _PROBE - 1, _PROBE // 2, 1, 0)
-        within = within.clip(0, (lengths - _PROBE).clip(min=0)[:, None])
-        grams = _grams("".join(side.trace for side in sides) + "\0" * _PROBE)
-        probes = grams[(within + (lengths.cumsum() - lengths)[:, None]).ravel()] << 32
-        first = self._index.searchsorted(probes)
-        counts = self._index.searchsorted(probes | 0xFFFFFFFF, side="right") - first
+    def _likeness(self, sides: Sequence[Side], numbers: Offsets, starts: Offsets) -> NDArray[np.float32]:
+        """Of the change with all of its context, or with a part of that."""
+        half = CONTEXT // 2
+        changes = np.array([(side.start, side.stop) for side in sides])[numbers] + starts[:, None]
+        edges = self._edges.searchsorted(changes + (-CONTEXT, CONTEXT)) - self._edges.searchsorted(changes + (2, -2))
+        left, right = edges[:, 0] < 0, edges[:, 1] > 0
+        windows = (
+            ([slice(0, len(side.trace)) for side in sides], None),
+            ([slice(0, side.stop) for side in sides], right),
+            ([slice(side.start, len(side.trace)) for side in sides], left),
+            ([slice(max(side.start - half, 0), side.stop + half) for side in sides], left & right),
+        )
+        joined = "\0".join(side.trace for side in sides)
+        traces = [view.split("\0") for view in (blinded(joined), shaped(joined), joined)]
+        best = np.zeros(len(numbers), np.float32)
+        for spans, is_at_edge in windows:
+            bounds = np.array([(span.start, min(span.stop, len(one.trace))) for span, one in zip(spans, sides, strict=True)])
+            variety = np.array([len(set(trace[span])) for trace, span in zip(traces[0], spans, strict=True)])
+            is_telling = (variety > _LEAST_VARIETY) & (bounds[:, 1] - bounds[:, 0] >= half)
+            # Each view takes its share of what differs away, and most hits are given up after the first.
+            score = np.ones(len(numbers), np.float32) * is_telling[numbers]
+            score -= 0 if is_at_edge is None else np.where(is_at_edge, _PART_AT_EDGE, _PART)
+            for text, views, weight in zip((*self._views, self._trace), traces, _WEIGHTS, strict=True):
+                rows = (score >= np.maximum(best, _LEAST_LIKENESS)).nonzero()[0]
+                parts = [trace[span] for trace, span in zip(views, spans, strict=True)]
+                theirs = [text[low:high] for low, high in (bounds[numbers[rows]] + starts[rows, None]).tolist()]
+                ours = [parts[number] for number in numbers[rows].tolist()]
+                score[rows] -= weight * cpdist(ours, theirs, scorer=Indel.normalized_distance)
+            best = np.maximum(best, score)
+        return best
+
+    def _is_closer(self, start: int, side: Side, other: Side) -> bool:
+        """Names and strings count only where nothing else tells the two apart, and must then be the same."""
+        changed = side.trace[: side.start] + other.changed + side.trace[side.stop :]
+        slack = other.stop - other.start + 2
+        window = slice(max(start - slack, 0), start + len(side.trace) + slack)
+        ours, theirs, text = blinded(side.trace), blinded(changed), self._views[0][window]
+        if ours == theirs:
+            ours, theirs, text = side.trace, changed, self._trace[window]
+            if side.changed not in text:
+                return _is_other_variable(side, other) and blinded(side.trace[side.start - 4 : side.stop + 4]) in self._views[0][window]
+        distance = _distance(ours, text)
+        return 2 * (_distance(theirs, text) - distance) >= max(Indel.distance(ours, theirs), 1)
+
+
+def is_audited(engine: Engine, path: str) -> bool:
+    return bool((parsed := engine.file(path)) and not parsed.skipped) and not engine.is_test_file(path)
+
+
+class _Table:
+    """Where each hash of some words is found. Its signature changes with the files that it is found in."""
+
+    def __init__(self, grams: Offsets, owners: NDArray[np.uint64]) -> None:
+        self._grams = grams
+        self._counts = np.bincount(grams, minlength=1 << _HASH_BITS).astype(np.int32)
+        self.signatures = np.zeros(1 << _HASH_BITS, np.uint64)
+        np.add.at(self.signatures, grams, owners[: len(grams)])
+        self.signatures[self._counts > _MOST_HITS] = 0
+
+    @cached_property
+    def _index(self) -> tuple[Offsets, NDArray[np.int32]]:
+        order = np.sort(self._grams << 32 | np.arange(len(self._grams))) & 0xFFFFFFFF
+        return order, self._counts.cumsum(dtype=np.int32) - self._counts
+
+    def hits(self, within: Offsets, hashes: Offsets) -> Offsets:
+        """Each as the number of a row of probes, and below that where its trace may begin in today's."""
+        order, firsts = self._index
+        counts = self._counts[hashes.ravel()]
         counts[counts > _MOST_HITS] = 0
-        rows = np.arange(counts.sum()) + (first - counts.cumsum() + counts).repeat(counts)
-        starts = (self._index[rows] & 0xFFFFFFFF).astype(np.intp) - within.ravel().repeat(counts)
-        numbers = np.arange(len(sides)).repeat(within.shape[1]).repeat(counts)
-        distinct = np.unique(numbers << 32 | starts.clip(min=0))
-        return distinct >> 32, distinct & 0xFFFFFFFF
+        rows = np.arange(counts.sum()) + (firsts[hashes.ravel()] - counts.cumsum() + counts).repeat(counts)
+        starts = (order[rows] - within.ravel().repeat(counts)).clip(min=0)
+        hits: Offsets = np.arange(len(hashes)).repeat(hashes.shape[1]).repeat(counts) << 32 | starts
+        return hits
 
-    def _likeness(self, parts: Sequence[tuple[str, int]], starts: Offsets) -> np.ndarray:
-        """Of parts of traces, each with its offset. A few words say nothing, and count as half alike."""
-        theirs = [
-            self._blind[start + offset : start + offset + len(part)]
-            for (part, offset), start in zip(parts, starts.tolist(), strict=True)
-        ]
-        likeness = cpdist([part for part, _ in parts], theirs, scorer=Indel.normalized_similarity)
-        return np.where([len(part) < _PROBE for part, _ in parts], np.minimum(likeness, 0.8), likeness)
 
-    def _is_closer(self, start: int, side: Side, other: str) -> bool:
-        """Names and strings count only where nothing else tells the two apart."""
-        changed = side.trace[: side.start] + other + side.trace[side.stop :]
-        window = slice(max(start - len(other), 0), start + len(side.trace) + len(other))
-        lead = _distance(blinded(changed), self._blind[window]) - _distance(blinded(side.trace), self._blind[window])
-        return (lead or _distance(changed, self._trace[window]) - _distance(side.trace, self._trace[window])) >= 0
+def _probes(sides: Sequence[Side]) -> list[tuple[Offsets, Offsets]]:
+    """For each view, a row for each side: where its probes begin in its trace, and their hashes."""
+    lengths, starts, stops = np.array([(len(one.trace), one.start, one.stop) for one in sides]).T[:, :, None]
+    joined = "".join([side.trace for side in sides]) + "\1" * _LONGEST_PROBE
+    probes = []
+    for view, length, reach in _VIEWS:
+        within = np.hstack((starts - reach, stops + reach - length)).clip(0, (lengths - length).clip(min=0))
+        places = within + lengths.cumsum(axis=0) - lengths
+        probes.append((within, _grams(codes_of(view(joined)), length, places)))
+    return probes
+
+
+def _grams(codes: NDArray[np.uint16], length: int, places: Offsets | None = None) -> Offsets:
+    """A hash of the words from each place on."""
+    hashes = np.zeros(len(codes) - length + 1 if places is None else places.shape, np.uint32)
+    for step in range(length):
+        hashes += codes[step : step + len(hashes)] if places is None else codes[step:][places]
+        hashes *= np.uint32(0x9E3779B1)
+    return (hashes >> np.uint32(32 - _HASH_BITS)).astype(np.intp)
+
+
+def _is_other_variable(side: Side, other: Side) -> bool:
+    """Whether one name gave way to another that was in use, which a twin may know by other names."""
+    return len(side.changed) == 1 and other.changed in side.trace and side.trace.count(side.changed) > 1
 
 
 def _distance(part: str, whole: str) -> int:
@@ -110,13 +266,3 @@ def _distance(part: str, whole: str) -> int:
         return len(part)
     shared = sum(one.size for one in blocks)
     return len(part) + blocks[-1].b + blocks[-1].size - blocks[0].b - 2 * shared
-
-
-def _grams(trace: str) -> np.ndarray:
-    """A hash, of 32 bits, of the blinded words from each place on."""
-    codes = np.minimum(codes_of(trace), VARIES).astype(np.uint32)
-    hashes = np.zeros(len(codes) - _PROBE + 1, np.uint32)
-    for step in range(_PROBE):
-        hashes *= np.uint32(0x9E3779B1)
-        hashes += codes[step : step + len(hashes)]
-    return hashes.astype(np.uint64)

@@ -1,7 +1,7 @@
 """Traces: code as one character a word, made without a grammar, so that all of history can be searched.
 
-A trace knows neither layout nor comments nor brackets. Its characters from VARIES up stand for what a copy
-may have its own version of: plain names and strings.
+A trace knows neither layout nor comments. Its characters below NAMED are keywords and operators. From NAMED
+up come members, callees and numbers, and from VARIES up plain names and strings.
 """
 
 import re
@@ -11,26 +11,25 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from clonelens.syntax.languages import LANGUAGES
+from clonelens.syntax.languages import WITH_GRAMMAR
 
-VARIES = 0x4000
+NAMED, VARIES = 0x2000, 0x6000
 
 Codes = NDArray[np.uint16]
 
-_KEYWORDS = frozenset(word.encode() for one in LANGUAGES.values() for word in one.keywords.split())
+_KEYWORDS = frozenset(word.encode() for one in WITH_GRAMMAR.values() for word in one.keywords.split())
 _WORD = re.compile(
-    rb"""(?mx) ^[ \t]*(?:/\*|\*[ /\n]).* | (?<!\S)(?://|\#(?![\w\[{])).* | /\*.*?\*/
-    | ( (?:\.|->|::)?[\w$\x80-\xff]+\(? | "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+' | [-+*/%<>=!&|^?~]+ )"""
+    rb"""(?x) ^(?:/\*|\*(?:[ /]|$)).* | (?<!\S)(?://|\#(?![\w\[{])).* | /\*.*?\*/
+    | ( (?:\.|->|::)?[\w$\x80-\xff]+\(? | "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' | [-+*/%<>=!&|^?~]+ | [(\[] )"""
 )
+_PLAIN = re.compile(rb"[A-Za-z_$\x80-\xff][^(]*|[\"'].*")
+_OPERATOR = re.compile(rb"[^\w\x80-\xff]+")
 
 
-def trace_of(text: bytes) -> str:
-    return "".join(map(_character, _WORD.findall(text)))
-
-
-def offsets_of(text: bytes) -> list[int]:
-    """Where each word of a text's trace begins."""
-    return [word.start() for word in _WORD.finditer(text) if word.lastindex]
+@lru_cache(maxsize=1 << 17)
+def trace_of(line: bytes) -> str:
+    """Of one line, without the space around it."""
+    return "".join(map(_character, _WORD.findall(line)))
 
 
 def codes_of(trace: str) -> Codes:
@@ -39,15 +38,28 @@ def codes_of(trace: str) -> Codes:
 
 def blinded(trace: str) -> str:
     """With all that varies alike."""
-    return np.minimum(codes_of(trace), VARIES).astype("<u2").tobytes().decode("utf-16-le")
+    return _text(np.minimum(codes_of(trace), VARIES))
+
+
+def shaped(trace: str) -> str:
+    """With all members, callees and numbers alike too."""
+    codes = codes_of(trace)
+    return _text(np.where(codes >= VARIES, np.uint16(VARIES), np.minimum(codes, NAMED)))
+
+
+def _text(codes: Codes) -> str:
+    return codes.astype("<u2", copy=False).tobytes().decode("utf-16-le")
 
 
 @lru_cache(maxsize=1 << 17)
 def _character(word: bytes) -> str:
     if not word:
         return ""
-    if word.rstrip(b"(") in _KEYWORDS:
-        word = word.rstrip(b"(")
-    elif re.fullmatch(rb"[A-Za-z_$\x80-\xff][^(]*|[\"'].*", word):
-        return chr(VARIES + crc32(word.replace(b"'", b'"')) % VARIES)
-    return chr(1 + crc32(word) % (VARIES - 1))
+    if word.endswith(b"(") and word[:-1] in _KEYWORDS:
+        return _character(word[:-1]) + _character(b"(")
+    hashed = crc32(word.replace(b"'", b'"'))
+    if word not in _KEYWORDS and _PLAIN.fullmatch(word):
+        return chr(VARIES + hashed % 0x7000)
+    if word in _KEYWORDS or _OPERATOR.fullmatch(word):
+        return chr(1 + hashed % (NAMED - 1))
+    return chr(NAMED + hashed % (VARIES - NAMED))

@@ -200,12 +200,16 @@ class Fragment(Struct, frozen=True, array_like=True, gc=False, omit_defaults=Tru
 
 
 class ParsedFile(Struct, frozen=True, array_like=True, gc=False):
-    """A file with its functions in source order, or the reason why it was skipped."""
+    """A file with its functions in source order, or the reason why it was skipped.
+
+    `faults` is counted only on request, and then in place of all else.
+    """
 
     file: SourceFile = NO_FILE
     functions: tuple[Fragment, ...] = ()
     lines: int = 0
     skipped: str | None = None
+    faults: int = 0
 
 
 def key_of(values: bytes, group: str) -> int:

@@ -191,6 +191,15 @@ class Engine:
     def file(self, path: str) -> ParsedFile | None:
         return entry.parsed if (entry := self._catalog.entries.get(path)) else None
 
+    def content_key(self, path: str) -> int:
+        """Equal only where a file's contents are."""
+        entry = self._catalog.entries[path]
+        return entry.key or digest(entry.parsed.file.text)
+
+    def is_test_file(self, path: str) -> bool:
+        """Whether it is one, and its settings leave tests out."""
+        return self._catalog.discovery.is_test(path) and not self._catalog.settings_for(path).include_tests
+
     def functions(self, path: str) -> tuple[Fragment, ...]:
         """All of a file's functions, those that the quiet rules leave out too."""
         return parsed.functions if (parsed := self.file(path)) else ()
@@ -270,6 +279,12 @@ class Engine:
         ]
         parsed = {done.key: result for done, result in self._parser.parse(requests)}
         return [parsed[wanted.key] for wanted in requests]
+
+    def count_faults(self, texts: Sequence[tuple[bytes, str]]) -> list[int | None]:
+        """The syntax errors in each (text, language) of a whole file. None where the parser gave up."""
+        requests = [request("", Source(text, language, wants_faults=True)) for text, language in texts]
+        parsed = {done.key: result for done, result in self._parser.parse(requests)}
+        return [None if parsed[one.key].skipped else parsed[one.key].faults for one in requests]
 
     def open_reference(self, location: str | os.PathLike[str], scheduler: str | None = None) -> "Reference":
         """A folder or an index to compare the workspace with. The caller closes it."""
@@ -419,6 +434,12 @@ class Engine:
 
     def recall(self, name: str) -> bytes:
         return b"".join(self._cache.get(_NOTES, [digest(name)]).values())
+
+    def remember_all(self, section: int, notes: Mapping[int, bytes]) -> None:
+        self._cache.put(section, notes)
+
+    def recall_all(self, section: int, keys: Iterable[int]) -> dict[int, bytes]:
+        return self._cache.get(section, keys)
 
 
 def check_grammars() -> None:

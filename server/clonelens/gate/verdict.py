@@ -10,8 +10,8 @@ from clonelens.core.files import shown_path
 from clonelens.core.results import Omission, Pair
 from clonelens.engine.engine import PARSER_FAULTS, Engine
 from clonelens.gate.copies import MOST_TWINS, NewCopy
-from clonelens.gate.hunks import missing_diff
 from clonelens.history.drift import Drift
+from clonelens.history.missing_lines import missing_diff
 from clonelens.history.present import NOT_FETCHED
 from clonelens.reports.findings import Finding, Findings, Rule, describe, fingerprint_of
 from clonelens.reports.patterns import are_opposites

@@ -72,9 +72,20 @@ def contents_of(checkout: str, object_ids: Collection[str]) -> dict[str, bytes]:
     return dict(zip(object_ids, blobs(checkout, list(object_ids)), strict=True))
 
 
+def files_at(checkout: str, files: Collection[tuple[str, str]]) -> dict[tuple[str, str], str]:
+    """The object ids of (commit, name) pairs, where that commit has such a file and this clone has it too."""
+    asked = [one for one in files if not {"\n", "\r"} & set(one[1])]
+    try:
+        listing = _answer(checkout, ["cat-file", "--batch-check"], [":".join(one) for one in asked])
+    except CloneLensError:  # A partial clone lacks one.
+        return {}
+    answers = zip(asked, (line.split() for line in listing.split(b"\n")), strict=False)
+    return {one: words[0].decode() for one, words in answers if words[1:-1] == [b"blob"]}
+
+
 def _answer(checkout: str, command: Sequence[str], lines: Collection[str]) -> bytes:
     reads = [] if command[0] == "cat-file" else ["--stdin"]
-    result = run_git(checkout, *command, *reads, stdin="".join(f"{line}\n" for line in lines).encode())
+    result = run_git(checkout, *command, *reads, stdin=os.fsencode("".join(f"{line}\n" for line in lines)))
     if result.returncode:
         raise CloneLensError(f"git {command[0]} failed: {' '.join(os.fsdecode(result.stderr).split())}")
     return result.stdout

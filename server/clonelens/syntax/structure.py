@@ -96,6 +96,14 @@ def parses(source: bytes, language: Language) -> bool:
     return not _parse(source, language).has_error
 
 
+def count_errors(source: bytes, language: Language) -> int:
+    """Up to a few hundred. Macros give errors that no compiler sees, so only a change in the number tells."""
+    code = preprocess(source)[0] if language.has_preprocessor else bytearray(source)
+    root = _parse(bytes(code), language)
+    is_unbalanced = language.has_preprocessor and not brackets_match(code)
+    return max(len(_errors(root)), root.has_error) + is_unbalanced
+
+
 def count_definitions(source: bytes, language: Language) -> int | None:
     """None if the source has errors."""
     root = _parse(source, language)

@@ -37,9 +37,8 @@ class Request(msgspec.Struct, frozen=True):
 
 
 def request(name: str, source: Source, keeping: bool = True) -> Request:
-    return Request(
-        name, digest(source.language, "snippet" * source.is_snippet, source.content), source, keeping
-    )
+    manner = "snippet" * source.is_snippet + "faults" * source.wants_faults
+    return Request(name, digest(source.language, manner, source.content), source, keeping)
 
 
 class Parser:

@@ -30,6 +30,7 @@ class Source(msgspec.Struct, frozen=True, array_like=True):
     content: bytes
     language: str
     is_snippet: bool = False
+    wants_faults: bool = False
 
 
 def trial_source(language: str) -> Source:
@@ -84,10 +85,14 @@ def _listen(incoming: IO[bytes], requests: SimpleQueue[bytes]) -> None:
 
 
 def _answer(source: Source) -> bytes:
+    from clonelens.core.fragments import ParsedFile
     from clonelens.core.text import decode
     from clonelens.syntax.extract import extract, extract_snippet
+    from clonelens.syntax.faults import count_faults
     from clonelens.syntax.seeding import with_seeds
 
+    if source.wants_faults:
+        return msgspec.msgpack.encode(ParsedFile(faults=count_faults(source.content, source.language)))
     read = extract_snippet if source.is_snippet else extract
     parsed = with_seeds(read(decode(source.content), source.language))
     if parsed.file.text == source.content:  # The asker has it, and the cache need not.

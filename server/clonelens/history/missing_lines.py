@@ -19,13 +19,24 @@ _MOST_LINES = 40
 
 def missing_diff(drift: Drift, behind: LeftBehind, twin_path: str) -> str:
     """The change as it was made or, where a baseline holds no earlier code, against the twin."""
-    after, twin = _Lines(drift.fragment), _Lines(behind.twin)
-    before = _Lines(drift.before.fragment) if drift.before.fragment else None
-    lines = []
-    for edit in _joined(behind.edits, after):
+    return diff_of(missing_lines(drift.before.fragment, drift.fragment, behind.twin, behind.edits), twin_path)
+
+
+def missing_lines(
+    earlier: Fragment | None, later: Fragment, lacking: Fragment, edits: Sequence[Missing]
+) -> list[tuple[int, list[str]]]:
+    """Each part of a change, with the number of the twin's line where it is missing."""
+    after, twin = _Lines(later), _Lines(lacking)
+    before = _Lines(earlier) if earlier else None
+    parts = []
+    for edit in _joined(edits, after):
         old = (before, edit.before) if before else (twin, edit.twin)
-        lines.append(f"@@ missing at {twin_path}:{twin.number_at(edit.twin.start)} @@")
-        lines += _hunk(*old, after, edit.after)
+        parts.append((twin.number_at(edit.twin.start), _hunk(*old, after, edit.after)))
+    return parts
+
+
+def diff_of(parts: Sequence[tuple[int, Sequence[str]]], twin_path: str) -> str:
+    lines = [line for number, some in parts for line in (f"@@ missing at {twin_path}:{number} @@", *some)]
     if len(lines) > _MOST_LINES + 1:
         lines[_MOST_LINES:] = [f"... and {len(lines) - _MOST_LINES} more lines"]
     return "\n".join(lines)

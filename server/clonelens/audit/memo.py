@@ -1,0 +1,28 @@
+"""Keeps the audit's work between runs, under keys that stand for all that went into it."""
+
+from collections.abc import Iterable, Mapping
+from typing import Generic, TypeVar
+
+import msgspec
+
+from clonelens.core.cache import digest
+from clonelens.engine.engine import Engine
+
+Value = TypeVar("Value")
+
+
+class Memo(Generic[Value]):
+    """`version` names the kind of work, and the code that does it."""
+
+    def __init__(self, engine: Engine, kind: type[Value], *version: object) -> None:
+        self._engine = engine
+        self._section = digest("audit", repr(version))
+        self._decoder = msgspec.msgpack.Decoder(kind)
+
+    def recall(self, keys: Iterable[int]) -> dict[int, Value]:
+        notes = self._engine.recall_all(self._section, keys)
+        return {key: self._decoder.decode(note) for key, note in notes.items()}
+
+    def remember(self, values: Mapping[int, Value]) -> None:
+        notes = {key: msgspec.msgpack.encode(value) for key, value in values.items()}
+        self._engine.remember_all(self._section, notes)
