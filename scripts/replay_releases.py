@@ -9,13 +9,13 @@ printed in full, for reading, with any that only one of the two ways makes. Rele
 import argparse
 import json
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import corpus
+from replay_commits import run
 
 
 def main() -> None:
@@ -35,23 +35,23 @@ def main() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         tree = Path(scratch, "tree")
-        _run(Path(scratch), "git", "init", "--quiet", tree.name)
+        run(Path(scratch), "git", "init", "--quiet", tree.name)
         gate = [sys.executable, "-m", "clonelens", "check", f"--profile={arguments.profile}", "--format=json"]
         baseline = f"--baseline={Path(scratch, 'baseline.json')}"
         for index, release in enumerate(corpus.fetch_packages(arguments.directory, [package])):
-            _run(tree, "git", "rm", "-r", "--quiet", "--ignore-unmatch", ".")
+            run(tree, "git", "rm", "-r", "--quiet", "--ignore-unmatch", ".")
             shutil.copytree(release.path, tree, dirs_exist_ok=True)
             if index:
-                ways = [json.loads(_run(tree, *gate, past))["findings"] for past in ("--base=HEAD", baseline)]
+                ways = [json.loads(run(tree, *gate, past))["findings"] for past in ("--base=HEAD", baseline)]
                 _show(release.version, *ways)
                 counts = [
                     sum(one["kind"] == kind for one in way) for kind in ("new", "drift") for way in ways
                 ]
                 rows.append([release.version, *counts])
-            _run(tree, *gate, baseline, "--update-baseline")
-            _run(tree, "git", "add", "--all", "--force")
+            run(tree, *gate, baseline, "--update-baseline")
+            run(tree, "git", "add", "--all", "--force")
             author = ["-c", "user.name=Replay", "-c", "user.email=replay@example.com"]
-            _run(tree, "git", *author, "commit", "--quiet", "--allow-empty", f"--message={release.version}")
+            run(tree, "git", *author, "commit", "--quiet", "--allow-empty", f"--message={release.version}")
     print("\n| Release | New, base | New, baseline | Drift, base | Drift, baseline |\n|---|---|---|---|---|")
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |")
@@ -67,13 +67,6 @@ def _show(version: str, from_base: list[dict[str, Any]], from_baseline: list[dic
         print(f"{version} {key[0]}{only} {key[1]}:{key[2]}: {finding['message']}")
         if finding["diff"]:
             print("    " + finding["diff"].replace("\n", "\n    "))
-
-
-def _run(folder: Path, *command: str) -> str:
-    result = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", check=False)
-    if result.returncode > (command[0] != "git"):
-        raise SystemExit(result.stderr)
-    return result.stdout
 
 
 if __name__ == "__main__":

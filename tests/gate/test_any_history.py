@@ -20,7 +20,7 @@ BASELINE = "clonelens-baseline.json"
 
 
 class Walk:
-    """`base` has the functions where this branch left main. Those in `theirs` are another branch's to change."""
+    """`base` has the functions where this branch left main. Another branch may change those in `theirs`."""
 
     def __init__(self, gate, seed):
         self.gate, self.dice, self.numbers = gate, random.Random(seed), itertools.count()

@@ -1,4 +1,4 @@
-"""Baselines that earlier releases wrote. The samples are never regenerated: if these fail, users' files broke.
+"""Baselines that earlier releases wrote. They are never regenerated: if these fail, users' files broke.
 
 `version-1.json` is the first release's. `version-2.json` also guards forms, outlines and token hashes.
 """

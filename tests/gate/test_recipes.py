@@ -22,7 +22,10 @@ pytestmark = pytest.mark.skipif(
 RECIPES = [
     yaml.safe_load(one) for one in re.findall(r"(?s)```yaml\n(.*?)```", (TOP / "docs/gate.md").read_text())
 ]
-OWN = "::error file=route.py,line=1,endLine=15,title=New copy::shortest_path is a copy of shortest_path at graph.py:1"
+OWN = (
+    "::error file=route.py,line=1,endLine=15,title=New copy::"
+    "shortest_path is a copy of shortest_path at graph.py:1"
+)
 
 
 class Service:
@@ -190,7 +193,7 @@ def test_inputs_and_code_stay_text(service):
 
 
 def test_python_finds_its_library_in_both_steps(repository, tmp_path):
-    """This one stands in for the interpreter that setup-python installs, and for the scripts that it makes."""
+    """A script stands in for the interpreter that setup-python installs, and for those that it makes."""
     script = f"""#!/bin/sh
     case "$LD_LIBRARY_PATH" in "{tmp_path}/x64/lib:theirs") ;; *) exit 127;; esac
     [ "$3" != venv ] || {{ mkdir -p "$4/bin"; cp "$0" "$4/bin/python"; cp "$0" "$4/bin/clonelens"; }}

@@ -13,7 +13,9 @@ from msgspec.structs import replace
 
 from clonelens.core.escaping import printable
 from clonelens.core.results import Confidence, Omission
+from clonelens.reports import sarif
 from clonelens.reports.findings import FINDING_FORMATS, Finding, Findings, Rule, render_findings
+from clonelens.reports.line_hashes import line_hash
 from clonelens.reports.markdown_text import plain
 from clonelens.reports.report import FORMATS, View, render
 from clonelens.reports.wording import removable_lines
@@ -186,8 +188,17 @@ def test_only_the_workspace_has_findings_against_a_reference():
     assert os.path.basename(theirs.path) in render(scanned, "text")
 
 
-@pytest.mark.parametrize(("text", "line", "expected"), LINEHASHES)
+@pytest.mark.parametrize(
+    ("text", "line", "expected"),
+    [
+        ("", 1, "c129715d7a2bc9a3:1"),
+        (" a\nb\n  \t\tc\n d", 3, "180aee12dab6264:1"),
+        ("Lorem ipsum dolor sit amet.\n" * 10, 6, "a7f2ff13bc495cf2:6"),
+        ("Lorem ipsum dolor sit amet.\n" * 10, 7, "a7f2ff1481e87703:1"),
+    ],
+)
 def test_line_hashes_are_those_of_githubs_upload_action(text, line, expected):
+    """The values are among those that github/codeql-action expects of itself."""
     assert line_hash(text.encode(), line) == expected
 
 

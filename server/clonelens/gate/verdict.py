@@ -16,7 +16,7 @@ from clonelens.history.present import NOT_FETCHED
 from clonelens.reports.findings import Finding, Findings, Rule, describe, fingerprint_of
 from clonelens.reports.patterns import are_opposites
 from clonelens.reports.wording import counted, location
-from clonelens.syntax.file_kinds import may_be_source
+from clonelens.syntax.file_kinds import is_source
 from clonelens.workspace.discovery import UNREADABLE
 
 KINDS = {Rule.NEW_CLONE: "new", Rule.DRIFT: "drift"}
@@ -94,7 +94,8 @@ def judge(
 
 def _remedy(omission: Omission) -> str | None:
     """An unreadable folder that is not known to hold a source file is only named."""
-    return _REMEDIES.get(omission.reason.partition(":")[0]) if may_be_source(omission.path) else None
+    is_folder = omission.reason == UNREADABLE and not is_source(omission.path)
+    return None if is_folder else _REMEDIES.get(omission.reason.partition(":")[0])
 
 
 def _advice(copy: NewCopy) -> str:

@@ -25,16 +25,6 @@ _TEST_PATH = re.compile(
     r"|(^|/)(spec/.*\.(?i:rb|[jt]s)|(?i:test_[^/]*|(conftest|tests?)\.\w+))$"
     r"|((?i:[._-](tests?|spec|unittest))|[a-z0-9](Tests?|TestCase|IT))\.\w+$"
 )
-_READ = re.compile(
-    r"\.(c|cpp|cc|cxx|c\+\+|h|hpp|hh|hxx|h\+\+|inl|ipp|tpp|cs|go|java|jsx?|[cm]js|tsx?|[cm]ts|kts?|php|phtml"
-    r"|pyw?|rb|rake|rs|swift)\Z",
-    re.I,
-)
-
-
-def is_read_by_first_release(path: str) -> bool:
-    """By its extension."""
-    return bool(_READ.search(path))
 
 
 def hidden_from_first_release(relative_path: str) -> bool:

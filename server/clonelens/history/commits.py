@@ -68,7 +68,7 @@ class Commits:
         return sorted(gone - present.passed_over_in(files, gone, lacking).keys())
 
     def _read(self, wanted: Collection[tuple[str, str]]) -> dict[tuple[str, str | None], Snapshot]:
-        """By path and object id."""
+        """By path and object id. A version that is in no language has none."""
         engine, left = self._present.engine, sorted(wanted)
         snapshots: dict[tuple[str, str | None], Snapshot] = {}
         while batch := dict(left):  # The parser answers by path, so it gets one version of each at a time.
@@ -76,7 +76,7 @@ class Commits:
             for path, parsed in engine.parse_files(contents):
                 snapshots[path, batch[path]] = snapshot_of(path, parsed)
                 engine.observer.progress("Reading the base", len(snapshots), len(wanted))
-            left = [one for one in left if one not in snapshots]
+            left = [(path, object_id) for path, object_id in left if batch[path] != object_id]
         return snapshots
 
     def _snapshot(self, path: str, snapshots: dict[tuple[str, str | None], Snapshot]) -> Snapshot:

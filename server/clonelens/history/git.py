@@ -31,6 +31,7 @@ class Staged(Struct, frozen=True):
 
     object_id: str | None
     is_hidden: bool
+    is_executable: bool
     stamp: tuple[int, int]
 
     def looks_like(self, path: str) -> bool:
@@ -89,6 +90,7 @@ def index_of(checkout: str) -> dict[str, Staged]:
         _absolute(checkout, name): Staged(
             object_id.decode() if stage == b"0" else None,
             tag == b"S",
+            mode == b"100755",
             (int(seconds or 0) * 10**9 + int(nanoseconds or 0), int(size or -1)),
         )
         for tag, mode, object_id, stage, name, seconds, nanoseconds, size in entries

@@ -10,18 +10,18 @@ from clonelens.core.results import Omission
 from clonelens.engine.engine import Engine
 from clonelens.history import git
 from clonelens.history.stored_rules import covering, passed_over_in
-from clonelens.syntax.file_kinds import may_be_source
+from clonelens.syntax.file_kinds import is_source, may_be_source
 from clonelens.syntax.screening import MAX_FILE_BYTES
 from clonelens.workspace.checkout import checkout_of
 from clonelens.workspace.compiled import COMPILED
 from clonelens.workspace.contents import SkippedFileError, read_source
-from clonelens.workspace.discovery import UNREADABLE
+from clonelens.workspace.discovery import NOT_READ, UNREADABLE
 
 NOT_FETCHED = "outside the sparse checkout, and not in this clone"
 IGNORED = "git-ignored"
 _UNTRACKED = "untracked"
-# What stands at such a place is no file of the project, whatever stood there before.
-_NO_FILE = frozenset({IGNORED, "symbolic link", "dangling link", "not a regular file"})
+# What stands at such a place is no source file of the project, whatever stood there before.
+_NO_FILE = frozenset({IGNORED, NOT_READ, COMPILED, "symbolic link", "dangling link", "not a regular file"})
 
 
 class Present:
@@ -62,7 +62,7 @@ class Present:
         if path in self.engine.paths:
             return False
         omission = covering(path, self._omissions, self.engine.roots)
-        if omission and (omission.reason in _NO_FILE or omission.reason == COMPILED):
+        if omission and omission.reason in _NO_FILE:
             return True
         if self.is_staged or path in self._stored:
             return path not in self._index
@@ -105,26 +105,28 @@ class Present:
         ]
 
     def unread(self) -> list[Omission]:
-        """The project's files and folders that are not compared."""
+        """The project's source files and folders that are not compared."""
         files = (
             Omission(path, one.skipped)
             for path in self.engine.paths
             if (one := self.engine.file(path)) and one.skipped
         )
-        others = (one for one in self._omissions.values() if one.reason not in (IGNORED, _UNTRACKED))
+        others = (
+            one for one in self._omissions.values() if one.reason not in (IGNORED, NOT_READ, _UNTRACKED)
+        )
         return sorted((*files, *others), key=lambda one: one.path)
 
     def unread_files(self) -> list[Omission]:
         """The same, with each folder's source files in its place as far as git can list them."""
         found = {one.path: one for one in self.unread()}
-        folders = {path for path in found if not may_be_source(path) or os.path.isdir(path)}
+        folders = {path for path in found.keys() - self._index if not is_source(path) or os.path.isdir(path)}
         listed: list[str] = []
         if folders and self.checkout:
             prefixes = tuple(os.path.join(folder, "") for folder in folders)
             real = [folder for folder in folders if not os.path.islink(folder)]
             others = git.untracked_in(self.checkout, real) if real and not self.is_staged else []
             listed = [
-                path for path in (*self._index, *others) if path.startswith(prefixes) and may_be_source(path)
+                path for path in (*self._index, *others) if path.startswith(prefixes) and is_source(path)
             ]
         for path in listed:
             omission = covering(path, self._omissions, self.engine.roots)
@@ -152,7 +154,7 @@ class Present:
             if path in engine.paths:
                 if self.is_staged and not self.holds(path, staged.object_id):
                     altered[path] = staged.object_id
-            elif covering(path, self._omissions, engine.roots) and os.path.isfile(path):
+            elif self._is_ruled_out_on_disk(path, staged.object_id):
                 self._stored |= {path: staged.object_id} if self.is_staged else {}
             else:
                 absent[path] = staged.object_id
@@ -162,10 +164,22 @@ class Present:
             left_out = self.passed_over_in(files, absent, lacking)
             self._stored |= absent
             for path, object_id in absent.items():
-                if omission := left_out.get(path) or (object_id in lacking and Omission(path, NOT_FETCHED)):
+                omission = left_out.get(path)
+                may_be_script = omission and omission.reason == NOT_READ and self._index[path].is_executable
+                if object_id in lacking and (may_be_script or not omission):
+                    omission = Omission(path, NOT_FETCHED)
+                if omission:
                     self._omissions[omission.path] = omission
                 else:
                     self._omissions.pop(path, None)
                     altered[path] = object_id
         self._stored |= altered
+        engine.forget(altered)  # What git holds may be in no language.
         engine.substitute(zip(altered, git.blobs(self.root, list(altered.values())), strict=True))
+
+    def _is_ruled_out_on_disk(self, path: str, object_id: str) -> bool:
+        """That a file is in no language says nothing of other content."""
+        omission = covering(path, self._omissions, self.engine.roots)
+        return bool(
+            omission and os.path.isfile(path) and (omission.reason != NOT_READ or self.holds(path, object_id))
+        )

@@ -23,10 +23,10 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 _ACCEPT = "To keep a deliberate copy, put the comment `clonelens: ignore` above it."
 _RULES = {
     Rule.CLONE: (
-        "A function is a copy of another",
+        "A function or a block is a copy of another",
         f"Merge the copies, so that one fix reaches all. {_ACCEPT}",
     ),
-    Rule.NEW_CLONE: ("A change adds a copy of a function", f"Reuse the existing function. {_ACCEPT}"),
+    Rule.NEW_CLONE: ("A change adds a copy of some code", f"Reuse the existing code. {_ACCEPT}"),
     Rule.DRIFT: ("One copy was changed and its twins were not", "Make the same change there, or merge them."),
 }
 
@@ -73,10 +73,10 @@ def _result(finding: Finding, base: str) -> dict[str, object]:
     twins = [pair for pair in finding.twins if pair.b.path != SNIPPET]
     places = [wording.location(pair.b, base) for pair in twins]
     fingerprints = {"clonelens/v1": finding.fingerprint}
-    if finding.fragment.path != SNIPPET and not finding.fragment.file.origin:
-        fingerprints["primaryLocationLineHash"] = line_hash(
-            finding.fragment.file.text, finding.fragment.start_line
-        )
+    file = finding.fragment.file
+    # Where we don't hold the text on disk, GitHub's upload action adds the hash.
+    if finding.fragment.path != SNIPPET and not file.origin and not file.notebook_lines:
+        fingerprints["primaryLocationLineHash"] = line_hash(file.text, finding.fragment.start_line)
     return {
         "ruleId": finding.rule,
         "ruleIndex": list(_RULES).index(finding.rule),

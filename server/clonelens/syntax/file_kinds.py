@@ -111,6 +111,17 @@ def is_source(path: str) -> bool:
     return path.endswith(".h") or bool(language_of(path))
 
 
+def source_kind(path: str) -> str:
+    """What makes a source file one: its name, its extension or `#!`."""
+    name = os.path.basename(path)
+    return name if name in _BY_NAME else _extension(name) or "#!"
+
+
+def kinds_read() -> list[str]:
+    """Every `source_kind` that this release knows."""
+    return sorted(kind or "#!" for kind in {*_BY_EXTENSION, *_BY_NAME, *_SCRIPT_EXTENSIONS, *_OTHER_USES})
+
+
 def unread_kinds(paths: Iterable[str]) -> dict[str, int]:
     """Counts files in no language by kind, those that may be code first."""
     counts = Counter(filter(None, map(_kind, paths)))

@@ -1,12 +1,11 @@
 """Code that a baseline cannot know, since the release that wrote it did not look there."""
 
-import os
-
 from clonelens.core.files import folders_above
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.gate.baseline.past import Baseline
 from clonelens.gate.baseline.records import NO_DIGEST, Extensions, UnreadFolder
-from clonelens.gate.version_1_paths import hidden_from_first_release, is_read_by_first_release
+from clonelens.gate.version_1_paths import hidden_from_first_release, is_first_release_file
+from clonelens.syntax.file_kinds import source_kind
 
 
 class BlindSpots:
@@ -24,7 +23,7 @@ class BlindSpots:
         """Whether the baseline says that it was not read."""
         return not self._is_recorded(path) and (
             any(not one.outline for one in self._baseline.files.get(path, ()))
-            or any(os.path.splitext(path)[1].lower() not in names for names in self._extensions)
+            or any(source_kind(path) not in names for names in self._extensions)
             or not self._folders.isdisjoint(folders_above(path))
         )
 
@@ -37,7 +36,8 @@ class BlindSpots:
         return (
             fragment.kind == FragmentKind.BLOCK
             or hidden_from_first_release(self._baseline.relative(fragment.path))
-            or not is_read_by_first_release(fragment.path)
+            or not fragment.is_first_release_function
+            or not is_first_release_file(fragment.path)
             or self._baseline.present.engine.matches_ignore_rule(fragment.path)
         )
 

@@ -27,8 +27,7 @@ from clonelens.gate.baseline.records import (
 from clonelens.history.merging import LOOSE_CODE, departures, identities
 from clonelens.history.present import NOT_FETCHED
 from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_of
-from clonelens.syntax.file_kinds import may_be_source
-from clonelens.syntax.languages import LANGUAGES
+from clonelens.syntax.file_kinds import is_source, kinds_read
 from clonelens.workspace.conventions import GENERATED, VENDORED
 from clonelens.workspace.discovery import UNREADABLE
 from clonelens.workspace.sieve import EXCLUDED
@@ -46,7 +45,7 @@ class Update:
             one.path: digest_of(content)
             for one in self._unread
             if is_judged(one.path)
-            and may_be_source(one.path)
+            and is_source(one.path)
             and (content := self._present.content(one.path)) is not None
         }
         self._seen: dict[str, Snapshot] = {}
@@ -163,7 +162,7 @@ class Update:
         yield from (FileRecord(baseline.relative(path), digest, "") for path, digest in self._skipped.items())
         paths = {baseline.absolute(one.path) for one in records if isinstance(one, FileRecord)}
         for one in unread:
-            is_folder = one.reason in (VENDORED, GENERATED) and not may_be_source(one.path)
+            is_folder = one.reason in (VENDORED, GENERATED) and not is_source(one.path)
             if (
                 is_folder
                 and self._is_judged(one.path)
@@ -178,7 +177,7 @@ class Update:
         ]
         yield from () if is_whole else kept
         if is_whole or not kept:
-            yield Extensions(" ".join(sorted(end for one in LANGUAGES.values() for end in one.extensions)))
+            yield Extensions(" ".join(kinds_read()))
 
 
 def _outline_of_only(function: Version, earlier: int, file: Snapshot) -> str:

@@ -1,0 +1,118 @@
+"""Replay the last commits of a repository through the gate, as if each were a pull request.
+
+    python scripts/replay_commits.py REPOSITORY [--last REF] [--count 100] [--jscpd PROGRAM]
+
+Each commit that is no merge is checked against its parent, in a clone. The findings are printed with their
+code and without their scores, for labelling. With --jscpd, so are its new clones that no finding touches.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+_MOST_LINES = 40
+_NOT_CODE = ("json", "yml", "yaml", "toml", "xml", "svg", "md", "txt", "po", "css", "scss", "less", "min.js")
+
+
+class Span(NamedTuple):
+    """Some lines of a file."""
+
+    path: str
+    first: int
+    last: int
+
+    def overlaps(self, other: "Span") -> bool:
+        """Whether they share a line."""
+        return self.path == other.path and self.first <= other.last and other.first <= self.last
+
+
+def main() -> None:
+    """Replay what the command line names."""
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("repository", type=Path)
+    parser.add_argument("--last", default="HEAD")
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--jscpd", type=Path)
+    arguments = parser.parse_args()
+    listing = ["rev-list", "--no-merges", "--min-parents=1", "--reverse", f"-{arguments.count}"]
+    commits = run(arguments.repository, "git", *listing, arguments.last).split()
+    totals = Counter(commits=len(commits))
+    with tempfile.TemporaryDirectory() as scratch:
+        tree = Path(scratch, "tree")
+        run(Path(), "git", "clone", "--quiet", "--shared", "--no-checkout", arguments.repository, tree)
+        for commit in commits:
+            run(tree, "git", "checkout", "--quiet", "--force", commit)
+            totals.update(_replay(tree, arguments.jscpd and arguments.jscpd.resolve()))
+    print("\n" + ", ".join(f"{name}: {count}" for name, count in totals.items()))
+
+
+def run(folder: Path, *command: str | Path) -> str:
+    """A command's output. Only git may not exit with 1."""
+    result = subprocess.run(
+        command, cwd=folder, capture_output=True, encoding="utf-8", errors="replace", check=False
+    )
+    if result.returncode not in (0, command[0] != "git"):
+        raise SystemExit(result.stderr)
+    return result.stdout
+
+
+def _replay(tree: Path, jscpd: Path | None) -> Iterator[str]:
+    """Prints what is found in the commit that is checked out, and yields a word for each thing to count."""
+    title = run(tree, "git", "log", "-1", "--format=%h %s").strip()
+    result = json.loads(run(tree, sys.executable, "-m", "clonelens", "check", "--base=HEAD^", "--format=json"))
+    yield from [] if result["passed"] else ["failed commits"]
+    named = []
+    for finding in result["findings"]:
+        spans = [Span(one["path"], one["start_line"], one["end_line"]) for one in (finding, *finding["twins"])]
+        kind = "excused" if finding["kind"] == "new" and not finding["fails"] else finding["kind"]
+        print(f"\n=== {kind} {finding['twins'][0]['kind']} in {title}")
+        print(re.sub(r" \([\w ]+, \d+%[\w ]*\)", "", finding["message"]))
+        print(finding["diff"], end="\n" if finding["diff"] else "")
+        _show(tree, spans[finding["kind"] == "drift" : 2])
+        named += spans
+        yield kind
+    for spans in _new_for_jscpd(tree, jscpd) if jscpd else ():
+        yield "new for jscpd"
+        if not any(one.overlaps(other) for one in spans for other in named):
+            print(f"\n=== jscpd only in {title}")
+            _show(tree, spans)
+            yield "jscpd only"
+    sys.stdout.flush()
+
+
+def _new_for_jscpd(tree: Path, jscpd: Path) -> Iterator[list[Span]]:
+    """With its default settings, whatever the repository's own say, and without data, prose and styles."""
+    settings = tree.with_name("jscpd.json")
+    settings.write_text(json.dumps({"ignore": [f"**/*.{extension}" for extension in _NOT_CODE]}))
+    options = ["--baseline-from-ref=HEAD^", "--reporters=json", f"--config={settings}", "--workers=1"]
+    run(tree, jscpd, ".", *options, f"--output={tree.parent}")
+    clones: list[dict[str, Any]] = json.loads(tree.with_name("jscpd-report.json").read_bytes())["duplicates"]
+    for clone in (clone for clone in clones if clone["isNew"]):
+        sides = clone["firstFile"], clone["secondFile"]
+        # The name of code inside another kind of file ends in its language.
+        yield [Span(one["name"].partition(":")[0], one["start"], one["end"]) for one in sides]
+
+
+def _show(tree: Path, spans: list[Span]) -> None:
+    """The lines that the commit wrote have a plus."""
+    for path, first, last in spans:
+        diff = run(tree, "git", "--literal-pathspecs", "diff", "--unified=0", "HEAD^", "HEAD", "--", path)
+        hunks = re.findall(r"(?m)^@@ \S+ \+(\d+)(?:,(\d+))?", diff)
+        added = {int(start) + step for start, count in hunks for step in range(int(count or 1))}
+        lines = (tree / path).read_text("utf-8", "replace").split("\n")
+        print(f"--- {path}:{first}-{last}, {len(added.intersection(range(first, last + 1)))} lines written")
+        for number in range(first, min(last, first + _MOST_LINES, len(lines)) + 1):
+            print("+" if number in added else " ", lines[number - 1][:200])
+
+
+if __name__ == "__main__":
+    main()
