@@ -68,11 +68,15 @@ def run(folder: Path, *command: str | Path) -> str:
 def _replay(tree: Path, jscpd: Path | None) -> Iterator[str]:
     """Prints what is found in the commit that is checked out, and yields a word for each thing to count."""
     title = run(tree, "git", "log", "-1", "--format=%h %s").strip()
-    result = json.loads(run(tree, sys.executable, "-m", "clonelens", "check", "--base=HEAD^", "--format=json"))
+    result = json.loads(
+        run(tree, sys.executable, "-m", "clonelens", "check", "--base=HEAD^", "--format=json")
+    )
     yield from [] if result["passed"] else ["failed commits"]
     named = []
     for finding in result["findings"]:
-        spans = [Span(one["path"], one["start_line"], one["end_line"]) for one in (finding, *finding["twins"])]
+        spans = [
+            Span(one["path"], one["start_line"], one["end_line"]) for one in (finding, *finding["twins"])
+        ]
         kind = "excused" if finding["kind"] == "new" and not finding["fails"] else finding["kind"]
         print(f"\n=== {kind} {finding['twins'][0]['kind']} in {title}")
         print(re.sub(r" \([\w ]+, \d+%[\w ]*\)", "", finding["message"]))

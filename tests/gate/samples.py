@@ -41,3 +41,31 @@ def reformatted(text):
 
 def everything(text):
     return reformatted(commented(renamed(fixed(text))))
+
+
+HANDLER = """\
+router.post("/orders", async (request, response) => {
+  const order = await orders.find(request.params.id);
+  if (!order || order.owner !== request.user.id) {
+    return response.status(404).json({ error: "no such order" });
+  }
+  for (const line of order.lines) {
+    await stock.reserve(line.product, line.count * line.size);
+  }
+  response.json({ total: order.total(), lines: order.lines.length });
+});
+"""
+CARD = """\
+<section class="card">
+  <h2 class="title">{{ order.number }}</h2>
+  {% if order.total > limit and not order.paid %}
+    <p class="warning">{{ order.total|money }} is due on {{ order.due|date }}</p>
+  {% endif %}
+  <ul class="lines">
+    {% for line in order.lines %}
+      <li><a href="{{ url('product', line.id) }}">{{ line.name }}</a> <b>{{ line.count }}</b></li>
+    {% endfor %}
+  </ul>
+  <button type="submit" name="pay">{{ label("pay") }}</button>
+</section>
+"""

@@ -2,6 +2,7 @@
 
 import tempfile
 from contextlib import chdir
+from functools import reduce
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from clonelens.live.first_seen import FirstSeen
 from clonelens.live.messages import Document, Setup
 from clonelens.live.models import Models
 from clonelens.live.workspace import Workspace
+from tests.blocks import HOSTS, RETRY, inside
 from tests.gate.conftest import Repository
 from tests.gate.languages import FIXES, TEMPLATES, UPKEEP, written
 
@@ -91,4 +93,25 @@ def test_any_edits_to_any_copies(repository, capfd, extension, copies):
     after = {name: text(had | got) for name, (had, got) in zip(names, copies, strict=True)}
     fixes = set().union(*(got - had for had, got in copies)) & FIXES.keys()
     expected = {name for name, (had, got) in zip(names, copies, strict=True) if fixes - had - got}
+    assert left_behind(capfd, before, after) == [expected] * 3
+
+
+BLOCK_FIXES = {"< 500": "<= 500", "metrics.count": "metrics.add", "audit.record(r": "audit.note(r"}
+BLOCK_EDITS = BLOCK_FIXES | {"attempts": "tries", "        break\n": "        break  # Done.\n\n"}
+block_edits = st.sets(st.sampled_from(sorted(BLOCK_EDITS)), max_size=2)
+
+
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(block_edits, block_edits, st.booleans()), min_size=2, max_size=3))
+def test_any_edits_to_any_blocks(repository, capfd, copies):
+    def text(host, parts):
+        return inside(host, reduce(lambda block, old: block.replace(old, BLOCK_EDITS[old]), parts, RETRY))
+
+    before, after, expected = {}, {}, set()
+    fixes = set().union(*(got - had for had, got, _ in copies)) & BLOCK_FIXES.keys()
+    for number, (had, got, is_shifted) in enumerate(copies):
+        name = f"m{number}.py"
+        before[name] = text(HOSTS[number], had)
+        after[name] = "import os\n" * is_shifted + text(HOSTS[number], had | got)
+        expected |= {name} if fixes - had - got else set()
     assert left_behind(capfd, before, after) == [expected] * 3

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from clonelens.core.errors import CloneLensError
 from clonelens.gate.baseline.file import baseline_text, parse_baseline, write_baseline
 from clonelens.gate.baseline.records import (
+    BlockRecord,
     CopyRecord,
     Departures,
     Extensions,
@@ -199,6 +200,7 @@ records = st.lists(
     st.builds(Version1Record, st.text(), st.text(), st.text(), hashes, hashes, st.text("aZ9-_"))
     | st.builds(FileRecord, st.text(), hashes, st.sampled_from(["", "aZ(abc9-)", "(abc(defgh))"]))
     | st.builds(CopyRecord, st.text(), st.text(), st.integers(0, 3), st.text(), st.just("abcde:A.AA"))
+    | st.builds(BlockRecord, st.text(), st.just("aZ9-:0"), st.text(), st.just("abcde:A.AA"))
     | st.builds(Departures, st.just("abcdef:ghijkB"))
     | st.builds(Extensions, st.text())
     | st.builds(UnreadFolder, st.text()),

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.blocks import HOSTS, RETRY, RETRY_EDITED, RETRY_RENAMED, inside
+from tests.gate.samples import CARD
 
 PLAIN = {"a.py": inside(HOSTS[0]), "b.py": HOSTS[1]}
 PAIR = PLAIN | {"b.py": inside(HOSTS[1], RETRY_RENAMED)}
@@ -52,3 +53,72 @@ def test_a_fix_to_one_of_two_blocks_drifts(known, old, new):
     [finding] = gate.check().findings
     assert (finding["kind"], finding["start_line"], finding["end_line"]) == ("drift", 4, 13)
     assert finding["twins"][0]["path"] == "b.py" and new in finding["diff"]
+
+
+def test_a_template_is_followed_like_any_block(known):
+    gate = known({"a.html": CARD, "b.html": "<h1>Due</h1>\n" + CARD})
+    gate.change({"a.html": None, "pages/a.html": CARD.replace("> limit", ">= limit")})
+    assert (gate.check().new, gate.check().drift) == ([], ["pages/a.html:a.html"])
+    gate.change({"c.html": CARD})
+    assert len(gate.check().new) == 1
+
+
+def test_equal_blocks_in_one_file_are_told_apart(known):
+    gate = known({"a.py": inside(HOSTS[0]) + inside(HOSTS[1]) + inside(HOSTS[2])})
+    gate.change({"a.py": inside(HOSTS[0], fixed(RETRY)) + inside(HOSTS[1]) + inside(HOSTS[2], fixed(RETRY))})
+    [finding] = gate.check().findings
+    assert [twin["name"] for twin in finding["twins"]] == ["shortest_path"]
+
+
+def test_without_blocks_none_drifts(known):
+    gate = known(PAIR | {"clonelens.toml": ""})
+    gate.change({"a.py": inside(HOSTS[0], fixed(RETRY)), "clonelens.toml": "blocks = false"})
+    assert gate.check().findings == []
+
+
+@pytest.mark.parametrize("past", [["--base=HEAD"], []], ids=["base", "baseline"])
+def test_blocks_drift_in_a_file_that_both_sides_of_a_merge_changed(repository, past):
+    """What one side did to the block is known, and what the merge itself does is not."""
+    gate, top, bottom = repository, "import os\n", "\n\nLIMIT = 3\n"
+    gate.change(PAIR | {".gitattributes": "clonelens-baseline.json merge=union"})
+    gate.run("--update-baseline")
+    gate.commit()
+    theirs = inside(HOSTS[0], fixed(RETRY))
+    for branch, text in (("theirs", top + theirs), ("ours", PAIR["a.py"] + bottom)):
+        gate.git("switch", "--create", branch, "main")
+        gate.change({"a.py": text})
+        gate.run("--update-baseline")
+        gate.commit()
+    gate.git("merge", "--no-commit", "theirs")
+    assert gate.check(*past).findings == []
+    gate.change({"a.py": top + theirs.replace("audit.record(request", "audit.note(request") + bottom})
+    [finding] = gate.check(*past).findings
+    assert "audit.note" in finding["diff"] and "<=" not in finding["diff"]
+
+
+@pytest.mark.parametrize("options", [["a.py"], ["b.py"], ["--exclude=b.py"]])
+@pytest.mark.parametrize("changed", ["a.py", "b.py"])
+def test_an_update_that_sees_one_block_keeps_the_pair(repository, options, changed):
+    repository.change(PAIR)
+    repository.run("--update-baseline")
+    assert "2 copies in 1 family" in repository.run("--update-baseline", *options).out
+    repository.change({changed: fixed(PAIR[changed])})
+    assert [one["path"] for one in repository.check().findings if one["kind"] == "drift"] == [changed]
+
+
+@pytest.mark.parametrize("original", ["is old", "is new", "has moved"])
+def test_a_partial_update_accepts_a_block_with_its_original(repository, original):
+    before = {
+        "is old": PLAIN,
+        "is new": {"a.py": HOSTS[0]},
+        "has moved": {"b.py": PAIR["a.py"] + PAIR["b.py"]},
+    }
+    repository.change(before[original])
+    repository.run("--update-baseline")
+    repository.change(PAIR)
+    repository.run("--update-baseline", "b.py")
+    assert repository.check().findings == []
+    repository.change({"a.py": fixed(PAIR["a.py"])})
+    assert len(repository.check().drift) == 1
+    repository.change({"a.py": PAIR["a.py"] + inside(HOSTS[2])})
+    assert len(repository.check().new) == 1

@@ -11,6 +11,8 @@ import pytest
 
 from clonelens.gate.baseline.file import parse_baseline
 from clonelens.gate.baseline.records import CopyRecord, FileRecord, Version1Remains
+from tests.blocks import HOSTS, RETRY_RENAMED, inside
+from tests.gate.samples import CARD, HANDLER
 from tests.support import SETTLE, SETTLE_RENAMED, SHORTEST_PATH
 
 FROZEN = Path(__file__).with_name("frozen")
@@ -19,11 +21,18 @@ ORIGINALS = {file.stem: file.read_text() for file in sorted(FROZEN.glob("*.txt")
 SOURCES = {f"a/{name}": text for name, text in ORIGINALS.items()} | {
     f"b/{name}": text.replace("tally", "recount").replace("total", "sum") for name, text in ORIGINALS.items()
 }
-# The first release passed over these, so its baselines hold nothing of them.
+SCRIPT = SOURCES["a/tally.ts"].replace("audit", "journal")
+# The first release passed over these, so its baselines hold nothing of them. The last file has a copy.
 UNSEEN = {
     "named like a vendored folder": {"shop/vendor/__init__.py": "", "shop/vendor/views.py": SETTLE},
     "named like a test": {"shop/api_spec.py": SETTLE},
     "tracked and ignored": {".gitignore": "out/\n", "out/views.py": SETTLE},
+    "a block": {"p.py": inside("def p():\n    begin()\n"), "q.py": inside(HOSTS[2], RETRY_RENAMED)},
+    "a handler": {"p.js": HANDLER, "q.js": HANDLER},
+    "a component": {"Q.vue": f"<script lang=ts>\n{SCRIPT}</script>\n"},
+    "a template": {"p.html": CARD, "q.html": CARD},
+    "a script": {"run": "#!/usr/bin/env python\n" + SETTLE},
+    "a new extension": {"q.cu": SOURCES["a/tally.cpp"]},
 }
 
 
@@ -82,6 +91,18 @@ def test_an_update_gives_the_lines_of_format_2(gate):
     assert Version1Remains() not in records()
 
 
+def test_blocks_on_record_pass_and_drift(repository):
+    shutil.copy(FROZEN / "blocks/version-2.json", FILE)
+    sources = {file.stem: file.read_text() for file in FROZEN.glob("blocks/*.txt")}
+    repository.change({f"{side}/{name}": "\n" + text for side in "ab" for name, text in sources.items()})
+    assert repository.check().findings == []
+    repository.change(
+        {f"a/{name}": text.replace(".paid", ".due").replace("500", "400") for name, text in sources.items()}
+    )
+    result = repository.check()
+    assert (result.new, paths(result.drift)) == ([], ["a/card.html", "a/retry.py"])
+
+
 def test_a_partial_update_keeps_the_rest(gate):
     gate.change({"a/tally.go": None, "c/tally.go": SOURCES["a/tally.go"]})
     gate.run("--update-baseline", "a")
@@ -125,7 +146,8 @@ def test_a_copy_that_only_this_release_sees_passes_with_a_notice(
 
 @pytest.mark.parametrize("files", UNSEEN.values(), ids=UNSEEN)
 @pytest.mark.parametrize("is_partly_updated", [False, True])
-def test_git_tells_that_such_a_copy_is_new(repository, files, is_partly_updated):
+def test_such_a_copy_that_came_after_the_baseline_is_named_and_passes(repository, files, is_partly_updated):
+    """The first release let it in, so the repository was green."""
     gate = start(repository, 1)
     gate.commit({"z.py": SETTLE_RENAMED})
     gate.change(files)
@@ -133,7 +155,18 @@ def test_git_tells_that_such_a_copy_is_new(repository, files, is_partly_updated)
     if is_partly_updated:
         gate.run("--update-baseline", "a")
     gate.commit()
-    assert paths(gate.check().new) == [list(files)[-1]]
+    result = gate.check()
+    assert (result.code, paths(result.new)) == (0, [list(files)[-1]])
+    assert "--update-baseline" in result.document["notices"][0]
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_new_copy_of_a_function_fails_inside_code_that_only_this_release_sees(repository, is_committed):
+    gate, wrapped = start(repository, 1), f"define(() => {{\n{SCRIPT}}});\n"
+    if is_committed:
+        gate.commit()
+    gate.change({"p.ts": wrapped, "q.ts": wrapped})
+    assert paths(one["path"] for one in gate.check().findings if one["fails"]) == ["p.ts", "q.ts"]
 
 
 def test_git_tells_that_a_pair_which_the_first_release_missed_is_old(repository):
@@ -162,7 +195,7 @@ def test_a_kind_of_file_that_an_earlier_release_did_not_read(repository):
     assert gate.check().findings == []
     gate.commit()
     gate.change({"b/tally.rb": "# Changed.\n" + SOURCES["b/tally.rb"], "0.rb": SOURCES["a/tally.rb"]})
-    assert paths(gate.check().new) == ["0.rb"]
+    assert (gate.check().code, paths(gate.check().new)) == (0, ["0.rb"])
 
 
 @pytest.mark.parametrize("name", ["vendor/views.py", "api_pb2.py"])

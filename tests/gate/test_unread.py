@@ -9,7 +9,7 @@ from tests.faults.running import posix_only, unprivileged
 from tests.gate.samples import PAIR, fixed
 from tests.support import SETTLE, SETTLE_RENAMED, SHORTEST_PATH
 
-TOO_DEEP = "x = " + "(" * 6000
+TOO_DEEP = "x = " + "((((((((((\n" * 600
 VENDORED = {"vendor/LICENSE": "", "vendor/lib.py": SETTLE}
 MIGRATION = "from django.db import migrations\nclass Migration(migrations.Migration):\n    pass\n"
 
@@ -83,6 +83,18 @@ def test_each_changed_file_that_is_left_out_is_named_with_the_reason(committed):
     }
 
 
+@pytest.mark.parametrize("options", [[], ["--staged"]])
+def test_files_in_no_language_are_not_named_and_scripts_are_judged(committed, options):
+    script, others = "#!/usr/bin/env python3\n", ["Makefile", "notes.md", "vendor/NOTICE", "docs/LICENSE"]
+    gate = committed({**VENDORED, **dict.fromkeys(others, "old"), "bin/was-none": SETTLE, "a.py": SETTLE})
+    gate.commit(dict.fromkeys(others, SETTLE) | {"docs/LICENSE": None, "vendor/run": script})
+    assert (gate.check(*options).findings, skipped(gate.check(*options))) == ([], {"vendor/run": "vendored"})
+    gate.commit({"bin/was-none": script + SETTLE, "bin/new": script + SETTLE})
+    if options:
+        gate.change({"bin/new": SETTLE})
+    assert gate.check(*options).new == ["bin/new:settle_invoices", "bin/was-none:settle_invoices"]
+
+
 def test_many_files_with_one_reason_take_one_line(committed):
     gate = committed(VENDORED)
     gate.change({f"vendor/m{number}.py": SETTLE for number in range(40)})
@@ -149,9 +161,10 @@ def test_a_name_that_changes_only_in_case(known, monkeypatch):
     gate = known({"App/Billing.py": SETTLE, "App/Closing.py": SETTLE_RENAMED})
     gate.git("mv", "App", "app")
     gate.git("mv", "app/Billing.py", "app/billing.py")
+    old = ("App", "App/Billing.py", "App/Closing.py")
     for name in ("isfile", "exists", "lexists"):  # As on a disk that ignores case.
         real = getattr(os.path, name)
-        monkeypatch.setattr(os.path, name, lambda path, real=real: real(path) or "App" in os.fspath(path))
+        monkeypatch.setattr(os.path, name, lambda path, real=real: real(path) or str(path).endswith(old))
     assert gate.check().findings == []
 
 
@@ -168,8 +181,11 @@ def test_a_sparse_checkout_is_judged_as_the_whole_tree(sparse):
     assert sparse.check().new == ["hidden/third.py:settle_invoices", "shown/copy.py:settle_invoices"]
 
 
+@posix_only
 def test_hidden_files_that_a_partial_clone_lacks(sparse, monkeypatch):
-    sparse.commit({"hidden/third.py": SETTLE})
+    sparse.change({"hidden/third.py": SETTLE, "hidden/Makefile": "all:\n", "hidden/run": "#!/bin/sh\n"})
+    os.chmod("hidden/run", 0o755)
+    sparse.commit()
     sparse.git("config", "uploadpack.allowFilter", "true")
     monkeypatch.delenv("GIT_NO_LAZY_FETCH", raising=False)
     sparse.git("clone", "--filter=blob:none", "--sparse", sparse.folder.as_uri(), "../clone")
@@ -177,7 +193,7 @@ def test_hidden_files_that_a_partial_clone_lacks(sparse, monkeypatch):
     sparse.git("sparse-checkout", "set", "shown")
     sparse.past = [option.replace("main", "origin/main") for option in sparse.past]
     result = sparse.check()
-    assert (result.code, list(skipped(result))) == (1, ["hidden/third.py"])
+    assert (result.code, list(skipped(result))) == (1, ["hidden/run", "hidden/third.py"])
     assert "sparse checkout" in result.document["notices"][0]
     assert sparse.check("shown").code == 0
     if sparse.mode == "baseline":

@@ -15,7 +15,7 @@ from clonelens.engine.engine import Engine
 from clonelens.gate.baseline.file import DEFAULT_NAME, read_baseline, write_baseline
 from clonelens.gate.baseline.judging import SinceBaseline
 from clonelens.gate.baseline.past import Baseline
-from clonelens.gate.baseline.records import CopyRecord, OfFile, Record, Version1Record
+from clonelens.gate.baseline.records import InFamily, OfFile, Record
 from clonelens.gate.baseline.updating import Update
 from clonelens.gate.copies import new_copies
 from clonelens.gate.verdict import Changes, judge
@@ -83,9 +83,7 @@ class Check(Struct, frozen=True):
                 records = Update(Baseline(present, records), is_judged).records()
                 write_baseline(file, records)
                 skipped = tuple(one for one in present.skipped() if is_judged(one.path))
-        families = [
-            one.family for one in records if isinstance(one, CopyRecord | Version1Record) and one.family
-        ]
+        families = [one.family for one in records if isinstance(one, InFamily) and one.family]
         counts = f"{counted(len(families), 'copy')} in {counted(len(set(families)), 'family')}"
         return Findings(f"Recorded {counts} in {shown_path(os.path.abspath(file))}.", (), skipped=skipped)
 

@@ -33,7 +33,10 @@ class NewCopy(Struct, frozen=True):
 
 
 def new_copies(history: History, is_judged: Callable[[str], bool]) -> list[NewCopy]:
-    """Of two twins, the one that changed more is the copy. It passes if it already was one."""
+    """Of two twins, the one that changed more is the copy. It passes if it already was one.
+
+    Copies inside others are among them.
+    """
     engine, novelty = history.engine, _Novelty(history)
     paths = list(filter(is_judged, history.changed))
     changed = [one for path in paths for one in engine.compared(path) if novelty[one]]
@@ -86,8 +89,12 @@ def new_copies(history: History, is_judged: Callable[[str], bool]) -> list[NewCo
             count += len(blocks.get(fragment.place, ()))
             is_twin_new = novelty[others[0]] >= _MOSTLY_NEW
             found[fragment.place] = NewCopy(fragment, tuple(twins[:MOST_TWINS]), count, is_twin_new)
-    inner = {fragment.place for _, fragment in nestings(copy.fragment for copy in found.values())}
-    return [found[place] for place in sorted(found) if place not in inner]
+    return [found[place] for place in sorted(found)]
+
+
+def outermost(copies: Sequence[NewCopy]) -> list[NewCopy]:
+    inner = {fragment.place for _, fragment in nestings(copy.fragment for copy in copies)}
+    return [copy for copy in copies if copy.fragment.place not in inner]
 
 
 class _Novelty:

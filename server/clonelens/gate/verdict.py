@@ -7,9 +7,10 @@ from collections.abc import Callable, Collection, Sequence
 from msgspec import Struct
 
 from clonelens.core.files import shown_path
+from clonelens.core.fragments import FragmentKind
 from clonelens.core.results import Omission, Pair
 from clonelens.engine.engine import PARSER_FAULTS, Engine
-from clonelens.gate.copies import MOST_TWINS, NewCopy
+from clonelens.gate.copies import MOST_TWINS, NewCopy, outermost
 from clonelens.gate.hunks import missing_diff
 from clonelens.history.drift import Drift
 from clonelens.history.present import NOT_FETCHED
@@ -22,6 +23,7 @@ from clonelens.workspace.discovery import UNREADABLE
 KINDS = {Rule.NEW_CLONE: "new", Rule.DRIFT: "drift"}
 
 _OPPOSITES = "They look like opposite operations, so this does not fail."
+_TOO_OLD = "The baseline is too old to know such copies, so this does not fail."
 # The reasons for skipping a changed file that fail the gate, since nobody chose them.
 _REMEDIES = dict.fromkeys(PARSER_FAULTS, "Split or simplify a file that cannot be parsed") | {
     UNREADABLE: "Give this user the right to read the file",
@@ -30,13 +32,17 @@ _REMEDIES = dict.fromkeys(PARSER_FAULTS, "Split or simplify a file that cannot b
 
 
 class Changes(Struct, frozen=True):
-    """What has happened since some past. `unread` files have changed, and `perhaps_unread` ones may have."""
+    """What has happened since some past. `unread` files have changed, and `perhaps_unread` ones may have.
+
+    The `excused` copies are new, but the release that recorded the past would have let them in.
+    """
 
     copies: Sequence[NewCopy]
     drifts: Sequence[Drift]
     unread: Sequence[Omission]
     perhaps_unread: Sequence[Omission] = ()
     notices: Sequence[str] = ()
+    excused: Sequence[NewCopy] = ()
 
 
 def judge(
@@ -46,18 +52,21 @@ def judge(
     base = os.getcwd()
     seen: Counter[tuple[str, ...]] = Counter()
 
-    def finding(rule: Rule, message: str, advice: str, twins: Sequence[Pair], diff: str = "") -> Finding:
+    def finding(
+        rule: Rule, message: str, advice: str, twins: Sequence[Pair], diff: str = "", excuse: str = ""
+    ) -> Finding:
         fragment = twins[0].a
         identity = (rule.value, shown_path(fragment.path, base), fragment.name)
         seen[identity] += 1
-        is_opposite = all(are_opposites(pair.a, pair.b) for pair in twins)
+        if all(are_opposites(pair.a, pair.b) for pair in twins):
+            excuse = _OPPOSITES
         return Finding(
             rule,
-            f"{message} {_OPPOSITES if is_opposite else advice}".rstrip(),
+            f"{message} {excuse or advice}".rstrip(),
             fragment,
             tuple(twins[:MOST_TWINS]),
             fingerprint_of(*identity, seen[identity]),
-            KINDS[rule] in fail_on and not is_opposite,
+            KINDS[rule] in fail_on and not excuse,
             diff,
         )
 
@@ -69,8 +78,11 @@ def judge(
         return finding(Rule.DRIFT, _drift_message(pairs, base), "", pairs, diff)
 
     copies = [
-        finding(Rule.NEW_CLONE, describe(one.twins[0], base, one.count - 1), _advice(one), one.twins)
-        for one in changes.copies
+        finding(
+            Rule.NEW_CLONE, describe(one.twins[0], base, one.count - 1), _advice(one), one.twins, "", excuse
+        )
+        for some, excuse in ((changes.copies, ""), (changes.excused, _TOO_OLD))
+        for one in outermost(some)
     ]
     drifted = list(map(drift_finding, changes.drifts))
     skipped = [one for one in (*changes.unread, *changes.perhaps_unread) if is_judged(one.path)]
@@ -102,6 +114,8 @@ def _advice(copy: NewCopy) -> str:
     twin = copy.twins[0].b
     if twin.is_test:
         return "Keep one of them."
+    if twin.kind is FragmentKind.BLOCK:
+        return "Move what they share to one place, and use that in both."
     return "Keep one of them, and reuse it." if copy.is_twin_new else f"Reuse {twin.name}."
 
 

@@ -1,17 +1,17 @@
 """The past according to git's commits. Only the files that differ from it are read and parsed."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
 from clonelens.core.fragments import ParsedFile
 from clonelens.core.results import Omission
 from clonelens.engine.engine import Engine
 from clonelens.history import git
-from clonelens.history.merging import LOOSE_CODE, departures, merged, without
+from clonelens.history.merging import LOOSE_CODE, carrier, departures, merged, without
 from clonelens.history.past import EarlierCode, History
 from clonelens.history.present import Present
-from clonelens.history.snapshots import Snapshot, snapshot_of
+from clonelens.history.snapshots import Snapshot, Version, snapshot_of
 from clonelens.syntax.file_kinds import may_be_source
 from clonelens.workspace.checkout import checkout_of
 
@@ -35,7 +35,11 @@ class Commits:
         wanted = {(path, one) for path in paths for one in self._needed(path) if one}
         snapshots = self._read(wanted)
         before = {path: self._snapshot(path, snapshots) for path in paths}
-        return History(engine, _Snapshots(engine, before), paths)
+        sides = {
+            path: [snapshots.get((path, one)) or before[path] for one in self._versions(path)]
+            for path in paths
+        }
+        return History(engine, _Merged(engine, before, sides), paths)
 
     def unread(self) -> list[Omission]:
         """The changed source files that are not compared."""
@@ -90,11 +94,34 @@ class Commits:
         return merged([without(side, departed) for side in sides if side], today)
 
 
-class _Snapshots(EarlierCode):
-    """Earlier code that is at hand as snapshots, since a merged past is no one file."""
+class _Merged(EarlierCode):
+    """Earlier code as one snapshot of each file, and as the versions that the `sides` of a merge have."""
 
-    def __init__(self, engine: Engine, snapshots: dict[str, Snapshot]) -> None:
-        super().__init__(
-            engine, {path: one.code[0] if one.code else ParsedFile() for path, one in snapshots.items()}
-        )
-        self._snapshots = cache(snapshots.__getitem__)
+    def __init__(
+        self, engine: Engine, snapshots: dict[str, Snapshot], sides: dict[str, list[Snapshot]]
+    ) -> None:
+        super().__init__(engine, _files(snapshots))
+        self._snapshots, self._sides = cache(snapshots.__getitem__), sides
+
+    def block_twins(self, paths: Collection[str]) -> Iterator[tuple[Version, Sequence[Version]]]:
+        """Blocks are cut from code, which a merged snapshot lacks. So each side is asked in turn."""
+        for turn in range(max(map(len, self._sides.values()), default=0)):
+            yield from self._of_side(
+                {path: all_[turn % len(all_)] for path, all_ in self._sides.items()}, paths
+            )
+
+    def _of_side(
+        self, side: dict[str, Snapshot], paths: Collection[str]
+    ) -> Iterator[tuple[Version, Sequence[Version]]]:
+        carriers = cache(lambda path: carrier(side[path], self._snapshots(path)))
+
+        def placed(block: Version) -> Version | None:
+            return carriers(block.path)(block) if block.path in side else block
+
+        for block, twins in EarlierCode(self._engine, _files(side)).block_twins(paths):
+            if (own := placed(block)) and (others := list(filter(None, map(placed, twins)))):
+                yield own, others
+
+
+def _files(snapshots: dict[str, Snapshot]) -> dict[str, ParsedFile]:
+    return {path: one.code[0] if one.code else ParsedFile() for path, one in snapshots.items()}

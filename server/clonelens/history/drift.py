@@ -6,7 +6,7 @@ from itertools import compress
 
 from msgspec import Struct
 
-from clonelens.core.fragments import Fragment
+from clonelens.core.fragments import Fragment, Place
 from clonelens.diff.forms import logic_of
 from clonelens.diff.script import Script
 from clonelens.history.missing import Missing, change_between, essentials, missing_edits
@@ -16,6 +16,9 @@ from clonelens.search.pairs import are_comparable
 
 _MOST_TWINS = 10
 _MOST_PASSED_OVER = 1000
+
+# As it is, and as it was.
+_Twin = tuple[Fragment, Version]
 
 
 class LeftBehind(Struct, frozen=True):
@@ -45,14 +48,15 @@ def drifts(history: History, is_judged: Callable[[str], bool], once: bool = True
         is_inner = any(other.overlaps(change.fragment) for other in reported[change.fragment.path])
         if is_inner or (once and (change.kind, change.before.outline) in searched):
             continue
+        known: Iterator[_Twin]
         if change.twins:
-            twins = [(twin, old) for old in change.twins if (twin := history.later_block(old))]
+            known = ((twin, old) for old in change.twins if (twin := history.later_block(old)))
         else:
             count = _MOST_TWINS + min(alike[change.kind], _MOST_PASSED_OVER)
-            relatives = history.past.relatives(change.before, count, history)
-            twins = _former_twins(
-                history, change, (one for one in relatives if kinds.get(one.place) != change.kind)
-            )
+            known = _with_ancestors(history, history.past.relatives(change.before, count, history))
+        twins = _first_twins(change, (one for one in known if kinds.get(one[0].place) != change.kind))
+        if not change.twins:
+            twins = list(compress(twins, history.past.were_copies(change.before, [old for _, old in twins])))
         twins = [(twin, old) for twin, old in twins if (change.kind, twin.key) not in settled]
         if behind := tuple(_left_behind(history, change.script, twins)):
             reported[change.fragment.path].append(change.fragment)
@@ -84,32 +88,36 @@ def _changes(history: History) -> Iterator[_Change]:
 
 
 def _block_changes(history: History) -> Iterator[_Change]:
+    """Where a merge has left several versions of a block, the closest counts."""
+    versions: defaultdict[Place, list[_Change | None]] = defaultdict(list)
     for before, twins in history.past.block_twins(history.changed):
-        block = history.later_block(before)
-        if block is None or (before.fragment and before.fragment.exact == block.exact):
-            continue
-        if (form := before.form) and (script := change_between(form, logic_of(block))):
-            yield _Change(block, before, script, essentials(script), twins)
+        if block := history.later_block(before):
+            form = None if before.fragment and before.fragment.exact == block.exact else before.form
+            script = change_between(form, logic_of(block)) if form else None
+            change = _Change(block, before, script, essentials(script), twins) if script else None
+            versions[block.place].append(change)
+    for place in sorted(versions):
+        if all(versions[place]):
+            yield max(filter(None, versions[place]), key=lambda one: one.script.alike)
 
 
-def _former_twins(
-    history: History, change: _Change, relatives: Iterable[Fragment]
-) -> list[tuple[Fragment, Version]]:
-    """Each as it is, and as it was."""
-    twins: list[tuple[Fragment, Version]] = []
+def _with_ancestors(history: History, functions: Iterable[Fragment]) -> Iterator[_Twin]:
+    return ((one, ancestor) for one in functions if (ancestor := history.ancestor(one)))
+
+
+def _first_twins(change: _Change, candidates: Iterable[_Twin]) -> list[_Twin]:
+    twins: list[_Twin] = []
     bodies: set[int] = set()
-    for twin in relatives:
-        if are_comparable(twin, change.fragment) and (ancestor := history.ancestor(twin)):
+    for twin, old in candidates:
+        if are_comparable(twin, change.fragment):
             bodies.add(twin.key)
             if len(bodies) > _MOST_TWINS:
                 break
-            twins.append((twin, ancestor))
-    return list(compress(twins, history.past.were_copies(change.before, [old for _, old in twins])))
+            twins.append((twin, old))
+    return twins
 
 
-def _left_behind(
-    history: History, change: Script, twins: Iterable[tuple[Fragment, Version]]
-) -> Iterator[LeftBehind]:
+def _left_behind(history: History, change: Script, twins: Iterable[_Twin]) -> Iterator[LeftBehind]:
     known: dict[Hashable, tuple[Missing, ...]] = {}
     for twin, old in twins:
         earlier = old.form if history.past.differs(twin.path) else None

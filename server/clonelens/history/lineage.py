@@ -31,6 +31,7 @@ class Lineage:
             new.fragment.place: old for new, old in self.ancestors.items() if new.fragment
         }
         self._origins: Offsets | None = None
+        self._fates: Offsets | None = None
 
     def ancestor(self, fragment: Fragment) -> Version | None:
         return self._by_place.get(fragment.place)
@@ -48,29 +49,33 @@ class Lineage:
         return is_new
 
     def later_range(self, block: Version) -> tuple[str, int, int] | None:
-        """The file and the tokens that an earlier block has become, if most of it is still together."""
-        after, size = self._after, len(block.phrases)
-        origins = self._traced() - (self._before.offsets[block.path] + block.phrases.start)
-        heirs = ((origins >= 0) & (origins < size) & (self._traced() >= 0)).nonzero()[0]
+        """The file and the tokens that an earlier block has become."""
+        if not (later := self.later_phrases(block)):
+            return None
+        code = self._after.files[later[0]].code
+        assert code
+        found = code[1].statements_of(later[1], code[0].file.tokens)
+        return (later[0], *found) if found else None
+
+    def later_phrases(self, block: Version) -> tuple[str, range] | None:
+        """The file and the phrases that an earlier block has become, if most of it is still together."""
+        after, origins, size = self._after, self._traced(), len(block.phrases)
+        first = self._before.offsets[block.path] + block.phrases.start
+        heirs = self._followed()[first : first + size]
+        heirs = np.sort(heirs[heirs >= 0])
         if 2 * len(heirs) < size or not size:
             return None
-        path = after.path_at(int(heirs[len(heirs) // 2]))
-        code, offset = after.files[path].code, after.offsets[path]
-        assert code
-        heirs = heirs[
-            (abs(heirs - heirs[len(heirs) // 2]) < 2 * size)
-            & (heirs >= offset)
-            & (heirs < offset + len(code[1].phrases))
-        ]
+        path = after.path_at(middle := int(heirs[len(heirs) // 2]))
+        offset = after.offsets[path]
+        end = offset + len(after.files[path].phrases)
+        heirs = heirs[(abs(heirs - middle) < 2 * size) & (heirs >= offset) & (heirs < end)]
         start, stop = int(heirs[0]), int(heirs[-1]) + 1
         # A phrase at the edge that was edited has no origin, and is still part of the block.
-        is_new = self._traced() < 0
-        for _ in range(origins[start]):
-            start -= start > offset and bool(is_new[start - 1])
-        for _ in range(size - 1 - origins[stop - 1]):
-            stop += stop < offset + len(code[1].phrases) and bool(is_new[stop])
-        found = code[1].statements_of(range(start - offset, stop - offset), code[0].file.tokens)
-        return (path, *found) if found else None
+        for _ in range(origins[start] - first):
+            start -= start > offset and bool(origins[start - 1] < 0)
+        for _ in range(first + size - 1 - origins[stop - 1]):
+            stop += stop < end and bool(origins[stop] < 0)
+        return path, range(start - offset, stop - offset)
 
     def has_origin(self) -> Mask:
         """Which of the later phrases were there before, wherever that was."""
@@ -90,6 +95,13 @@ class Lineage:
                 origins[start : start + size] = np.arange(source, source + size)
             self._origins = origins
         return self._origins
+
+    def _followed(self) -> Offsets:
+        """For each earlier phrase, the later one that it is, or -1."""
+        if self._fates is None:
+            self._fates = np.full(len(self._before.phrases), -1)
+            self._fates[self._traced()[self.has_origin()]] = self.has_origin().nonzero()[0]
+        return self._fates
 
     def _stays(self, old: Version) -> bool:
         if old.path not in self._bound_names:

@@ -1,7 +1,7 @@
 """One past for a file of which a merge has left several versions, in commits or in a baseline."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 
 from msgspec.structs import replace
 from rapidfuzz.distance import Indel
@@ -66,6 +66,14 @@ def merged(versions: Sequence[Snapshot], today: Snapshot | None) -> Snapshot:
         result = _followed_by(result, version, [one for one in vanished if known[one] not in taken])
         taken.update(known[one] for one in vanished)
     return result
+
+
+def carrier(version: Snapshot, whole: Snapshot) -> Callable[[Version], Version | None]:
+    """What gives a block of one version its place in the `merged` one, if it has any there."""
+    if version.phrases == whole.phrases:
+        return lambda block: block
+    lineage = Lineage([version], [whole])
+    return lambda block: replace(block, phrases=found[1]) if (found := lineage.later_phrases(block)) else None
 
 
 def masked(frame: Snapshot, is_known: Iterable[int], versions: dict[Version, Version]) -> Snapshot:

@@ -42,6 +42,7 @@ class History:
         self.changed = sorted(changed)
         self.lineage = self._lineage_between(self.changed)
         self._lineages: dict[str, Lineage | None] = dict.fromkeys(changed, self.lineage)
+        self.later_block = cache(self._later_block)
 
     def ancestor(self, fragment: Fragment) -> Version | None:
         """Of a function. A block has none: it is cut anew each time."""
@@ -56,18 +57,18 @@ class History:
         heir = lineage.heirs.get(version) if lineage else version
         return heir.fragment if heir else None
 
-    def later_block(self, old: Version) -> Fragment | None:
+    def new_tokens(self, fragment: Fragment) -> Mask:
+        if self.past.differs(fragment.path) and (lineage := self._lineage_of(fragment.path)):
+            return lineage.new_tokens(fragment)
+        return np.zeros(fragment.last - fragment.first, np.bool_)
+
+    def _later_block(self, old: Version) -> Fragment | None:
         """What an earlier block is today, unless a comment has exempted it since."""
         if old.fragment and not self.past.differs(old.path):
             return old.fragment
         lineage = self._lineage_of(old.path)
         found = lineage.later_range(old) if lineage else None
         return block if found and (block := self.engine.block(*found)).accepted is None else None
-
-    def new_tokens(self, fragment: Fragment) -> Mask:
-        if self.past.differs(fragment.path) and (lineage := self._lineage_of(fragment.path)):
-            return lineage.new_tokens(fragment)
-        return np.zeros(fragment.last - fragment.first, np.bool_)
 
     def _lineage_of(self, path: str) -> Lineage | None:
         if path not in self._lineages:

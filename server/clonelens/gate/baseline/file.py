@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import read_text, shown_path, write_atomically
 from clonelens.gate.baseline.records import (
+    BlockRecord,
     CopyRecord,
     Departures,
     FileRecord,
@@ -27,7 +28,14 @@ FORMAT_VERSION = 2
 _MAX_BYTES = 200 << 20
 
 # The number of fields says what a line is.
-_KINDS: dict[int, Any] = {1: Version1Remains, 2: Note, 3: FileRecord, 5: CopyRecord, 6: Version1Record}
+_KINDS: dict[int, Any] = {
+    1: Version1Remains,
+    2: Note,
+    3: FileRecord,
+    4: BlockRecord,
+    5: CopyRecord,
+    6: Version1Record,
+}
 
 
 def read_baseline(path: str) -> list[Record]:

@@ -21,10 +21,12 @@ from clonelens.history.commits import Commits
 from clonelens.history.drift import Drift, drifts
 from clonelens.history.past import History
 from clonelens.history.present import NOT_FETCHED
-from clonelens.reports.wording import counted
 from clonelens.workspace.sieve import EXCLUDED
 
-_REMEDY = "Run `clonelens check --update-baseline`, and commit the file."
+_TOO_OLD = (
+    "Some copies pass because the baseline is too old to know them. "
+    "To record them, run `clonelens check --update-baseline` and commit the file."
+)
 
 
 class SinceBaseline:
@@ -38,17 +40,18 @@ class SinceBaseline:
         found = new_copies(self._history, self._is_judged)
         doubtful = [one for one in found if self._spots.hide_age(one.fragment.path)]
         certain = [one for one in found if not self._spots.hide_age(one.fragment.path)]
-        confirmed = self._confirmed(doubtful)
-        notices = []
-        if (passed := len(doubtful) - len(confirmed)) > 0:
-            notices = [
-                f"Let {counted(passed, 'copy')} pass that the baseline may be too old to know. {_REMEDY}"
-            ]
-        elif any(self._is_hidden(one) for one in confirmed):
-            notices = [f"The baseline is older than this release, which sees more. To accept that: {_REMEDY}"]
-        copies = {one.fragment.place: one for one in (*confirmed, *certain)}
-        drifted = list(filter(self._has_changed, drifts(self._history, self._is_judged)))
-        return Changes([copies[place] for place in sorted(copies)], drifted, *self._unread(), notices)
+        has_unrecorded = self._has_copies_beyond()
+        confirmed = self._confirmed(doubtful, has_unrecorded)
+        excused = [one for one in confirmed if self._is_explained(one, self._spots.is_beyond)]
+        failing = [one for one in confirmed if not self._is_explained(one, self._spots.is_beyond)]
+        copies = {one.fragment.place: one for one in (*failing, *certain)}
+        return Changes(
+            [copies[place] for place in sorted(copies)],
+            list(filter(self._has_changed, drifts(self._history, self._is_judged))),
+            *self._unread(),
+            [_TOO_OLD] if has_unrecorded or len(failing) < len(doubtful) else [],
+            excused,
+        )
 
     @cached_property
     def _commit(self) -> Commits | None:
@@ -71,25 +74,31 @@ class SinceBaseline:
             return self._commit.history() if self._commit else None
         return None
 
-    def _confirmed(self, doubtful: Sequence[NewCopy]) -> list[NewCopy]:
+    def _has_copies_beyond(self) -> bool:
+        families = self._present.engine.families(likely_only=True) if self._spots.are_of_older_release else ()
+        members = (one for family in families for one in family.members)
+        return any(self._is_judged(one.path) and self._spots.is_beyond(one) for one in members)
+
+    def _confirmed(self, doubtful: Sequence[NewCopy], has_unrecorded: bool) -> list[NewCopy]:
         """Git also knows which of two twins came later."""
-        if not doubtful or not (history := self._since_commit):
-            return [one for one in doubtful if not self._is_hidden(one)]
+        if not (doubtful or has_unrecorded) or not (history := self._since_commit):
+            return [one for one in doubtful if not self._is_explained(one, self._spots.hide)]
         places = {one.fragment.place for one in doubtful} | {
             pair.b.place for one in doubtful for pair in one.twins
         }
         return [
             one
             for one in new_copies(history, self._is_judged)
-            if one.fragment.place in places and self._history.new_tokens(one.fragment).any()
+            if (one.fragment.place in places and self._history.new_tokens(one.fragment).any())
+            or self._is_explained(one, self._spots.is_beyond)
         ]
 
-    def _is_hidden(self, copy: NewCopy) -> bool:
-        """Whether a blind spot explains why the pair is not on record."""
+    def _is_explained(self, copy: NewCopy, is_hidden: Callable[[Fragment], bool]) -> bool:
+        """Whether a blind spot is why the pair is not on record."""
         twins = [pair.b for pair in copy.twins]
-        if self._spots.hide(copy.fragment):
+        if is_hidden(copy.fragment):
             return not self._is_surely_new(twins[0])
-        return all(map(self._spots.hide, twins))
+        return all(map(is_hidden, twins)) and not self._is_surely_new(copy.fragment)
 
     def _is_surely_new(self, fragment: Fragment) -> bool:
         return not self._spots.hide_age(fragment.path) and bool(self._history.new_tokens(fragment).all())
@@ -104,7 +113,9 @@ class SinceBaseline:
         """What is not compared: that which has changed, and that which may have."""
         baseline, unread = self._baseline, [one for one in self._present.unread() if not self._is_known(one)]
         if unread and self._commit:
-            return [one for one in self._commit.unread() if not self._is_known(one)], []
+            since = [one for one in self._commit.unread() if not self._is_known(one)]
+            beyond = [one for one in since if self._spots.is_file_beyond(one.path)]
+            return [one for one in since if not self._spots.is_file_beyond(one.path)], beyond
         folders = {baseline.absolute(one.path) for one in baseline.records if isinstance(one, UnreadFolder)}
         changed, others = list[Omission](), list[Omission]()
         for one in (one for one in unread if one.path not in folders and one.reason != EXCLUDED):

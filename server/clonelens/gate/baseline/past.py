@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
 from msgspec.structs import replace
@@ -13,6 +13,7 @@ from clonelens.core.files import shown_path
 from clonelens.core.fragments import Fragment
 from clonelens.gate.baseline.departures import Departed
 from clonelens.gate.baseline.records import (
+    BlockRecord,
     CopyRecord,
     Departures,
     FileRecord,
@@ -21,11 +22,12 @@ from clonelens.gate.baseline.records import (
     Version1Remains,
     digest_of,
     numbered,
+    read_block,
     read_form,
     read_outline,
 )
 from clonelens.gate.baseline.version_1 import Version1
-from clonelens.history.merging import merged, without
+from clonelens.history.merging import carrier, merged, without
 from clonelens.history.past import History
 from clonelens.history.present import Present
 from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_of
@@ -39,21 +41,26 @@ class Baseline:
         self.departed = Departed(one for one in records if isinstance(one, Departures))
         self.files: dict[str, list[FileRecord]] = {}
         self._copies: dict[str, list[CopyRecord]] = {}
+        self.block_records: dict[str, list[BlockRecord]] = {}
         for record in records:
-            if isinstance(record, FileRecord):
+            if isinstance(record, BlockRecord):
+                self.block_records.setdefault(self.absolute(record.path), []).append(record)
+            elif isinstance(record, FileRecord):
                 self.files.setdefault(self.absolute(record.path), []).append(record)
             elif isinstance(record, CopyRecord):
                 self._copies.setdefault(self.absolute(record.path), []).append(record)
         self._is_outdated = cache(self._is_outdated_now)
-        self.snapshot = cache(self._snapshot)
+        self.snapshot, self.blocks = cache(self._snapshot), cache(self._blocks)
         self.has_version_1 = Version1Remains() in records
         older = [(self.absolute(one.path), one) for one in records if isinstance(one, Version1Record)]
         open_ = filter(self._is_outdated, self._engine.paths) if older or self.has_version_1 else ()
         self.version_1 = Version1(
-            self._engine, [one for one in older if self._is_outdated(one[0])], set(open_)
+            self._engine, [one for one in older if self._is_outdated(one[0])], set(open_), self._unchanged
         )
-        copies = [(path, one) for path, held in self._copies.items() for one in held]
-        self._labels = _joined_labels(copies)
+        copies = [
+            (self.absolute(one.path), one) for one in records if isinstance(one, CopyRecord | BlockRecord)
+        ]
+        self._labels = _joined_labels([one for _, one in copies])
         self._homes: defaultdict[str, set[str]] = defaultdict(set)
         for path, family in (*((path, one.family) for path, one in copies), *self.version_1.families()):
             self._homes[self.label(family)].add(path)
@@ -95,8 +102,32 @@ class Baseline:
         label = self.label(one.family)
         return [bool(label) and self.label(other.family) == label and other is not one for other in others]
 
-    def block_twins(self, paths: Collection[str]) -> Iterable[tuple[Version, Sequence[Version]]]:
-        return ()
+    def block_twins(self, paths: Collection[str]) -> Iterator[tuple[Version, Sequence[Version]]]:
+        """A block's whole family stands for its twins, itself included."""
+
+        @cache
+        def family(label: str) -> list[Version]:
+            blocks = (one for path in sorted(self._homes[label]) for one in self.blocks(path))
+            return [one for one in blocks if self.label(one.family) == label]
+
+        for path in paths if self._engine.settings.blocks else ():
+            yield from ((block, family(self.label(block.family))) for block in self.blocks(path))
+
+    def _unchanged(self, family: str) -> Iterator[Fragment]:
+        """Its functions with a CopyRecord, in files that are as they were."""
+        for path in (path for path in sorted(self._homes[self.label(family)]) if not self._is_outdated(path)):
+            names = {one.name for one in self._copies.get(path, ()) if one.family == family}
+            yield from (one for one in self._engine.functions(path) if one.name in names)
+
+    def _blocks(self, path: str) -> list[Version]:
+        """The recorded ones, at their places in the file's snapshot."""
+        if path not in self.block_records or not (whole := self.snapshot(path)):
+            return []
+        found: list[Version] = []
+        for line in self.versions(path):
+            blocks = filter(None, (read_block(record, line) for record in self.block_records[path]))
+            found += filter(None, map(carrier(line, whole), blocks))
+        return found
 
     def _is_outdated_now(self, path: str) -> bool:
         """A file that is excluded or unreadable today still holds its copies: they did not move elsewhere."""
@@ -114,7 +145,7 @@ class Baseline:
 
     def _snapshot(self, path: str) -> Snapshot | None:
         copies, older = self._copies.get(path, []), self.version_1.snapshot(path)
-        if not copies and not older and not self.differs(path):
+        if not (copies or older or path in self.block_records or self.differs(path)):
             return None
         versions = [
             without(one, self.departed.among(self.relative(path), line))
@@ -142,12 +173,15 @@ def _with_copies(line: Snapshot, copies: Sequence[CopyRecord]) -> Iterator[Snaps
         yield replace(line, functions=tuple(functions))
 
 
-def _joined_labels(copies: Sequence[tuple[str, CopyRecord]]) -> dict[str, str]:
-    """Two branches may each have named the same family. Its labels then meet on one function."""
-    first: dict[tuple[str, str, int], str] = {}
+def _joined_labels(copies: Sequence[CopyRecord | BlockRecord]) -> dict[str, str]:
+    """Two branches may each have named the same family. Its labels then meet on one fragment."""
+    first: dict[tuple[object, ...], str] = {}
     groups: dict[str, frozenset[str]] = {}
-    for path, copy in copies:
-        if (other := first.setdefault((path, copy.name, copy.earlier), copy.family)) != copy.family:
+    for copy in copies:
+        place = (
+            (copy.path, copy.name, copy.earlier) if isinstance(copy, CopyRecord) else (copy.path, copy.place)
+        )
+        if (other := first.setdefault(place, copy.family)) != copy.family:
             both = frozenset({other, copy.family, *groups.get(other, ()), *groups.get(copy.family, ())})
             groups |= dict.fromkeys(both, both)
     return {label: min(group) for label, group in groups.items()}

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -17,6 +17,7 @@ NO_DIGEST = "0" * 12
 
 _Hash = Annotated[str, Meta(pattern=r"\A[0-9a-f]{6,}\Z")]
 _Count = Annotated[int, Meta(ge=0)]
+_Form = Annotated[str, Meta(pattern=r"(?a)\A(?:[\w-]{5})*+:[\w-]*+\.[\w.-]*+\Z")]
 _VALUES = {digit: value for value, digit in enumerate(DIGITS)}
 _PAIRS = [high + low for high in DIGITS for low in DIGITS]
 _PHRASES = {pair: chr(value) for value, pair in enumerate(_PAIRS)}
@@ -46,7 +47,20 @@ class CopyRecord(Struct, frozen=True, order=True, array_like=True, forbid_unknow
     name: str
     earlier: _Count
     family: str
-    form: Annotated[str, Meta(pattern=r"(?a)\A(?:[\w-]{5})*+:[\w-]*+\.[\w.-]*+\Z")]
+    form: _Form
+
+
+class BlockRecord(Struct, frozen=True, order=True, array_like=True, forbid_unknown_fields=True):
+    """A block, with a `family` and a `form` as in a CopyRecord.
+
+    `place` is its part of the file's outline, a colon, and the number of equal parts above it. So it stays
+    the same while the code around it changes.
+    """
+
+    path: str
+    place: Annotated[str, Meta(pattern=r"(?a)\A(?:[\w-]{2})++:\d{1,9}\Z")]
+    family: str
+    form: _Form
 
 
 class Version1Record(Struct, frozen=True, order=True, array_like=True, forbid_unknown_fields=True):
@@ -86,7 +100,8 @@ class Departures(Struct, frozen=True, array_like=True, forbid_unknown_fields=Tru
 
 # These have two fields, of which the first says which it is.
 Note = Extensions | UnreadFolder | Departures
-OfFile = FileRecord | CopyRecord | Version1Record
+InFamily = CopyRecord | BlockRecord | Version1Record
+OfFile = FileRecord | InFamily
 Record = OfFile | Version1Remains | Note
 
 
@@ -139,6 +154,27 @@ def read_outline(path: str, spelled: str) -> Snapshot:
     return Snapshot(
         path, outline, tuple(Version(path, name, outline[one.start : one.stop], one) for name, one in spans)
     )
+
+
+def spell_place(outline: str, earlier: int) -> str:
+    return f"{spell_outline(outline, ())}:{earlier}"
+
+
+def read_block(record: BlockRecord, file: Snapshot) -> Version | None:
+    """None if this version of its file lacks it."""
+    spelled, _, earlier = record.place.partition(":")
+    outline = read_outline(file.path, spelled).phrases
+    start = next(islice(occurrences(outline, file.phrases), int(earlier), None), None)
+    if start is None:
+        return None
+    phrases = range(start, start + len(outline))
+    return Version(file.path, 0, outline, phrases, None, read_form(record.form), record.family)
+
+
+def occurrences(part: str, outline: str) -> Iterator[int]:
+    start = -1
+    while (start := outline.find(part, start + 1)) >= 0:
+        yield start
 
 
 def spell_form(form: Form) -> str:

@@ -1,20 +1,23 @@
 """The baseline that today's code gives."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from clonelens.core.files import is_inside
-from clonelens.core.fragments import Fragment, Place
+from clonelens.core.fragments import Fragment, FragmentKind, Place
 from clonelens.diff.forms import logic_of
+from clonelens.gate.baseline.blocks import KnownBlocks
 from clonelens.gate.baseline.past import Baseline
 from clonelens.gate.baseline.records import (
     NO_DIGEST,
+    BlockRecord,
     CopyRecord,
     Extensions,
     FileRecord,
+    InFamily,
     Record,
     UnreadFolder,
     Version1Record,
@@ -40,6 +43,7 @@ class Update:
         self._baseline, self._is_judged = baseline, is_judged
         self._history, self._present = baseline.history(), baseline.present
         self._engine = engine = baseline.present.engine
+        self._blocks = KnownBlocks(baseline, self._history)
         self._unread = [one for one in self._present.unread() if one.reason != EXCLUDED]
         self._skipped = {
             one.path: digest_of(content)
@@ -56,9 +60,7 @@ class Update:
 
     def records(self) -> list[Record]:
         kept = list(self._kept(self._note_departures()))
-        lasting = {
-            self._baseline.label(one.family) for one in kept if isinstance(one, CopyRecord | Version1Record)
-        }
+        lasting = {self._baseline.label(one.family) for one in kept if isinstance(one, InFamily)}
         records = [*kept, *self._files(), *self._copies(lasting - {""}), *self._baseline.departed.records()]
         return [*records, *self._blind_spots(records)]
 
@@ -97,7 +99,7 @@ class Update:
                 path = baseline.version_1.paths.get(record) or baseline.absolute(record.path)
                 if not self._is_replaced(path):
                     yield replace(record, path=baseline.relative(path))
-            elif isinstance(record, FileRecord | CopyRecord):
+            elif isinstance(record, FileRecord | CopyRecord | BlockRecord):
                 path = baseline.absolute(record.path)
                 has_moved = (
                     isinstance(record, CopyRecord)
@@ -115,10 +117,15 @@ class Update:
 
     def _copies(self, lasting: set[str]) -> Iterator[Record]:
         """Outside the judged files, a copy brings a version of its file that holds nothing else."""
-        chosen = dict(self._chosen(lasting))
-        for path in {place[0] for place in chosen}:
+        by_path: defaultdict[str, dict[Place, tuple[Fragment, str]]] = defaultdict(dict)
+        for member, label in self._chosen(lasting):
+            by_path[member.path][member.place] = member, label
+        for path, chosen in by_path.items():
             today, name = self._today(path), self._baseline.relative(path)
             assert today
+            for block, label in chosen.values():
+                if block.kind is FragmentKind.BLOCK:
+                    yield from self._blocks.records(block, label, today, path in self._seen)
             keys = {
                 one: key
                 for one, key in numbered(today.functions)
@@ -128,33 +135,39 @@ class Update:
                 fragment = function.fragment
                 assert fragment
                 form = spell_form(logic_of(fragment))
-                yield CopyRecord(name, fragment.name, earlier, chosen[fragment.place], form)
+                yield CopyRecord(name, fragment.name, earlier, chosen[fragment.place][1], form)
                 if path not in self._seen and self._baseline.differs(path):
                     yield FileRecord(name, NO_DIGEST, _outline_of_only(function, earlier, today))
                     self._baseline.departed.note(name, [identities(today.functions)[function]], False)
 
-    def _chosen(self, lasting: set[str]) -> Iterator[tuple[Place, str]]:
+    def _chosen(self, lasting: set[str]) -> Iterator[tuple[Fragment, str]]:
         """The fragments to record, each with its family's label. `lasting` families have kept records."""
-        history, taken, in_families = self._history, set[str](), set[Place]()
+        taken, followed = set[str](), set[Version | Place | None]()
         for family in self._engine.families(likely_only=True):
-            ancestors = {member.place: history.ancestor(member) for member in family.members}
-            inherited = [self._baseline.label(one.family) for one in ancestors.values() if one and one.family]
+            ancestors = [(member, self._ancestor(member)) for member in family.members]
+            inherited = [self._baseline.label(one.family) for _, one in ancestors if one and one.family]
             taken.add(label := _label(inherited, family.members[0], taken))
-            in_families.update(ancestors)
-            inside = [place for place in ancestors if place[0] in self._seen]
-            outside = {place: one for place, one in ancestors.items() if place[0] not in self._seen}
-            yield from ((place, label) for place in inside)
+            followed.update(one for member, old in ancestors for one in (member.place, old))
+            inside = [member for member in family.members if member.path in self._seen]
+            outside = [(member, one) for member, one in ancestors if member.path not in self._seen]
+            yield from ((member, label) for member in inside)
             # A copy is accepted together with its original, and a known one stays known when it moves out.
-            if inside and outside and not inherited and not any(outside.values()):
-                yield next(iter(outside)), label
-            for place, ancestor in outside.items():
+            if inside and outside and not inherited and not any(one for _, one in outside):
+                yield outside[0][0], label
+            for member, ancestor in outside:
                 if ancestor and (self._is_replaced(ancestor.path) or (inside and not ancestor.family)):
-                    yield place, label
+                    yield member, label
         # Its twins are in files that this update does not see.
-        for fragment in (one for path in self._seen if lasting for one in self._engine.compared(path)):
-            known = history.ancestor(fragment)
-            if known and self._baseline.label(known.family) in lasting and fragment.place not in in_families:
-                yield fragment.place, self._baseline.label(known.family)
+        for path in self._seen if lasting else ():
+            functions = [(one, self._history.ancestor(one)) for one in self._engine.compared(path)]
+            for fragment, known in (*functions, *self._blocks.today[path]):
+                label = self._baseline.label(known.family) if known else ""
+                if label in lasting and followed.isdisjoint((fragment.place, known)):
+                    yield fragment, label
+
+    def _ancestor(self, fragment: Fragment) -> Version | None:
+        is_block = fragment.kind is FragmentKind.BLOCK
+        return self._blocks.ancestor(fragment) if is_block else self._history.ancestor(fragment)
 
     def _blind_spots(self, records: Sequence[Record]) -> Iterator[Record]:
         """What was not read, so that a release that reads it does not take it for new."""

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import msgspec
@@ -53,12 +53,17 @@ class Version1:
 
     `paths` says where each record's function is today. `unsettled` are the files that may hold a finding:
     those where a recorded function has changed or gone, or a fragment has a twin and no record.
+    `migrated` gives the unchanged members of a family that a partial update has taken to format 2.
     """
 
     def __init__(
-        self, engine: Engine, records: Sequence[tuple[str, Version1Record]], open_: Collection[str]
+        self,
+        engine: Engine,
+        records: Sequence[tuple[str, Version1Record]],
+        open_: Collection[str],
+        migrated: Callable[[str], Iterable[Fragment]],
     ) -> None:
-        self._engine = engine
+        self._engine, self._migrated = engine, migrated
         keys = (
             {key for link in engine.links(likely_only=True) for key in (link.a, link.b)} if open_ else set()
         )
@@ -101,7 +106,10 @@ class Version1:
         path, family = heir.fragment.path, heir.record.family
         if heir.is_unchanged:
             return Version(path, 0, fragment=heir.fragment, family=family)
-        form = _form_then(heir, self._unchanged[family]) if family else None
+        if not family:
+            return Version(path, 0)
+        migrated = [_Heir(heir.record, one, print_of(one)) for one in self._migrated(family)]
+        form = _form_then(heir, [*self._unchanged[family], *migrated])
         return Version(path, 0, recorded_form=form, family=family)
 
 

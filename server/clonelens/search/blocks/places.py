@@ -20,7 +20,7 @@ def at_shared_places(pairs: Sequence[Pair]) -> list[Pair]:
     def settled(block: Fragment) -> Fragment:
         if block.place not in chosen:
             same = (one for one in known[block.path] if one.start < block.end and block.start < one.end)
-            found = next((one for one in same if _is_same_place(one, block)), None)
+            found = next((one for one in same if is_same_place(one, block)), None)
             chosen[block.place] = found or block
             known[block.path] += [] if found else [block]
         return chosen[block.place]
@@ -42,6 +42,6 @@ def _rank(pair: Pair) -> tuple[bool, float, Place, Place]:
     )
 
 
-def _is_same_place(a: Fragment, b: Fragment) -> bool:
+def is_same_place(a: Fragment, b: Fragment) -> bool:
     shared = min(a.last, b.last) - max(a.first, b.first)
     return shared >= _SAME_PLACE * (max(a.last, b.last) - min(a.first, b.first))
