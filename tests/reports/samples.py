@@ -4,7 +4,7 @@ import os
 
 from msgspec.structs import replace
 
-from clonelens.core.results import CloneType, Confidence, Family, Omission, Pair, Scan
+from clonelens.core.results import CloneType, Confidence, Family, Omission, Pair, Scan, Totals
 from clonelens.reports.report import Report
 from tests.parsing import extract
 from tests.support import SETTLE, SETTLE_EDITED
@@ -31,11 +31,13 @@ def report(*families, skipped=(), notices=(), **options):
     scan = Scan(
         len(members), len(members), 100 * len(members), families, skipped, (), "fast", ("builtin",), notices
     )
+    by_file = {member.path: (member.lines, 100) for member in members}
+    copied, compared = (sum(lines[side] for lines in by_file.values()) for side in (0, 1))
+    removable = sum(one.removable_lines for one in families)
     return Report(
-        scan,
+        replace(scan, totals=Totals(compared, 0, compared, copied, removable, by_file=by_file)),
         lambda: [pair for one in families for pair in one.pairs],
         BASE,
-        file_lines={member.path: 100 for member in members},
         **options,
     )
 

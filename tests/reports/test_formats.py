@@ -16,7 +16,6 @@ from clonelens.core.results import Confidence, Omission
 from clonelens.reports.findings import FINDING_FORMATS, Finding, Findings, Rule, render_findings
 from clonelens.reports.markdown_text import plain
 from clonelens.reports.report import FORMATS, View, render
-from clonelens.reports.wording import removable_lines
 from tests.reports.samples import (
     BASE,
     HOSTILE_NAME,
@@ -99,12 +98,6 @@ def test_many_generated_files_do_not_hide_an_oversized_one(format_name):
     )
     text = render(report(skipped=skipped), format_name)
     assert "z.py" in text and "a98.py" not in text
-
-
-def test_a_line_in_nested_copies_is_removable_once():
-    outer = family(function("a.py", end_line=20), function("b.py", end_line=30))
-    inner = family(function("a.py", start_line=5, end_line=9), function("c.py"))
-    assert removable_lines([outer, inner]) == 20
 
 
 def test_csv_holds_no_formula_and_still_names_the_file():

@@ -100,7 +100,7 @@ def test_filters(show):
 
 def test_the_picture_of_folders_narrows_the_list(show):
     page = show(render(mixed(), "html"))
-    expect(page.locator(".tiles")).to_contain_text("8.6% of all lines")
+    expect(page.locator(".tiles")).to_contain_text("of the compared code is copied")
     page.get_by_role("button", name="lib/: 14 lines, 7%").click()
     expect(page.locator(".rank")).to_have_text(["2"])
     page.get_by_role("button", name="All files").click()

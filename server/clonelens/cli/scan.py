@@ -45,10 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
         engine.load()
         with open_reference(engine, arguments) as reference:
             compared = reference or engine
-            file_lines = {path: parsed.lines for path in engine.paths if (parsed := engine.file(path))}
-            report = Report(
-                compared.scan(), compared.pairs, view=view, file_lines=file_lines, against=arguments.against
-            )
+            report = Report(compared.scan(), compared.pairs, view=view, against=arguments.against)
             text = render(report, arguments.format)
     emit(text, arguments.output)
     return 0

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import force_setattr, replace
 from xxhash import xxh3_64_intdigest
 
+from clonelens.core.census import Census
 from clonelens.core.seeds import Seeds
 from clonelens.core.tokens import Offsets, Tokens
 
@@ -206,6 +207,7 @@ class ParsedFile(Struct, frozen=True, array_like=True, gc=False):
     functions: tuple[Fragment, ...] = ()
     lines: int = 0
     skipped: str | None = None
+    census: Census = Census()
 
 
 def key_of(values: bytes, group: str) -> int:
@@ -221,6 +223,15 @@ def attach(parsed: ParsedFile, path: str) -> ParsedFile:
 
 
 by_place = attrgetter("place")
+
+
+def outermost_of(functions: Iterable[Fragment]) -> Iterator[Fragment]:
+    """Those in no other, among some of one file that come in source order."""
+    reached = 0
+    for function in functions:
+        if function.first >= reached:
+            reached = function.last
+            yield function
 
 
 def nestings(fragments: Iterable[Fragment]) -> Iterator[tuple[Fragment, Fragment]]:

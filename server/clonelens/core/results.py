@@ -87,6 +87,27 @@ class Omission(Struct, frozen=True, gc=False):
     detail: str = ""
 
 
+class Totals(Struct, frozen=True):
+    """Counts of code lines, in the files that were read.
+
+    Compared lines are those of compared functions and, if the scan `has_blocks`, of the other statements that
+    a block may hold. Tests are none of them. Copied lines are the compared ones in likely families, and
+    `by_file` has a file's copied and compared lines.
+    """
+
+    code_lines: int = 0
+    test_lines: int = 0
+    compared_lines: int = 0
+    copied_lines: int = 0
+    removable_lines: int = 0
+    has_blocks: bool = True
+    by_file: dict[str, tuple[int, int]] = {}
+
+    @property
+    def copied_percent(self) -> float:
+        return 100 * self.copied_lines / max(self.compared_lines, 1)
+
+
 class Scan(Struct, frozen=True):
     """A whole workspace's result.
 
@@ -105,6 +126,7 @@ class Scan(Struct, frozen=True):
     encoders: tuple[str, ...]
     notices: tuple[str, ...] = ()
     not_read: dict[str, int] = {}
+    totals: Totals = Totals()
 
 
 def percent(score: float) -> str:

@@ -14,6 +14,7 @@ from clonelens.core.results import Family, Omission, Scan
 from clonelens.core.settings import Configuration, Settings
 from clonelens.engine.parsing.parser import Parser, Request, request
 from clonelens.engine.parsing.process import Source
+from clonelens.engine.totals import totals_of
 from clonelens.search.blocks.cutting import Seeded, seeded
 from clonelens.syntax.file_kinds import is_source, language_of, unread_kinds
 from clonelens.syntax.screening import size_limit
@@ -37,6 +38,7 @@ class Entry(Struct, frozen=True):
     compared: tuple[Fragment, ...]
     left_out: tuple[Fragment, ...]
     seeded: Seeded | None
+    is_test: bool = False
 
 
 class Catalog:
@@ -101,7 +103,8 @@ class Catalog:
         self, families: Sequence[Family], encoders: tuple[str, ...], is_own: Callable[[str], bool] = bool
     ) -> Scan:
         """The families, with the counts and omissions of the paths that are the workspace's own."""
-        read = [one.parsed for path, one in self.entries.items() if not one.parsed.skipped and is_own(path)]
+        own = {path: one for path, one in self.entries.items() if not one.parsed.skipped and is_own(path)}
+        read = [one.parsed for one in own.values()]
         return Scan(
             files=len(read),
             functions=sum(len(parsed.functions) for parsed in read),
@@ -116,6 +119,7 @@ class Catalog:
                 for path, omission in self.passed_over.items()
                 if omission.reason == NOT_READ and path not in self.entries and is_own(path)
             ),
+            totals=totals_of(own, families, self._configuration.settings.blocks),
         )
 
     def skipped(self) -> list[Omission]:
@@ -172,9 +176,8 @@ class Catalog:
         sides: tuple[list[Fragment], list[Fragment]] = [], []
         for function in parsed.functions:
             sides[reason_left_out(function, settings) is not None].append(function)
-        return Entry(
-            key, parsed, settings, tuple(sides[0]), tuple(sides[1]), None if is_test else seeded(path, parsed)
-        )
+        blocks = None if is_test else seeded(path, parsed)
+        return Entry(key, parsed, settings, tuple(sides[0]), tuple(sides[1]), blocks, is_test)
 
     def _replace(self, path: str, entry: Entry | None) -> None:
         old = self.entries.pop(path, None)

@@ -1,6 +1,5 @@
 """The HTML report: a summary, and the data from which assets/report.js draws the rest as it is needed."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import msgspec
@@ -37,15 +36,14 @@ class _Entry(Struct, frozen=True, omit_defaults=True):
 def render(report: Report) -> str:
     scan = report.scan
     likely = wording.at_level(scan.families, Confidence.LIKELY)
-    copied = _copied_lines(likely)
-    removable = wording.removable_lines(likely)
+    totals = scan.totals
     figures = [
-        (wording.share(copied.total(), scan.lines), "of all lines are in a likely copy"),
+        (wording.share(totals.copied_lines, totals.compared_lines), "of the compared code is copied"),
         (f"{len(likely):,}", "likely families"),
         (f"{len(scan.families) - len(likely):,}", "possible families"),
     ]
     if not report.against:
-        figures.insert(1, (f"{removable:,}", f"removable lines, {wording.share(removable, scan.lines)}"))
+        figures.insert(1, (f"{totals.removable_lines:,}", "removable lines"))
     against = f" Compared with {report.against}." if report.against else ""
     left_out = f"Left out {', '.join(wording.left_out_counts(scan.left_out))}." if scan.left_out else ""
     entries = [
@@ -57,6 +55,7 @@ def render(report: Report) -> str:
     ]
     return _page(
         intro=f'<p class="muted">{escape(wording.extent(scan) + against)}</p>'
+        + f'<p class="muted">{escape(wording.coverage(scan))}</p>'
         + (f'<p class="muted">{escape(wording.unread_note(scan))}</p>' if scan.not_read else "")
         + _notices(scan.notices)
         + tiles(figures),
@@ -66,10 +65,7 @@ def render(report: Report) -> str:
         entries=entries,
         code=packed_code([Copies(family.members, family.pairs) for family in scan.families]),
         noun="families",
-        files=[
-            (printable(report.path(path)), copied[path], report.file_lines.get(path, 0))
-            for path in sorted({*report.file_lines, *copied})
-        ],
+        files=[(printable(report.path(path)), *lines) for path, lines in sorted(totals.by_file.items())],
     )
 
 
@@ -142,14 +138,6 @@ def _entry(title: str, members: Sequence[Fragment], verdict: Family | Pair | Non
             for one in members
         ],
     )
-
-
-def _copied_lines(families: Sequence[Family]) -> Counter[str]:
-    by_path: defaultdict[str, list[Fragment]] = defaultdict(list)
-    for family in families:
-        for member in (member for member in family.members if member.library is None):
-            by_path[member.path].append(member)
-    return Counter({path: wording.covered_lines(members) for path, members in by_path.items()})
 
 
 def _notices(notices: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ import msgspec
 from clonelens.core.escaping import spelled_out
 from clonelens.core.files import shown_path
 from clonelens.core.fragments import Fragment
-from clonelens.core.results import Family, Omission
+from clonelens.core.results import Family, Omission, Totals
 from clonelens.reports.report import Report
 
 VERSION = 1
@@ -27,6 +27,7 @@ def render(report: Report) -> str:
         "skipped": omission_records(scan.skipped, report.base),
         "left_out_counts": dict(sorted(Counter(omission.reason for omission in scan.left_out).items())),
         "not_read": {spelled_out(kind): count for kind, count in scan.not_read.items()},
+        "totals": totals_record(scan.totals),
         "families": [_family_record(family, report.base) for family in scan.families],
     }
     if report.against:
@@ -42,6 +43,16 @@ def json_text(document: object) -> str:
 
 def json_path(path: str, base: str) -> str:
     return spelled_out(shown_path(path, base))
+
+
+def totals_record(totals: Totals) -> dict[str, float]:
+    return {
+        "code_lines": totals.code_lines,
+        "compared_lines": totals.compared_lines,
+        "copied_lines": totals.copied_lines,
+        "removable_lines": totals.removable_lines,
+        "copied_percent": round(totals.copied_percent, 2),
+    }
 
 
 def member_record(fragment: Fragment, base: str) -> dict[str, object]:

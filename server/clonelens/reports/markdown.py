@@ -24,7 +24,7 @@ def render(report: Report) -> str:
     scan, view = report.scan, report.view
     likely = wording.at_level(scan.families, Confidence.LIKELY)
     families = scan.families if view.possible else likely
-    notes = [wording.extent(scan)]
+    notes = [wording.extent(scan), wording.coverage(scan)]
     if scan.not_read:
         notes.append(wording.unread_note(scan))
     if rest := len(scan.families) - len(likely):

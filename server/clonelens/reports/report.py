@@ -1,7 +1,7 @@
 """What a report is made from, and the one way to render it."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from msgspec import Struct, field
@@ -26,7 +26,6 @@ class View(Struct, frozen=True):
 class Report(Struct, frozen=True):
     """A scan, with the means to get what only some formats need. Paths are shown relative to `base`.
 
-    `file_lines` has the length of each file, for the duplicated share of a folder.
     `against` names the reference corpus, if the workspace was compared with one and not with itself.
     """
 
@@ -34,7 +33,6 @@ class Report(Struct, frozen=True):
     pairs: Callable[[], Sequence[Pair]]
     base: str = field(default_factory=os.getcwd)
     view: View = View()
-    file_lines: Mapping[str, int] = {}
     against: str | None = None
 
     def path(self, path: str) -> str:

@@ -102,7 +102,7 @@ def _summary(report: Report) -> Iterator[str]:
     if possible := wording.at_level(scan.families, Confidence.POSSIBLE):
         hint = "." if view.possible else ": --show-possible lists them."
         yield counted(len(possible), "possible family") + hint
-    notes = [wording.extent(scan)]
+    notes = [wording.extent(scan), wording.coverage(scan)]
     if scan.not_read:
         notes.append(wording.unread_note(scan))
     if scan.skipped:

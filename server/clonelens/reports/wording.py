@@ -45,31 +45,6 @@ def at_level(families: Iterable[Family], confidence: Confidence) -> list[Family]
     return [family for family in families if family.confidence is confidence]
 
 
-def removable_lines(families: Iterable[Family]) -> int:
-    """The lines saved by keeping each family's longest member. A line in two nested members counts once."""
-    return covered_lines(
-        member
-        for family in families
-        for member in sorted(family.members, key=lambda member: member.lines)[:-1]
-    )
-
-
-def covered_lines(functions: Iterable[Fragment]) -> int:
-    total, path, reached = 0, "", 0
-    for member in sorted(functions, key=lambda one: one.place):
-        if member.path != path:
-            path, reached = member.path, 0
-        # A notebook's lines on disk say nothing of how much code lies between them.
-        first = (
-            member.file.lines_between(member.file.origin, member.start) + 1
-            if member.cell
-            else member.start_line
-        )
-        total += max(first + member.lines - max(reached + 1, first), 0)
-        reached = max(reached, first + member.lines - 1)
-    return total
-
-
 def share(lines: int, total: int) -> str:
     return "under 0.1%" if 0 < lines * 1000 < total else f"{lines / max(total, 1):.1%}"
 
@@ -84,8 +59,9 @@ def headline(scan: Scan, against: str | None = None) -> str:
     families = counted(len(likely), "likely family")
     if against:
         return f"{families} with code in {against}."
-    lines = removable_lines(likely)
-    return f"{families}, {counted(lines, 'removable line')} ({share(lines, scan.lines)} of the code)."
+    totals = scan.totals
+    copied = f"{share(totals.copied_lines, totals.compared_lines)} of the compared code is copied"
+    return f"{families}, {counted(totals.removable_lines, 'removable line')}; {copied}."
 
 
 def extent(scan: Scan) -> str:
@@ -93,6 +69,22 @@ def extent(scan: Scan) -> str:
     return (
         f"Scanned {counted(scan.functions, 'function')} in {counted(scan.files, 'file')}, "
         f"{counted(scan.lines, 'line')}, with the {scan.profile} profile ({', '.join(scan.encoders)})."
+    )
+
+
+def coverage(scan: Scan) -> str:
+    """What share of the code was compared, and what the rest is."""
+    totals = scan.totals
+    if not totals.code_lines:
+        return "Compared no code."
+    rest = totals.code_lines - totals.compared_lines - totals.test_lines
+    others = "imports, declarations" if totals.has_blocks else "code outside functions (blocks are off)"
+    parts = [f"{totals.test_lines:,} of tests"] * (totals.test_lines > 0)
+    parts += [f"{rest:,} of {others} and what is left out"] * (rest > 0)
+    return (
+        f"Compared {percent(totals.compared_lines / totals.code_lines)} of the code that was read: "
+        f"{totals.compared_lines:,} of {counted(totals.code_lines, 'code line')}"
+        + (f", without {', and '.join(parts)}." if parts else ".")
     )
 
 

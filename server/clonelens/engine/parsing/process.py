@@ -61,6 +61,7 @@ def serve() -> None:
 
     import_module("clonelens.syntax.extract")
     import_module("clonelens.syntax.seeding")
+    import_module("clonelens.syntax.counting")
     gc.freeze()
     gc.set_threshold(100_000)
     while True:
@@ -85,11 +86,12 @@ def _listen(incoming: IO[bytes], requests: SimpleQueue[bytes]) -> None:
 
 def _answer(source: Source) -> bytes:
     from clonelens.core.text import decode
+    from clonelens.syntax.counting import with_census
     from clonelens.syntax.extract import extract, extract_snippet
     from clonelens.syntax.seeding import with_seeds
 
     read = extract_snippet if source.is_snippet else extract
-    parsed = with_seeds(read(decode(source.content), source.language))
+    parsed = with_census(with_seeds(read(decode(source.content), source.language)))
     if parsed.file.text == source.content:  # The asker has it, and the cache need not.
         parsed = replace(parsed, file=replace(parsed.file, text=b""))
     return msgspec.msgpack.encode(parsed)

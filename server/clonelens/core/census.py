@@ -1,0 +1,31 @@
+"""A file's code lines, counted once when it is parsed. Comments, docstrings and blank lines are none."""
+
+from bisect import bisect_left
+
+import numpy as np
+from msgspec import Struct
+
+# An outermost function that only its size can leave out. `own_lines` are those that are not `loose`.
+COUNTED = np.dtype([(name, "<i4") for name in ("size", "body_lines", "is_test", "lines", "own_lines")])
+
+
+class Census(Struct, frozen=True, array_like=True, gc=False):
+    """`heads` has a 32-bit number for each code line: its first token, to which the whole line belongs.
+
+    `loose` lines are compared as blocks outside any function, `in_tests` are those of test functions, and
+    `functions` are COUNTED rows.
+    """
+
+    heads: bytes = b""
+    loose: int = 0
+    in_tests: int = 0
+    functions: bytes = b""
+
+    @property
+    def code_lines(self) -> int:
+        return len(self.heads) // 4
+
+    def lines_in(self, first: int, last: int) -> int:
+        """The code lines that belong to a range of tokens."""
+        heads = memoryview(self.heads).cast("i")
+        return bisect_left(heads, last) - bisect_left(heads, first)
