@@ -2,13 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from clonelens.core.census import COUNTED, Census
-from clonelens.core.fragments import Fragment
 from clonelens.core.results import Confidence, Family, Totals
 from clonelens.core.settings import Settings
 

@@ -40,7 +40,7 @@ def _heads(file: SourceFile) -> Offsets:
     line_ends = np.append((np.frombuffer(file.text, np.uint8) == ord("\n")).nonzero()[0], len(file.text))
     line_starts = np.append(0, line_ends[:-1] + 1)
     following = np.maximum.accumulate(ends[written]).searchsorted(line_starts.astype(np.int32), side="right")
-    heads = written[following[following < len(written)]]
+    heads: Offsets = written[following[following < len(written)]]
     count = len(heads)
     is_code: Mask = np.maximum(starts[heads], line_starts[:count]) < line_ends[:count]
     return heads[is_code]
