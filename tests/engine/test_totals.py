@@ -56,11 +56,7 @@ def test_each_line_of_a_string_is_code(totals):
 @pytest.mark.parametrize(
     "name, text, lines",
     [
-        (
-            "tests/test_paths.py",
-            "import os\n" + SHORTEST_PATH.replace("heapq", "queue").replace("cost", "1"),
-            16,
-        ),
+        ("tests/test_headers.py", "import os\n" + PARSE_HEADERS, 14),
         ("small.py", "import os\n\nclass A:\n    def size(self):\n        return self._size\n", 4),
         ("accepted.py", "# clonelens: ignore\n" + SETTLE, 15),
         ("lib.rs", "#[test]\nfn adds() {\n" + "    assert_eq!(add(1, 2), sum(&[1, 2]));\n" * 6 + "}\n", 9),
