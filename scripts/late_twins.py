@@ -74,7 +74,11 @@ def cases_of(folder: Path, paths: list[str]) -> Iterator[Case]:
         settled = set()
         for index, later in enumerate(hunks if len(hunks) <= MOST_PLACES else ()):
             for first in reversed(hunks[:index]):
-                if later.commit not in settled and first.commit != later.commit and _is_case(folder, first, later):
+                if (
+                    later.commit not in settled
+                    and first.commit != later.commit
+                    and _is_case(folder, first, later)
+                ):
                     settled.add(later.commit)
                     yield Case(first, later)
 
@@ -107,7 +111,9 @@ def _change(removed: list[str], added: list[str]) -> tuple[str, ...]:
     if _numbered(old) == _numbered(new):
         return ()
     edits = [one for one in SequenceMatcher(None, old, new, False).get_opcodes() if one[0] != "equal"]
-    both = _numbered([*old, "\n", *new], {at for _, i, j, k, m in edits for at in _spanned(i, j, k, m, len(old))})
+    both = _numbered(
+        [*old, "\n", *new], {at for _, i, j, k, m in edits for at in _spanned(i, j, k, m, len(old))}
+    )
     return tuple(both)
 
 

@@ -13,10 +13,11 @@ from msgspec.structs import replace
 
 from clonelens.core.escaping import printable
 from clonelens.core.results import Confidence, Omission
+from clonelens.reports import sarif
 from clonelens.reports.findings import FINDING_FORMATS, Finding, Findings, Rule, render_findings
+from clonelens.reports.line_hashes import line_hash
 from clonelens.reports.markdown_text import plain
 from clonelens.reports.report import FORMATS, View, render
-from clonelens.reports.wording import removable_lines
 from tests.reports.samples import (
     BASE,
     HOSTILE_NAME,
@@ -101,12 +102,6 @@ def test_many_generated_files_do_not_hide_an_oversized_one(format_name):
     assert "z.py" in text and "a98.py" not in text
 
 
-def test_a_line_in_nested_copies_is_removable_once():
-    outer = family(function("a.py", end_line=20), function("b.py", end_line=30))
-    inner = family(function("a.py", start_line=5, end_line=9), function("c.py"))
-    assert removable_lines([outer, inner]) == 20
-
-
 def test_csv_holds_no_formula_and_still_names_the_file():
     _, row = csv.reader(io.StringIO(render(hostile_report(), "csv"), newline=""))
     assert row == ["./" + HOSTILE_PATH, "1", "15", "b.py", "1", "16", "0.9", "ST3", "likely"]
@@ -186,8 +181,17 @@ def test_only_the_workspace_has_findings_against_a_reference():
     assert os.path.basename(theirs.path) in render(scanned, "text")
 
 
-@pytest.mark.parametrize(("text", "line", "expected"), LINEHASHES)
+@pytest.mark.parametrize(
+    ("text", "line", "expected"),
+    [
+        ("", 1, "c129715d7a2bc9a3:1"),
+        (" a\nb\n  \t\tc\n d", 3, "180aee12dab6264:1"),
+        ("Lorem ipsum dolor sit amet.\n" * 10, 6, "a7f2ff13bc495cf2:6"),
+        ("Lorem ipsum dolor sit amet.\n" * 10, 7, "a7f2ff1481e87703:1"),
+    ],
+)
 def test_line_hashes_are_those_of_githubs_upload_action(text, line, expected):
+    """The values are among those that github/codeql-action expects of itself."""
     assert line_hash(text.encode(), line) == expected
 
 

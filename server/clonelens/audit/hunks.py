@@ -79,7 +79,7 @@ def changes_of(
         }
         sizes = log.sizes_of(checkout, {blob for files in edited.values() for blob in _blobs(files)}, some)
         for batch, wanted in _batches(edited, sizes):
-            texts = {blob: _lines(content) for blob, content in log.contents_of(checkout, wanted).items()}
+            texts = {blob: text_of(content) for blob, content in log.contents_of(checkout, wanted).items()}
             for commit in batch:
                 files = [one for one in edited[commit] if wanted.issuperset(_blobs([one]))]
                 yield commit, _changes(files, texts), all(blob in sizes for blob in _blobs(edited[commit]))
@@ -114,7 +114,7 @@ def _batches(
     yield commits, wanted
 
 
-def _lines(content: bytes) -> bytes:
+def text_of(content: bytes) -> bytes:
     """As the engine's text of a file."""
     return content if content.isascii() and b"\r" not in content else decode(content).encode(errors="replace")
 
@@ -174,7 +174,11 @@ def _moves(runs: Sequence[tuple[_Run, _Run]]) -> Iterator[tuple[_Run, _Run]]:
     """Code that was changed on its way to another place, be it one function or a whole file."""
 
     def telling(run: _Run) -> set[bytes]:
-        return {line for line in run[0].bare(run[1]) if len(line) > 5} if len(run[1]) >= _SHORTEST_MOVE else set()
+        return (
+            {line for line in run[0].bare(run[1]) if len(line) > 5}
+            if len(run[1]) >= _SHORTEST_MOVE
+            else set()
+        )
 
     gone = [telling(old) for old, _ in runs]
     sources = {line: number for number, lines in enumerate(gone) for line in lines}

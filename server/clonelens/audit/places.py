@@ -116,11 +116,16 @@ class Today:
         for done in range(0, len(unknown), _SIDES_AT_ONCE):
             self._engine.observer.progress("Looking for twins", done, len(unknown))
             some = unknown[done : done + _SIDES_AT_ONCE]
-            pairs = [(one.new, one.old) if are_new else (one.old, one.new) for one in map(distinct.__getitem__, some)]
+            pairs = [
+                (one.new, one.old) if are_new else (one.old, one.new)
+                for one in map(distinct.__getitem__, some)
+            ]
             searched = self._search(pairs, [(within[some], hashes[some]) for within, hashes in probes])
             found |= {listed[some[number]]: places for number, places in searched.items()}
         if len(unknown):
-            memo.remember({note: _Searched(keys.tobytes(), {key: found[key] for key in listed if key in found})})
+            memo.remember(
+                {note: _Searched(keys.tobytes(), {key: found[key] for key in listed if key in found})}
+            )
         return {hunk.key: found[key] for hunk, key in zip(distinct, listed, strict=True) if key in found}
 
     def _traced(self, path: str) -> _Traced:
@@ -139,7 +144,9 @@ class Today:
     ) -> dict[int, list[Place]]:
         """By the number of a side, which comes with its other side."""
         sides = [side for side, _ in pairs]
-        hits = np.unique(np.concatenate([one.hits(*both) for one, both in zip(self._tables, probes, strict=True)]))
+        hits = np.unique(
+            np.concatenate([one.hits(*both) for one, both in zip(self._tables, probes, strict=True)])
+        )
         numbers, starts = hits >> 32, hits & 0xFFFFFFFF
         likeness = self._likeness(sides, numbers, starts)
         order = np.argsort(-likeness, kind="stable")[: (likeness >= _LEAST_LIKENESS).sum()]
@@ -162,7 +169,9 @@ class Today:
         """Of the change with all of its context, or with a part of that."""
         half = CONTEXT // 2
         changes = np.array([(side.start, side.stop) for side in sides])[numbers] + starts[:, None]
-        edges = self._edges.searchsorted(changes + (-CONTEXT, CONTEXT)) - self._edges.searchsorted(changes + (2, -2))
+        edges = self._edges.searchsorted(changes + (-CONTEXT, CONTEXT)) - self._edges.searchsorted(
+            changes + (2, -2)
+        )
         left, right = edges[:, 0] < 0, edges[:, 1] > 0
         windows = (
             ([slice(0, len(side.trace)) for side in sides], None),
@@ -174,7 +183,9 @@ class Today:
         traces = [view.split("\0") for view in (blinded(joined), shaped(joined), joined)]
         best = np.zeros(len(numbers), np.float32)
         for spans, is_at_edge in windows:
-            bounds = np.array([(span.start, min(span.stop, len(one.trace))) for span, one in zip(spans, sides, strict=True)])
+            bounds = np.array(
+                [(span.start, min(span.stop, len(one.trace))) for span, one in zip(spans, sides, strict=True)]
+            )
             variety = np.array([len(set(trace[span])) for trace, span in zip(traces[0], spans, strict=True)])
             is_telling = (variety > _LEAST_VARIETY) & (bounds[:, 1] - bounds[:, 0] >= half)
             # Each view takes its share of what differs away, and most hits are given up after the first.
@@ -183,7 +194,9 @@ class Today:
             for text, views, weight in zip((*self._views, self._trace), traces, _WEIGHTS, strict=True):
                 rows = (score >= np.maximum(best, _LEAST_LIKENESS)).nonzero()[0]
                 parts = [trace[span] for trace, span in zip(views, spans, strict=True)]
-                theirs = [text[low:high] for low, high in (bounds[numbers[rows]] + starts[rows, None]).tolist()]
+                theirs = [
+                    text[low:high] for low, high in (bounds[numbers[rows]] + starts[rows, None]).tolist()
+                ]
                 ours = [parts[number] for number in numbers[rows].tolist()]
                 score[rows] -= weight * cpdist(ours, theirs, scorer=Indel.normalized_distance)
             best = np.maximum(best, score)
@@ -198,7 +211,10 @@ class Today:
         if ours == theirs:
             ours, theirs, text = side.trace, changed, self._trace[window]
             if side.changed not in text:
-                return _is_other_variable(side, other) and blinded(side.trace[side.start - 4 : side.stop + 4]) in self._views[0][window]
+                return (
+                    _is_other_variable(side, other)
+                    and blinded(side.trace[side.start - 4 : side.stop + 4]) in self._views[0][window]
+                )
         distance = _distance(ours, text)
         return 2 * (_distance(theirs, text) - distance) >= max(Indel.distance(ours, theirs), 1)
 

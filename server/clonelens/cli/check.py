@@ -51,7 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--annotations", metavar="FILE", help="also write the findings as GitHub Actions commands"
     )
-    add_output_options(parser, ("text", "json", *FINDING_FORMATS))
+    add_output_options(parser, ("text", "json", "patch", *FINDING_FORMATS))
     add_engine_options(parser)
 
 
@@ -96,7 +96,11 @@ def _report(result: Findings, arguments: argparse.Namespace, console: Console) -
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     if arguments.output not in (None, "-"):  # A job's log should say why it failed.
         sys.stderr.write(as_text(result, colour=False))
-    elif arguments.format in ("csv", "gitlab"):  # These have no place for a skipped file or a remedy.
+    elif arguments.format in (
+        "csv",
+        "gitlab",
+        "patch",
+    ):  # These have no place for a skipped file or a remedy.
         for omission in result.skipped:
             console.notice(printable(f"skipped {shown_path(omission.path)} ({omission.reason})"))
         for notice in result.notices:

@@ -1,43 +1,43 @@
 """Carries the change of one copy to its twin: a merge of three fragments, token by token."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import Role, TokenKind
 from clonelens.diff.alignment import matches_within, paired_parts
-from clonelens.diff.forms import LOCAL, symbol_of
+from clonelens.diff.forms import LOCAL, logic_of, symbol_of
 from clonelens.diff.layout import string_content
-from clonelens.diff.patches import TextEdit, edited
-from clonelens.diff.scope import lacks_names
+from clonelens.diff.patches import TextEdit
+from clonelens.diff.scope import Scope, Surroundings
 from clonelens.diff.spelling import UNKNOWN, Name, Names, Written, names_in
 from clonelens.diff.splicing import Splice, Splicer
-
-# Whether a text is free of syntax errors in a language, as `Engine.parses` tells.
-Parses = Callable[[bytes, str], bool]
 
 _HEADING = Role.DECORATOR | Role.DEFAULT
 
 
 def carried(
-    before: Fragment, after: Fragment, twin: Fragment, parses: Parses, only: range | None = None
+    before: Fragment,
+    after: Fragment,
+    twin: Fragment,
+    around: Surroundings,
+    only: Sequence[range] | None = None,
 ) -> tuple[TextEdit, ...]:
     """The edits that give `twin` what turned `before` into `after`, in its own names and indentation.
 
-    There are none where a part of the change does not fit, would use a name that the twin lacks, or would
-    leave a file that does not parse. With `only`, just the edits that touch those tokens of `before` count.
+    There are none where a part of the change does not fit, or would use a name that the twin lacks.
+    With `only`, just the edits that touch those symbols of the logic of `before` count.
     """
     merge = _Merge(before, after, twin, is_history=only is None)
-    splices = merge.splices(only)
+    splices = merge.splices(None if only is None else [_tokens_of(before, one) for one in only])
     if not splices:
         return ()
     names = merge.names_for_twin()
-    if lacks_names(merge.new, merge.twin, splices, names):
+    if Scope(merge.new, merge.twin, names, around).lacks_names(splices):
         return ()
     known = {name: word for name, word in names.items() if word != UNKNOWN}
-    edits = Splicer(merge.old, merge.new, merge.twin, known, merge.kept, merge.shared).edits(splices)
-    return edits if edits and parses(edited(twin.file.text, edits), twin.language) else ()
+    return Splicer(merge.old, merge.new, merge.twin, known, merge.kept, merge.shared).edits(splices)
 
 
 class _Merge:
@@ -55,19 +55,23 @@ class _Merge:
         self._facing = _facing(self.old, self.twin, self.shared)
         self._anchors = dict(sorted((self.shared | self._facing).items()))
         if not is_history:
-            self._new_as_old = _renamed(self.new, self.old, _facing(self.new, self.old, _reverse(self.kept))) | dict(
-                self._new_as_old
-            )
+            self._new_as_old = _renamed(
+                self.new, self.old, _facing(self.new, self.old, _reverse(self.kept))
+            ) | dict(self._new_as_old)
 
-    def splices(self, only: range | None) -> list[Splice] | None:
+    def splices(self, only: Sequence[range] | None) -> list[Splice] | None:
         """None if an edit collides with what the twin has of its own."""
         splices = []
         for old, new in _gaps(self.kept, len(self.old.words), len(self.new.words)):
             first, last = (self._token(at) for at in (old.start, old.stop))
-            if (only is not None and (last < only.start or first > only.stop)) or self._is_aside(old, new):
+            if (
+                only is not None and all(last < one.start or first > one.stop for one in only)
+            ) or self._is_aside(old, new):
                 continue
             between = self._between(old)
-            if _holds(self._twin_symbols[between.start : between.stop], self._new_symbols[new.start : new.stop], old):
+            if _holds(
+                self._twin_symbols[between.start : between.stop], self._new_symbols[new.start : new.stop], old
+            ):
                 continue
             if not self._is_in_reach(old, new) or (place := self._place(old, new)) is None:
                 if old and self._is_absent(old):
@@ -91,7 +95,10 @@ class _Merge:
         """Another name for the function, or other types in its signature, are no part of a change to carry."""
         return all(
             side.tokens[at] < side.fragment.body_first
-            and (side.roles[at] & Role.ASIDE or side.fragment.name_start <= side.starts[at] < side.fragment.name_end)
+            and (
+                side.roles[at] & Role.ASIDE
+                or side.fragment.name_start <= side.starts[at] < side.fragment.name_end
+            )
             for side, span in ((self.old, old), (self.new, new))
             for at in span
         )
@@ -126,8 +133,14 @@ class _Merge:
             return None
         # What the twin spells in its own way may be moved, or go with its statement, but is not replaced.
         stays = set(self._new_symbols[new.start : new.stop])
-        is_own = (self.old.words[at] != self.twin.words[anchors[at]] and not self.old.roles[at] & Role.LOCAL for at in old)
-        if new and any(own and at in self._facing and self._symbols[at] not in stays for at, own in zip(old, is_own, strict=True)):
+        is_own = (
+            self.old.words[at] != self.twin.words[anchors[at]] and not self.old.roles[at] & Role.LOCAL
+            for at in old
+        )
+        if new and any(
+            own and at in self._facing and self._symbols[at] not in stays
+            for at, own in zip(old, is_own, strict=True)
+        ):
             return None
         return range(places[0], places[-1] + 1)
 
@@ -137,6 +150,13 @@ class _Merge:
         first = bisect_left(starts, file.line_start(starts[old.start]))
         lines = range(first, bisect_left(starts, file.line_end(starts[old[-1]])))
         return not self._between(lines)
+
+
+def _tokens_of(fragment: Fragment, symbols: range) -> range:
+    """With the ones around them that are no part of the logic."""
+    form = logic_of(fragment)
+    first = form.tokens[symbols.start - 1] + 1 if symbols.start > form.head else fragment.first
+    return range(first, form.tokens[symbols.stop] if symbols.stop < len(form.tokens) else fragment.body_last)
 
 
 def _symbols(written: Written, names: Names) -> list[int]:
@@ -177,7 +197,11 @@ def _facing(a: Written, b: Written, matches: dict[int, int]) -> dict[int, int]:
 def _renamed(a: Written, b: Written, facing: dict[int, int]) -> dict[Name, str]:
     """Of those, the ones that `b` has no use for."""
     used = set(b.words)
-    return {a.name_at(i): b.words[j] for i, j in facing.items() if a.words[i] not in used and a.kinds[i] != TokenKind.NUMBER}
+    return {
+        a.name_at(i): b.words[j]
+        for i, j in facing.items()
+        if a.words[i] not in used and a.kinds[i] != TokenKind.NUMBER
+    }
 
 
 def _reverse(matches: dict[int, int]) -> dict[int, int]:

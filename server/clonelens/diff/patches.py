@@ -3,17 +3,21 @@
 import hashlib
 import os
 import re
+import textwrap
 import zlib
 from base64 import b85encode
 from collections.abc import Iterator, Sequence
-from difflib import diff_bytes, unified_diff
+from difflib import SequenceMatcher, diff_bytes, unified_diff
 
 from msgspec import Struct
+from rapidfuzz.distance import Postfix, Prefix
 
+from clonelens.core.fragments import Fragment, SourceFile
 from clonelens.core.text import decode, encoding_of
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _BINARY_LINE = 52
+_CONTEXT = 3
 
 
 class TextEdit(Struct, frozen=True, array_like=True, gc=False):
@@ -22,6 +26,31 @@ class TextEdit(Struct, frozen=True, array_like=True, gc=False):
     start: int
     end: int
     text: str
+
+
+Edits = tuple[TextEdit, ...]
+# A fragment with the edits of its file's text.
+Mend = tuple[Fragment, Edits]
+
+
+def changed_lines(file: SourceFile, edits: Edits) -> list[tuple[int, list[str]]]:
+    """Each part of a change as `-` and `+` lines between two that stay, with the number of its first."""
+    start, end = file.line_start(max(file.line_start(edits[0].start) - 1, 0)), edits[-1].end
+    end = file.line_end(min(file.line_end(max(end - 1, 0)) + 1, len(file.text)))
+    old = file.text[start:end]
+    new = edited(old, [TextEdit(one.start - start, one.end - start, one.text) for one in edits])
+    a, b = (side.decode(errors="replace").expandtabs(4).split("\n") for side in (old, new))
+    parts = []
+    for steps in SequenceMatcher(None, a, b, autojunk=False).get_grouped_opcodes(1):
+        lines = []
+        for tag, first, last, new_first, new_last in steps:
+            lines += [("-", line) for line in a[first:last] if tag != "equal"]
+            lines += [(" " if tag == "equal" else "+", line) for line in b[new_first:new_last]]
+        texts = textwrap.dedent("\n".join(line for _, line in lines)).split("\n")
+        shown = [f"{sign} {text}".rstrip() for (sign, _), text in zip(lines, texts, strict=True) if text]
+        first = next(first for tag, first, *_ in steps if tag != "equal")
+        parts.append((file.line_at(start) + first, shown))
+    return parts
 
 
 def edited(text: bytes, edits: Sequence[TextEdit]) -> bytes:
@@ -40,6 +69,8 @@ def saved_with(content: bytes, text: bytes, edits: Sequence[TextEdit]) -> bytes 
     """
     if decode(content).encode(errors="replace") != text:
         return None
+    if content == text:
+        return edited(text, edits)
     encoding = encoding_of(content)
     written = content.decode(encoding)
     mark = written[:1] if written.startswith("\ufeff") else ""
@@ -63,14 +94,26 @@ def saved_with(content: bytes, text: bytes, edits: Sequence[TextEdit]) -> bytes 
 def patch_of(name: str, old: bytes, new: bytes) -> str:
     """For `git apply`. Lines that are not UTF-8 go as a binary patch, so that the patch itself is text."""
     a, b = _quoted(f"a/{name}"), _quoted(f"b/{name}")
-    sides = (re.findall(rb"[^\n]*\n|[^\n]+", content) for content in (old, new))
-    lines = list(diff_bytes(unified_diff, *sides))[2:]
-    hunks = b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
+    lines = list(_hunks(*(re.findall(rb"[^\n]*\n|[^\n]+", content) for content in (old, new))))
+    hunks = b"".join(
+        line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines
+    )
     if b"\0" not in hunks and hunks.decode(errors="ignore").encode() == hunks:
         tab = "\t" if " " in name else ""
         return f"diff --git {a} {b}\n--- {a}{tab}\n+++ {b}{tab}\n{hunks.decode()}"
-    head = f"diff --git {a} {b}\nindex {_blob_id(old)}..{_blob_id(new)}\nGIT binary patch\nliteral {len(new)}\n"
+    head = (
+        f"diff --git {a} {b}\nindex {_blob_id(old)}..{_blob_id(new)}\nGIT binary patch\nliteral {len(new)}\n"
+    )
     return head + "".join(_binary_lines(zlib.compress(new))) + "\n"
+
+
+def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
+    """Only the lines around the change are compared, since difflib is slow on a long file."""
+    top = max(Prefix.similarity(old, new) - _CONTEXT, 0)
+    rest = max(Postfix.similarity(old[top + _CONTEXT :], new[top + _CONTEXT :]) - _CONTEXT, 0)
+    for line in list(diff_bytes(unified_diff, old[top : len(old) - rest], new[top : len(new) - rest]))[2:]:
+        is_head = line.startswith(b"@@")
+        yield re.sub(rb"(?<=[-+])\d+", lambda found: b"%d" % (int(found[0]) + top), line) if is_head else line
 
 
 def _binary_lines(data: bytes) -> Iterator[str]:

@@ -5,103 +5,178 @@ import os
 import re
 from collections.abc import Sequence
 
-import numpy as np
+from msgspec import Struct
 
-from clonelens.core.fragments import Fragment
-from clonelens.core.tokens import KIND_BITS, Role, TokenKind
+from clonelens.core.fragments import Fragment, FragmentKind
+from clonelens.core.tokens import KIND_BITS, KIND_MASK, Role, TokenKind
 from clonelens.diff.forms import LOCAL, MEMBER, SELF
 from clonelens.diff.spelling import UNKNOWN, Names, Written
 from clonelens.diff.splicing import Splice
 
-# In these groups a name that the file does not import or define may come from its folder, or from an
-# import of a whole namespace.
-_SCOPED_BY_FOLDER = ("c", "csharp", "go", "java", "kotlin", "php", "swift")
-_EVERYWHERE = frozenset(
-    """append cap copy delete len make max min panic error string int int64 bool byte float long double char
-    size_t String Math Integer Exception RuntimeException IllegalArgumentException IllegalStateException
-    Int require check maxOf minOf""".split()  # noqa: SIM905
-)
-_DECLARES = r"(?m)^\s*(?:import|from|use|using|(?:export\s+)?(?:def|class|function|const|let|var|fn|func|fun))\b.*"
+_WITHOUT_IMPORT = {
+    "go": "append cap copy delete len make max min panic error string int int64 bool byte float64 any",
+    "c": "int long double float char bool void unsigned size_t",
+    "java": """int long double float char boolean String Math Integer Long Exception RuntimeException
+        IllegalArgumentException IllegalStateException""",
+    "csharp": "int long double float char bool string var",
+    "kotlin": "Int Long String Exception IllegalArgumentException require check error maxOf minOf",
+    "swift": "Int String Double Bool max min",
+    "rust": "Some Ok Err String Vec Box usize u32 u64 i32 i64 bool str drop format panic assert",
+    "ruby": "ArgumentError StandardError RuntimeError Integer Float String Array Hash File Time",
+    "javascript": """Array Boolean Date Error Infinity JSON Map Math NaN Number Object Promise RangeError RegExp Set
+        String TypeError clearInterval clearTimeout console decodeURIComponent encodeURI encodeURIComponent
+        isFinite isNaN parseFloat parseInt setTimeout""",
+    "python": " ".join(dir(builtins)),
+}
+# Here a name that a file neither imports nor defines is one of its folder.
+_SCOPED_BY_FOLDER = ("csharp", "go", "java", "kotlin", "swift")
+_SCOPED_BY_FUNCTION = ("python", "php", "ruby")
 
 
-def lacks_names(new: Written, twin: Written, splices: Sequence[Splice], names: Names) -> bool:
+class Surroundings(Struct, frozen=True):
+    """`home` is the whole text of the changed copy's file. `outer` is the outermost function at the twin."""
+
+    home: bytes
+    outer: Fragment
+
+
+class Scope:
     """`names` lead from those of the new code to the twin's."""
-    bound: set[str] = set()
-    for splice in splices:
-        bound |= {new.words[at] for at in splice.new if new.roles[at] & Role.BINDS}
-        for at in splice.new:
-            used = [new.name_at(at), *((LOCAL, name) for name in new.variables_at(at) if (LOCAL, name) in names)]
-            if any(_lacks_local(twin, splice, word, names.get((kind, word), UNKNOWN), bound) for kind, word in used if kind == LOCAL):
-                return True
-            is_other = not new.roles[at] & Role.LOCAL and new.name_at(at) not in names
-            if is_other and _lacks_other(new, at, twin):
-                return True
-    return _loses_a_local(twin, splices, {names.get((LOCAL, word), word) for word in bound})
 
+    def __init__(self, new: Written, twin: Written, names: Names, around: Surroundings) -> None:
+        self._new, self._twin, self._names, self._home = new, twin, names, around.home
+        self._outer = twin if around.outer.place == twin.fragment.place else Written(around.outer)
 
-def _lacks_local(twin: Written, splice: Splice, word: str, counterpart: str, bound: set[str]) -> bool:
-    if word in bound:  # A new variable must not take the name of another.
-        return counterpart == UNKNOWN and (LOCAL, word) in map(twin.name_at, range(len(twin.words)))
-    places = [at for at, one in enumerate(twin.words) if one == counterpart]
-    return not places or (places[0] >= splice.twin.stop and bool(twin.roles[places[0]] & Role.BINDS))
+    def lacks_names(self, splices: Sequence[Splice]) -> bool:
+        new, bound = self._new, set[str]()
+        for splice in splices:
+            bound |= {new.words[at] for at in splice.new if new.roles[at] & Role.BINDS}
+            for at in splice.new:
+                name = new.name_at(at)
+                if name[0] == LOCAL:
+                    if self._lacks_local(splice, name[1], bound):
+                        return True
+                elif name not in self._names and self._lacks_other(at):
+                    return True
+                for word in new.variables_at(at):
+                    is_local = (LOCAL, word) in self._names
+                    if self._lacks_local(splice, word, bound) if is_local else not self._is_written(word):
+                        return True
+        return self._loses_a_local(splices, {self._names.get((LOCAL, word), word) for word in bound})
 
+    def _lacks_local(self, splice: Splice, word: str, bound: set[str]) -> bool:
+        outer, counterpart = self._outer, self._names.get((LOCAL, word), UNKNOWN)
+        if word in bound:  # A new variable must not take the name of another.
+            return counterpart == UNKNOWN and (LOCAL, word) in map(outer.name_at, range(len(outer.words)))
+        if counterpart == UNKNOWN and word in self._names.values():
+            return True
+        if (
+            counterpart == UNKNOWN
+            and self._twin.fragment.kind is FragmentKind.FUNCTION
+            and outer is self._twin
+        ):
+            return True
+        wanted, twin = word if counterpart == UNKNOWN else counterpart, self._twin
+        here = twin.starts[splice.twin.stop] if splice.twin.stop < len(twin.words) else twin.ends[-1]
+        places = [
+            at for at, one in enumerate(outer.words) if one == wanted and outer.name_at(at)[0] != MEMBER
+        ]
+        declared = [at for at in places if outer.roles[at] & Role.BINDS]
+        if not declared:
+            return not places
+        return not any(outer.starts[at] < here and self._reaches(at, here) for at in declared)
 
-def _loses_a_local(twin: Written, splices: Sequence[Splice], bound: set[str]) -> bool:
-    """Whether the only declaration of a variable would go, while the twin still uses it."""
-    removed = {at for splice in splices for at in splice.twin}
-    gone = {twin.words[at] for at in removed if twin.roles[at] & Role.BINDS} - bound
-    rest = [at for at, word in enumerate(twin.words) if word in gone and at not in removed and twin.roles[at] & Role.LOCAL]
-    return bool({twin.words[at] for at in rest} - {twin.words[at] for at in rest if twin.roles[at] & Role.BINDS})
-
-
-def _lacks_other(new: Written, at: int, twin: Written) -> bool:
-    (kind, word), ours, theirs = new.name_at(at), new.fragment, twin.fragment
-    if word in ("await", "yield") or (word in SELF and new.kinds[at] == TokenKind.KEYWORD):
-        return not {word, "async" if word == "await" else word} & set(twin.words) and not _has_self(word, new, twin)
-    if not TokenKind.NAME <= new.kinds[at] <= TokenKind.CALL or word in twin.words:
-        return False
-    value = ours.file.tokens.values[new.tokens[at]] >> KIND_BITS
-    if kind == MEMBER:
-        is_own = not new.roles[at] & Role.LABEL and new.words[at - 2] in SELF
-        is_other_class = ours.path == theirs.path and _owner(ours) != _owner(theirs)
-        return is_own and (is_other_class or not _mentions(theirs, value))
-    if _mentions(theirs, value):
-        return False
-    if re.search(rf"{_DECLARES}(?<![\w.]){re.escape(word)}\b(?!.*\)\s*(?:=>|;|$))", ours.file.text.decode(errors="replace")):
+    def _reaches(self, declared: int, offset: int) -> bool:
+        """Whether the block that declares a variable is still open."""
+        outer, depth = self._outer, 0
+        for at in (
+            range(declared, len(outer.words)) if outer.language.group not in _SCOPED_BY_FUNCTION else ()
+        ):
+            if outer.starts[at] >= offset:
+                break
+            depth += (outer.words[at] == "{") - (outer.words[at] == "}")
+            if (
+                depth < 0
+                and outer.begins_line(at)
+                and outer.words[at + 1 : at + 2] not in (["="], [":"], [")"])
+            ):
+                return False
+            depth = max(depth, 0)
         return True
-    return not _is_everywhere(word, new, at, theirs)
 
+    def _loses_a_local(self, splices: Sequence[Splice], bound: set[str]) -> bool:
+        """Whether the only declaration of a variable would go, while the twin still uses it."""
+        twin, outer = self._twin, self._outer
+        gone = {twin.words[at] for one in splices for at in one.twin if twin.roles[at] & Role.BINDS} - bound
+        removed = {twin.tokens[at] for splice in splices for at in splice.twin}
+        rest = [
+            (word, role)
+            for word, role, token in zip(outer.words, outer.roles, outer.tokens, strict=True)
+            if word in gone and token not in removed and role & Role.LOCAL
+        ]
+        return bool({word for word, _ in rest} - {word for word, role in rest if role & Role.BINDS})
 
-def _has_self(word: str, new: Written, twin: Written) -> bool:
-    return word in ("this", "$this") and "static" not in twin.words and bool(_owner(twin.fragment))
+    def _lacks_other(self, at: int) -> bool:
+        new, outer = self._new, self._outer
+        (kind, word), ours, theirs = new.name_at(at), new.fragment, self._twin.fragment
+        if word in ("await", "yield"):
+            return not {word, "async" if word == "await" else word} & set(self._twin.words)
+        if word in SELF and new.kinds[at] == TokenKind.KEYWORD:
+            is_implied = word in ("this", "$this") and "static" not in outer.words and bool(_owner(theirs))
+            return word not in outer.words and not is_implied
+        if not TokenKind.NAME <= new.kinds[at] <= TokenKind.CALL or new.roles[at] & Role.LABEL:
+            return False
+        if new.name_at(at) in map(outer.name_at, range(len(outer.words))):
+            return False
+        if kind == MEMBER:
+            return new.words[at - 2] in SELF and not self._has_member(word)
+        if self._mentions(at) or word in _WITHOUT_IMPORT.get(ours.group, "").split():
+            return False
+        return not self._is_shared(word, at)
 
+    def _has_member(self, word: str) -> bool:
+        """Whether the twin's class has it. Of the classes in one file, each has only what its own lines show."""
+        twin, text = self._twin.fragment, self._twin.file.text
+        if self._new.fragment.path == twin.path and _owner(self._new.fragment) == _owner(twin):
+            return True
+        classes = [found.start() for found in re.finditer(rb"(?m)^(?:[a-z]+ )*(?:class|impl)\b", text)]
+        start = max((one for one in classes if one <= twin.start), default=0)
+        end = min((one for one in classes if one > twin.start), default=len(text))
+        name = re.escape(word.encode(errors="replace"))
+        own = rb"(?m)(?:\b(?:self|this|cls)(?:\.|->)|^\s*(?:[\w<>\[\]?]+ +)*\$?)%s\b" % name
+        return bool(re.search(own, text[start:end]))
 
-def _is_everywhere(word: str, new: Written, at: int, twin: Fragment) -> bool:
-    """Of a name that the twin's file does not mention."""
-    ours = new.fragment
-    if ours.group == "python":
-        return hasattr(builtins, word)
-    if ours.group == "php" and word.islower() and new.kinds[at] == TokenKind.CALL:
-        return True
-    if ours.group in _SCOPED_BY_FOLDER:
-        return word in _EVERYWHERE
-    return not re.search(rf"(?m)^\s*(?:{re.escape(word)},?$|{re.escape(word)}\s*=[^=])", ours.file.text.decode(errors="replace"))
+    def _mentions(self, at: int) -> bool:
+        """Whether the twin's file has a name, other than as a member or as the local of some function."""
+        file, value = self._twin.file, self._new.file.tokens.values[self._new.tokens[at]] >> KIND_BITS
+        tokens, access = file.tokens, tuple(self._twin.language.member_access.split())
+        for place in (tokens.values >> KIND_BITS == value).nonzero()[0].tolist():
+            start = int(tokens.spans[place, 0])
+            above = file.between(file.line_start(start), start)
+            is_inner = tokens.roles[place] & (Role.LOCAL | Role.LABEL) and above[:1].isspace()
+            is_accessed = above.endswith(access) and not above.lstrip().startswith(("import", "use"))
+            if not is_inner and not is_accessed and tokens.values[place] & KIND_MASK != TokenKind.STRING:
+                return True
+        return False
 
+    def _is_shared(self, word: str, at: int) -> bool:
+        """Whether a name needs no import in the changed copy's file, and so none in the twin's."""
+        ours, theirs = self._new.fragment, self._twin.fragment
+        name = re.escape(word.encode(errors="replace"))
+        if re.search(
+            rb"(?m)^\s*(?:import|use|using|function|(?:private|protected|static)\b)[^(]*\b%s\b" % name,
+            self._home,
+        ):
+            return False
+        if ours.group == "php":
+            return word.islower() and self._new.kinds[at] == TokenKind.CALL
+        is_qualifier = self._new.words[at + 1 : at + 2] == ["."]
+        is_own_kind = not is_qualifier if ours.group == "go" else word[:1].isupper()
+        is_beside = os.path.dirname(ours.path) == os.path.dirname(theirs.path)
+        return ours.group in _SCOPED_BY_FOLDER and is_beside and is_own_kind
 
-def _mentions(fragment: Fragment, value: np.uint32) -> bool:
-    """Whether its file has a name anywhere, other than as a local of some function."""
-    tokens = fragment.file.tokens
-    places = (tokens.values >> KIND_BITS == value).nonzero()[0]
-    starts = tokens.spans[places, 0].tolist()
-    return any(
-        not tokens.roles[at] & Role.LOCAL or not _is_indented(fragment, start)
-        for at, start in zip(places.tolist(), starts, strict=True)
-    )
-
-
-def _is_indented(fragment: Fragment, offset: int) -> bool:
-    start = fragment.file.line_start(offset)
-    return fragment.file.between(start, start + 1).isspace()
+    def _is_written(self, word: str) -> bool:
+        return word.encode(errors="replace") in self._twin.file.text
 
 
 def _owner(fragment: Fragment) -> str:

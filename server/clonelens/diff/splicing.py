@@ -43,7 +43,10 @@ class Splicer:
         self._lines = [
             (at, kept[at], shared[at])
             for at in kept
-            if at in shared and old.begins_line(at) and new.begins_line(kept[at]) and twin.begins_line(shared[at])
+            if at in shared
+            and old.begins_line(at)
+            and new.begins_line(kept[at])
+            and twin.begins_line(shared[at])
         ]
 
     def edits(self, splices: Sequence[Splice]) -> tuple[TextEdit, ...]:
@@ -56,14 +59,18 @@ class Splicer:
         edits += [
             one
             for one in self._indentation(splices)
-            if not any(edit.start <= one.start < edit.end or edit.start < one.end <= edit.end for edit in edits)
+            if not any(
+                edit.start <= one.start < edit.end or edit.start < one.end <= edit.end for edit in edits
+            )
         ]
         edits.sort(key=lambda edit: (edit.start, edit.end))
         return () if any(one.end > other.start for one, other in pairwise(edits)) else tuple(edits)
 
     def _edit(self, splice: Splice) -> TextEdit | None:
         old, new, twin = self._old, self._new, self._twin
-        is_lines = old.fills_lines(splice.old) and new.fills_lines(splice.new) and twin.fills_lines(splice.twin)
+        is_lines = (
+            old.fills_lines(splice.old) and new.fills_lines(splice.new) and twin.fills_lines(splice.twin)
+        )
         if is_lines and not splice.old:
             return self._inserted_lines(splice)
         ours, theirs, target = _bounds(old, splice.old), _bounds(new, splice.new), _bounds(twin, splice.twin)
@@ -84,10 +91,15 @@ class Splicer:
         new, twin = self._new, self._twin
         ours, theirs = _bounds(self._old, splice.old), _bounds(new, splice.new)
         had = _whole_lines(self._old.file.between(ours[0], ours[3]))
-        above, below = _whole_lines(new.file.between(*theirs[:2])), _whole_lines(new.file.between(*theirs[2:]))
+        above, below = (
+            _whole_lines(new.file.between(*theirs[:2])),
+            _whole_lines(new.file.between(*theirs[2:])),
+        )
         bare = [[line.strip() for line in lines] for lines in (had, above, below)]
         at = splice.twin.start
-        is_below_gap = not at or (bare[2][len(below) - len(had) :] != bare[0] and bare[1][: len(had)] == bare[0])
+        is_below_gap = not at or (
+            bare[2][len(below) - len(had) :] != bare[0] and bare[1][: len(had)] == bare[0]
+        )
         if is_below_gap:
             above = above[len(had) :]
         else:
@@ -100,7 +112,12 @@ class Splicer:
         text = text.rstrip(" \t")
         depth = _columns(self._indented(splice, _line(new, splice.new.start)))
         # What the twin has of its own inside the block above stays there.
-        while not twin.language.has_braces and 0 < at < len(twin.words) and at not in (one[2] for one in self._lines) and (not twin.begins_line(at) or _width(twin, at) > depth):
+        while (
+            not twin.language.has_braces
+            and 0 < at < len(twin.words)
+            and at not in (one[2] for one in self._lines)
+            and (not twin.begins_line(at) or _width(twin, at) > depth)
+        ):
             at += 1
         if is_below_gap and at < len(twin.words):
             return TextEdit(line := twin.file.line_start(twin.starts[at]), line, text + "\n")
@@ -135,19 +152,25 @@ class Splicer:
     def _indentation(self, splices: Sequence[Splice]) -> Iterator[TextEdit]:
         """Moves the lines that the change moved into a block or out of one, and the twin's own among them."""
         twin, file = self._twin, self._twin.file
-        moves = {at: _width(self._new, new) - self._shift - _width(self._old, old) for old, new, at in self._lines}
+        moves = {
+            at: _width(self._new, new) - self._shift - _width(self._old, old) for old, new, at in self._lines
+        }
         edited = {splice.twin.start for splice in splices} | {splice.twin.stop for splice in splices}
         by = depth = 0
         for at in filter(twin.begins_line, range(len(twin.words))):
             # Only lines below an edit move: any others differ in layout alone.
             if at in moves:
-                is_below_edit = bool(by) or any(twin.starts[one - 1] >= depth for one in edited if 0 < one <= at)
+                is_below_edit = bool(by) or any(
+                    twin.starts[one - 1] >= depth for one in edited if 0 < one <= at
+                )
                 by, depth = moves[at] if is_below_edit else 0, twin.starts[at]
             start = file.line_end(twin.ends[at - 1]) + 1 if at else file.line_start(twin.starts[at])
             while by and start <= twin.starts[at]:
                 line = file.between(start, file.line_end(start))
                 if line.strip():
-                    yield TextEdit(start, start + len(line) - len(line.lstrip()), self._moved(_columns(line), by))
+                    yield TextEdit(
+                        start, start + len(line) - len(line.lstrip()), self._moved(_columns(line), by)
+                    )
                 start = file.line_end(start) + 1
 
 
@@ -155,7 +178,11 @@ def _bounds(written: Written, span: range) -> tuple[int, int, int, int]:
     """The end of the token before some tokens, their start and their end, and the start of the next one."""
     before = written.ends[span.start - 1] if span.start else written.starts[0]
     after = written.starts[span.stop] if span.stop < len(written.words) else written.ends[-1]
-    return (before, written.starts[span.start], written.ends[span[-1]], after) if span else (before, after, before, after)
+    return (
+        (before, written.starts[span.start], written.ends[span[-1]], after)
+        if span
+        else (before, after, before, after)
+    )
 
 
 def _comment_words(written: Written, span: range, start: int, end: int) -> set[str]:
@@ -186,7 +213,9 @@ def _step(written: Written) -> str:
     indents = _LINE_BREAK.findall(file.between(max(fragment.start - 500, file.origin), fragment.end + 500))
     own = _LINE_BREAK.findall(file.between(fragment.start, fragment.end))
     for some in (own, indents):
-        if steps := Counter(b[len(a) :] for a, b in pairwise(some) if b.startswith(a) and b[len(a) :] not in ("", " ")):
+        if steps := Counter(
+            b[len(a) :] for a, b in pairwise(some) if b.startswith(a) and b[len(a) :] not in ("", " ")
+        ):
             step: str = steps.most_common(1)[0][0]
             return "\t" if "\t" in step else step
     return " " * _TAB

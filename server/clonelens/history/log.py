@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from clonelens.core.errors import CloneLensError
 from clonelens.history.git import blobs
-from clonelens.workspace.git import git_answer, run_git
+from clonelens.workspace.git import run_git
 
 _ENTRY = re.compile(rb":(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0|(\w+)\0")
 
@@ -27,10 +27,6 @@ class FileChange(Struct, frozen=True, gc=False):
     name: str
     old: str | None
     new: str | None
-
-
-def is_shallow(checkout: str) -> bool:
-    return git_answer(checkout, "rev-parse", "--is-shallow-repository") == "true"
 
 
 def commits_of(checkout: str, head: str, since: str | None) -> list[Commit]:

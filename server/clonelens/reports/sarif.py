@@ -21,13 +21,19 @@ MOST_RESULTS = 5000
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _ACCEPT = "To keep a deliberate copy, put the comment `clonelens: ignore` above it."
+_MEND = (
+    "Mend the copy or, where it differs on purpose, put the comment `clonelens: intended` above that line."
+)
 _RULES = {
     Rule.CLONE: (
-        "A function is a copy of another",
+        "A function or a block is a copy of another",
         f"Merge the copies, so that one fix reaches all. {_ACCEPT}",
     ),
-    Rule.NEW_CLONE: ("A change adds a copy of a function", f"Reuse the existing function. {_ACCEPT}"),
+    Rule.NEW_CLONE: ("A change adds a copy of some code", f"Reuse the existing code. {_ACCEPT}"),
     Rule.DRIFT: ("One copy was changed and its twins were not", "Make the same change there, or merge them."),
+    Rule.MISSED_FIX: ("A commit changed a twin of this code, and not this copy", _MEND),
+    Rule.ODD_ONE_OUT: ("This copy lacks what most of its twins have", _MEND),
+    Rule.MISSED_RENAME: ("A name was replaced everywhere in this copy but at one place", _MEND),
 }
 
 
@@ -73,10 +79,10 @@ def _result(finding: Finding, base: str) -> dict[str, object]:
     twins = [pair for pair in finding.twins if pair.b.path != SNIPPET]
     places = [wording.location(pair.b, base) for pair in twins]
     fingerprints = {"clonelens/v1": finding.fingerprint}
-    if finding.fragment.path != SNIPPET and not finding.fragment.file.origin:
-        fingerprints["primaryLocationLineHash"] = line_hash(
-            finding.fragment.file.text, finding.fragment.start_line
-        )
+    file = finding.fragment.file
+    # Where we don't hold the text on disk, GitHub's upload action adds the hash.
+    if finding.fragment.path != SNIPPET and not file.origin and not file.notebook_lines:
+        fingerprints["primaryLocationLineHash"] = line_hash(file.text, finding.fragment.start_line)
     return {
         "ruleId": finding.rule,
         "ruleIndex": list(_RULES).index(finding.rule),

@@ -25,7 +25,10 @@ def count_faults(text: bytes, language_name: str) -> int:
     return (
         abs(depth)
         + _unmatched(text)
-        + sum(_in_code(one.wrapper.encode().replace(b"%s", one.source), LANGUAGES[one.language]) for one in scripts)
+        + sum(
+            _in_code(one.wrapper.encode().replace(b"%s", one.source), LANGUAGES[one.language])
+            for one in scripts
+        )
     )
 
 

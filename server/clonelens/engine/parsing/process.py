@@ -62,6 +62,7 @@ def serve() -> None:
 
     import_module("clonelens.syntax.extract")
     import_module("clonelens.syntax.seeding")
+    import_module("clonelens.syntax.counting")
     gc.freeze()
     gc.set_threshold(100_000)
     while True:
@@ -87,6 +88,7 @@ def _listen(incoming: IO[bytes], requests: SimpleQueue[bytes]) -> None:
 def _answer(source: Source) -> bytes:
     from clonelens.core.fragments import ParsedFile
     from clonelens.core.text import decode
+    from clonelens.syntax.counting import with_census
     from clonelens.syntax.extract import extract, extract_snippet
     from clonelens.syntax.faults import count_faults
     from clonelens.syntax.seeding import with_seeds
@@ -94,7 +96,7 @@ def _answer(source: Source) -> bytes:
     if source.wants_faults:
         return msgspec.msgpack.encode(ParsedFile(faults=count_faults(source.content, source.language)))
     read = extract_snippet if source.is_snippet else extract
-    parsed = with_seeds(read(decode(source.content), source.language))
+    parsed = with_census(with_seeds(read(decode(source.content), source.language)))
     if parsed.file.text == source.content:  # The asker has it, and the cache need not.
         parsed = replace(parsed, file=replace(parsed.file, text=b""))
     return msgspec.msgpack.encode(parsed)

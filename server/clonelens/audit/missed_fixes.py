@@ -1,0 +1,221 @@
+"""Finds the twins that a commit's change never reached.
+
+Traces say roughly where today's code reads as some hunk did before its change. Only there is code parsed.
+Since code is found by what it says, it does not matter where it has moved or what it is called now.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from msgspec import Struct
+from rapidfuzz.distance import Indel
+
+from clonelens.audit.fixes import Answer, Question, answers_to
+from clonelens.audit.hunks import Changes, Hunk, changes_of, text_of
+from clonelens.audit.memo import Memo
+from clonelens.audit.places import Place, Today
+from clonelens.audit.regions import site_of
+from clonelens.audit.suspicions import Suspicion, restored
+from clonelens.audit.traces import blinded, trace_of
+from clonelens.audit.weights import commit_weight
+from clonelens.core.cache import digest
+from clonelens.core.files import is_inside, shown_path
+from clonelens.core.fragments import Fragment, FragmentKind
+from clonelens.core.versions import code_version, installed_version
+from clonelens.engine.engine import Engine
+from clonelens.history import log
+from clonelens.history.git import blobs as blobs_of
+from clonelens.history.git import cut_off_commits
+from clonelens.reports.findings import Rule
+from clonelens.syntax.file_kinds import may_be_source
+from clonelens.workspace.conventions import file_name_reason, is_test_path, tool_folder_reason
+
+_MOST_TWINS = 10
+# Where a change itself is gone today, a twin must be this like the code before it.
+_LIKENESS_ALONE = 0.85
+_CHANGED_AGAIN = 0.55
+_SAME_CONTEXT = 0.75
+_CORE = 8
+
+
+class _Step(Struct, frozen=True, eq=False):
+    """A hunk of the commit that is the `age`-th from the latest, and changed so many `lines`."""
+
+    hunk: Hunk
+    commit: log.Commit
+    age: int
+    lines: int
+
+
+class MissedFixes:
+    """In one checkout. After `suspicions`, `incomplete` counts the commits whose files this clone lacks."""
+
+    def __init__(self, engine: Engine, checkout: str, today: Today) -> None:
+        self._engine, self._checkout, self._today = engine, checkout, today
+        self.incomplete = 0
+
+    def suspicions(self, commits: Sequence[log.Commit]) -> list[Suspicion]:
+        today, changes = self._today, self._changes(commits)
+        steps = [
+            _Step(hunk, commit, age, changes[commit.hash].lines)
+            for age, commit in enumerate(commits)
+            for hunk in changes[commit.hash].hunks
+        ]
+        name = ascii((self._checkout, self._engine.roots, commits[-1:]))
+        old = today.places([step.hunk for step in steps], False, name)
+        steps = list(_never_undone([step for step in steps if step.hunk.key in old], steps))
+        new = today.places([step.hunk for step in steps], True, name)
+        asked = [
+            (step, place)
+            for step in steps
+            for place in old[step.hunk.key]
+            if (step.hunk.key in new or place.likeness >= _LIKENESS_ALONE)
+            and is_inside(today.paths[place.file], self._checkout)
+        ]
+        answers = self._answers(asked, new)
+        found = (
+            self._suspicion(step, place, answer, new.get(step.hunk.key, ()))
+            for (step, place), answer in zip(asked, answers, strict=True)
+            if answer
+        )
+        return list(found)
+
+    def _changes(self, commits: Sequence[log.Commit]) -> dict[str, Changes]:
+        with_tests = self._engine.settings.include_tests
+
+        @cache
+        def is_read(name: str) -> bool:
+            *folders, file = name.split("/")
+            is_foreign = file_name_reason(file) or any(tool_folder_reason(one, ()) for one in folders)
+            return may_be_source(name) and not is_foreign and (with_tests or not is_test_path(name))
+
+        version = code_version("audit.hunks", "workspace.conventions", "syntax.file_kinds")
+        memo = Memo(self._engine, Changes, "commits", version, with_tests)
+        keys = {commit.hash: digest(commit.hash) for commit in commits}
+        known = memo.recall(keys.values())
+        changes = {commit: known[key] for commit, key in keys.items() if key in known}
+        unread, fresh = [commit for commit in keys if commit not in changes], {}
+        # The earliest commits of a shallow clone get their changes when it is deepened.
+        cut_off = cut_off_commits(self._checkout) if unread else ()
+        try:
+            for commit, read, is_whole in changes_of(self._checkout, unread, is_read, self._engine.observer):
+                changes[commit] = read
+                self.incomplete += not is_whole
+                if is_whole and commit not in cut_off:
+                    fresh[keys[commit]] = read
+        finally:
+            memo.remember(fresh)
+        return changes
+
+    def _answers(
+        self, asked: Sequence[tuple[_Step, Place]], new: dict[int, list[Place]]
+    ) -> list[Answer | None]:
+        today = self._today
+        memo: Memo[list[Answer]] = Memo(
+            self._engine, list[Answer], "fixes", installed_version(), self._engine.settings
+        )
+        keys = [
+            digest(
+                repr(
+                    (
+                        step.commit.hash,
+                        old.name,
+                        old.offset,
+                        new_side.offset,
+                        place.file,
+                        place.word,
+                        step.hunk.key in new,
+                    )
+                )
+            )
+            for step, place in asked
+            for old, new_side in [(step.hunk.old, step.hunk.new)]
+        ]
+        known = memo.recall(keys)
+        unknown = {key: pair for key, pair in zip(keys, asked, strict=True) if key not in known}
+        fresh: dict[int, list[Answer]] = {key: [] for key in unknown}
+        doubtful = {key: pair for key, pair in unknown.items() if pair[0].hunk.key not in new}
+        dropped = doubtful.keys() - set(self._were_there(doubtful))
+        questions = {
+            Question(step.hunk, today.paths[place.file], today.offset(place)): key
+            for key, (step, place) in unknown.items()
+            if key not in dropped
+        }
+        for question, answer in answers_to(self._engine, self._checkout, list(questions)):
+            fresh[questions[question]] = [answer] if answer else []
+        memo.remember(fresh)
+        return [next(iter(known[key] if key in known else fresh[key]), None) for key in keys]
+
+    def _were_there(self, asked: dict[int, tuple[_Step, Place]]) -> Iterator[int]:
+        """Those places that had their code right after the commit, and so are not the changed copy itself."""
+        files = {
+            key: (step.commit.hash, shown_path(self._today.paths[place.file], self._checkout))
+            for key, (step, place) in asked.items()
+        }
+        blobs = log.files_at(self._checkout, set(files.values()))
+        by_blob: defaultdict[str, list[int]] = defaultdict(list)
+        for key, file in files.items():
+            if file in blobs:
+                by_blob[blobs[file]].append(key)
+        for keys, content in zip(by_blob.values(), blobs_of(self._checkout, list(by_blob)), strict=True):
+            trace = "".join(map(trace_of, map(bytes.strip, text_of(content).split(b"\n"))))
+            for key in keys:
+                step, place = asked[key]
+                if self._today.around(place, _CORE + len(step.hunk.old.changed)) in trace:
+                    yield key
+
+    def _suspicion(self, step: _Step, place: Place, answer: Answer, fixed: Sequence[Place]) -> Suspicion:
+        today = self._today
+        lack = restored(self._engine, answer.lack, today.paths[place.file])
+        places = [(today.paths[one.file], today.offset(one)) for one in fixed[:_MOST_TWINS]]
+        heirs = (self._heir(path, offset, answer) for path, offset in places)
+        twins = {one.place: one for one in heirs if one and not one.overlaps(lack.fragment)}
+        home = os.path.join(self._checkout, *os.fsdecode(step.hunk.new.name).split("/"))
+        weight = lack.weight * commit_weight(step.commit.subject, step.lines)
+        if not twins:
+            functions = self._engine.functions(home)
+            twins = {
+                one.place: one
+                for one in functions
+                if one.name == answer.name and not one.overlaps(lack.fragment)
+            }
+            weight *= _CHANGED_AGAIN
+            places = []
+        ranked = sorted(twins.values(), key=lambda one: (one.name != answer.name, one.path != home))
+        group = (step.commit.hash, lack.change)
+        return Suspicion(
+            Rule.MISSED_FIX, lack, tuple(ranked), weight, group, step.commit, fixed=tuple(places)
+        )
+
+    def _heir(self, path: str, offset: int, answer: Answer) -> Fragment | None:
+        """The copy that has the change at a place."""
+        parsed = self._engine.file(path)
+        assert parsed
+        if answer.lack.fragment.kind is FragmentKind.FUNCTION:
+            hosts = [one for one in parsed.functions if one.top <= offset + 1 and offset <= one.end + 1]
+            return min(hosts, key=lambda one: abs(one.size - answer.lack.fragment.size), default=None)
+        site = site_of(path, parsed, offset - answer.above, offset + answer.below)
+        return site.block(site.tokens.start, site.tokens.stop) if site.tokens else None
+
+
+def _never_undone(steps: Sequence[_Step], everything: Sequence[_Step]) -> Iterator[_Step]:
+    """A change that a later commit took back, in any copy, is nothing to carry further."""
+    wanted = {(step.hunk.new.changed, step.hunk.old.changed) for step in steps}
+    undoing: defaultdict[tuple[str, str], list[_Step]] = defaultdict(list)
+    for step in everything:
+        if (change := (step.hunk.old.changed, step.hunk.new.changed)) in wanted:
+            undoing[change].append(step)
+    for step in steps:
+        later = (
+            one
+            for one in undoing.get((step.hunk.new.changed, step.hunk.old.changed), ())
+            if one.age < step.age
+        )
+        if not any(
+            Indel.normalized_similarity(blinded(one.hunk.new.trace), blinded(step.hunk.old.trace))
+            >= _SAME_CONTEXT
+            for one in later
+        ):
+            yield step

@@ -1,0 +1,182 @@
+"""Cuts out the three fragments that a hunk concerns: a copy before it, the same after it, and a twin."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+from rapidfuzz.distance import Indel
+
+from clonelens.core.fragments import Fragment, ParsedFile
+from clonelens.core.streams import blinded
+from clonelens.core.tokens import KIND_MASK, Role, TokenKind
+from clonelens.search.blocks.cutting import Seeded, blocks_of
+
+_OWN_FUNCTION = 40
+_LARGEST_FUNCTION = 1500
+_ALIKE_FUNCTIONS = 0.72
+_SMALLEST_BLOCK = 30
+_REACH = 160
+# A place is known to the line, and so to about this many tokens.
+_SLACK = 30
+
+_Block = tuple[int, int, int]
+
+
+class Site(Struct, frozen=True):
+    """Some tokens of a file, or the point before one."""
+
+    path: str
+    parsed: ParsedFile
+    tokens: range
+
+    def hosts(self, slack: int = 0) -> list[Fragment]:
+        """The functions around it, innermost first."""
+        first, last = self.tokens.start + slack, self.tokens.stop - slack
+        return [one for one in reversed(self.parsed.functions) if one.first <= first and last <= one.last]
+
+    def window(self, reach: int) -> range:
+        """The tokens around it that are in its outermost function, if it has one."""
+        outer = max(self.hosts(), key=lambda one: (one.first < self.tokens.start, one.size), default=None)
+        first, last = (outer.body_first, outer.body_last) if outer else (0, len(self.parsed.file.tokens))
+        return range(max(self.tokens.start - reach, first), min(self.tokens.stop + reach, last))
+
+    def block(self, first: int, last: int) -> Fragment:
+        source = Seeded(self.path, self.parsed.file, self.parsed.functions)
+        return blocks_of(source, np.array([(first, last)]))[0]
+
+
+class Trio(Struct, frozen=True):
+    """Unless it `is_whole`, the function around a block has changes that the block leaves out."""
+
+    before: Fragment
+    after: Fragment
+    twin: Fragment
+    is_whole: bool = True
+
+
+def site_of(path: str, parsed: ParsedFile, start: int, end: int) -> Site:
+    """Between two offsets."""
+    first, last = parsed.file.tokens.spans[:, 0].searchsorted((start, end)).tolist()
+    return Site(path, parsed, range(first, last))
+
+
+def trio_of(old: Site, new: Site, twin: Site) -> Trio | None:
+    """Functions where those are copies, or else the statements that are."""
+    return _functions(old, new, twin) or _blocks(old, new, twin)
+
+
+def _functions(old: Site, new: Site, twin: Site) -> Trio | None:
+    small = None
+    for before in old.hosts(slack=1):
+        if before.size > _LARGEST_FUNCTION or not (laters := new.hosts(slack=1)):
+            break
+        after = max(laters, key=lambda one: (one.name == before.name, _likeness(before, one)))
+        others = [(_likeness(before, one), one) for one in twin.hosts(slack=2)]
+        likeness, other = max(others, key=lambda pair: pair[0], default=(0, before))
+        if likeness >= _ALIKE_FUNCTIONS and before.exact != after.exact:
+            if before.size >= _OWN_FUNCTION or not before.is_unnamed:
+                return Trio(before, after, other)
+            small = small or Trio(before, after, other)
+    return small and (_blocks(old, new, twin) or small)
+
+
+def _likeness(a: Fragment, b: Fragment) -> float:
+    """By their shapes, and by the members and callees in those."""
+    if 2 * min(a.size, b.size) < max(a.size, b.size):
+        return 0.0
+    views = []
+    for one in (a, b):
+        tokens, body = one.file.tokens, slice(one.body_first, one.body_last)
+        blind = blinded(tokens.values[body], tokens.roles[body])[tokens.roles[body] & Role.NOT_COMPARED == 0]
+        kinds = blind & np.uint32(KIND_MASK)
+        views.append((blind.tolist(), np.where(kinds > TokenKind.KEYWORD.value, kinds, blind).tolist()))
+    return sum(map(Indel.normalized_similarity, *views)) / 2
+
+
+def _blocks(old: Site, new: Site, twin: Site) -> Trio | None:
+    ours, theirs = old.window(_REACH), twin.window(_REACH + len(old.tokens))
+    run = _shared_run(_aligned(old, ours, twin, theirs, is_blind=True), old.tokens, twin.tokens.start)
+    if sum(size for _, _, size in run) < _SMALLEST_BLOCK:
+        return None
+    first = min(_statement_edge(old, run[0][0], ours), old.tokens.start)
+    last = max(_statement_edge(old, run[-1][0] + run[-1][2], ours), old.tokens.stop)
+    twin_first = _statement_edge(twin, _counterpart(run, first, is_end=False), theirs)
+    twin_last = _statement_edge(twin, _counterpart(run, last, is_end=True), theirs)
+    # Each side of the hunk is followed by itself, so that the hunk lies between them whatever it is.
+    later = new.window(2 * _REACH)
+    above = _aligned(old, range(ours.start, old.tokens.start), new, range(later.start, new.tokens.start))
+    below = _aligned(old, range(old.tokens.stop, ours.stop), new, range(new.tokens.stop, later.stop))
+    new_first = _counterpart(above, first, False) if above and first < old.tokens.start else new.tokens.start
+    new_last = _counterpart(below, last, True) if below and last > old.tokens.stop else new.tokens.stop
+    new_first, new_last = (
+        min(max(new_first, later.start), new.tokens.start),
+        max(min(new_last, later.stop), new.tokens.stop),
+    )
+    if first >= last or new_first >= new_last or twin_first >= twin_last:
+        return None
+    is_whole = _outside(old, first, last) == _outside(new, new_first, new_last)
+    return Trio(
+        old.block(first, last), new.block(new_first, new_last), twin.block(twin_first, twin_last), is_whole
+    )
+
+
+def _aligned(a: Site, in_a: range, b: Site, in_b: range, is_blind: bool = False) -> list[_Block]:
+    """The runs of tokens that are the same: where each begins on either side, and its size."""
+    sides = []
+    for site, span in ((a, in_a), (b, in_b)):
+        tokens, part = site.parsed.file.tokens, slice(span.start, max(span.stop, span.start))
+        sides.append(
+            (blinded(tokens.values[part], tokens.roles[part]) if is_blind else tokens.values[part]).tolist()
+        )
+    # Equal ends pair off at once, which keeps repeated code from being matched further away.
+    blocks = Indel.editops(*sides).as_matching_blocks()
+    return [(in_a.start + one.a, in_b.start + one.b, one.size) for one in blocks if one.size > is_blind]
+
+
+def _shared_run(blocks: Sequence[_Block], changed: range, place: int) -> list[_Block]:
+    """Those around a change, as far as they outweigh what lies between them."""
+    near = [
+        number
+        for number, (start, other, size) in enumerate(blocks)
+        if start <= changed.stop + 2
+        and changed.start - 2 <= start + size
+        and abs(other - start + changed.start - place) <= _SLACK + len(changed)
+    ]
+    if not near:
+        return []
+    ends = []
+    for start, step in ((near[0], -1), (near[-1], 1)):
+        best, best_score, score = start, 0.0, 0.0
+        for number in range(start + step, len(blocks) if step > 0 else -1, step):
+            above, below = blocks[min(number, number - step)], blocks[max(number, number - step)]
+            gap = max(below[0] - above[0], below[1] - above[1]) - above[2]
+            if (score := score + blocks[number][2] - 1 - gap) > best_score:
+                best, best_score = number, score
+            elif score < best_score - _SLACK:
+                break
+        ends.append(best)
+    return list(blocks[ends[0] : ends[1] + 1])
+
+
+def _counterpart(blocks: Sequence[_Block], at: int, is_end: bool) -> int:
+    """The point on the other side, by the nearest run."""
+    start, other, _ = min(
+        blocks, key=lambda one: max(one[0] + is_end - at, at - one[0] - one[2] + (not is_end), 0)
+    )
+    return at - start + other
+
+
+def _statement_edge(site: Site, at: int, window: range) -> int:
+    """The nearest, unless that is far off."""
+    edges = site.parsed.file.tokens.statements.ravel()
+    edges = edges[(edges >= max(at - _SLACK, window.start)) & (edges <= min(at + _SLACK, window.stop))]
+    return int(edges[abs(edges - at).argmin()]) if len(edges) else min(max(at, window.start), window.stop)
+
+
+def _outside(site: Site, first: int, last: int) -> tuple[bytes, bytes]:
+    """The tokens of the function around some."""
+    values = site.parsed.file.tokens.packed_values
+    for host in site.hosts():
+        if host.first <= first and last <= host.last:
+            return values[4 * host.first : 4 * first], values[4 * last : 4 * host.last]
+    return b"", b""
