@@ -210,11 +210,8 @@ class ParsedFile(Struct, frozen=True, array_like=True, gc=False):
     functions: tuple[Fragment, ...] = ()
     lines: int = 0
     skipped: str | None = None
-<<<<<<< HEAD
-    faults: int = 0
-=======
     census: Census = Census()
->>>>>>> main
+    faults: int = 0
 
 
 def key_of(values: bytes, group: str) -> int:
