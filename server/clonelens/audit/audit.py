@@ -15,6 +15,7 @@ from clonelens.core.errors import CloneLensError
 from clonelens.core.files import is_inside
 from clonelens.core.fragments import Fragment
 from clonelens.core.results import Confidence, Omission
+from clonelens.diff.carrying import Obstacle
 from clonelens.diff.patches import Edits
 from clonelens.engine.engine import Engine
 from clonelens.history import log
@@ -33,7 +34,8 @@ class Finding(Struct, frozen=True):
     """One copy that needs mending at `line`, and the `twins` that have what it lacks.
 
     `message` is one line of plain text. Findings of one `group` lack the same change, which `change` shows
-    as `missing_lines` does. `edits` make it in the text of the fragment's file, if it fits there. `score`,
+    as `missing_lines` does. `edits` make it in the text of the fragment's file, unless an `obstacle`
+    forbids. `score`,
     up to 1, ranks findings and is no probability. `identity` stays the same while the code only moves.
     """
 
@@ -48,6 +50,7 @@ class Finding(Struct, frozen=True):
     group: int
     change: Sequence[tuple[int, Sequence[str]]]
     edits: Edits
+    obstacle: Obstacle | None
     identity: int
 
 
@@ -154,6 +157,7 @@ def _finding(one: Suspicion, group: int, base: str) -> Finding:
         group,
         lack.lines,
         lack.edits,
+        lack.mend if isinstance(lack.mend, Obstacle) else None,
         lack.change,
     )
 

@@ -9,14 +9,15 @@ from msgspec.structs import replace
 
 from clonelens.audit.hunks import Hunk, Side, text_of
 from clonelens.audit.natures import Reading, Sort, smallness
-from clonelens.audit.regions import Site, Trio, site_of, trio_of
+from clonelens.audit.regions import Site, Trio, narrowed, site_of, trio_of
 from clonelens.audit.suspicions import Lack, offsets_of, stored
-from clonelens.audit.weights import has_own_guard, kinship
+from clonelens.audit.weights import closeness, fit, has_own_guard, kinship
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile, attach
-from clonelens.diff.carrying import carried
+from clonelens.diff.carrying import Obstacle, carried
 from clonelens.diff.excerpts import Excerpt, excerpt_of
 from clonelens.diff.forms import logic_of
+from clonelens.diff.patches import Edits
 from clonelens.diff.script import Edit, edit_script
 from clonelens.engine.engine import Engine
 from clonelens.history import log
@@ -95,6 +96,7 @@ class _Past:
         if not parsed or hunk.old not in self._sites or hunk.new not in self._sites:
             return None
         (old, _), (new, start) = self._sites[hunk.old], self._sites[hunk.new]
+        old, new = narrowed(old, new)
         trio = trio_of(old, new, site_of(question.path, parsed, question.offset, question.offset))
         if trio is None or trio.before.group != trio.twin.group or trio.twin.is_test:
             return None
@@ -128,13 +130,16 @@ class _Past:
         rest = sum(Reading(change, edit, before, after).size for edit in change.edits())
         rest -= readings[missing.index(main)].size
         weight = nature.weight * smallness(2 * max(rest, 0)) * kinship(shared, before, twin)
-        if len(change.a.symbols[: change.a.head]) < change.b.head or not trio.is_whole:
+        weight *= closeness(shared, main.before)
+        if change.a.head < change.b.head or not trio.is_whole:
             weight *= 0.6
-        around = surroundings(self._engine, self._texts[blob], twin)
-        edits = carried(before, after, twin, around) if trio.is_whole and len(kept) == len(missing) else ()
+        mend: Edits | Obstacle = Obstacle.OWN_CODE
+        if trio.is_whole and len(kept) == len(missing):
+            mend = carried(before, after, twin, surroundings(self._engine, self._texts[blob], twin))
+        weight *= fit(mend)
         lines = missing_lines(before, after, twin, [one for one, _ in kept])
         lack = Lack(
-            twin, *offsets_of(twin, main.twin), nature, digest(repr(essentials(change))), weight, lines, edits
+            twin, *offsets_of(twin, main.twin), nature, digest(repr(essentials(change))), weight, lines, mend
         )
         return lack, [Edit(one.before, one.after) for one, _ in kept]
 

@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from clonelens.audit.natures import Reading, Sort, smallness
 from clonelens.audit.suspicions import Lack, offsets_of
-from clonelens.audit.weights import has_own_guard, kinship
+from clonelens.audit.weights import closeness, fit, has_own_guard, kinship
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment, FragmentKind
-from clonelens.diff.carrying import carried
+from clonelens.diff.carrying import Obstacle, carried
 from clonelens.diff.forms import CLASS_MASK, LITERAL, LOCAL, SYNTAX
 from clonelens.diff.patches import Edits
 from clonelens.diff.script import Edit, Script
@@ -110,13 +110,14 @@ def _lack(
     # Where siblings word it in their own ways, none of their words fit here.
     wordings = [tuple(one.script.b_as_a[at] for at in edit.b) for one, edit in voters for _ in one.copies]
     is_agreed = 2 * wordings.count(tuple(script.b_as_a[at] for at in edit.b)) > len(wordings)
-    mend = _mend(engine, copy, twin, script, edit) if is_agreed else ()
+    mend = _mend(engine, copy, twin, script, edit) if is_agreed else Obstacle.OWN_CODE
+    weight *= fit(mend) * closeness(script, edit.a)
     change = digest(repr([LOCAL if one & CLASS_MASK == LOCAL else one for one in condition]))
     lines = missing_lines(copy, twin, copy, [Missing(edit.a, edit.b, edit.a)])
     return Lack(copy, *offsets_of(copy, edit.a), nature, change, weight, lines, mend)
 
 
-def _mend(engine: Engine, copy: Fragment, twin: Fragment, script: Script, edit: Edit) -> Edits:
+def _mend(engine: Engine, copy: Fragment, twin: Fragment, script: Script, edit: Edit) -> Edits | Obstacle:
     """With the end of a block that the edit opens."""
     words = script.b.spellings[edit.b.start : edit.b.stop]
     only = [edit.a]

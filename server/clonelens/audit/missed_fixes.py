@@ -8,15 +8,17 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import islice
 
+import numpy as np
 from msgspec import Struct
 from rapidfuzz.distance import Indel
+from rapidfuzz.process import extractOne
 
 from clonelens.audit.fixes import Answer, Question, answers_to
 from clonelens.audit.hunks import Changes, Hunk, changes_of, text_of
 from clonelens.audit.memo import Memo
 from clonelens.audit.places import Place, Today
-from clonelens.audit.regions import site_of
 from clonelens.audit.suspicions import Suspicion, restored
 from clonelens.audit.traces import blinded, trace_of
 from clonelens.audit.weights import commit_weight
@@ -29,15 +31,18 @@ from clonelens.history import log
 from clonelens.history.git import blobs as blobs_of
 from clonelens.history.git import cut_off_commits
 from clonelens.reports.findings import Rule
+from clonelens.search.blocks.cutting import Seeded, blocks_of
 from clonelens.syntax.file_kinds import may_be_source
 from clonelens.workspace.conventions import file_name_reason, is_test_path, tool_folder_reason
 
-_MOST_TWINS = 10
+_MOST_TWINS = 6
 # Where a change itself is gone today, a twin must be this like the code before it.
 _LIKENESS_ALONE = 0.85
 _CHANGED_AGAIN = 0.55
 _SAME_CONTEXT = 0.75
 _CORE = 8
+# A line this many bytes above a function may be one of its decorators.
+_HEADING = 80
 
 
 class _Step(Struct, frozen=True, eq=False):
@@ -75,12 +80,21 @@ class MissedFixes:
             and is_inside(today.paths[place.file], self._checkout)
         ]
         answers = self._answers(asked, new)
-        found = (
-            self._suspicion(step, place, answer, new.get(step.hunk.key, ()))
-            for (step, place), answer in zip(asked, answers, strict=True)
-            if answer
+        found = [
+            (step, place, answer) for (step, place), answer in zip(asked, answers, strict=True) if answer
+        ]
+        fixed = [
+            [(today.paths[one.file], today.offset(one)) for one in new.get(step.hunk.key, [])[:_MOST_TWINS]]
+            for step, _, _ in found
+        ]
+        heirs = _heirs(
+            self._engine,
+            [(*place, one[2]) for one, places in zip(found, fixed, strict=True) for place in places],
         )
-        return list(found)
+        return [
+            self._suspicion(*one, places, list(islice(heirs, len(places))))
+            for one, places in zip(found, fixed, strict=True)
+        ]
 
     def _changes(self, commits: Sequence[log.Commit]) -> dict[str, Changes]:
         with_tests = self._engine.settings.include_tests
@@ -166,11 +180,17 @@ class MissedFixes:
                 if self._today.around(place, _CORE + len(step.hunk.old.changed)) in trace:
                     yield key
 
-    def _suspicion(self, step: _Step, place: Place, answer: Answer, fixed: Sequence[Place]) -> Suspicion:
+    def _suspicion(
+        self,
+        step: _Step,
+        place: Place,
+        answer: Answer,
+        places: list[tuple[str, int]],
+        heirs: Sequence[Fragment | None],
+    ) -> Suspicion:
+        """The change stands at some `places` today, each of which may be in one of the `heirs`."""
         today = self._today
         lack = restored(self._engine, answer.lack, today.paths[place.file])
-        places = [(today.paths[one.file], today.offset(one)) for one in fixed[:_MOST_TWINS]]
-        heirs = (self._heir(path, offset, answer) for path, offset in places)
         twins = {one.place: one for one in heirs if one and not one.overlaps(lack.fragment)}
         home = os.path.join(self._checkout, *os.fsdecode(step.hunk.new.name).split("/"))
         weight = lack.weight * commit_weight(step.commit.subject, step.lines)
@@ -189,33 +209,53 @@ class MissedFixes:
             Rule.MISSED_FIX, lack, tuple(ranked), weight, group, step.commit, fixed=tuple(places)
         )
 
-    def _heir(self, path: str, offset: int, answer: Answer) -> Fragment | None:
-        """The copy that has the change at a place."""
-        parsed = self._engine.file(path)
+
+def _heirs(engine: Engine, asked: Sequence[tuple[str, int, Answer]]) -> Iterator[Fragment | None]:
+    """The copy that has a change, for each path and offset where that stands."""
+    by_path: defaultdict[str, list[int]] = defaultdict(list)
+    for number, (path, _, _) in enumerate(asked):
+        by_path[path].append(number)
+    found: dict[int, Fragment | None] = {}
+    for path, numbers in by_path.items():
+        parsed, blocks = engine.file(path), {}
         assert parsed
-        if answer.lack.fragment.kind is FragmentKind.FUNCTION:
-            hosts = [one for one in parsed.functions if one.top <= offset + 1 and offset <= one.end + 1]
-            return min(hosts, key=lambda one: abs(one.size - answer.lack.fragment.size), default=None)
-        site = site_of(path, parsed, offset - answer.above, offset + answer.below)
-        return site.block(site.tokens.start, site.tokens.stop) if site.tokens else None
+        starts = parsed.file.tokens.spans[:, 0].copy()
+        for number in numbers:
+            _, offset, answer = asked[number]
+            if (copy := answer.lack.fragment).kind is FragmentKind.FUNCTION:
+                hosts = [
+                    one
+                    for one in parsed.functions
+                    if offset <= one.end + 1 and one.start <= offset + _HEADING
+                ]
+                found[number] = min(
+                    hosts, key=lambda one: (one.name != answer.name, abs(one.size - copy.size)), default=None
+                )
+            else:
+                first, last = starts.searchsorted((offset - answer.above, offset + answer.below)).tolist()
+                blocks |= {number: (first, last)} if first < last else {}
+        if blocks:
+            source = Seeded(path, parsed.file, parsed.functions)
+            found |= zip(blocks, blocks_of(source, np.array(list(blocks.values()))), strict=True)
+    return map(found.get, range(len(asked)))
 
 
 def _never_undone(steps: Sequence[_Step], everything: Sequence[_Step]) -> Iterator[_Step]:
     """A change that a later commit took back, in any copy, is nothing to carry further."""
-    wanted = {(step.hunk.new.changed, step.hunk.old.changed) for step in steps}
-    undoing: defaultdict[tuple[str, str], list[_Step]] = defaultdict(list)
+    undoing: dict[tuple[str, str], list[tuple[int, str]]] = {
+        (step.hunk.new.changed, step.hunk.old.changed): [] for step in steps
+    }
     for step in everything:
-        if (change := (step.hunk.old.changed, step.hunk.new.changed)) in wanted:
-            undoing[change].append(step)
+        if (found := undoing.get((step.hunk.old.changed, step.hunk.new.changed))) is not None:
+            found.append((step.age, blinded(step.hunk.new.trace)))
     for step in steps:
-        later = (
-            one
-            for one in undoing.get((step.hunk.new.changed, step.hunk.old.changed), ())
-            if one.age < step.age
-        )
-        if not any(
-            Indel.normalized_similarity(blinded(one.hunk.new.trace), blinded(step.hunk.old.trace))
-            >= _SAME_CONTEXT
-            for one in later
+        later = [
+            trace for age, trace in undoing[step.hunk.new.changed, step.hunk.old.changed] if age < step.age
+        ]
+        if not later or not extractOne(
+            blinded(step.hunk.old.trace),
+            later,
+            scorer=Indel.normalized_similarity,
+            score_cutoff=_SAME_CONTEXT,
         ):
             yield step

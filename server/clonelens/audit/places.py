@@ -25,7 +25,7 @@ _LONGEST_PROBE = 12
 _HASH_BITS = 22
 # A run of words that is this common is an idiom.
 _MOST_HITS = 60
-_MOST_PLACES = 20
+_MOST_PLACES = 14
 _LEAST_LIKENESS = 0.74
 # What blinded words, shapes and words as they are count for in a likeness.
 _WEIGHTS = (0.45, 0.3, 0.25)

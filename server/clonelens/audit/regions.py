@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
-from rapidfuzz.distance import Indel
+from msgspec.structs import replace
+from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from clonelens.core.fragments import Fragment, ParsedFile
 from clonelens.core.streams import blinded
@@ -35,9 +36,15 @@ class Site(Struct, frozen=True):
         return [one for one in reversed(self.parsed.functions) if one.first <= first and last <= one.last]
 
     def window(self, reach: int) -> range:
-        """The tokens around it that are in its outermost function, if it has one."""
+        """The tokens around it that are in its outermost function or else between two named ones."""
         outer = max(self.hosts(), key=lambda one: (one.first < self.tokens.start, one.size), default=None)
-        first, last = (outer.body_first, outer.body_last) if outer else (0, len(self.parsed.file.tokens))
+        if outer:
+            first, last = outer.body_first, outer.body_last
+        else:
+            named = [one for one in self.parsed.functions if not one.is_unnamed and one.size >= _OWN_FUNCTION]
+            first = max((one.last for one in named if one.last <= self.tokens.start), default=0)
+            later = (one.first for one in named if one.last > self.tokens.start)
+            last = min(later, default=len(self.parsed.file.tokens))
         return range(max(self.tokens.start - reach, first), min(self.tokens.stop + reach, last))
 
     def block(self, first: int, last: int) -> Fragment:
@@ -58,6 +65,17 @@ def site_of(path: str, parsed: ParsedFile, start: int, end: int) -> Site:
     """Between two offsets."""
     first, last = parsed.file.tokens.spans[:, 0].searchsorted((start, end)).tolist()
     return Site(path, parsed, range(first, last))
+
+
+def narrowed(old: Site, new: Site) -> tuple[Site, Site]:
+    """The sides of a hunk, from the first token that differs to the last."""
+    a, b = (one.parsed.file.tokens.values[one.tokens.start : one.tokens.stop].tolist() for one in (old, new))
+    before = Prefix.similarity(a, b)
+    after = Postfix.similarity(a[before:], b[before:])
+    sides = [
+        replace(one, tokens=range(one.tokens.start + before, one.tokens.stop - after)) for one in (old, new)
+    ]
+    return sides[0], sides[1]
 
 
 def trio_of(old: Site, new: Site, twin: Site) -> Trio | None:
@@ -95,6 +113,8 @@ def _likeness(a: Fragment, b: Fragment) -> float:
 
 def _blocks(old: Site, new: Site, twin: Site) -> Trio | None:
     ours, theirs = old.window(_REACH), twin.window(_REACH + len(old.tokens))
+    if old.tokens.start < ours.start or old.tokens.stop > ours.stop:
+        return None
     run = _shared_run(_aligned(old, ours, twin, theirs, is_blind=True), old.tokens, twin.tokens.start)
     if sum(size for _, _, size in run) < _SMALLEST_BLOCK:
         return None

@@ -11,6 +11,7 @@ from clonelens.audit.suspicions import Lack, offsets_of
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import Role
+from clonelens.diff.carrying import Obstacle
 from clonelens.diff.forms import CALL, CLASS_MASK, LOCAL, MEMBER, NAME, Form, logic_of
 from clonelens.diff.patches import TextEdit
 from clonelens.diff.script import facing_symbols, shapes_of
@@ -87,5 +88,5 @@ def _lack(copy: Fragment, at: int, old: str, new: str, count: int, weight: float
     above, below = file.between(file.line_start(start), start).lstrip(), file.between(end, file.line_end(end))
     lines = [(copy.line_of(start), [f"- {above}{written}{below}", f"+ {above}{mended}{below}"])]
     nature = Nature(Sort.VARIABLE, weight, f"`{old}` became `{new}` at {count} places")
-    edits = (TextEdit(start, end, mended),) if mended != written else ()
+    edits = (TextEdit(start, end, mended),) if mended != written else Obstacle.OWN_CODE
     return Lack(copy, start, end, nature, digest(old, new), weight, lines, edits)

@@ -1,6 +1,6 @@
 """Finds the copies that disagree with their siblings today, which needs no history."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
@@ -16,15 +16,17 @@ from clonelens.audit.suspicions import Lack, Suspicion, restored, stored
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment
 from clonelens.core.versions import installed_version
-from clonelens.diff.forms import logic_of
-from clonelens.diff.script import edit_script, shapes_of
+from clonelens.diff.forms import CALL, CLASS_MASK, LOCAL, SYNTAX, Form, logic_of
+from clonelens.diff.script import edit_script
 from clonelens.engine.engine import Engine
 from clonelens.reports.findings import Rule
 
-_MOST_SIBLINGS = 24
+_MOST_SIBLINGS = 20
 _MOST_NAMESAKES = 4
 _LARGEST = 3000
 _LEAST_ALIKE = 0.6
+# At least this share of a family is taken to be so alike.
+_SHARE_ALIKE = 0.7
 _GROUPS_AT_ONCE = 100
 
 
@@ -60,6 +62,25 @@ def disagreements(engine: Engine) -> Iterator[Suspicion]:
             yield Suspicion(one.problem, lack, twins, lack.weight, kind, None, len(twins), one.total)
 
 
+def _tally(form: Form) -> Counter[int]:
+    """Its keywords, operators and callees, and its locals by the order in which they first appear."""
+    order: dict[int, int] = {}
+    return Counter(
+        order.setdefault(one, -len(order)) if one & CLASS_MASK == LOCAL else one
+        for one in form.symbols
+        if one & CLASS_MASK in (SYNTAX, CALL, LOCAL)
+    )
+
+
+def _may_be_odd(tally: Counter[int], count: int, others: Sequence[tuple[Counter[int], int]]) -> bool:
+    """Whether most copies have more of some word. That is far cheaper than lining them all up."""
+    votes: Counter[int] = Counter()
+    for other, copies in others:
+        votes.update(dict.fromkeys(other - tally, copies))
+    most = max(votes.values(), default=0)
+    return most >= 2 and 2 * most > count + sum(copies for _, copies in others) * _SHARE_ALIKE
+
+
 def _within(engine: Engine, group: Sequence[Fragment]) -> Iterator[_Found]:
     numbers = {one.place: number for number, one in enumerate(group)}
     same: defaultdict[int, list[Fragment]] = defaultdict(list)
@@ -67,7 +88,7 @@ def _within(engine: Engine, group: Sequence[Fragment]) -> Iterator[_Found]:
         same[member.exact].append(member)
     kinds = list(same.values())
     forms = [logic_of(copies[0]) for copies in kinds]
-    shapes = list(map(shapes_of, forms))
+    tallies = list(map(_tally, forms))
     blinded = [form.blinded() for form in forms]
     for own, copies in enumerate(kinds):
         closeness = cdist([blinded[own]], blinded, scorer=Indel.normalized_similarity)[0]
@@ -79,12 +100,7 @@ def _within(engine: Engine, group: Sequence[Fragment]) -> Iterator[_Found]:
                     yield _Found(
                         Rule.MISSED_RENAME, lack, numbers[copy.place], [numbers[kinds[other][0].place]]
                     )
-        # Most copies of a large family have one shape, and then none of them is odd.
-        unlike = sum(len(kinds[one]) for one in nearest if shapes[one] != shapes[own] or len(kinds) <= 8)
-        if (
-            unlike < 2
-            or 2 * unlike <= len(copies) + sum(len(kinds[one]) for one in nearest) - (len(kinds) <= 8) * 99
-        ):
+        if not _may_be_odd(tallies[own], len(copies), [(tallies[one], len(kinds[one])) for one in nearest]):
             continue
         scripts = (Sibling(edit_script(forms[own], forms[one]), kinds[one]) for one in nearest)
         siblings = [one for one in scripts if one.script.alike >= _LEAST_ALIKE]

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from clonelens.audit.natures import Nature
 from clonelens.core.fragments import NO_FILE, Fragment
+from clonelens.diff.carrying import Obstacle
 from clonelens.diff.forms import logic_of
 from clonelens.diff.patches import Edits
 from clonelens.engine.engine import Engine
@@ -29,7 +30,11 @@ class Lack(Struct, frozen=True, array_like=True, gc=False):
     change: int
     weight: float
     lines: list[tuple[int, list[str]]]
-    edits: Edits = ()
+    mend: Edits | Obstacle
+
+    @property
+    def edits(self) -> Edits:
+        return () if isinstance(self.mend, Obstacle) else self.mend
 
 
 class Suspicion(Struct, frozen=True, eq=False):
@@ -61,15 +66,9 @@ def stored(engine: Engine, lacks: Sequence[Lack]) -> list[Lack]:
     """Without their files, and without the edits that would break those."""
     mended = [one for one in lacks if one.edits]
     verdicts = are_sound(engine, [(one.fragment, one.edits) for one in mended])
-    sound = {id(one) for one, is_sound in zip(mended, verdicts, strict=True) if is_sound}
-    return [
-        replace(
-            one,
-            fragment=replace(one.fragment, path="", file=NO_FILE),
-            edits=one.edits if id(one) in sound else (),
-        )
-        for one in lacks
-    ]
+    broken = {id(one) for one, is_sound in zip(mended, verdicts, strict=True) if not is_sound}
+    lacks = [replace(one, mend=Obstacle.SYNTAX) if id(one) in broken else one for one in lacks]
+    return [replace(one, fragment=replace(one.fragment, path="", file=NO_FILE)) for one in lacks]
 
 
 def restored(engine: Engine, lack: Lack, path: str) -> Lack:

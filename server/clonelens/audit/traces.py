@@ -36,6 +36,7 @@ def codes_of(trace: str) -> Codes:
     return np.frombuffer(trace.encode("utf-16-le"), "<u2")
 
 
+@lru_cache(maxsize=64)
 def blinded(trace: str) -> str:
     """With all that varies alike."""
     return _text(np.minimum(codes_of(trace), VARIES))

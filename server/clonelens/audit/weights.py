@@ -2,17 +2,22 @@
 
 import math
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 from clonelens.audit.natures import has_test
 from clonelens.core.fragments import Fragment, FragmentKind
-from clonelens.diff.forms import CALL, CLASS_MASK, LITERAL, LOCAL, SYNTAX
+from clonelens.diff.carrying import Obstacle
+from clonelens.diff.forms import CALL, CLASS_MASK, LITERAL, LOCAL, MEMBER, NAME, SYNTAX
+from clonelens.diff.patches import Edits
 from clonelens.diff.script import Script
 from clonelens.reports.patterns import are_opposites
 
 # Functions and blocks that share this many symbols are copies beyond doubt.
 _AMPLE = {FragmentKind.FUNCTION: 40, FragmentKind.BLOCK: 70}
 _NEAR = 12
+_WORTH = {SYNTAX: 0.4, LITERAL: 0.7, CALL: 4.0, MEMBER: 1.5, NAME: 1.5, LOCAL: 1.0}
+_FITS = {Obstacle.OWN_CODE: 0.8, Obstacle.VARIABLE: 0.35, Obstacle.NAME: 0.8, Obstacle.SYNTAX: 0.6}
 _SMALL_COMMIT = 30
 _FIXES = re.compile(
     r"(?i)\b(?:fix|bug|crash|leak|race|overflow|secur|vulnerab|xss|inject|cve|prevent|avoid|correct|handl|guard"
@@ -31,6 +36,32 @@ def kinship(script: Script, a: Fragment, b: Fragment) -> float:
     alike = min(max((script.alike - 0.5) / 0.4, 0.1), 1.0)
     is_deliberate = are_opposites(a, b) or bool(a.trivial and b.trivial)
     return amount * alike * min(0.3 + 0.85 * same_work, 1.0) * (0.5 if is_deliberate else 1.0)
+
+
+def closeness(script: Script, changed: range) -> float:
+    """Up to 1: how well the script's later form agrees with the earlier in the statements at some symbols.
+
+    What is added between statements may be needed by the one before or by the one after.
+    """
+    form, matched = script.a, {at for at, _ in script.matches}
+    first = bisect_right(form.breaks, changed.start) - 1
+    last = bisect_left(form.breaks, changed.stop)
+    parts = (
+        [(first - 1, first), (first, first + 1), (first - 2, first + 2)] if first == last else [(first, last)]
+    )
+    shares = []
+    for start, stop in parts:
+        symbols = range(form.breaks[max(start, 0)], form.breaks[min(max(stop, 0), len(form.breaks) - 1)])
+        worth = {at: _WORTH[form.symbols[at] & CLASS_MASK] for at in symbols}
+        if worth:
+            shares.append(sum(one for at, one in worth.items() if at in matched) / sum(worth.values()))
+    share = sum(shares) / len(shares) if shares else 1.0
+    return max(min(share + 0.08, 1.0), 0.3) ** 2
+
+
+def fit(mend: Edits | Obstacle) -> float:
+    """A change that rests on variables of its own is a feature of that copy."""
+    return _FITS[mend] if isinstance(mend, Obstacle) else 1.0
 
 
 def has_own_guard(shared: Script, place: range, condition: Sequence[int]) -> bool:

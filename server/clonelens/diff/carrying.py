@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from enum import StrEnum
 from itertools import pairwise
 
 from clonelens.core.fragments import Fragment
@@ -9,12 +10,21 @@ from clonelens.core.tokens import Role, TokenKind
 from clonelens.diff.alignment import matches_within, paired_parts
 from clonelens.diff.forms import LOCAL, logic_of, symbol_of
 from clonelens.diff.layout import string_content
-from clonelens.diff.patches import TextEdit
+from clonelens.diff.patches import Edits
 from clonelens.diff.scope import Scope, Surroundings
 from clonelens.diff.spelling import UNKNOWN, Name, Names, Written, names_in
 from clonelens.diff.splicing import Splice, Splicer
 
 _HEADING = Role.DECORATOR | Role.DEFAULT
+
+
+class Obstacle(StrEnum):
+    """Why a change cannot be carried. Each goes on "There is no patch, since ..."."""
+
+    OWN_CODE = "the change does not fit this copy cleanly"
+    VARIABLE = "the change needs a variable that this copy lacks"
+    NAME = "the change needs a name that this copy may lack"
+    SYNTAX = "the file would not parse"
 
 
 def carried(
@@ -23,21 +33,24 @@ def carried(
     twin: Fragment,
     around: Surroundings,
     only: Sequence[range] | None = None,
-) -> tuple[TextEdit, ...]:
+) -> Edits | Obstacle:
     """The edits that give `twin` what turned `before` into `after`, in its own names and indentation.
 
-    There are none where a part of the change does not fit, or would use a name that the twin lacks.
     With `only`, just the edits that touch those symbols of the logic of `before` count.
     """
     merge = _Merge(before, after, twin, is_history=only is None)
     splices = merge.splices(None if only is None else [_tokens_of(before, one) for one in only])
     if not splices:
-        return ()
+        return Obstacle.OWN_CODE
     names = merge.names_for_twin()
-    if Scope(merge.new, merge.twin, names, around).lacks_names(splices):
-        return ()
+    scope = Scope(merge.new, merge.twin, names, around)
+    if scope.lacks_variables(splices):
+        return Obstacle.VARIABLE
+    if scope.lacks_names(splices):
+        return Obstacle.NAME
     known = {name: word for name, word in names.items() if word != UNKNOWN}
-    return Splicer(merge.old, merge.new, merge.twin, known, merge.kept, merge.shared).edits(splices)
+    splicer = Splicer(merge.old, merge.new, merge.twin, known, merge.kept, merge.shared)
+    return splicer.edits(splices) or Obstacle.OWN_CODE
 
 
 class _Merge:

@@ -9,7 +9,7 @@ from clonelens.syntax.languages import LANGUAGES
 _SHORT_FILE = 3000
 _SHORT_PART = 60
 _CONTAINER = re.compile(
-    rb"\s*(?:[a-z]+(?:\(\w+\))? )*(?:class|impl|module|namespace|object|trait|extension)[ <]"
+    rb"\s*+(?:[a-z]++(?:\(\w+\))? ){0,3}?(?:class|impl|module|namespace|object|trait|extension)[ <]"
 )
 _CONTINUES = re.compile(
     rb"[})\]{]|#\s*(?:if|el|end)|(?:else|elif|elsif|except|catch|finally|rescue|ensure|end)\b"
@@ -47,7 +47,7 @@ def excerpt_of(text: bytes, language: str, start: int, end: int) -> Excerpt:
 
 def _narrowed(lines: list[bytes], part: range, wanted: range, has_braces: bool) -> range:
     """To the nearest blank lines that part two of its outermost statements, and are not among the wanted."""
-    level = next((_indent(lines[at]) for at in part if lines[at].strip()), 0)
+    level = _level(lines, part)
 
     def begins(at: int) -> bool:
         line = lines[at]
@@ -67,15 +67,18 @@ def _narrowed(lines: list[bytes], part: range, wanted: range, has_braces: bool) 
 
 def _inside_container(lines: list[bytes], part: range, language: str) -> range | None:
     """The body of a part that is one class or the like."""
-    code = [at for at in part if lines[at].strip()]
-    level = _indent(lines[code[0]]) if code else 0
-    heads = [at for at in code if _indent(lines[at]) == level and _CONTAINER.match(lines[at])]
+    heads = [at for at in part if _CONTAINER.match(lines[at])]
+    heads = [at for at in heads if _indent(lines[at]) == _level(lines, part)]
     if len(heads) != 1:
         return None
-    opening = {"python": b":", "ruby": b""}.get(language, b"{")
-    top = next((at for at in code if at >= heads[0] and lines[at].rstrip().endswith(opening)), part.stop)
-    deeper = [at for at in code if at > top and _indent(lines[at]) > level]
-    return range(top + 1, deeper[-1] + 1) if deeper else None
+    opening, level = {"python": b":", "ruby": b""}.get(language, b"{"), _level(lines, part)
+    top = next((at for at in range(heads[0], part.stop) if lines[at].rstrip().endswith(opening)), part.stop)
+    deeper = (at for at in range(part.stop - 1, top, -1) if lines[at].strip() and _indent(lines[at]) > level)
+    return range(top + 1, next(deeper, top) + 1)
+
+
+def _level(lines: list[bytes], part: range) -> int:
+    return next((_indent(lines[at]) for at in part if lines[at].strip()), 0)
 
 
 def _indent(line: bytes) -> int:

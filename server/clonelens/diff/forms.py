@@ -55,6 +55,7 @@ class Form(Struct, frozen=True, eq=False):
         return [LOCAL if symbol & CLASS_MASK == LOCAL else symbol for symbol in self.symbols]
 
 
+@lru_cache(maxsize=1 << 14)
 def symbol_of(spelling: str, symbol_class: int = SYNTAX) -> int:
     return (crc32(spelling.encode(errors="replace")) >> 32 - HASH_BITS) << CLASS_BITS | symbol_class
 

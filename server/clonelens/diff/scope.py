@@ -4,13 +4,14 @@ import builtins
 import os
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
 from msgspec import Struct
 
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import KIND_BITS, KIND_MASK, Role, TokenKind
 from clonelens.diff.forms import LOCAL, MEMBER, SELF
-from clonelens.diff.spelling import UNKNOWN, Names, Written
+from clonelens.diff.spelling import UNKNOWN, Name, Names, Written
 from clonelens.diff.splicing import Splice
 
 _WITHOUT_IMPORT = {
@@ -47,27 +48,35 @@ class Scope:
         self._new, self._twin, self._names, self._home = new, twin, names, around.home
         self._outer = twin if around.outer.place == twin.fragment.place else Written(around.outer)
 
-    def lacks_names(self, splices: Sequence[Splice]) -> bool:
+    @cached_property
+    def _used(self) -> set[Name]:
+        return set(map(self._outer.name_at, range(len(self._outer.words))))
+
+    def lacks_variables(self, splices: Sequence[Splice]) -> bool:
         new, bound = self._new, set[str]()
         for splice in splices:
             bound |= {new.words[at] for at in splice.new if new.roles[at] & Role.BINDS}
             for at in splice.new:
-                name = new.name_at(at)
-                if name[0] == LOCAL:
-                    if self._lacks_local(splice, name[1], bound):
-                        return True
-                elif name not in self._names and self._lacks_other(at):
+                used = [word for word in new.variables_at(at) if (LOCAL, word) in self._names]
+                used += [new.words[at]] if new.roles[at] & Role.LOCAL else []
+                if any(self._lacks_local(splice, word, bound) for word in used):
                     return True
-                for word in new.variables_at(at):
-                    is_local = (LOCAL, word) in self._names
-                    if self._lacks_local(splice, word, bound) if is_local else not self._is_written(word):
-                        return True
         return self._loses_a_local(splices, {self._names.get((LOCAL, word), word) for word in bound})
+
+    def lacks_names(self, splices: Sequence[Splice]) -> bool:
+        """Other than those of variables."""
+        new = self._new
+        for at in (at for splice in splices for at in splice.new if not new.roles[at] & Role.LOCAL):
+            if new.name_at(at) not in self._names and self._lacks_other(at):
+                return True
+            if not all((LOCAL, one) in self._names or self._is_written(one) for one in new.variables_at(at)):
+                return True
+        return False
 
     def _lacks_local(self, splice: Splice, word: str, bound: set[str]) -> bool:
         outer, counterpart = self._outer, self._names.get((LOCAL, word), UNKNOWN)
         if word in bound:  # A new variable must not take the name of another.
-            return counterpart == UNKNOWN and (LOCAL, word) in map(outer.name_at, range(len(outer.words)))
+            return counterpart == UNKNOWN and (LOCAL, word) in self._used
         if counterpart == UNKNOWN and word in self._names.values():
             return True
         if (
@@ -126,7 +135,7 @@ class Scope:
             return word not in outer.words and not is_implied
         if not TokenKind.NAME <= new.kinds[at] <= TokenKind.CALL or new.roles[at] & Role.LABEL:
             return False
-        if new.name_at(at) in map(outer.name_at, range(len(outer.words))):
+        if new.name_at(at) in self._used:
             return False
         if kind == MEMBER:
             return new.words[at - 2] in SELF and not self._has_member(word)

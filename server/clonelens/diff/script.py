@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -56,6 +57,12 @@ def edit_script(a: Form, b: Form, only_locals: bool = False) -> Script:
 
     Calling another function, or naming another constant once, changes what the code does and is no rename.
     """
+    return _script(a, b, only_locals)
+
+
+@lru_cache(maxsize=16)
+def _script(a: Form, b: Form, only_locals: bool) -> Script:
+    """Judging one twin asks for the same few scripts several times."""
     if a.symbols == b.symbols and a.head == b.head:
         return Script(a, b, {}, b.symbols, [(at, at) for at in range(len(a.symbols))])
     names = _counterparts(a, b, only_locals)

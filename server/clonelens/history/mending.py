@@ -6,7 +6,7 @@ from itertools import compress
 
 from clonelens.core.files import is_inside, shown_path
 from clonelens.core.fragments import Fragment
-from clonelens.diff.carrying import carried
+from clonelens.diff.carrying import Obstacle, carried
 from clonelens.diff.excerpts import excerpt_of
 from clonelens.diff.patches import Edits, Mend, TextEdit, edited, patch_of, saved_with
 from clonelens.diff.scope import Surroundings
@@ -25,7 +25,7 @@ def carry(engine: Engine, before: Fragment, after: Fragment, twin: Fragment) -> 
     There are none where the change does not fit cleanly, needs a name that the twin lacks, or would not parse.
     """
     edits = carried(before, after, twin, surroundings(engine, after.file.text, twin))
-    return edits if edits and are_sound(engine, [(twin, edits)])[0] else ()
+    return edits if isinstance(edits, tuple) and are_sound(engine, [(twin, edits)])[0] else ()
 
 
 def surroundings(engine: Engine, home: bytes, twin: Fragment) -> Surroundings:
@@ -57,14 +57,14 @@ def are_sound(engine: Engine, mends: Sequence[Mend]) -> list[bool]:
 def drift_mends(engine: Engine, drift: Drift) -> tuple[Mend, ...]:
     """For each twin that the change fits. A baseline has no earlier code, so the twin itself stands for that."""
 
-    def edits_for(behind: LeftBehind) -> Edits:
+    def edits_for(behind: LeftBehind) -> Edits | Obstacle:
         twin, after = behind.twin, drift.fragment
         around = surroundings(engine, after.file.text, twin)
         if drift.before.fragment:
             return carried(drift.before.fragment, after, twin, around)
         return carried(twin, after, twin, around, [one.twin for one in behind.edits])
 
-    mends = [(one.twin, edits) for one in drift.behind if (edits := edits_for(one))]
+    mends = [(one.twin, edits) for one in drift.behind if isinstance(edits := edits_for(one), tuple)]
     return tuple(compress(mends, are_sound(engine, mends)))
 
 
