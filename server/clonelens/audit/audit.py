@@ -25,7 +25,7 @@ from clonelens.reports.wording import counted, location
 from clonelens.workspace.checkout import checkout_of
 from clonelens.workspace.git import git_answer
 
-_LIKELY = 0.33
+_LIKELY = 0.35
 _MOST_TWINS = 10
 _WITHOUT_HISTORY = "so missed fixes were not looked for"
 

@@ -8,10 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from clonelens.audit.hunks import Hunk, Side, text_of
-from clonelens.audit.natures import Reading, Sort, smallness
+from clonelens.audit.natures import Reading, Sort
 from clonelens.audit.regions import Site, Trio, narrowed, site_of, trio_of
 from clonelens.audit.suspicions import Lack, offsets_of, stored
-from clonelens.audit.weights import closeness, fit, has_own_guard, kinship
+from clonelens.audit.weights import closeness, fit, has_own_guard, kinship, standing
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile, attach
 from clonelens.diff.carrying import Obstacle, carried
@@ -27,6 +27,8 @@ from clonelens.history.missing_lines import missing_lines
 from clonelens.syntax.file_kinds import language_of
 
 _HUNKS_AT_ONCE = 200
+# So many words of other changes to the same copy halve the weight of one.
+_SOME_WORDS = 14
 
 
 class Question(Struct, frozen=True, eq=False):
@@ -58,17 +60,23 @@ def answers_to(
         some = groups[done : done + _HUNKS_AT_ONCE]
         past = _Past(engine, checkout, [side for one in some for side in (one[0].hunk.old, one[0].hunk.new)])
         judged = [(question, past.answer(question)) for group in some for question in group]
-        lacks = iter(stored(engine, [answer.lack for _, answer in judged if answer]))
+        found = [answer.lack for _, answer in judged if answer]
+        pairs = engine.compare([(past.copies[id(one)], one.fragment) for one in found])
+        weighed = [
+            replace(one, weight=one.weight * standing(pair)) for one, pair in zip(found, pairs, strict=True)
+        ]
+        lacks = iter(stored(engine, weighed))
         yield from ((question, answer and replace(answer, lack=next(lacks))) for question, answer in judged)
 
 
 class _Past:
-    """The code around some sides of hunks."""
+    """The code around some sides of hunks. `copies` has, by the id of a lack, the copy before its change."""
 
     def __init__(self, engine: Engine, checkout: str, sides: Sequence[Side]) -> None:
         self._engine = engine
         contents = log.contents_of(checkout, {side.blob for side in sides})
         self._texts = {blob: text_of(content) for blob, content in contents.items()}
+        self.copies: dict[int, Fragment] = {}
         self._sites: dict[Side, tuple[Site, int]] = {}
         self._lacks: dict[tuple[object, ...], tuple[Lack, list[Edit]] | None] = {}
         paths = {side: os.path.join(checkout, *os.fsdecode(side.name).split("/")) for side in sides}
@@ -127,20 +135,24 @@ class _Past:
             return None
         main, nature = max(kept, key=lambda pair: pair[1].weight)
         # What else the commit did to the copy tells whether this is a fix, or a part of something larger.
-        rest = sum(Reading(change, edit, before, after).size for edit in change.edits())
-        rest -= readings[missing.index(main)].size
-        weight = nature.weight * smallness(2 * max(rest, 0)) * kinship(shared, before, twin)
+        others = [Reading(change, edit, before, after) for edit in change.edits(2) if edit.a != main.before]
+        rest = sum(one.size * (1 - one.nature().weight) for one in others)
+        weight = nature.weight * _SOME_WORDS / (_SOME_WORDS + rest) * kinship(shared, before, twin)
+        if len(others) >= len(kept):  # The twin has a part of the change, or differs there.
+            weight *= 0.75
         weight *= closeness(shared, main.before)
         if change.a.head < change.b.head or not trio.is_whole:
             weight *= 0.6
         mend: Edits | Obstacle = Obstacle.OWN_CODE
         if trio.is_whole and len(kept) == len(missing):
-            mend = carried(before, after, twin, surroundings(self._engine, self._texts[blob], twin))
+            around = surroundings(self._engine, self._texts[blob], twin)
+            mend = carried(before, after, twin, around, [one.before for one in missing])
         weight *= fit(mend)
         lines = missing_lines(before, after, twin, [one for one, _ in kept])
         lack = Lack(
             twin, *offsets_of(twin, main.twin), nature, digest(repr(essentials(change))), weight, lines, mend
         )
+        self.copies[id(lack)] = before
         return lack, [Edit(one.before, one.after) for one, _ in kept]
 
 

@@ -4,6 +4,8 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate
 
 from msgspec import Struct
 from rapidfuzz.distance import Indel, Postfix, Prefix
@@ -126,6 +128,10 @@ class _Text:
         self.name, self.blob = os.fsencode(name), blob or ""
         self.lines = texts[blob].split(b"\n") if blob else []
 
+    @cached_property
+    def _lengths(self) -> list[int]:
+        return list(accumulate(map(len, self.lines), initial=0))
+
     def bare(self, lines: range) -> list[bytes]:
         return list(map(bytes.strip, self.lines[lines.start : lines.stop]))
 
@@ -138,8 +144,7 @@ class _Text:
             if len(right := right + trace_of(line.strip())) >= CONTEXT:
                 break
         left, changed = left[-CONTEXT:], trace[same_before : len(trace) - same_after]
-        offset = sum(map(len, self.lines[: lines.start])) + lines.start
-        end = offset + sum(map(len, self.lines[lines.start : lines.stop])) + len(lines)
+        offset, end = (self._lengths[line] + line for line in (lines.start, lines.stop))
         whole = left + changed + right[:CONTEXT]
         return Side(self.name, self.blob, offset, end, whole, len(left), len(left) + len(changed))
 

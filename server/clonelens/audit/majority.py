@@ -10,6 +10,7 @@ from clonelens.audit.suspicions import Lack, offsets_of
 from clonelens.audit.weights import closeness, fit, has_own_guard, kinship
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment, FragmentKind
+from clonelens.core.tokens import Role
 from clonelens.diff.carrying import Obstacle, carried
 from clonelens.diff.forms import CLASS_MASK, LITERAL, LOCAL, SYNTAX
 from clonelens.diff.patches import Edits
@@ -21,6 +22,7 @@ from clonelens.history.missing_lines import missing_lines
 
 # The parts of one change, such as the start and the end of a block that it adds, lie this close at most.
 _GAP = 2
+_LAMBDA = 12
 # Copies differ in all other ways on purpose, far more often than by mistake.
 _WEIGHTS = {
     Sort.GUARD: 1.0,
@@ -99,6 +101,8 @@ def _lack(
         return None
     if nature.sort in (Sort.GUARD, Sort.CONDITION) and _guards_otherwise(script, edit, condition):
         return None
+    if nature.sort is Sort.VARIABLE and _is_declared_here(copy, script, edit):
+        return None
     edits = script.edits(_GAP)
     others = [Reading(script, one, copy, twin) for one in edits if one != edit]
     # Copies that differ in their logic elsewhere too are variants, and not one of them mistaken.
@@ -124,6 +128,14 @@ def _mend(engine: Engine, copy: Fragment, twin: Fragment, script: Script, edit: 
     if words.count("{") + words.count("(") > words.count("}") + words.count(")") or words[-1] == ":":
         only += [one.a for one in script.edits(_GAP) if one.a.start > edit.a.stop][:1]
     return carried(copy, twin, copy, surroundings(engine, twin.file.text, copy), only)
+
+
+def _is_declared_here(copy: Fragment, script: Script, edit: Edit) -> bool:
+    """As the parameter of a small function is, whose name may well differ from its like in the same copy."""
+    form, roles = script.a, copy.file.tokens.roles
+    names = set(form.symbols[edit.a.start : edit.a.stop])
+    near = range(max(edit.a.start - _LAMBDA, form.head), edit.a.stop)
+    return any(form.symbols[at] in names and roles[form.tokens[at]] & Role.BINDS for at in near)
 
 
 def _has_elsewhere(script: Script, edit: Edit, added: Sequence[int]) -> bool:

@@ -1,6 +1,7 @@
 """Tells a correction from a feature or a refactoring, by what an edit does to the code."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
@@ -9,38 +10,60 @@ from msgspec import Struct
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import BLOCK_END, Role
-from clonelens.diff.forms import CALL, CLASS_BITS, CLASS_MASK, LITERAL, LOCAL, MEMBER, NAME, SYNTAX, Form
+from clonelens.diff.forms import (
+    CALL,
+    CLASS_MASK,
+    LITERAL,
+    LOCAL,
+    MEMBER,
+    NAME,
+    SELF,
+    SYNTAX,
+    Form,
+)
 from clonelens.diff.script import Edit, Script
+from clonelens.syntax.more_languages import MARKUP
 
 
 class Sort(StrEnum):
-    """What an edit is. Those down to ARGUMENT are what corrections are made of."""
+    """What an edit is."""
 
     GUARD = "guard"
     OPERATOR = "operator"
-    PROTECTION = "protection"
+    PROTECTION = "lock, clean-up or escaping"
     CONDITION = "condition"
     VARIABLE = "variable"
     EXIT = "exit"
-    HANDLING = "handling"
+    HANDLING = "error handling"
     DECORATOR = "decorator"
     NUMBER = "number"
-    WRAPPING = "wrapping"
+    WRAPPING = "call around a value"
+    OTHER = "other code"
     STATEMENT = "statement"
     ARGUMENT = "argument"
-    OTHER = "other"
     REMOVAL = "removal"
     TEXT = "text"
     STYLE = "style"
 
 
-_WEIGHTS = dict(
-    zip(
-        Sort,
-        (1, 1, 0.95, 0.7, 0.75, 0.8, 0.6, 0.55, 0.55, 0.55, 0.45, 0.45, 0.4, 0.25, 0.15, 0.05),
-        strict=True,
-    )
-)
+_WEIGHTS = {
+    Sort.GUARD: 1.0,
+    Sort.OPERATOR: 1.0,
+    Sort.PROTECTION: 0.95,
+    Sort.CONDITION: 0.9,
+    Sort.VARIABLE: 0.8,
+    Sort.EXIT: 0.8,
+    Sort.HANDLING: 0.7,
+    Sort.DECORATOR: 0.55,
+    Sort.NUMBER: 0.55,
+    Sort.WRAPPING: 0.6,
+    Sort.OTHER: 0.46,
+    Sort.STATEMENT: 0.46,
+    Sort.ARGUMENT: 0.46,
+    Sort.REMOVAL: 0.25,
+    Sort.TEXT: 0.2,
+    Sort.STYLE: 0.05,
+}
 
 
 def _set(words: str) -> frozenset[str]:
@@ -49,10 +72,10 @@ def _set(words: str) -> frozenset[str]:
 
 _BRACKETS = _set(f"( ) [ ] {{ }} , ; : . -> :: {BLOCK_END} end then do")
 _TESTS = _set("if unless guard assert elif elsif while")
-_EXITS = _set("return raise throw continue break goto next panic abort exit die assert")
+_EXITS = _set("return raise throw continue break goto next assert")
 _JOINTS = _set("&& || and or")
 _ABSENT = _set(
-    "null NULL nil None undefined nullptr ?. &. ?-> isset empty err ! not len length size count ok"
+    "null NULL nil None undefined nullptr ?. &. ?-> ?? ?: isset empty err ! not len length size count ok"
 )
 _FALLBACKS = _set("?. &. ?-> ?? ?:")
 _COMPARISONS = _set("< <= > >= == != === !==")
@@ -62,16 +85,17 @@ _OPERATORS = (
     | _set("+ - * / // % += -= *= ! not is in & | << >> 0 1 true false True False min max")
 )
 _HANDLERS = _set("try catch except rescue")
-_CLOSING = _set("finally defer ensure with using synchronized lock await")
+_CLOSING = _set("finally defer ensure with using synchronized lock")
 _SAME_MEANING = [
     _set(words)
     for words in (
-        "== === != !==",
+        "== ===",
+        "!= !==",
         "var let const final val mut auto static",
-        "function => array return NULL null nullptr",
-        "+ += = 1 ++",
+        "function => array NULL null nullptr",
+        "+= 1 ++",
         "self this $this cls super static & * ref",
-        "else return",
+        "else",
     )
 ]
 _PROTECTS = re.compile(
@@ -79,6 +103,7 @@ _PROTECTS = re.compile(
     r"|abort|unlink|flush|unref|unsubscribe|escape[sd]?|esc|quote|saniti[sz]e[ds]?|purify|htmlspecialchars"
     r"|(?:url)?encode|validate|verify|authori[sz]e[d]?|permissions?|auth|csrf|clamp|required"
 )
+_FAILS = re.compile(r"panic|abort|exit|die|err|bail|fail|fatal|reject|throw|raise")
 _CHATTER = re.compile(
     r"log(?:ger|ging)?|console|print(?:ln|f)?|debug|trace|warn(?:ing)?s?|toast|metrics?|puts"
 )
@@ -97,32 +122,36 @@ class Nature(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Reading:
-    """One edit of a script, whose later form is that of the fragment `later`."""
+    """One edit of a script from the logic of one fragment to that of another.
+
+    The words that are `gone` and those that `came` are each with their class.
+    """
 
     def __init__(self, script: Script, edit: Edit, earlier: Fragment, later: Fragment) -> None:
         self._script, self._edit, self._earlier, self._later = script, edit, earlier, later
         old = [(script.a.symbols[at], script.a.spellings[at]) for at in edit.a]
         new = [(script.b_as_a[at], script.b.spellings[at]) for at in edit.b]
         self.gone, self.came = _beyond(old, new), _beyond(new, old)
-        self._old, self._new = (
-            {word for kind, word in side if kind != LITERAL or word in "01"}
-            for side in (self.gone, self.came)
-        )
+        self._old, self._new = _logic_words(self.gone), _logic_words(self.came)
 
     @property
     def size(self) -> int:
         return len(self.gone) + len(self.came)
 
     def nature(self) -> Nature:
-        sort = self._sort()
-        weight = _WEIGHTS[sort] * smallness(self.size)
-        if sort is Sort.CONDITION and self._new & (_ABSENT | _COMPARISONS):
-            weight *= 1.25
-        if sort is Sort.GUARD and not self._new & (_ABSENT | _COMPARISONS):
-            weight *= 0.75
+        sort, size, weight = self._sort(), self.size, 1.0
+        if sort in (Sort.GUARD, Sort.CONDITION):
+            form, test = self._script.b, self.condition()
+            words = set(form.spellings[test.start : test.stop])
+            has_variable = any(form.symbols[at] & CLASS_MASK == LOCAL for at in test) or words & SELF
+            # A test of a setting switches a feature. One for a missing value or a bound wards off a fault.
+            weight = (1.0 if words & (_ABSENT | _COMPARISONS) else 0.75) * (
+                1.0 if has_variable or words & _FALLBACKS else 0.6
+            )
+            size = min(size, len(test) // 2 + size // 3)
         if self._is_markup():
             weight *= 0.6
-        return Nature(sort, weight, self._phrase(sort))
+        return Nature(sort, _WEIGHTS[sort] * smallness(size) * weight, self._phrase(sort))
 
     def condition(self) -> range:
         """The symbols of the test that the edit adds, or adds to."""
@@ -138,63 +167,79 @@ class Reading:
 
     def _sort(self) -> Sort:
         old, new, gone, came = self._old, self._new, self.gone, self.came
-        kinds = {kind for kind, _ in gone}, {kind for kind, _ in came}
-        if not gone and not came:
-            return Sort.VARIABLE if self._moves_variables() else Sort.OTHER
-        if kinds[0] | kinds[1] == {LITERAL}:
-            is_number = all(word[:1].isdigit() for _, word in gone + came) and gone and came
+        kinds = {kind for kind, _ in gone + came}
+        if not kinds:  # Words changed places, or brackets did.
+            return Sort.VARIABLE if 0 < len(self._edit.a) <= 6 and self._is_within_part() else Sort.OTHER
+        if all(word in old | new for _, word in gone + came):
+            if any(old | new <= words for words in _SAME_MEANING):
+                return Sort.STYLE
+            if old | new <= _OPERATORS and self.size <= 4 and (kinds != {LITERAL} or (gone and came)):
+                return Sort.OPERATOR if kinds != {LITERAL} else Sort.NUMBER
+        if kinds == {LITERAL}:
+            is_number = gone and came and all(word[:1].isdigit() for _, word in gone + came)
             return Sort.NUMBER if is_number else Sort.TEXT
-        is_words = LITERAL not in kinds[0] | kinds[1] or old | new >= {word for _, word in gone + came}
-        if is_words and any(old | new <= words for words in _SAME_MEANING) and not self._inverts():
-            return Sort.STYLE
-        if is_words and old | new <= _OPERATORS and self.size <= 4 and not (old | new) <= {"&", "*"}:
-            return Sort.OPERATOR
         if not came:
             return Sort.REMOVAL
-        is_addition = 3 * len(gone) <= len(came) or len(gone) <= 1 < len(came)
-        if is_addition and new & _TESTS and new & _EXITS:
+        if len(gone) == len(came) == 1 and kinds == {LOCAL}:
+            return (
+                Sort.VARIABLE
+                if LOCAL not in self._script.b_as_a[self._edit.b.start : self._edit.b.stop]
+                else Sort.STYLE
+            )
+        if len(gone) > 1 and 4 * len(gone) > len(came):
+            return Sort.OTHER
+        return self._sort_of_addition()
+
+    def _sort_of_addition(self) -> Sort:
+        new, gone, came, form = self._new, self.gone, self.came, self._script.b
+        calls = [one for one in came if one[0] == CALL]
+        if new & _TESTS and (new & _EXITS or _parts(calls[:3], _FAILS)) and len(calls) <= 5:
             return Sort.GUARD
-        if _parts(came, _PROTECTS) - _parts(gone, _PROTECTS) or (new & _CLOSING and not old & _CLOSING):
-            if not _parts(gone, _PROTECTS):
-                return Sort.PROTECTION
-        if not gone and _parts(came[:2], _CHATTER):
+        if _parts(came[:2], _CHATTER) and not gone:
             return Sort.STYLE
-        if is_addition and new & _HANDLERS:
+        is_decorator = self._later.file.tokens.roles[form.tokens[self._edit.b.start]] & Role.DECORATOR
+        protects = _parts(came if is_decorator else calls[:2], _PROTECTS) and not _parts(gone, _PROTECTS)
+        if protects or new & _CLOSING or came == [(SYNTAX, "await")]:
+            return Sort.PROTECTION
+        if new & _HANDLERS or self._first_word() in _HANDLERS - {"try"}:
             return Sort.HANDLING
-        if (is_addition and self._narrows()) or (new & _FALLBACKS and len(gone) <= 1):
+        is_whole = self._edit.b.start in form.breaks and self._edit.b.stop in form.breaks
+        # A test around code that was there, or one more in a condition.
+        if new & _TESTS and not is_whole and len(came) <= len(self.condition()) + 4:
             return Sort.CONDITION
-        if not gone and new & _EXITS and len(came) <= 3:
-            return Sort.EXIT
-        if len(gone) == len(came) == 1 and kinds[0] == kinds[1] == {LOCAL}:
-            return Sort.VARIABLE if self._script.b_as_a[self._edit.b.start] != LOCAL else Sort.STYLE
+        if self._is_within_part() and new & (_JOINTS | _FALLBACKS) and len(calls) <= 2:
+            return Sort.CONDITION
+        if new & _TESTS and not gone and len(calls) <= 1 and len(came) <= 10:
+            return Sort.CONDITION
         if gone:
             return Sort.OTHER
-        if self._later.file.tokens.roles[self._script.b.tokens[self._edit.b.start]] & Role.DECORATOR:
-            return Sort.DECORATOR
-        if self._edit.b.start in self._script.b.breaks and self._edit.b.stop in self._script.b.breaks:
-            return Sort.STATEMENT
-        return Sort.WRAPPING if CALL in kinds[1] and len(came) <= 3 else Sort.ARGUMENT
+        if new & _EXITS and len(came) <= 2:
+            return Sort.EXIT
+        if is_decorator or is_whole:
+            return Sort.DECORATOR if is_decorator else Sort.STATEMENT
+        return Sort.WRAPPING if calls and len(came) <= 3 else Sort.ARGUMENT
 
-    def _inverts(self) -> bool:
-        return bool(self._old & {"==", "==="}) != bool(self._new & {"==", "==="}) or (
-            self._old | self._new
-        ) in ({"+", "1"}, {"=", "+="})
+    def _bounds(self) -> range:
+        """The part of a statement in which the edit begins."""
+        breaks = self._script.b.breaks
+        number = min(max(bisect_right(breaks, self._edit.b.start), 1), len(breaks) - 1)
+        return range(breaks[number - 1], breaks[number])
 
-    def _narrows(self) -> bool:
-        """Whether it adds to a condition, or puts code that was there under one."""
-        if self._new & _TESTS:
-            calls = sum(kind == CALL for kind, _ in self.came)
-            return len(self.came) - len(self.condition()) <= 3 or (calls <= 1 and len(self.came) <= 12)
-        return bool(self._new & (_JOINTS | {"?"}))
+    def _first_word(self) -> str:
+        return next(
+            (word for at in self._bounds() if (word := self._script.b.spellings[at]) not in _BRACKETS), ""
+        )
 
-    def _moves_variables(self) -> bool:
-        """As when two arguments change places."""
-        return len(self._edit.a) == len(self._edit.b) <= 4
+    def _is_within_part(self) -> bool:
+        part, added = self._bounds(), self._edit.b
+        return added.stop <= part.stop and len(added) < len(part)
 
     def _is_markup(self) -> bool:
-        form, tokens = self._script.b, self._later.file.tokens
-        start = max((one for one in form.breaks[:-1] if one <= self._edit.b.start), default=0)
-        return start < len(form.tokens) and bool(tokens.roles[form.tokens[start]] & Role.MARKUP)
+        form, start = self._script.b, self._bounds().start
+        is_element = (
+            start < len(form.tokens) and self._later.file.tokens.roles[form.tokens[start]] & Role.MARKUP
+        )
+        return bool(is_element) or self._later.group == MARKUP
 
     def _phrase(self, sort: Sort) -> str:
         script, edit = self._script, self._edit
@@ -230,11 +275,18 @@ def _beyond(side: Sequence[tuple[int, str]], other: Sequence[tuple[int, str]]) -
     theirs, found = Counter(symbol for symbol, _ in other), []
     for symbol, word in side:
         theirs[symbol] -= 1
-        if theirs[symbol] < 0 and not (
-            symbol & CLASS_MASK == SYNTAX and symbol >> CLASS_BITS and word in _BRACKETS
-        ):
+        if theirs[symbol] < 0 and not (symbol & CLASS_MASK == SYNTAX and word in _BRACKETS):
             found.append((symbol & CLASS_MASK if symbol > 0 else NAME, word))
     return found
+
+
+def _logic_words(words: Sequence[tuple[int, str]]) -> set[str]:
+    """Keywords and operators, and the few others that do an operator's work."""
+    return {
+        word
+        for kind, word in words
+        if kind == SYNTAX or word in (("0", "1") if kind == LITERAL else ("min", "max"))
+    }
 
 
 def _parts(words: Sequence[tuple[int, str]], pattern: re.Pattern[str]) -> set[str]:

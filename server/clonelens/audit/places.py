@@ -144,9 +144,9 @@ class Today:
     ) -> dict[int, list[Place]]:
         """By the number of a side, which comes with its other side."""
         sides = [side for side, _ in pairs]
-        hits = np.unique(
-            np.concatenate([one.hits(*both) for one, both in zip(self._tables, probes, strict=True)])
-        )
+        each = [table.hits(*both) for table, both in zip(self._tables, probes, strict=True)]
+        hits, votes = np.unique(np.concatenate(each), return_counts=True)
+        hits = hits[votes > 1]
         numbers, starts = hits >> 32, hits & 0xFFFFFFFF
         likeness = self._likeness(sides, numbers, starts)
         order = np.argsort(-likeness, kind="stable")[: (likeness >= _LEAST_LIKENESS).sum()]

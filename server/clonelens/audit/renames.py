@@ -17,6 +17,7 @@ from clonelens.diff.patches import TextEdit
 from clonelens.diff.script import facing_symbols, shapes_of
 
 _SAME_SHAPE = 0.85
+_ACCESS = (["."], ["->"], ["::"], ["?."])
 _KINDS = {LOCAL: NAME, NAME: NAME, MEMBER: MEMBER, CALL: CALL}
 
 _Name = tuple[int, str]
@@ -65,7 +66,7 @@ def _weight(copy: Fragment, form: Form, at: int, renamed: list[int], is_local_th
     if kind in (MEMBER, CALL):
         # The member of another object, or the name of an argument, need not follow.
         alike = sum(form.spellings[one - 2 : one] == form.spellings[at - 2 : at] for one in renamed)
-        is_accessed = form.spellings[at - 1] in (".", "->", "::", "?.")
+        is_accessed = form.spellings[at - 1 : at] in _ACCESS
         if role & Role.LABEL or any(roles[form.tokens[one]] & Role.LABEL for one in renamed):
             return 0.0
         return evidence * (0.9 if alike else 0.4) * (1 if is_accessed and kind == MEMBER else 0.6)
@@ -74,6 +75,10 @@ def _weight(copy: Fragment, form: Form, at: int, renamed: list[int], is_local_th
     is_undefined = kind == NAME and is_local_there and form.symbols[renamed[0]] & CLASS_MASK == LOCAL
     if is_undefined and copy.kind is FragmentKind.FUNCTION:
         return 1.0
+    # Where it is known, what it stands for may have a member that the other lacks.
+    access = "".join(form.spellings[at + 1 : at + 3]) if form.spellings[at + 1 : at + 2] in _ACCESS else ""
+    if access and (form.spellings[renamed[0]] + access).encode(errors="replace") not in copy.file.text:
+        evidence *= 0.5
     is_declared_since = any(roles[form.tokens[one]] & Role.BINDS for one in renamed[:1] if one > at)
     return 0.0 if is_declared_since else evidence
 

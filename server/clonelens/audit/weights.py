@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from clonelens.audit.natures import has_test
 from clonelens.core.fragments import Fragment, FragmentKind
+from clonelens.core.results import Confidence, Pair
 from clonelens.diff.carrying import Obstacle
 from clonelens.diff.forms import CALL, CLASS_MASK, LITERAL, LOCAL, MEMBER, NAME, SYNTAX
 from clonelens.diff.patches import Edits
@@ -18,7 +19,7 @@ _AMPLE = {FragmentKind.FUNCTION: 40, FragmentKind.BLOCK: 70}
 _NEAR = 12
 _WORTH = {SYNTAX: 0.4, LITERAL: 0.7, CALL: 4.0, MEMBER: 1.5, NAME: 1.5, LOCAL: 1.0}
 _FITS = {Obstacle.OWN_CODE: 0.8, Obstacle.VARIABLE: 0.35, Obstacle.NAME: 0.8, Obstacle.SYNTAX: 0.6}
-_SMALL_COMMIT = 30
+_SMALL_COMMIT = 15
 _FIXES = re.compile(
     r"(?i)\b(?:fix|bug|crash|leak|race|overflow|secur|vulnerab|xss|inject|cve|prevent|avoid|correct|handl|guard"
     r"|wrong|broke|missing|don.?t|ensure|escap|saniti)"
@@ -33,9 +34,14 @@ def kinship(script: Script, a: Fragment, b: Fragment) -> float:
     # Copies that call other functions do other work in the same frame.
     calls = [at in shared for at, symbol in enumerate(script.a.symbols) if symbol & CLASS_MASK == CALL]
     same_work = (sum(calls) + 1) / (len(calls) + 1)
-    alike = min(max((script.alike - 0.5) / 0.4, 0.1), 1.0)
+    alike = min(max((script.alike - 0.5) / 0.42, 0.1), 1.0)
     is_deliberate = are_opposites(a, b) or bool(a.trivial and b.trivial)
     return amount * alike * min(0.3 + 0.85 * same_work, 1.0) * (0.5 if is_deliberate else 1.0)
+
+
+def standing(pair: Pair) -> float:
+    """Code that a scan would not call a copy is mostly an idiom."""
+    return 1.0 if pair.confidence is Confidence.LIKELY else min(max(pair.score + 0.15, 0.6), 0.9)
 
 
 def closeness(script: Script, changed: range) -> float:
@@ -84,5 +90,5 @@ def has_own_guard(shared: Script, place: range, condition: Sequence[int]) -> boo
 
 def commit_weight(subject: str, lines: int) -> float:
     """Fixes come in small commits. A message only tips the scale: many a fix hides behind other work."""
-    by_size = max(1 - 0.11 * math.log(max(lines / _SMALL_COMMIT, 1)), 0.55)
+    by_size = max(1 - 0.11 * math.log(max(lines / _SMALL_COMMIT, 1)), 0.5)
     return by_size * (1.0 if _FIXES.search(subject) else 0.75 if _TIDIES.search(subject) else 0.88)

@@ -36,9 +36,10 @@ def carried(
 ) -> Edits | Obstacle:
     """The edits that give `twin` what turned `before` into `after`, in its own names and indentation.
 
-    With `only`, just the edits that touch those symbols of the logic of `before` count.
+    `only` names symbols of the logic of `before`. Edits that touch none must be ones that the twin has, or has
+    no place for. Where `before` is the twin itself, and `after` a sibling, those are left out instead.
     """
-    merge = _Merge(before, after, twin, is_history=only is None)
+    merge = _Merge(before, after, twin, is_history=before is not twin)
     splices = merge.splices(None if only is None else [_tokens_of(before, one) for one in only])
     if not splices:
         return Obstacle.OWN_CODE
@@ -58,6 +59,7 @@ class _Merge:
 
     def __init__(self, before: Fragment, after: Fragment, twin: Fragment, is_history: bool) -> None:
         self.old, self.new, self.twin = Written(before), Written(after), Written(twin)
+        self._is_history = is_history
         self._new_as_old = names_in(after, before, only_locals=is_history)
         self._old_as_twin = names_in(before, twin, only_locals=False)
         self._symbols = _symbols(self.old, {})
@@ -77,16 +79,15 @@ class _Merge:
         splices = []
         for old, new in _gaps(self.kept, len(self.old.words), len(self.new.words)):
             first, last = (self._token(at) for at in (old.start, old.stop))
-            if (
-                only is not None and all(last < one.start or first > one.stop for one in only)
-            ) or self._is_aside(old, new):
+            is_wanted = only is None or any(one.start <= last and first <= one.stop for one in only)
+            if self._is_aside(old, new, is_wanted) or not (is_wanted or self._is_history):
                 continue
             between = self._between(old)
             if _holds(
                 self._twin_symbols[between.start : between.stop], self._new_symbols[new.start : new.stop], old
             ):
                 continue
-            if not self._is_in_reach(old, new) or (place := self._place(old, new)) is None:
+            if not is_wanted or not self._is_in_reach(old, new) or (place := self._place(old, new)) is None:
                 if old and self._is_absent(old):
                     continue
                 return None
@@ -104,10 +105,10 @@ class _Merge:
     def _token(self, at: int) -> int:
         return self.old.tokens[at] if at < len(self.old.tokens) else self.old.fragment.last
 
-    def _is_aside(self, old: range, new: range) -> bool:
-        """Another name for the function, or other types in its signature, are no part of a change to carry."""
+    def _is_aside(self, old: range, new: range, is_wanted: bool) -> bool:
+        """Another name for the function, or other types, are no part of a change to carry."""
         return all(
-            side.tokens[at] < side.fragment.body_first
+            (side.tokens[at] < side.fragment.body_first or not is_wanted)
             and (
                 side.roles[at] & Role.ASIDE
                 or side.fragment.name_start <= side.starts[at] < side.fragment.name_end

@@ -61,7 +61,7 @@ def drift_mends(engine: Engine, drift: Drift) -> tuple[Mend, ...]:
         twin, after = behind.twin, drift.fragment
         around = surroundings(engine, after.file.text, twin)
         if drift.before.fragment:
-            return carried(drift.before.fragment, after, twin, around)
+            return carried(drift.before.fragment, after, twin, around, [one.before for one in behind.edits])
         return carried(twin, after, twin, around, [one.twin for one in behind.edits])
 
     mends = [(one.twin, edits) for one in drift.behind if isinstance(edits := edits_for(one), tuple)]

@@ -1,0 +1,225 @@
+import pytest
+
+from tests.audit.samples import (
+    BOUND,
+    FEATURE,
+    GUARD,
+    GUARDED,
+    IN_LANGUAGES,
+    LOOP,
+    NOTIFY,
+    UPLOAD,
+    as_bills,
+    changed,
+    permissions,
+)
+from tests.support import PARSE_HEADERS, SETTLE, SHORTEST_PATH, notebook
+
+BILLS = as_bills(SETTLE)
+
+
+@pytest.fixture
+def twins(repository):
+    repository.commit({"invoices.py": SETTLE, "bills.py": BILLS})
+    return repository
+
+
+def test_a_twin_that_lacks_a_fix_is_named_with_the_commit_and_patched_in_its_own_names(twins):
+    commit = twins.commit({"invoices.py": GUARDED}, "Update the icons")
+    twins.commit({"other.py": PARSE_HEADERS})
+    [finding] = twins.findings()
+    assert (finding["path"], finding["name"], finding["kind"]) == ("bills.py", "close_bills", "function")
+    assert (finding["problem"], finding["line"], finding["confidence"]) == ("missed-fix", 4, "likely")
+    assert "check `invoice is None`" in finding["message"]
+    assert [twin["name"] for twin in finding["twins"]] == ["settle_invoices"]
+    assert finding["commit"] == {
+        "hash": commit,
+        "date": twins.git("show", "-s", "--format=%as", commit),
+        "subject": "Update the icons",
+    }
+    assert not twins.git("status", "--porcelain")
+    twins.apply(finding["patch"])
+    assert twins.read("bills.py") == as_bills(GUARDED)
+    assert not twins.findings()
+
+
+@pytest.mark.parametrize("extension", IN_LANGUAGES)
+def test_a_guard_is_carried_in_each_language(repository, extension):
+    def renamed(text):
+        return changed(text, "tally", "count", "sum", "due", "price", "cost")
+
+    code, guard = IN_LANGUAGES[extension]
+    repository.commit({f"a.{extension}": code, f"b.{extension}": renamed(code)})
+    repository.commit({f"a.{extension}": changed(code, *guard)})
+    assert repository.likely() == [f"b.{extension}:missed-fix"]
+    repository.apply(repository.audit("--format=patch").out)
+    assert repository.read(f"b.{extension}") == renamed(changed(code, *guard))
+
+
+def test_both_copies_are_followed_through_moves_and_renames(twins):
+    commit = twins.commit({"invoices.py": changed(SETTLE, *BOUND)})
+    fixed = changed(SETTLE, *BOUND, "settle_invoices", "pay", "entry", "posting")
+    twins.commit({"invoices.py": None, "sales/paying.py": SHORTEST_PATH + "\n\n" + fixed})
+    twins.commit(
+        {"bills.py": None, "buying/close.py": changed(BILLS, "close_bills", "close", "ledger", "book")}
+    )
+    [finding] = twins.findings()
+    assert (finding["path"], finding["commit"]["hash"]) == ("buying/close.py", commit)
+    assert [(twin["path"], twin["name"]) for twin in finding["twins"]] == [("sales/paying.py", "pay")]
+    assert "+        if bill.paid or bill.due_date >= today:" in finding["patch"]
+
+
+def test_a_fix_made_while_moving_the_code_counts(twins):
+    twins.commit({"invoices.py": None, "sales.py": GUARDED})
+    assert twins.likely() == ["bills.py:missed-fix"]
+
+
+def test_a_copy_made_later_from_the_unfixed_twin_is_listed_with_it(twins):
+    twins.commit({"invoices.py": GUARDED})
+    twins.commit({"refunds.py": BILLS.replace("bill", "refund")})
+    findings = twins.findings()
+    assert [(one["path"], one["group"]) for one in findings] == [("bills.py", 1), ("refunds.py", 1)]
+    assert "Also refunds.py:4" in twins.audit().out
+
+
+def test_a_block_in_functions_that_are_otherwise_unlike(repository):
+    fix = ("status_code < 500", "status_code <= 500")
+    repository.commit({"upload.py": UPLOAD, "notify.py": NOTIFY})
+    repository.commit({"upload.py": changed(UPLOAD, *fix)})
+    [finding] = repository.findings()
+    assert (finding["kind"], finding["name"], finding["confidence"]) == ("block", "notify", "likely")
+    assert [(twin["kind"], twin["name"]) for twin in finding["twins"]] == [("block", "upload")]
+    repository.apply(finding["patch"])
+    assert repository.read("notify.py") == changed(NOTIFY, *fix)
+
+
+def test_an_accepted_copy_is_audited_too(repository):
+    comment = "# clonelens: ignore kept apart\n"
+    repository.commit({"invoices.py": comment + SETTLE, "bills.py": comment + BILLS})
+    repository.commit({"invoices.py": comment + GUARDED})
+    assert repository.likely() == ["bills.py:missed-fix"]
+
+
+def test_a_twin_in_a_notebook_gets_no_patch(repository):
+    repository.commit({"invoices.py": SETTLE, "bills.ipynb": notebook("import os", BILLS)})
+    repository.commit({"invoices.py": GUARDED})
+    [finding] = repository.findings()
+    assert (finding["cell"], finding["patch"]) == (2, None)
+    assert "for git apply" not in repository.audit().out
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        {"bills.py": as_bills(GUARDED)},
+        {
+            "bills.py": as_bills(
+                changed(SETTLE, LOOP, LOOP + "        if not invoice:\n            raise KeyError\n")
+            )
+        },
+        {"invoices.py": SETTLE},
+        {"bills.py": None},
+    ],
+    ids=["fixed too", "fixed in its own way", "taken back", "deleted"],
+)
+def test_nothing_is_missed(twins, later):
+    twins.commit({"invoices.py": GUARDED})
+    twins.commit(later)
+    assert not twins.findings()
+
+
+def test_a_change_to_code_that_the_twin_never_shared_is_not_missed(repository):
+    own = changed(
+        SETTLE, "    ledger.commit()\n", "    if len(settled) > 10:\n        ledger.compact(today)\n"
+    )
+    repository.commit({"invoices.py": own, "bills.py": BILLS})
+    repository.commit({"invoices.py": changed(own, "> 10", ">= 10")})
+    assert not repository.findings()
+
+
+def test_comments_layout_types_and_names_are_no_change(twins):
+    tidied = changed(SETTLE, "amount", "owed", "settled = []", "settled: list[str] = [\n    ]  # Numbers.")
+    twins.commit({"invoices.py": tidied}, "Fix a bug")
+    assert not twins.findings()
+
+
+def test_a_fix_that_was_changed_again_is_still_missed(twins):
+    twins.commit({"invoices.py": changed(SETTLE, "0.015, 2", "0.015, 3")})
+    twins.commit(
+        {"invoices.py": changed(SETTLE, "amount += round(amount * 0.015, 2)", "amount = penalised(amount)")}
+    )
+    assert {one["path"] for one in twins.findings()} == {"bills.py"}
+
+
+def test_the_one_copy_that_got_a_fix_is_not_the_odd_one_out(repository):
+    copies = {f"{kind}.py": SETTLE.replace("invoice", kind) for kind in ("bill", "fee", "loan", "rent")}
+    repository.commit(copies)
+    repository.commit({"bill.py": changed(copies["bill.py"], *BOUND)})
+    assert repository.likely() == [f"{kind}.py:missed-fix" for kind in ("fee", "loan", "rent")]
+    assert not repository.findings("bill.py")
+
+
+def test_history_and_a_majority_give_one_finding(repository):
+    repository.commit(permissions(guarded=0))
+    repository.commit(permissions(guarded=9), "Update the icons")
+    findings = repository.findings()
+    assert [one["path"] for one in findings] == ["report.js"] * 3 + ["site.js"] * 3
+    assert {(one["problem"], one["group"], one["confidence"]) for one in findings} == {
+        ("missed-fix", 1, "likely")
+    }
+    assert "9 of 15 copies" in findings[0]["message"]
+    repository.apply(repository.audit("--format=patch").out)
+    assert {name: repository.read(name) for name in permissions(15)} == permissions(15)
+
+
+def test_a_small_correction_ranks_above_a_feature_whatever_the_messages_say(repository):
+    paths = SHORTEST_PATH.replace("shortest_path", "cheapest_route")
+    repository.commit({"invoices.py": SETTLE, "bills.py": BILLS, "a.py": SHORTEST_PATH, "b.py": paths})
+    repository.commit({"a.py": changed(SHORTEST_PATH, "if cost > ", "if cost >= ")}, "Refactor the icons")
+    repository.commit({"invoices.py": changed(SETTLE, *FEATURE)}, "Fix a crash")
+    findings = repository.findings()
+    assert [(one["path"], one["confidence"]) for one in findings] == [
+        ("b.py", "likely"),
+        ("bills.py", "possible"),
+    ]
+    assert "bills.py" not in repository.audit().out
+    assert "bills.py" in repository.audit("--show-possible").out
+
+
+def test_since_leaves_earlier_commits_out(twins):
+    twins.commit({"invoices.py": GUARDED})
+    twins.git("tag", "v1")
+    twins.commit({"invoices.py": changed(GUARDED, *BOUND)})
+    assert len(twins.findings()) == 2
+    assert ["`> " in one["message"] or ">=" in one["message"] for one in twins.findings("--since=v1")] == [
+        True
+    ]
+
+
+def test_two_fixes_of_one_twin_make_one_patch(twins):
+    twins.commit({"invoices.py": changed(SETTLE, *GUARD)})
+    both = changed(GUARDED, "if entry is None:", "if entry is None or not entry.reference:")
+    twins.commit({"invoices.py": both})
+    twins.apply(twins.audit("--format=patch").out)
+    assert twins.read("bills.py") == as_bills(both)
+
+
+def test_a_fix_on_a_merged_branch_counts(twins):
+    twins.git("switch", "--create", "side")
+    commit = twins.commit({"invoices.py": GUARDED})
+    twins.git("switch", "main")
+    twins.commit({"other.py": PARSE_HEADERS})
+    twins.git("merge", "--no-edit", "side")
+    assert [one["commit"]["hash"] for one in twins.findings()] == [commit]
+
+
+def test_what_was_kept_from_earlier_runs_changes_no_result(twins, monkeypatch, tmp_path):
+    for files in (
+        {"invoices.py": GUARDED},
+        {"fees.py": BILLS.replace("bill", "fee")},
+        {"bills.py": "\n\n" + BILLS},
+    ):
+        twins.commit(files)
+        warm = twins.document()
+    monkeypatch.setenv("CLONELENS_CACHE_DIR", str(tmp_path / "empty"))
+    assert len(warm["findings"]) == 2 and twins.document() == warm
