@@ -1,6 +1,6 @@
 """Mines a repository for changes that reached one copy first and its twin only in a later commit.
 
-It shares no code with the audit: it reads git's own diffs, and compares words with difflib.
+It shares no code with the audit: it reads git's own diffs, and compares their words.
 """
 
 import os
@@ -10,8 +10,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
+
+from rapidfuzz.distance import Indel
 
 from clonelens.syntax.file_kinds import language_of
 from clonelens.syntax.languages import WITH_GRAMMAR
@@ -22,6 +24,7 @@ AROUND, ALIKE = 40, 0.8
 MOST_LINES, MOST_PLACES = 15, 40
 
 _KEYWORDS = {word for language in WITH_GRAMMAR.values() for word in language.keywords.split()}
+_EXTENSIONS = [".vue", *(one for language in WITH_GRAMMAR.values() for one in language.extensions)]
 _WORD = re.compile(
     r"""/\*.*?\*/ | (?<!\S)(?://|\#(?![\w\[{]))[^\n]* | \"\"\".*?\"\"\"
     | ("(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' | [\w$]+ | \S)""",
@@ -61,13 +64,26 @@ def words_of(text: str) -> list[str]:
 
 @lru_cache(maxsize=512)
 def lines_at(folder: Path, commit: str, path: str) -> list[str]:
-    return git(folder, "cat-file", "blob", f"{commit}:{path}").split("\n")
+    reader = _reader(folder)
+    assert reader.stdin and reader.stdout
+    reader.stdin.write(f"{commit}:{path}\n".encode())
+    reader.stdin.flush()
+    size = reader.stdout.readline().split()[-1]
+    content = reader.stdout.read(int(size) + 1)[:-1] if size.isdigit() else b""
+    return content.decode(errors="replace").replace("\r\n", "\n").split("\n")
 
 
-def cases_of(folder: Path, paths: list[str]) -> Iterator[Case]:
-    """At most one for any later commit and change. `paths` are git's pathspecs."""
+@cache
+def _reader(folder: Path) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        ["git", "-C", folder, "cat-file", "--batch"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    )
+
+
+def cases_of(folder: Path) -> Iterator[Case]:
+    """At most one for any later commit and change."""
     alike: defaultdict[tuple[str, ...], list[Hunk]] = defaultdict(list)
-    for hunk, removed, added in _hunks(folder, paths):
+    for hunk, removed, added in _hunks(folder, [f"*{extension}" for extension in _EXTENSIONS]):
         if change := _change(removed, added):
             alike[change].append(hunk)
     for hunks in alike.values():
@@ -84,9 +100,10 @@ def cases_of(folder: Path, paths: list[str]) -> Iterator[Case]:
 
 
 def _hunks(folder: Path, paths: list[str]) -> Iterator[tuple[Hunk, list[str], list[str]]]:
-    """The oldest first. One commit at a time, since git gives up at a file that the clone lacks."""
-    for commit in git(folder, "rev-list", "--reverse", "--date-order", "--no-merges", "HEAD").split():
-        diff = git(folder, "diff-tree", "-p", "-U0", "-w", "--diff-filter=M", commit, "--", *paths)
+    """The oldest first."""
+    order = ("--reverse", "--date-order", "--no-merges", "--format=%x00%H")
+    history = git(folder, "log", *order, "-p", "-U0", "-w", "--no-renames", "--diff-filter=M", "--", *paths)
+    for commit, _, diff in (one.partition("\n") for one in history.split("\0")[1:]):
         for file in diff.split("\n+++ b/")[1:]:
             path, *parts = re.split(r"\n(?=@@ )", file.partition("\ndiff --git")[0])
             is_read = language_of(path, b"") and not is_test_path(path)
@@ -141,27 +158,36 @@ def _around(lines: list[str], changed: range) -> tuple[list[str], list[str], lis
     return before, words_of("\n".join(lines[changed.start : changed.stop])), after
 
 
+@lru_cache(maxsize=4 * MOST_PLACES)
+def _before(folder: Path, hunk: Hunk) -> tuple[tuple[list[str], list[str], list[str]], list[str]]:
+    """The code around a hunk, and its words with all variables alike."""
+    code = _around(lines_at(folder, f"{hunk.commit}^", hunk.path), hunk.old)
+    words = [word for part in code for word in part]
+    return code, ["#" if _is_variable(words, at) else word for at, word in enumerate(words)]
+
+
 def _is_case(folder: Path, first: Hunk, later: Hunk) -> bool:
     """Whether they were copies, the twin stood unchanged between the commits, and the first change stayed."""
     if os.path.splitext(first.path)[1] != os.path.splitext(later.path)[1]:
         return False
-    ours = _around(lines_at(folder, f"{first.commit}^", first.path), first.old)
-    theirs = _around(lines_at(folder, f"{later.commit}^", later.path), later.old)
-    sides = [[word for part in side for word in part] for side in (ours, theirs)]
-    blind = [["#" if _is_variable(side, at) else word for at, word in enumerate(side)] for side in sides]
-    if SequenceMatcher(None, blind[0], blind[1], False).ratio() < ALIKE:
-        return False
-    if git(folder, "merge-base", first.commit, f"{later.commit}^").strip() != first.commit:
+    (_, our_words), (theirs, their_words) = _before(folder, first), _before(folder, later)
+    if Indel.normalized_similarity(our_words, their_words) < ALIKE:
         return False
     changed = _around(lines_at(folder, first.commit, first.path), first.new)
     return (
         _holds(folder, f"{first.commit}^", later.path, theirs)
         and _holds(folder, first.commit, later.path, theirs)
         and _holds(folder, f"{later.commit}^", first.path, changed)
+        and git(folder, "merge-base", first.commit, f"{later.commit}^").strip() == first.commit
     )
 
 
 def _holds(folder: Path, commit: str, path: str, code: tuple[list[str], list[str], list[str]]) -> bool:
     """Whether a file has some changed lines, with ten words on either side."""
     core = " ".join([*code[0][-10:], *code[1], *code[2][:10]])
-    return core in " ".join(words_of("\n".join(lines_at(folder, commit, path))))
+    return core in _joined_words(folder, commit, path)
+
+
+@lru_cache(maxsize=256)
+def _joined_words(folder: Path, commit: str, path: str) -> str:
+    return " ".join(words_of("\n".join(lines_at(folder, commit, path))))

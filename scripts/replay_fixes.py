@@ -76,7 +76,7 @@ def main() -> None:
     total: Counter[str] = Counter()
     print("repository", *_COLUMNS, sep="\t")
     for repository in arguments.repositories:
-        cases = list(cases_of(repository, []))
+        cases = list(cases_of(repository))
         drawn = sorted(random.Random(0).sample(range(len(cases)), min(arguments.most, len(cases))))
         with tempfile.TemporaryDirectory() as folder:
             clone = Path(folder).resolve()

@@ -79,8 +79,10 @@ def test_accepted_copies_take_part(repository):
 
 @pytest.mark.parametrize("comment", ["", "    # clonelens: ignore\n"])
 def test_a_block_can_be_the_odd_one(repository, comment):
-    third = f"def ping(session, address, limit):\n    payload = dict(at=clock())\n{RETRY}    print(reply, address)\n"
-    fourth = f"def order(shop, limit):\n    assert shop.is_open, shop\n    session, address, payload = shop\n{RETRY}"
+    third = f"def ping(session, address, limit):\n    payload = dict(at=clock())\n{RETRY}    print(reply)\n"
+    fourth = (
+        f"def order(shop, limit):\n    assert shop.is_open\n    session, address, payload = shop\n{RETRY}"
+    )
     odd = changed(NOTIFY, "    for attempt", comment + "    for attempt")
     repository.commit(
         {"a.py": UPLOAD, "b.py": third, "c.py": fourth, "odd.py": changed(odd, "< 500", "> 500")}

@@ -120,7 +120,7 @@ def _histories(
             not start or any(one.hash in cut_off for one in commits)
         ):
             notices.append(
-                f"This clone is shallow, so missed fixes were looked for in {counted(len(commits), 'commit')} "
+                f"This clone is shallow, so fixes were looked for in {counted(len(commits), 'commit')} "
                 f"only: {FETCH_HISTORY}."
             )
         yield checkout, commits

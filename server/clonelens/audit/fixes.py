@@ -11,7 +11,7 @@ from clonelens.audit.hunks import Hunk, Side, text_of
 from clonelens.audit.natures import Reading, Sort
 from clonelens.audit.regions import Site, Trio, narrowed, site_of, trio_of
 from clonelens.audit.suspicions import Lack, offsets_of, stored
-from clonelens.audit.weights import closeness, fit, has_own_guard, kinship, standing
+from clonelens.audit.weights import bearing, closeness, fit, has_own_guard, kinship, standing
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile, attach
 from clonelens.diff.carrying import Obstacle, carried
@@ -40,7 +40,7 @@ class Question(Struct, frozen=True, eq=False):
 
 
 class Answer(Struct, frozen=True, array_like=True, gc=False):
-    """`name` is that of the changed copy, which reached so many bytes `above` the hunk and `below` its start."""
+    """`name` is the changed copy's, which reached so many bytes `above` the hunk's start and `below` it."""
 
     lack: Lack
     name: str
@@ -140,7 +140,7 @@ class _Past:
         weight = nature.weight * _SOME_WORDS / (_SOME_WORDS + rest) * kinship(shared, before, twin)
         if len(others) >= len(kept):  # The twin has a part of the change, or differs there.
             weight *= 0.75
-        weight *= closeness(shared, main.before)
+        weight *= closeness(shared, main.before) * bearing(shared, change, main.after, twin)
         if change.a.head < change.b.head or not trio.is_whole:
             weight *= 0.6
         mend: Edits | Obstacle = Obstacle.OWN_CODE

@@ -89,7 +89,7 @@ def changes_of(
 
 
 def _telling(files: list[log.FileChange]) -> list[log.FileChange]:
-    """Without the files that only moved. A commit that only adds files, or changes hundreds, fixes nothing."""
+    """Without the files that only moved. A commit that only adds some, or changes hundreds, is no fix."""
     moved = {one.old for one in files if not one.new} & {one.new for one in files if not one.old}
     files = [one for one in files if (one.old and one.new) or (one.old or one.new) not in moved]
     return files if len(files) <= _MOST_FILES and any(one.old for one in files) else []

@@ -7,14 +7,14 @@ from msgspec import Struct
 
 from clonelens.audit.natures import Reading, Sort, smallness
 from clonelens.audit.suspicions import Lack, offsets_of
-from clonelens.audit.weights import closeness, fit, has_own_guard, kinship
+from clonelens.audit.weights import bearing, closeness, fit, has_own_guard, kinship
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import Role
 from clonelens.diff.carrying import Obstacle, carried
 from clonelens.diff.forms import CLASS_MASK, LITERAL, LOCAL, SYNTAX
 from clonelens.diff.patches import Edits
-from clonelens.diff.script import Edit, Script
+from clonelens.diff.script import Edit, Script, edit_script
 from clonelens.engine.engine import Engine
 from clonelens.history.mending import surroundings
 from clonelens.history.missing import Missing
@@ -101,7 +101,7 @@ def _lack(
         return None
     if nature.sort in (Sort.GUARD, Sort.CONDITION) and _guards_otherwise(script, edit, condition):
         return None
-    if nature.sort is Sort.VARIABLE and _is_declared_here(copy, script, edit):
+    if nature.sort is Sort.VARIABLE and _is_its_own(copy, script, edit):
         return None
     edits = script.edits(_GAP)
     others = [Reading(script, one, copy, twin) for one in edits if one != edit]
@@ -115,7 +115,9 @@ def _lack(
     wordings = [tuple(one.script.b_as_a[at] for at in edit.b) for one, edit in voters for _ in one.copies]
     is_agreed = 2 * wordings.count(tuple(script.b_as_a[at] for at in edit.b)) > len(wordings)
     mend = _mend(engine, copy, twin, script, edit) if is_agreed else Obstacle.OWN_CODE
-    weight *= fit(mend) * closeness(script, edit.a)
+    weight *= (
+        fit(mend) * closeness(script, edit.a) * bearing(edit_script(script.a, script.a), script, edit.b, copy)
+    )
     change = digest(repr([LOCAL if one & CLASS_MASK == LOCAL else one for one in condition]))
     lines = missing_lines(copy, twin, copy, [Missing(edit.a, edit.b, edit.a)])
     return Lack(copy, *offsets_of(copy, edit.a), nature, change, weight, lines, mend)
@@ -130,10 +132,12 @@ def _mend(engine: Engine, copy: Fragment, twin: Fragment, script: Script, edit: 
     return carried(copy, twin, copy, surroundings(engine, twin.file.text, copy), only)
 
 
-def _is_declared_here(copy: Fragment, script: Script, edit: Edit) -> bool:
-    """As the parameter of a small function is, whose name may well differ from its like in the same copy."""
+def _is_its_own(copy: Fragment, script: Script, edit: Edit) -> bool:
+    """Whether a variable has no counterpart in the sibling, or is the parameter of a small function."""
     form, roles = script.a, copy.file.tokens.roles
     names = set(form.symbols[edit.a.start : edit.a.stop])
+    if not names <= set(script.b_as_a):
+        return True
     near = range(max(edit.a.start - _LAMBDA, form.head), edit.a.stop)
     return any(form.symbols[at] in names and roles[form.tokens[at]] & Role.BINDS for at in near)
 

@@ -102,7 +102,11 @@ class MissedFixes:
         @cache
         def is_read(name: str) -> bool:
             *folders, file = name.split("/")
-            is_foreign = file_name_reason(file) or any(tool_folder_reason(one, ()) for one in folders)
+            is_foreign = (
+                file.endswith(".ipynb")
+                or file_name_reason(file)
+                or any(tool_folder_reason(one, ()) for one in folders)
+            )
             return may_be_source(name) and not is_foreign and (with_tests or not is_test_path(name))
 
         version = code_version("audit.hunks", "workspace.conventions", "syntax.file_kinds")
@@ -217,7 +221,7 @@ def _heirs(engine: Engine, asked: Sequence[tuple[str, int, Answer]]) -> Iterator
         by_path[path].append(number)
     found: dict[int, Fragment | None] = {}
     for path, numbers in by_path.items():
-        parsed, blocks = engine.file(path), {}
+        parsed, blocks = engine.file(path), dict[int, tuple[int, int]]()
         assert parsed
         starts = parsed.file.tokens.spans[:, 0].copy()
         for number in numbers:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
 from msgspec import Struct
@@ -58,7 +58,7 @@ _WEIGHTS = {
     Sort.NUMBER: 0.55,
     Sort.WRAPPING: 0.6,
     Sort.OTHER: 0.46,
-    Sort.STATEMENT: 0.46,
+    Sort.STATEMENT: 0.44,
     Sort.ARGUMENT: 0.46,
     Sort.REMOVAL: 0.25,
     Sort.TEXT: 0.2,
@@ -107,6 +107,7 @@ _FAILS = re.compile(r"panic|abort|exit|die|err|bail|fail|fatal|reject|throw|rais
 _CHATTER = re.compile(
     r"log(?:ger|ging)?|console|print(?:ln|f)?|debug|trace|warn(?:ing)?s?|toast|metrics?|puts"
 )
+_JOINT_AT_EDGE = re.compile(r"^(?:&&|\|\||and|or) | (?:&&|\|\||and|or)$")
 _PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _WIDEST_CODE = 60
 # A correction has at most about this many words. Each as many more halve its weight.
@@ -148,7 +149,8 @@ class Reading:
             weight = (1.0 if words & (_ABSENT | _COMPARISONS) else 0.75) * (
                 1.0 if has_variable or words & _FALLBACKS else 0.6
             )
-            size = min(size, len(test) // 2 + size // 3)
+            above = max(test.start - self._edit.b.start - 1, 0)
+            size = min(size, above + len(test) // 2 + size // 3)
         if self._is_markup():
             weight *= 0.6
         return Nature(sort, _WEIGHTS[sort] * smallness(size) * weight, self._phrase(sort))
@@ -168,8 +170,8 @@ class Reading:
     def _sort(self) -> Sort:
         old, new, gone, came = self._old, self._new, self.gone, self.came
         kinds = {kind for kind, _ in gone + came}
-        if not kinds:  # Words changed places, or brackets did.
-            return Sort.VARIABLE if 0 < len(self._edit.a) <= 6 and self._is_within_part() else Sort.OTHER
+        if not kinds:
+            return self._sort_of_move()
         if all(word in old | new for _, word in gone + came):
             if any(old | new <= words for words in _SAME_MEANING):
                 return Sort.STYLE
@@ -189,6 +191,14 @@ class Reading:
         if len(gone) > 1 and 4 * len(gone) > len(came):
             return Sort.OTHER
         return self._sort_of_addition()
+
+    def _sort_of_move(self) -> Sort:
+        """Where words changed places, or brackets came or went."""
+        a, b = self._edit.a, self._edit.b
+        old, new = self._script.a.spellings[a.start : a.stop], self._script.b.spellings[b.start : b.stop]
+        if [one for one in old if one not in _BRACKETS] != [one for one in new if one not in _BRACKETS]:
+            return Sort.VARIABLE if len(old) <= 6 and self._is_within_part() else Sort.OTHER
+        return Sort.WRAPPING if {"(", ")"} & set(old + new) and "{" not in old + new else Sort.STYLE
 
     def _sort_of_addition(self) -> Sort:
         new, gone, came, form = self._new, self.gone, self.came, self._script.b
@@ -222,8 +232,13 @@ class Reading:
     def _bounds(self) -> range:
         """The part of a statement in which the edit begins."""
         breaks = self._script.b.breaks
-        number = min(max(bisect_right(breaks, self._edit.b.start), 1), len(breaks) - 1)
+        number = min(max(bisect_right(breaks, self._first_word_at()), 1), len(breaks) - 1)
         return range(breaks[number - 1], breaks[number])
+
+    def _first_word_at(self) -> int:
+        """Brackets with which the edit begins may end the part before."""
+        added, words = self._edit.b, self._script.b.spellings
+        return next((at for at in added if words[at] not in _BRACKETS), added.start)
 
     def _first_word(self) -> str:
         return next(
@@ -242,24 +257,31 @@ class Reading:
         return bool(is_element) or self._later.group == MARKUP
 
     def _phrase(self, sort: Sort) -> str:
+        """In the earlier fragment's own names."""
         script, edit = self._script, self._edit
-        if sort in (Sort.GUARD, Sort.CONDITION) and self._new & (_TESTS | _JOINTS):
-            code = _code(self._later, script.b, self.condition())
-            code = re.sub(r"^(?:&&|\|\||and|or) | (?:&&|\|\||and|or)$", "", code)
-            return f"check `{code[1:-1] if _is_enclosed(code) else code}`"
-        # A word or two say little without their neighbours.
-        reach = 1 if self.size <= 2 and not {kind for kind, _ in self.gone + self.came} - {SYNTAX} else 0
-        old, new = (
-            _code(fragment, form, range(max(span.start - reach, form.head), span.stop + reach))
-            for fragment, form, span in ((self._earlier, script.a, edit.a), (self._later, script.b, edit.b))
-        )
-        return (
-            f"have `{new}` in place of `{old}`"
-            if old and new
-            else f"have `{new}`"
-            if new
-            else f"leave out `{old}`"
-        )
+        own = dict(zip(script.a.symbols, script.a.spellings, strict=True))
+        names = {
+            word: own[symbol]
+            for word, symbol in zip(script.b.spellings, script.b_as_a, strict=True)
+            if symbol & CLASS_MASK == LOCAL and symbol in own
+        }
+        if not edit.b or sort is Sort.REMOVAL:
+            return f"leave out `{_clipped(_code(self._earlier, script.a, edit.a, {}))}`"
+        if (
+            sort in (Sort.GUARD, Sort.CONDITION)
+            and self._new & (_TESTS | _JOINTS)
+            and not self._old & _COMPARISONS
+        ):
+            code = _JOINT_AT_EDGE.sub("", _code(self._later, script.b, self.condition(), names))
+            return f"check `{_clipped(code[1:-1].strip() if _is_enclosed(code) else code)}`"
+        # Its statement where that is short, and else as much as fits from just before it.
+        part = self._bounds()
+        code = _code(self._later, script.b, range(part.start, max(part.stop, edit.b.stop)), names)
+        if len(code) > _WIDEST_CODE and edit.b.start - 4 > part.start:
+            code = "... " + _code(
+                self._later, script.b, range(edit.b.start - 3, max(part.stop, edit.b.stop)), names
+            )
+        return f"have `{_clipped(code)}`"
 
 
 def smallness(words: int) -> float:
@@ -296,13 +318,23 @@ def _parts(words: Sequence[tuple[int, str]], pattern: re.Pattern[str]) -> set[st
     }
 
 
-def _code(fragment: Fragment, form: Form, symbols: range) -> str:
-    """On one line, and cut short."""
-    if not (tokens := form.tokens[symbols.start : symbols.stop]):
+def _code(fragment: Fragment, form: Form, symbols: range, names: Mapping[str, str]) -> str:
+    """On one line, without comments, and with other `names` for locals."""
+    if not (wanted := form.tokens[symbols.start : symbols.stop]):
         return ""
-    spans = fragment.file.tokens.spans
-    code = " ".join(fragment.file.between(spans[min(tokens), 0], spans[max(tokens), 1]).split()).strip(";,")
-    return code.strip() if len(code) <= _WIDEST_CODE else f"{code[: _WIDEST_CODE - 4]} ..."
+    file, code, done = fragment.file, "", None
+    for at in range(min(wanted), min(max(wanted), min(wanted) + 2 * _WIDEST_CODE) + 1):
+        start, end = file.tokens.spans[at].tolist()
+        word = file.between(start, end)
+        code += " " * (done != start) + (
+            names.get(word, word) if file.tokens.roles[at] & Role.LOCAL else word
+        )
+        done = end
+    return " ".join(code.split()).lstrip("};: ").rstrip("{;:, ")
+
+
+def _clipped(code: str) -> str:
+    return code if len(code) <= _WIDEST_CODE else f"{code[: _WIDEST_CODE - 4]} ..."
 
 
 def _is_enclosed(code: str) -> bool:

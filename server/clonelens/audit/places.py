@@ -19,10 +19,9 @@ from clonelens.core.tokens import Offsets, packed
 from clonelens.core.versions import installed_version
 from clonelens.engine.engine import Engine
 
-# How a trace is seen, how many words a probe has, and where probes begin before a change. As many end after it.
+# How a trace is seen, how many words a probe has, and where probes begin before a change and end after it.
 _VIEWS = ((blinded, 6, (12, 9, 6, 3)), (shaped, 12, (12, 6)))
 _LONGEST_PROBE = 12
-_HASH_BITS = 22
 # A run of words that is this common is an idiom.
 _MOST_HITS = 60
 _MOST_PLACES = 14
@@ -63,7 +62,7 @@ class _Searched(Struct, frozen=True, array_like=True):
 
 
 class Today:
-    """The traces of the workspace's files, but for its tests. A file's number stands for its path and text."""
+    """The traces of the workspace's files, but for tests. A file's number stands for its path and text."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -82,8 +81,9 @@ class Today:
         starts = zip(self._starts.tolist(), self._files.values(), strict=False)
         self._edges = np.array([0, *(start + 2 * CONTEXT + at for start, one in starts for at in one.edges)])
         owners = np.array([*self.paths, 0], np.uint64).repeat([*map(len, padded), 2 * CONTEXT])
+        self._bits = max(len(self._trace).bit_length() + 3, 16)
         self._tables = [
-            _Table(_grams(codes_of(text), length), owners)
+            _Table(_grams(codes_of(text), length, self._bits), owners, self._bits)
             for text, (_, length, _) in zip(self._views, _VIEWS, strict=True)
         ]
 
@@ -104,7 +104,7 @@ class Today:
         if not distinct:
             return {}
         sides = [hunk.new if are_new else hunk.old for hunk in distinct]
-        probes = _probes(sides)
+        probes = _probes(sides, self._bits)
         keys = np.array([hunk.key for hunk in distinct], np.uint64)
         for table, (_, hashes) in zip(self._tables, probes, strict=True):
             keys += table.signatures[hashes].sum(axis=1)
@@ -152,7 +152,7 @@ class Today:
         order = np.argsort(-likeness, kind="stable")[: (likeness >= _LEAST_LIKENESS).sum()]
         numbers, starts = numbers[order], starts[order]
         words = starts + np.array([side.start for side in sides])[numbers]
-        files = (self._starts.searchsorted(words + CONTEXT, side="right") - 1).clip(max=len(self.paths) - 1)
+        files = (self._starts.searchsorted(words - CONTEXT, side="right") - 1).clip(0, len(self.paths) - 1)
         columns = (numbers, starts, files, words - self._starts[files] - 2 * CONTEXT, likeness[order])
         found: defaultdict[int, list[Place]] = defaultdict(list)
         tried: defaultdict[int, list[int]] = defaultdict(list)
@@ -169,8 +169,8 @@ class Today:
         """Of the change with all of its context, or with a part of that."""
         half = CONTEXT // 2
         changes = np.array([(side.start, side.stop) for side in sides])[numbers] + starts[:, None]
-        edges = self._edges.searchsorted(changes + (-CONTEXT, CONTEXT)) - self._edges.searchsorted(
-            changes + (2, -2)
+        edges = self._edges.searchsorted(np.add(changes, (-CONTEXT, CONTEXT))) - self._edges.searchsorted(
+            np.add(changes, (2, -2))
         )
         left, right = edges[:, 0] < 0, edges[:, 1] > 0
         windows = (
@@ -226,10 +226,10 @@ def is_audited(engine: Engine, path: str) -> bool:
 class _Table:
     """Where each hash of some words is found. Its signature changes with the files that it is found in."""
 
-    def __init__(self, grams: Offsets, owners: NDArray[np.uint64]) -> None:
+    def __init__(self, grams: Offsets, owners: NDArray[np.uint64], bits: int) -> None:
         self._grams = grams
-        self._counts = np.bincount(grams, minlength=1 << _HASH_BITS).astype(np.int32)
-        self.signatures = np.zeros(1 << _HASH_BITS, np.uint64)
+        self._counts = np.bincount(grams, minlength=1 << bits).astype(np.int32)
+        self.signatures = np.zeros(1 << bits, np.uint64)
         np.add.at(self.signatures, grams, owners[: len(grams)])
         self.signatures[self._counts > _MOST_HITS] = 0
 
@@ -249,7 +249,7 @@ class _Table:
         return hits
 
 
-def _probes(sides: Sequence[Side]) -> list[tuple[Offsets, Offsets]]:
+def _probes(sides: Sequence[Side], bits: int) -> list[tuple[Offsets, Offsets]]:
     """For each view, a row for each side: where its probes begin in its trace, and their hashes."""
     lengths, starts, stops = np.array([(len(one.trace), one.start, one.stop) for one in sides]).T[:, :, None]
     joined = "".join([side.trace for side in sides]) + "\1" * _LONGEST_PROBE
@@ -257,17 +257,17 @@ def _probes(sides: Sequence[Side]) -> list[tuple[Offsets, Offsets]]:
     for view, length, reach in _VIEWS:
         within = np.hstack((starts - reach, stops + reach - length)).clip(0, (lengths - length).clip(min=0))
         places = within + lengths.cumsum(axis=0) - lengths
-        probes.append((within, _grams(codes_of(view(joined)), length, places)))
+        probes.append((within, _grams(codes_of(view(joined)), length, bits, places)))
     return probes
 
 
-def _grams(codes: NDArray[np.uint16], length: int, places: Offsets | None = None) -> Offsets:
+def _grams(codes: NDArray[np.uint16], length: int, bits: int, places: Offsets | None = None) -> Offsets:
     """A hash of the words from each place on."""
     hashes = np.zeros(len(codes) - length + 1 if places is None else places.shape, np.uint32)
     for step in range(length):
         hashes += codes[step : step + len(hashes)] if places is None else codes[step:][places]
         hashes *= np.uint32(0x9E3779B1)
-    return (hashes >> np.uint32(32 - _HASH_BITS)).astype(np.intp)
+    return (hashes >> np.uint32(32 - bits)).astype(np.intp)
 
 
 def _is_other_variable(side: Side, other: Side) -> bool:

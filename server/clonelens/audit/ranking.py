@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from clonelens.audit.suspicions import Suspicion
 from clonelens.reports.findings import Rule
-from clonelens.reports.patterns import deliberate_pattern
+from clonelens.reports.patterns import are_for_other_platforms, deliberate_pattern
 
 # A change that so many copies lack is hardly one that they all need.
 _MANY = 6
@@ -58,11 +58,12 @@ def _without_fixed(suspicions: Sequence[Suspicion]) -> Iterator[Suspicion]:
 def _weighed(one: Suspicion) -> Suspicion:
     """Copies for other platforms, or sync and async ones, share their bugs but not all of their code."""
     copy = one.lack.fragment
-    patterns = (deliberate_pattern([copy, twin]) for twin in one.twins[:3])
-    if one.twins and all(patterns):
-        is_about_it = one.problem is not Rule.MISSED_FIX or "await" in one.lack.nature.phrase
-        return replace(one, weight=one.weight * (_DELIBERATE if is_about_it else 0.85))
-    return one
+    weight, twins = one.weight, one.twins[:3]
+    if twins and all(are_for_other_platforms(copy, twin) for twin in twins):
+        weight *= _DELIBERATE
+    elif twins and all(deliberate_pattern([copy, twin]) for twin in twins):
+        weight *= 0.9 if one.problem is Rule.MISSED_FIX else _DELIBERATE
+    return replace(one, weight=weight)
 
 
 def _distinct(suspicions: list[Suspicion]) -> Iterator[Suspicion]:

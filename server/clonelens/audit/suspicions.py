@@ -38,9 +38,9 @@ class Lack(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Suspicion(Struct, frozen=True, eq=False):
-    """`twins` have what the copy lacks, and are `agreeing` of `total` copies. `group` is equal for like cases.
+    """`twins` have what the copy lacks, and are `agreeing` of `total` copies.
 
-    `fixed` are the places, as paths and offsets, where a commit's change stands today.
+    `group` is equal for like cases. `fixed` are the paths and offsets where a commit's change stands today.
     """
 
     problem: Rule
@@ -64,6 +64,7 @@ def offsets_of(fragment: Fragment, symbols: range) -> tuple[int, int]:
 
 def stored(engine: Engine, lacks: Sequence[Lack]) -> list[Lack]:
     """Without their files, and without the edits that would break those."""
+    lacks = [replace(one, mend=Obstacle.NOTEBOOK) if one.fragment.cell else one for one in lacks]
     mended = [one for one in lacks if one.edits]
     verdicts = are_sound(engine, [(one.fragment, one.edits) for one in mended])
     broken = {id(one) for one, is_sound in zip(mended, verdicts, strict=True) if not is_sound}

@@ -20,9 +20,11 @@ Codes = NDArray[np.uint16]
 _KEYWORDS = frozenset(word.encode() for one in WITH_GRAMMAR.values() for word in one.keywords.split())
 _WORD = re.compile(
     rb"""(?x) ^(?:/\*|\*(?:[ /]|$)).* | (?<!\S)(?://|\#(?![\w\[{])).* | /\*.*?\*/
-    | ( (?:\.|->|::)?[\w$\x80-\xff]+\(? | "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' | [-+*/%<>=!&|^?~]+ | [(\[] )"""
+    | ( (?:\.|->|::)?[\w$\x80-\xff]+\(? | "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+'
+      | [-+*/%<>=!&|^?~]+ | [(\[] )"""
 )
 _PLAIN = re.compile(rb"[A-Za-z_$\x80-\xff][^(]*|[\"'].*")
+_PLACEHOLDER = re.compile(rb"(?:\{\$?|\$)[A-Za-z_]\w*")
 _OPERATOR = re.compile(rb"[^\w\x80-\xff]+")
 
 
@@ -58,7 +60,7 @@ def _character(word: bytes) -> str:
         return ""
     if word.endswith(b"(") and word[:-1] in _KEYWORDS:
         return _character(word[:-1]) + _character(b"(")
-    hashed = crc32(word.replace(b"'", b'"'))
+    hashed = crc32(_PLACEHOLDER.sub(b"{", word.replace(b"'", b'"')) if word[0] in b"'\"" else word)
     if word not in _KEYWORDS and _PLAIN.fullmatch(word):
         return chr(VARIES + hashed % 0x7000)
     if word in _KEYWORDS or _OPERATOR.fullmatch(word):

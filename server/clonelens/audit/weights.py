@@ -9,7 +9,7 @@ from clonelens.audit.natures import has_test
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.results import Confidence, Pair
 from clonelens.diff.carrying import Obstacle
-from clonelens.diff.forms import CALL, CLASS_MASK, LITERAL, LOCAL, MEMBER, NAME, SYNTAX
+from clonelens.diff.forms import CALL, CLASS_MASK, LITERAL, LOCAL, MEMBER, NAME, SYNTAX, Form
 from clonelens.diff.patches import Edits
 from clonelens.diff.script import Script
 from clonelens.reports.patterns import are_opposites
@@ -17,8 +17,8 @@ from clonelens.reports.patterns import are_opposites
 # Functions and blocks that share this many symbols are copies beyond doubt.
 _AMPLE = {FragmentKind.FUNCTION: 40, FragmentKind.BLOCK: 70}
 _NEAR = 12
-_WORTH = {SYNTAX: 0.4, LITERAL: 0.7, CALL: 4.0, MEMBER: 1.5, NAME: 1.5, LOCAL: 1.0}
-_FITS = {Obstacle.OWN_CODE: 0.8, Obstacle.VARIABLE: 0.35, Obstacle.NAME: 0.8, Obstacle.SYNTAX: 0.6}
+_WORTH = {SYNTAX: 0.4, LITERAL: 1.5, CALL: 4.0, MEMBER: 1.5, NAME: 1.5, LOCAL: 1.0}
+_FITS = {Obstacle.OWN_CODE: 0.8, Obstacle.VARIABLE: 0.35, Obstacle.NAME: 0.75, Obstacle.SYNTAX: 0.6}
 _SMALL_COMMIT = 15
 _FIXES = re.compile(
     r"(?i)\b(?:fix|bug|crash|leak|race|overflow|secur|vulnerab|xss|inject|cve|prevent|avoid|correct|handl|guard"
@@ -62,7 +62,42 @@ def closeness(script: Script, changed: range) -> float:
         if worth:
             shares.append(sum(one for at, one in worth.items() if at in matched) / sum(worth.values()))
     share = sum(shares) / len(shares) if shares else 1.0
-    return max(min(share + 0.08, 1.0), 0.3) ** 2
+    return max(min(share + 0.05, 1.0), 0.3) ** 2
+
+
+def bearing(shared: Script, change: Script, added: range, twin: Fragment) -> float:
+    """Up to 1: whether what a `change` adds to a copy concerns the twin that the `shared` script leads to."""
+    old, theirs, weight = set(shared.a.symbols), set(shared.b_as_a), 1.0
+    new = change.b_as_a
+    # Names that the copy was working with already, and the twin is not.
+    if any(
+        new[at] & CLASS_MASK in (MEMBER, NAME) and new[at] in old and new[at] not in theirs for at in added
+    ):
+        weight *= 0.45
+    # A variable that goes by another name there, and has no member in common, may be another kind of thing.
+    renamed = {new[at] for at in added if new[at] in shared.renames and _member_at(change.b, new, at)}
+    if any(
+        not _members(shared.a, shared.a.symbols, one) & _members(shared.b, shared.b_as_a, one)
+        for one in renamed
+    ):
+        weight *= 0.5
+    if "await" in change.b.spellings[added.start : added.stop] and not re.search(
+        r"\b(?:async|await)\b", twin.source
+    ):
+        weight *= 0.2
+    return weight
+
+
+def _member_at(form: Form, symbols: Sequence[int], at: int) -> int | None:
+    is_accessed = form.spellings[at + 1 : at + 2] in (["."], ["->"], ["?."]) and at + 2 < len(symbols)
+    return symbols[at + 2] if is_accessed else None
+
+
+def _members(form: Form, symbols: Sequence[int], variable: int) -> set[int | None]:
+    """Those that are read of a variable. Where none is, that is something to have in common too."""
+    return {_member_at(form, symbols, at) for at, one in enumerate(symbols) if one == variable} - {None} or {
+        None
+    }
 
 
 def fit(mend: Edits | Obstacle) -> float:

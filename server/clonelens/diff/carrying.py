@@ -25,6 +25,7 @@ class Obstacle(StrEnum):
     VARIABLE = "the change needs a variable that this copy lacks"
     NAME = "the change needs a name that this copy may lack"
     SYNTAX = "the file would not parse"
+    NOTEBOOK = "this copy is in a notebook"
 
 
 def carried(
@@ -36,15 +37,15 @@ def carried(
 ) -> Edits | Obstacle:
     """The edits that give `twin` what turned `before` into `after`, in its own names and indentation.
 
-    `only` names symbols of the logic of `before`. Edits that touch none must be ones that the twin has, or has
-    no place for. Where `before` is the twin itself, and `after` a sibling, those are left out instead.
+    `only` names symbols of the logic of `before`. Other edits must be ones that the twin has, or has no
+    place for. Where `before` is the twin itself, and `after` a sibling, those are left out instead.
     """
     merge = _Merge(before, after, twin, is_history=before is not twin)
     splices = merge.splices(None if only is None else [_tokens_of(before, one) for one in only])
     if not splices:
         return Obstacle.OWN_CODE
     names = merge.names_for_twin()
-    scope = Scope(merge.new, merge.twin, names, around)
+    scope = Scope(merge.old, merge.new, merge.twin, names, around)
     if scope.lacks_variables(splices):
         return Obstacle.VARIABLE
     if scope.lacks_names(splices):

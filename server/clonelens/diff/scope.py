@@ -24,9 +24,9 @@ _WITHOUT_IMPORT = {
     "swift": "Int String Double Bool max min",
     "rust": "Some Ok Err String Vec Box usize u32 u64 i32 i64 bool str drop format panic assert",
     "ruby": "ArgumentError StandardError RuntimeError Integer Float String Array Hash File Time",
-    "javascript": """Array Boolean Date Error Infinity JSON Map Math NaN Number Object Promise RangeError RegExp Set
-        String TypeError clearInterval clearTimeout console decodeURIComponent encodeURI encodeURIComponent
-        isFinite isNaN parseFloat parseInt setTimeout""",
+    "javascript": """Array Boolean Date Error Infinity JSON Map Math NaN Number Object Promise RangeError
+        RegExp Set String TypeError clearInterval clearTimeout console decodeURIComponent encodeURI
+        encodeURIComponent isFinite isNaN parseFloat parseInt setTimeout""",
     "python": " ".join(dir(builtins)),
 }
 # Here a name that a file neither imports nor defines is one of its folder.
@@ -44,7 +44,8 @@ class Surroundings(Struct, frozen=True):
 class Scope:
     """`names` lead from those of the new code to the twin's."""
 
-    def __init__(self, new: Written, twin: Written, names: Names, around: Surroundings) -> None:
+    def __init__(self, old: Written, new: Written, twin: Written, names: Names, around: Surroundings) -> None:
+        self._old = old
         self._new, self._twin, self._names, self._home = new, twin, names, around.home
         self._outer = twin if around.outer.place == twin.fragment.place else Written(around.outer)
 
@@ -77,7 +78,12 @@ class Scope:
         outer, counterpart = self._outer, self._names.get((LOCAL, word), UNKNOWN)
         if word in bound:  # A new variable must not take the name of another.
             return counterpart == UNKNOWN and (LOCAL, word) in self._used
-        if counterpart == UNKNOWN and word in self._names.values():
+        # Either the twin's variable of that name is meant, or the one that stands in its place.
+        if (
+            (LOCAL, word) in self._used
+            and counterpart != word
+            and (counterpart == UNKNOWN) == (word in self._names.values())
+        ):
             return True
         if (
             counterpart == UNKNOWN
@@ -138,13 +144,19 @@ class Scope:
         if new.name_at(at) in self._used:
             return False
         if kind == MEMBER:
+            # The changed copy worked with it before, and the twin works with other things.
+            if self._was_used(at) and not self._is_written(f"{new.words[at - 1]}{word}"):
+                return True
             return new.words[at - 2] in SELF and not self._has_member(word)
         if self._mentions(at) or word in _WITHOUT_IMPORT.get(ours.group, "").split():
             return False
         return not self._is_shared(word, at)
 
+    def _was_used(self, at: int) -> bool:
+        return self._new.name_at(at) in map(self._old.name_at, range(len(self._old.words)))
+
     def _has_member(self, word: str) -> bool:
-        """Whether the twin's class has it. Of the classes in one file, each has only what its own lines show."""
+        """Whether the twin's class has it. Each class of a file has only what its own lines show."""
         twin, text = self._twin.fragment, self._twin.file.text
         if self._new.fragment.path == twin.path and _owner(self._new.fragment) == _owner(twin):
             return True

@@ -22,7 +22,7 @@ from clonelens.workspace.discovery import top_folder
 def carry(engine: Engine, before: Fragment, after: Fragment, twin: Fragment) -> Edits:
     """The edits of the twin's file that give it what turned `before` into `after`.
 
-    There are none where the change does not fit cleanly, needs a name that the twin lacks, or would not parse.
+    There are none where the change does not fit, needs a name that the twin lacks, or would not parse.
     """
     edits = carried(before, after, twin, surroundings(engine, after.file.text, twin))
     return edits if isinstance(edits, tuple) and are_sound(engine, [(twin, edits)])[0] else ()
@@ -55,7 +55,7 @@ def are_sound(engine: Engine, mends: Sequence[Mend]) -> list[bool]:
 
 
 def drift_mends(engine: Engine, drift: Drift) -> tuple[Mend, ...]:
-    """For each twin that the change fits. A baseline has no earlier code, so the twin itself stands for that."""
+    """For each twin that the change fits. A baseline has no earlier code, so the twin stands for that."""
 
     def edits_for(behind: LeftBehind) -> Edits | Obstacle:
         twin, after = behind.twin, drift.fragment
@@ -69,7 +69,7 @@ def drift_mends(engine: Engine, drift: Drift) -> tuple[Mend, ...]:
 
 
 def patch_for(mends: Iterable[Mend]) -> str:
-    """For `git apply`, with paths from the top of the checkout. Of mends that meet, only the first is made."""
+    """For `git apply`, with paths from the top of the checkout. Of mends that meet, the first is made."""
     by_path: dict[str, Mend] = {}
     for fragment, edits in mends:
         taken = by_path[fragment.path][1] if fragment.path in by_path else ()

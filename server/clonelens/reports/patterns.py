@@ -39,6 +39,11 @@ def deliberate_pattern(members: Sequence[Fragment]) -> str | None:
     return "opposite operations" if len(members) == 2 and are_opposites(*members) else None
 
 
+def are_for_other_platforms(a: Fragment, b: Fragment) -> bool:
+    """Whether their names or paths name different ones."""
+    return bool(_varying([_words(one.name) | _words(one.path) for one in (a, b)]) & _PLATFORMS)
+
+
 def are_opposites(a: Fragment, b: Fragment) -> bool:
     """Whether two are named alike but for words such as `min` and `max`, or `pack` and `unpack`."""
     differing = _varying([_words(a.name), _words(b.name)])
