@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import type { Location } from "vscode-languageclient";
 import type { Connection } from "./connection";
 import { inText, reveal } from "./notebooks";
-import { locationOf, type Ranking, type Site, unlinked } from "./protocol";
+import { locationOf, type Ranking, type Site, title, unlinked } from "./protocol";
 import type { MatchList } from "./views";
 
 /** The peek view opens on whichever location is nearest, so far weaker matches are left to the ranked list. */
@@ -48,7 +48,7 @@ export async function closestTo(connection: Connection, at: Location): Promise<R
   if (ranking.matches.length) {
     return ranking;
   }
-  void vscode.window.showInformationMessage(unlinked(`Nothing resembles ${ranking.site.name}.`));
+  void vscode.window.showInformationMessage(unlinked(`Nothing resembles ${title(ranking.site)}.`));
   return undefined;
 }
 

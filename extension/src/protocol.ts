@@ -16,6 +16,7 @@ export interface Site {
   library: string | null;
   language: string;
   cell: CellLines | null;
+  kind: "function" | "block";
 }
 
 /** A notebook's cell, from 1, and lines that count from its top. */
@@ -34,6 +35,8 @@ export interface Likeness {
 
 export interface Match extends Likeness {
   site: Site;
+  /** In a search, the part of what was asked about that it resembles. */
+  part: Site | null;
 }
 
 export interface Ranking {
@@ -86,10 +89,17 @@ export function place(site: Site): string {
   return `${site.library ? `${site.library}/` : ""}${site.path}${line}`;
 }
 
+/** A block has its name from its function or its file. */
+export function title(site: Site): string {
+  const { startLine, endLine } = site.cell ?? site;
+  return site.kind === "block" ? `lines ${startLine}-${endLine} of ${site.name}` : site.name;
+}
+
+/** A function's name, or all of a block. */
 export function locationOf(site: Site): vscode.Location {
-  const line = site.nameLine - 1;
-  const name = new vscode.Range(line, site.nameStart, line, site.nameEnd);
-  return new vscode.Location(vscode.Uri.parse(site.uri), name);
+  const start = new vscode.Position(site.nameLine - 1, site.nameStart);
+  const end = site.kind === "block" ? new vscode.Position(site.endLine, 0) : start.with(undefined, site.nameEnd);
+  return new vscode.Location(vscode.Uri.parse(site.uri), new vscode.Range(start, end));
 }
 
 /** Notifications turn `[text](command:...)` into a link, and file names are anyone's text. */

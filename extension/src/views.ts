@@ -3,7 +3,7 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
-import { type Family, likeness, type Overview, percent, place, type Ranking, type Site } from "./protocol";
+import { type Family, likeness, type Overview, percent, place, type Ranking, type Site, title } from "./protocol";
 
 const SETTLE_MILLISECONDS = 400;
 
@@ -106,12 +106,12 @@ export class MatchList extends Tree {
 
   async show({ site, matches }: Ranking): Promise<void> {
     const rows = matches.map((match) => {
-      const row = siteRow(match.site, site);
+      const row = siteRow(match.site, match.part ?? site);
       row.label = `${percent(match.score)}  ${match.site.name}`;
       row.tooltip = `${match.site.name}\n${place(match.site)}\n${likeness(match)}`;
       return row;
     });
-    this.fill(rows, `Closest to ${site.name}`);
+    this.fill(rows, `Closest to ${title(site)}`);
     await vscode.commands.executeCommand("setContext", "clonelens.hasMatches", true);
     await vscode.commands.executeCommand("clonelens.matches.focus", { preserveFocus: true });
   }
@@ -135,7 +135,7 @@ function siteRow(site: Site, other: Site | undefined): Row {
   const { dir, base } = path.posix.parse(place(site));
   row.description = `${base}  ${dir}`;
   row.tooltip = `${site.name}\n${place(site)}`;
-  row.iconPath = new vscode.ThemeIcon(site.library ? "library" : "symbol-method");
+  row.iconPath = new vscode.ThemeIcon(site.library ? "library" : site.kind === "block" ? "symbol-snippet" : "symbol-method");
   row.command = { title: "Open", command: "clonelens.goToTwin", arguments: [site] };
   row.contextValue = "clonelens.comparable";
   [row.site, row.twin] = [site, other];

@@ -1,5 +1,6 @@
 """An editor that names files by their path in the project."""
 
+import re
 import sys
 
 from scripts.editor_client import Editor
@@ -90,3 +91,15 @@ class Driver(Editor):
     def next(self, method):
         """Takes the oldest message of a kind."""
         return self.until(lambda: self.received.get(method)).pop(0)
+
+
+def edited(text, edits):
+    """A text after some of the protocol's edits. Columns count characters."""
+    starts = [0, *(found.end() for found in re.finditer(r"\r\n|\r|\n", text)), len(text)]
+
+    def offset(position):
+        return starts[position["line"]] + position["character"]
+
+    for edit in sorted(edits, key=lambda edit: offset(edit["range"]["start"]))[::-1]:
+        text = text[: offset(edit["range"]["start"])] + edit["newText"] + text[offset(edit["range"]["end"]) :]
+    return text

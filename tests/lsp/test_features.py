@@ -102,7 +102,7 @@ def test_find_ranks_the_matches_of_a_function_or_a_selection(start):
     assert (name, paths[:2]) == ("settle_invoices", ["kept.py", "pay.py"])
     assert editor.next("window/showMessageRequest")["actions"][0]["title"].endswith("kept.py:2")
     name, paths = find(span(3, 0, 14))
-    assert (name, sorted(paths[:2])) == ("the selection", ["kept.py", "pay.py"])
+    assert (name, sorted(paths[:2])) == ("settle_invoices", ["kept.py", "pay.py"])
     with pytest.raises(RequestError, match="Put the cursor in a function"):
         find(span(0))
     for arguments in ([], [7], [{"uri": editor.uri("closed.py"), "range": span(0)}]):

@@ -21,7 +21,7 @@ class ClosedFiles:
         if not self._waiting and self._swept != (workspace.revision, open_paths):
             self._swept = (workspace.revision, open_paths)
             self.withdraw(self._shown.keys() - engine.paths)
-            self._waiting = [path for path in engine.paths if engine.compared(path) or path in self._shown]
+            self._waiting = list(engine.paths)
         if not self._waiting:
             return False
         batch = self._waiting[-self._pace.size :]

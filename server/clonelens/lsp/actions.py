@@ -1,17 +1,19 @@
 """Code actions: go to a twin, compare with it, or accept the copy."""
 
+import asyncio
+from contextlib import suppress
+from functools import partial
+
 from lsprotocol import types
 
-from clonelens.live.messages import Document
+from clonelens.core.errors import CloneLensError
+from clonelens.live.inbox import Need
 from clonelens.lsp import commands, wording
+from clonelens.lsp.accepting import accepting
 from clonelens.lsp.annotations import PATIENCE_SECONDS
-from clonelens.lsp.documents import line_end_of, split_lines
 from clonelens.lsp.server import Server
 from clonelens.lsp.views import Site
-from clonelens.syntax.languages import LANGUAGES
-from clonelens.syntax.more_languages import MARKUP, NOTEBOOK
 
-_IGNORE_COMMENT = "clonelens: ignore"
 _OFFERED_TWINS = 3
 
 
@@ -37,7 +39,9 @@ async def actions(server: Server, params: types.CodeActionParams) -> list[types.
         for twin in drift.behind[:_OFFERED_TWINS]:
             title = f"Go to {wording.label(twin, drift.site)}, which lacks this change"
             offered.append(_action(commands.go_to(title, twin), fixing(drift.site, "drift")))
-    for clone in [one for one in annotations.clones if is_meant(one.site)][-1:]:
+    meant = [both for both in zip(annotations.clones, annotations.closest, strict=True) if is_meant(both[0].site)]
+    # A block and a function may begin on one line, and then the one under the cursor is meant.
+    for clone, pair in sorted(meant, key=lambda both: both[0].site.is_named_at(params.range.start))[-1:]:
         site, closest, fixed = clone.site, clone.twins[0].site, fixing(clone.site, "clone")
         offered.append(_action(commands.go_to(f"Go to {wording.label(closest, site)}", closest), fixed))
         offered.append(
@@ -45,11 +49,13 @@ async def actions(server: Server, params: types.CodeActionParams) -> list[types.
         )
         if clone.count > 1:
             offered.append(_action(commands.at(site, commands.SHOW_TWINS, "Show all clones"), fixed))
-        if edit := _accepting(document, site):
-            accept = types.WorkspaceEdit(changes={uri: [edit]})
-            offered.append(
-                types.CodeAction("Accept this copy", types.CodeActionKind.QuickFix, fixed, edit=accept)
-            )
+        with suppress(TimeoutError, CloneLensError):
+            work = server.ask(Need.EDITS, partial(accepting, document, pair.a))
+            if edits := await asyncio.wait_for(work, PATIENCE_SECONDS * (4 if is_asked_for else 1)):
+                accept = types.WorkspaceEdit(changes={uri: edits})
+                offered.append(
+                    types.CodeAction("Accept this copy", types.CodeActionKind.QuickFix, fixed, edit=accept)
+                )
     if is_asked_for and not only and not server.options.views:
         offered += commands.menu(uri, params.range)
     return offered
@@ -57,19 +63,3 @@ async def actions(server: Server, params: types.CodeActionParams) -> list[types.
 
 def _action(command: types.Command, fixed: list[types.Diagnostic]) -> types.CodeAction:
     return types.CodeAction(command.title, types.CodeActionKind.QuickFix, fixed, command=command)
-
-
-def _accepting(document: Document, site: Site) -> types.TextEdit | None:
-    """Puts the ignore comment on a line of its own, above the function and its decorators.
-
-    That would spoil a notebook that is open as JSON, or show on a page if the script begins on that line.
-    """
-    line = split_lines(document.text)[site.start_line - 1]
-    language = LANGUAGES[site.language]
-    if document.language == NOTEBOOK or (language.group != MARKUP and "<script" in line[: site.name_start]):
-        return None
-    indentation = line[: len(line) - len(line.lstrip(" \t"))]
-    words = f"{language.comment} {_IGNORE_COMMENT} {language.comment_end}".rstrip()
-    comment = f"{indentation}{words}{line_end_of(document.text)}"
-    start = types.Position(site.start_line - 1, 0)
-    return types.TextEdit(types.Range(start, start), comment)

@@ -44,14 +44,14 @@ async def hover(server: Server, params: types.HoverParams) -> types.Hover | None
     if not server.options.hover:
         return None
     annotations = await server.annotations(params.text_document.uri, PATIENCE_SECONDS)
-    named = (
+    named = [
         both
         for both in zip(annotations.clones, annotations.closest, strict=True)
-        if both[0].site.range.start <= params.position <= both[0].site.range.end
-    )
-    if not (found := next(named, None)):
+        if both[0].site.is_named_at(params.position)
+    ]
+    if not named:
         return None
-    clone, closest = found
+    clone, closest = named[-1]
     diff = await asyncio.to_thread(queries.compact_difference, closest)
     formats = server.can("text_document.hover.content_format")
     if formats and types.MarkupKind.Markdown not in formats:
@@ -66,11 +66,11 @@ async def hover(server: Server, params: types.HoverParams) -> types.Hover | None
 
 
 def _markdown(twin: Match, diff: list[str], is_brief: bool) -> str:
-    heading = f"Compared with {code_span(twin.site.name)}"
+    heading = f"Compared with {wording.part_of(twin.site)}{code_span(twin.site.name)}"
     if not is_brief:
         target = twin.site.uri.replace("(", "%28").replace(")", "%29").replace(" ", "%20")
         link = f"[{plain(wording.place(twin.site))}]({target}#L{twin.site.name_line})"
         heading += f" in {link} ({likeness(twin.type, twin.score)})"
     if diff:
         return f"{heading}:\n\n{fenced(diff, 'diff')}"
-    return f"{heading}: the {'code is' if twin.type is CloneType.T1 else 'bodies are'} the same."
+    return f"{heading}: the {'code is' if twin.type is CloneType.T1 or twin.site.is_block else 'bodies are'} the same."

@@ -64,7 +64,7 @@ async def _find(server: Server, argument: object) -> Resemblances:
 
 async def _show_drift(server: Server, argument: object) -> tuple[Site, ...]:
     if behind := await requests.drift(server, argument):
-        choices = {f"{printable(site.name)}  {wording.place(site)}": site for site in behind}
+        choices = {f"{wording.title(site)}  {wording.place(site)}": site for site in behind}
         server.spawn(
             _open(server, behind[0])
             if len(behind) == 1
@@ -112,7 +112,7 @@ HANDLERS: dict[str, Callable[[Server, object], Awaitable[object]]] = {
 
 
 def _offer_ranking(server: Server, ranking: Resemblances, goes_to_only_one: bool) -> Resemblances:
-    name, matches = printable(ranking.site.name), ranking.matches
+    name, matches = wording.title(ranking.site), ranking.matches
     if not matches:
         server.say(f"Nothing in the workspace resembles {name}.")
     elif len(matches) == 1 and goes_to_only_one:
@@ -135,8 +135,8 @@ async def _offer(server: Server, question: str, choices: dict[str, Site]) -> Non
 
 
 async def _open(server: Server, site: Site) -> None:
-    if not await _is_shown(server, types.ShowDocumentParams(site.uri, take_focus=True, selection=site.range)):
-        server.say(f"{printable(site.name)} is at {wording.place(site)}")
+    if not await _is_shown(server, types.ShowDocumentParams(site.uri, take_focus=True, selection=site.extent)):
+        server.say(f"{wording.title(site)} is at {wording.place(site)}")
 
 
 async def _show(server: Server, uri: str, is_external: bool = False) -> None:

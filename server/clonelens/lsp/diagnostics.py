@@ -1,8 +1,7 @@
-"""One diagnostic on each cloned function's name, and one on each that drifted."""
+"""One diagnostic on each cloned function's name or block's first line, and one on each that drifted."""
 
 from lsprotocol import types
 
-from clonelens.core.escaping import printable
 from clonelens.lsp import wording
 from clonelens.lsp.options import Options
 from clonelens.lsp.views import Annotations, CloneWarning, DriftHint
@@ -39,7 +38,7 @@ def drift_diagnostic(drift: DriftHint) -> types.Diagnostic:
         code="drift",
         source=SOURCE,
         related_information=[
-            types.DiagnosticRelatedInformation(site.location, f"{printable(site.name)} lacks the change")
+            types.DiagnosticRelatedInformation(site.location, f"{wording.title(site)} lacks the change")
             for site in drift.behind[:_LINKED_TWINS]
         ],
     )

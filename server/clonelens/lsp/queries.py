@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING
 
 from lsprotocol import types
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clonelens.core.errors import CloneLensError
 from clonelens.core.escaping import printable
 from clonelens.core.files import read_text
 from clonelens.core.results import CloneType, Confidence, Pair
 from clonelens.live.messages import Document
-from clonelens.lsp.documents import path_of, split_lines
+from clonelens.lsp.documents import path_of
 from clonelens.lsp.sites import Sites
 from clonelens.lsp.views import Resemblances, Site
 from clonelens.reports import wording
+from clonelens.syntax.more_languages import NOTEBOOK
 
 if TYPE_CHECKING:
     from clonelens.core.fragments import Fragment
@@ -45,30 +47,28 @@ class Overview(Struct, frozen=True):
 
 
 def twins_at(document: Document, selection: types.Range, workspace: Workspace, sites: Sites) -> Resemblances:
-    """All the likely twins of the function that a lens or a warning is on."""
-    function = _function_at(document, selection.start, workspace, sites)
-    found = {one.place: pairs for one, pairs in workspace.likely_twins([document.path], _ALL_TWINS)}
-    matches = tuple(sites.match(pair, workspace) for pair in found.get(function.place, ()))
-    return Resemblances(sites.site(function, workspace), matches)
+    """All the likely twins of the fragment that a lens or a warning is on, or else of the one around there."""
+    placed = [
+        (sites.site(one, workspace), pairs) for one, pairs in workspace.likely_twins([document.path], _ALL_TWINS)
+    ]
+    here = [(site, pairs) for site, pairs in placed if _is_in(site, document) and site.covers(selection.start)]
+    if not here:
+        return Resemblances(sites.site(fragment_at(document, selection, workspace, sites), workspace), ())
+    site, pairs = next((both for both in here if both[0].range == selection), here[-1])
+    matches = tuple(sites.match(pair, workspace) for pair in pairs)
+    return Resemblances(site, matches)
 
 
 def closest_to(
     document: Document, selection: types.Range, workspace: Workspace, sites: Sites
 ) -> Resemblances:
-    """Weaker matches too. A selection of several lines is searched for as it stands."""
-    engine, first = workspace.engine, selection.start.line + 1
-    last = selection.end.line + (selection.end.character > 0)
-    placed = _placed_functions(document, workspace, sites, first)
-    whole = [one for one, site in placed if (site.start_line, site.end_line) == (first, last)]
-    if last <= first or whole:
-        function = whole[0] if whole else _function_at(document, selection.start, workspace, sites)
-        site, pairs = sites.site(function, workspace), workspace.find(function)
-    else:
-        text = "\n".join(split_lines(document.text)[first - 1 : last])
-        site = Site(document.name, sites.shown(document.path), "the selection", first, last, first, 0, 0)
-        _, pairs = engine.find_snippet(text, _language_at(document, first, workspace), workspace.find)
-        pairs = [pair for pair in pairs if not _overlaps(sites.site(pair.b, workspace), site)]
-    return Resemblances(site, tuple(sites.match(pair, workspace) for pair in pairs))
+    """Weaker matches too."""
+    fragment = fragment_at(document, selection, workspace, sites)
+    matches = (
+        replace(sites.match(pair, workspace), part=sites.site(pair.a, workspace))
+        for pair in workspace.find(fragment)
+    )
+    return Resemblances(sites.site(fragment, workspace), tuple(matches))
 
 
 def overview(workspace: Workspace, sites: Sites) -> Overview:
@@ -125,41 +125,37 @@ def unified_diff(workspace: Workspace, twin: Site, function: Site) -> str:
     )
 
 
-def _function_at(
-    document: Document, position: types.Position, workspace: Workspace, sites: Sites
-) -> Fragment:
-    if (parsed := workspace.engine.file(document.path)) is None:
+def fragment_at(document: Document, selection: types.Range, workspace: Workspace, sites: Sites) -> Fragment:
+    """The function at the cursor, or else the block there. Selected lines mean their statements."""
+    engine, path = workspace.engine, document.path
+    if (parsed := engine.file(path)) is None:
         raise CloneLensError("This file is ignored, excluded, vendored or generated, so it is not compared.")
     if parsed.skipped:
         raise CloneLensError(f"This file is not compared: {parsed.skipped}.")
-    covering = _placed_functions(document, workspace, sites, position.line + 1)
-    if not covering:
-        raise CloneLensError("Put the cursor in a function, or select some lines.")
-    return next((one for one, site in covering if site.range.start == position), covering[-1][0])
+    first = selection.start.line + 1
+    last = max(selection.end.line + (selection.end.character > 0), first)
+    cells = workspace.buffers[path].cells if path in workspace.buffers else ()
+    if first == last:
+        # A line does not tell apart two functions on it, nor the cells of a notebook that is saved as one line.
+        near = (one for one in parsed.functions if cells or one.start_line <= first <= one.end_line)
+        placed = [(one, site) for one in near if _is_in(site := sites.site(one, workspace), document)]
+        named = [one for one, site in placed if site.is_named_at(selection.start)]
+        if meant := named or [one for one, site in placed if cells and site.covers(selection.start)]:
+            return meant[-1]
+    if document.name in cells:
+        number = cells.index(document.name) + 1
+        in_cell = (one for one in parsed.file.notebook_lines if one.cell == number)
+        on_disk = [one.on_disk for one in in_cell if first <= one.in_cell <= last] or [0]
+        first, last = on_disk[0], on_disk[-1]
+    try:
+        return engine.locate(path, first, last)
+    except CloneLensError:
+        raise CloneLensError("Put the cursor in a function, or select some statements.") from None
 
 
-def _placed_functions(
-    document: Document, workspace: Workspace, sites: Sites, line: int
-) -> list[tuple[Fragment, Site]]:
-    """Those that cover a line of a document, which may be a notebook's cell."""
-    functions = workspace.engine.functions(document.path)
-    near = (one for one in functions if one.cell or one.start_line <= line <= one.end_line)
-    placed = ((one, sites.site(one, workspace)) for one in near)
-    return [
-        (one, site)
-        for one, site in placed
-        if site.start_line <= line <= site.end_line and (site.uri == document.name or not site.cell)
-    ]
-
-
-def _language_at(document: Document, line: int, workspace: Workspace) -> str:
-    """A component has several."""
-    parsed = workspace.engine.file(document.path)
-    if not parsed or not parsed.file.regions:
-        return document.language
-    file = parsed.file
-    starts = (file.tokens.spans[region.first, 0] for region in file.regions[1:])
-    return file.regions[sum(file.line_at(start) <= line for start in starts)].language
+def _is_in(site: Site, document: Document) -> bool:
+    """Of a site in the document's file, since a notebook's cells are documents of their own."""
+    return site.uri == document.name or not site.cell or document.language == NOTEBOOK
 
 
 def _lines_of(site: Site, workspace: Workspace) -> list[str]:
@@ -176,8 +172,3 @@ def _lines_of(site: Site, workspace: Workspace) -> list[str]:
         if one.cell == site.cell.number
     ]
     return lines[site.cell.start_line - 1 : site.cell.end_line]
-
-
-def _overlaps(one: Site, other: Site) -> bool:
-    is_same_text = one.uri == other.uri if one.cell else one.path == other.path
-    return is_same_text and one.start_line <= other.end_line and other.start_line <= one.end_line

@@ -42,10 +42,11 @@ class Sites:
             start_line=fragment.start_line,
             end_line=fragment.end_line,
             name_line=fragment.line_of(fragment.name_start),
-            name_start=self._columns(before),
-            name_end=self._columns(before + name),
+            name_start=self.columns(before),
+            name_end=self.columns(before + name),
             language=fragment.language,
             cell=_cell_lines(fragment),
+            kind=fragment.kind.value,
         )
         document = workspace.buffers.get(fragment.path)
         if (cell := site.cell) and document and cell.number <= len(document.cells):
@@ -86,7 +87,7 @@ class Sites:
         closest = tuple(clone.twins[0] for clone in warnings.clones)
         return Annotations(uri, version, clones, drifts, warnings.is_complete, closest)
 
-    def _columns(self, text: str) -> int:
+    def columns(self, text: str) -> int:
         return len(text) if text.isascii() else self._codec.client_num_units(text)
 
 

@@ -16,8 +16,9 @@ class CellLines(Struct, frozen=True, rename="camel"):
 
 
 class Site(Struct, frozen=True, rename="camel"):
-    """Where a function is. Lines count from 1, ends included; the columns of the name count from 0.
+    """Where a fragment is. Lines count from 1, ends included; the columns of the name count from 0.
 
+    A block's first line stands for its name.
     `path` is for people to read. `library` names the reference index that holds the function, if one does.
     In a notebook that is open as one, `uri` and the lines are a cell's. In any other they are the file's.
     """
@@ -33,6 +34,11 @@ class Site(Struct, frozen=True, rename="camel"):
     library: str | None = None
     language: str = ""
     cell: CellLines | None = None
+    kind: str = "function"
+
+    @property
+    def is_block(self) -> bool:
+        return self.kind == "block"
 
     @property
     def range(self) -> types.Range:
@@ -43,6 +49,14 @@ class Site(Struct, frozen=True, rename="camel"):
     def location(self) -> types.Location:
         return types.Location(self.uri, self.range)
 
+    @property
+    def extent(self) -> types.Range:
+        """What is selected on going there: a function's name, or all of a block."""
+        return types.Range(self.range.start, types.Position(self.end_line, 0)) if self.is_block else self.range
+
+    def is_named_at(self, position: types.Position) -> bool:
+        return self.range.start <= position <= self.range.end
+
     def covers(self, position: types.Position) -> bool:
         return self.start_line <= position.line + 1 <= self.end_line
 
@@ -52,6 +66,8 @@ class Match(Struct, frozen=True):
     score: float
     type: CloneType
     confidence: Confidence
+    # In a search, the part of what was asked about that it resembles.
+    part: Site | None = None
 
 
 class Resemblances(Struct, frozen=True):

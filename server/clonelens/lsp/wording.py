@@ -15,6 +15,8 @@ def warning(clone: CloneWarning) -> str:
     """`Edited copy of billing.settle_invoices, 91%`"""
     twin = clone.twins[0]
     text = f"{relation(twin)} {label(twin.site, clone.site)}"
+    if clone.site.is_block:
+        text = f"Block at {lines(clone.site)}: {text[0].lower()}{text[1:]}"
     if twin.site.library:
         text += f" in {printable(twin.site.library)}"
     if twin.type is not CloneType.T1:
@@ -29,6 +31,8 @@ def relation(twin: Match) -> str:
 def lens_title(clone: CloneWarning) -> str:
     """`2 clones, 94%`"""
     count = f"{clone.count:,}+ clones" if clone.is_cut else counted(clone.count, "clone")
+    if clone.site.is_block:
+        count = f"Block at {lines(clone.site)}: {count}"
     return f"{count}, {percent(clone.twins[0].score)}"
 
 
@@ -39,7 +43,22 @@ def drift_message(drift: DriftHint) -> str:
 
 def described(twin: Match) -> str:
     cell = f" in cell {twin.site.cell.number}" if twin.site.cell else ""
-    return f"{printable(twin.site.name)}{cell} ({likeness(twin.type, twin.score)})"
+    return f"{title(twin.site)}{cell} ({likeness(twin.type, twin.score)})"
+
+
+def lines(site: Site) -> str:
+    shown = site.cell or site
+    is_one = shown.start_line == shown.end_line
+    return f"line {shown.start_line}" if is_one else f"lines {shown.start_line}-{shown.end_line}"
+
+
+def part_of(site: Site) -> str:
+    """What goes before the name, which a block has from its function or its file."""
+    return f"{lines(site)} of " if site.is_block else ""
+
+
+def title(site: Site) -> str:
+    return part_of(site) + printable(site.name)
 
 
 def place(site: Site) -> str:
@@ -48,6 +67,16 @@ def place(site: Site) -> str:
 
 
 def label(site: Site, seen_from: Site) -> str:
+    if not site.is_block or site.cell:
+        return part_of(site) + _qualified(site, seen_from)
+    if site.uri == seen_from.uri:
+        return lines(site) if site.name == seen_from.name else title(site)
+    if site.name != posixpath.basename(site.path):
+        return part_of(site) + _qualified(site, seen_from)
+    return part_of(site) + printable("/".join(_telling_end(site.path.split("/"), seen_from.path.split("/"))))
+
+
+def _qualified(site: Site, seen_from: Site) -> str:
     """A function's name, after as much of its path as tells it from the one that it is seen from."""
     name = printable(site.name)
     if site.cell:
@@ -56,14 +85,17 @@ def label(site: Site, seen_from: Site) -> str:
         return f"{name} ({notebook}cell {site.cell.number})"
     if site.uri == seen_from.uri:
         return f"{name} (line {site.name_line})" if site.name == seen_from.name else name
-    parts, own = _module(site), _module(seen_from)
-    kept = 1
-    while kept < len(parts) and parts[-kept:] == own[-kept:]:
-        kept += 1
-    parts = parts[-kept:]
+    parts = _telling_end(_module(site), _module(seen_from))
     if site.name.startswith(f"{parts[-1]}."):
         parts.pop()
     return printable(".".join((*parts, site.name)))
+
+
+def _telling_end(parts: list[str], other: list[str]) -> list[str]:
+    kept = 1
+    while kept < len(parts) and parts[-kept:] == other[-kept:]:
+        kept += 1
+    return parts[-kept:]
 
 
 def _module(site: Site) -> list[str]:

@@ -1,0 +1,97 @@
+"""Writes the comments that accept a copy. It runs on the worker's thread.
+
+A file may hold several syntaxes, as JSX and templates do, and a comment of one is page text in another. So
+each way to write it is tried on a copy of the text, and the first that leaves the code as it was is taken.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from lsprotocol import types
+
+from clonelens.live.messages import Document
+from clonelens.lsp.documents import line_end_of, split_lines
+from clonelens.lsp.sites import Sites
+from clonelens.lsp.views import Site
+from clonelens.syntax.languages import LANGUAGES
+from clonelens.syntax.more_languages import NOTEBOOK
+
+if TYPE_CHECKING:
+    from clonelens.core.fragments import Fragment, ParsedFile
+    from clonelens.live.workspace import Workspace
+
+_IGNORE = "clonelens: ignore"
+_CLOSED = "/* %s */"
+_IN_JSX = "{/* %s */}"
+
+# A line and a column in characters, both from 0, and the text to put there.
+Insertion = tuple[int, int, str]
+
+
+def accepting(
+    document: Document, fragment: Fragment, workspace: Workspace, sites: Sites
+) -> list[types.TextEdit]:
+    """Empty where no comment can stand, as in a notebook that is open as JSON."""
+    if document.language == NOTEBOOK:
+        return []
+    site, lines = sites.site(fragment, workspace), split_lines(document.text)
+    name, language = ("cell", fragment.language) if site.cell else (document.path, document.language)
+
+    def read(insertions: list[Insertion]) -> ParsedFile:
+        changed = list(lines)
+        for line, column, text in reversed(insertions):
+            changed[line] = changed[line][:column] + text + changed[line][column:]
+        content = "\n".join(changed).encode(errors="replace")
+        return next(workspace.engine.parse_files([(name, content)], language))[1]
+
+    def edit(line: int, column: int, text: str) -> types.TextEdit:
+        at = types.Position(line, sites.columns(lines[line][:column]))
+        return types.TextEdit(types.Range(at, at), text.replace("\n", line_end_of(document.text)))
+
+    before = read([])
+    for insertions in _ways(fragment, site, lines):
+        after = read(insertions)
+        if _code(after) == _code(before) and (site.is_block or _accepts(before, after, fragment, site)):
+            return [edit(*one) for one in insertions]
+    return []
+
+
+def _ways(fragment: Fragment, site: Site, lines: list[str]) -> Iterator[list[Insertion]]:
+    """The plainest first: lines of their own, and then comments at the very ends of the code."""
+    language, file = LANGUAGES[fragment.language], fragment.file
+    own = f"{language.comment} %s {language.comment_end}".rstrip()
+    in_jsx = [_IN_JSX] if language.group == LANGUAGES["javascript"].group else []
+    top, bottom = site.start_line - 1, site.end_line - 1
+    indentation = lines[top][: len(lines[top]) - len(lines[top].lstrip(" \t"))]
+    start, end = f"{_IGNORE}-start", f"{_IGNORE}-end"
+    for style in [own, *in_jsx]:
+        above = indentation + style.replace("%s", start if site.is_block else _IGNORE) + "\n"
+        below = "\n" + indentation + style.replace("%s", end)
+        yield [(top, 0, above), *[(bottom, len(lines[bottom]), below)] * site.is_block]
+    left, right = (
+        len(file.between(file.line_start(offset), offset)) for offset in (fragment.start, fragment.end)
+    )
+    for style in [own if language.comment_end else _CLOSED, *in_jsx]:
+        yield [(top, left, style.replace("%s", start)), (bottom, right, style.replace("%s", end))]
+
+
+def _code(parsed: ParsedFile) -> bytes:
+    """Its tokens, less the empty braces that a comment in JSX needs."""
+    from clonelens.core.hashing import is_one_of
+
+    values = parsed.file.tokens.values
+    is_empty = is_one_of(values, "{")
+    is_empty[:-1] &= is_one_of(values[1:], "}")
+    is_empty[1:] |= is_empty[:-1].copy()
+    return values[~is_empty].tobytes()
+
+
+def _accepts(before: ParsedFile, after: ParsedFile, function: Fragment, site: Site) -> bool:
+    """Whether the function is accepted now, and no other but those inside it."""
+    accepted = [
+        old for old, new in zip(before.functions, after.functions, strict=False) if old.accepted != new.accepted
+    ]
+    meant = next((one for one in accepted if (one.key, one.start_line) == (function.key, site.start_line)), None)
+    return meant is not None and all(one is meant or meant.contains(one) for one in accepted)
