@@ -81,7 +81,8 @@ def test_closed_templates_get_their_warnings(start):
 
 
 def component(name, markup):
-    return f"function {name}() {{\n  return (\n    <main>\n{textwrap.indent(markup, ' ' * 6)}    </main>\n  );\n}}\n"
+    children = textwrap.indent(markup, " " * 6)
+    return f"function {name}() {{\n  return (\n    <main>\n{children}    </main>\n  );\n}}\n"
 
 
 def test_accepting_writes_the_comment_of_the_place_and_the_warning_goes(start):
@@ -90,8 +91,8 @@ def test_accepting_writes_the_comment_of_the_place_and_the_warning_goes(start):
     filler = "".join(f'<Row{n} size={{{n}}} on{n}="x" {"wide " * n}/>\n' for n in range(20))
     cases = {
         "block.py": (inside(SETTLE), "    # clonelens: ignore-start\n    attempts = 0\n"),
-        "handler.jsx": (component("A", filler + handler), "{/* clonelens: ignore */}\n      <button"),
-        "attribute.jsx": (component("B", handler.replace(" on", "\non")), "// clonelens: ignore\n      on"),
+        "handler.jsx": (component("A", filler + handler), "{/* clonelens: ignore-start */}\n      <button"),
+        "attribute.jsx": (component("B", filler + handler.replace(" on", "\non")), "// clonelens: ignore-start"),
         "card.tsx": (component("C", filler + CARD), "</section>\n      {/* clonelens: ignore-end */}\n"),
         "card.vue": (f"<template>\n{CARD}</template>\n", "<!-- clonelens: ignore-start -->\n<section"),
         "card.html": (f"{{% load x %}}\n{CARD}".replace("\n", "\r\n"), "{# clonelens: ignore-start #}\r\n"),

@@ -7,6 +7,7 @@ each way to write it is tried on a copy of the text, and the first that leaves t
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import product
 from typing import TYPE_CHECKING
 
 from lsprotocol import types
@@ -66,10 +67,12 @@ def _ways(fragment: Fragment, site: Site, lines: list[str]) -> Iterator[list[Ins
     top, bottom = site.start_line - 1, site.end_line - 1
     indentation = lines[top][: len(lines[top]) - len(lines[top].lstrip(" \t"))]
     start, end = f"{_IGNORE}-start", f"{_IGNORE}-end"
-    for style in [own, *in_jsx]:
-        above = indentation + style.replace("%s", start if site.is_block else _IGNORE) + "\n"
-        below = "\n" + indentation + style.replace("%s", end)
-        yield [(top, 0, above), *[(bottom, len(lines[bottom]), below)] * site.is_block]
+    styles = [indentation + style for style in (own, *in_jsx)]
+    if not site.is_block:
+        yield [(top, 0, styles[0].replace("%s", _IGNORE) + "\n")]
+    for above, below in product(styles, repeat=2):
+        opening, closing = above.replace("%s", start) + "\n", "\n" + below.replace("%s", end)
+        yield [(top, 0, opening), (bottom, len(lines[bottom]), closing)]
     left, right = (
         len(file.between(file.line_start(offset), offset)) for offset in (fragment.start, fragment.end)
     )
@@ -91,7 +94,11 @@ def _code(parsed: ParsedFile) -> bytes:
 def _accepts(before: ParsedFile, after: ParsedFile, function: Fragment, site: Site) -> bool:
     """Whether the function is accepted now, and no other but those inside it."""
     accepted = [
-        old for old, new in zip(before.functions, after.functions, strict=False) if old.accepted != new.accepted
+        old
+        for old, new in zip(before.functions, after.functions, strict=False)
+        if old.accepted != new.accepted
     ]
-    meant = next((one for one in accepted if (one.key, one.start_line) == (function.key, site.start_line)), None)
+    meant = next(
+        (one for one in accepted if (one.key, one.start_line) == (function.key, site.start_line)), None
+    )
     return meant is not None and all(one is meant or meant.contains(one) for one in accepted)

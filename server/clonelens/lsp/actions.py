@@ -39,7 +39,9 @@ async def actions(server: Server, params: types.CodeActionParams) -> list[types.
         for twin in drift.behind[:_OFFERED_TWINS]:
             title = f"Go to {wording.label(twin, drift.site)}, which lacks this change"
             offered.append(_action(commands.go_to(title, twin), fixing(drift.site, "drift")))
-    meant = [both for both in zip(annotations.clones, annotations.closest, strict=True) if is_meant(both[0].site)]
+    meant = [
+        both for both in zip(annotations.clones, annotations.closest, strict=True) if is_meant(both[0].site)
+    ]
     # A block and a function may begin on one line, and then the one under the cursor is meant.
     for clone, pair in sorted(meant, key=lambda both: both[0].site.is_named_at(params.range.start))[-1:]:
         site, closest, fixed = clone.site, clone.twins[0].site, fixing(clone.site, "clone")

@@ -73,4 +73,5 @@ def _markdown(twin: Match, diff: list[str], is_brief: bool) -> str:
         heading += f" in {link} ({likeness(twin.type, twin.score)})"
     if diff:
         return f"{heading}:\n\n{fenced(diff, 'diff')}"
-    return f"{heading}: the {'code is' if twin.type is CloneType.T1 or twin.site.is_block else 'bodies are'} the same."
+    is_whole = twin.type is CloneType.T1 or twin.site.is_block
+    return f"{heading}: the {'code is' if is_whole else 'bodies are'} the same."

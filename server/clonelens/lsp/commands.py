@@ -135,7 +135,9 @@ async def _offer(server: Server, question: str, choices: dict[str, Site]) -> Non
 
 
 async def _open(server: Server, site: Site) -> None:
-    if not await _is_shown(server, types.ShowDocumentParams(site.uri, take_focus=True, selection=site.extent)):
+    if not await _is_shown(
+        server, types.ShowDocumentParams(site.uri, take_focus=True, selection=site.extent)
+    ):
         server.say(f"{wording.title(site)} is at {wording.place(site)}")
 
 

@@ -47,11 +47,14 @@ class Overview(Struct, frozen=True):
 
 
 def twins_at(document: Document, selection: types.Range, workspace: Workspace, sites: Sites) -> Resemblances:
-    """All the likely twins of the fragment that a lens or a warning is on, or else of the one around there."""
+    """All the likely twins of the fragment that a lens or a warning is on, or else of the one there."""
     placed = [
-        (sites.site(one, workspace), pairs) for one, pairs in workspace.likely_twins([document.path], _ALL_TWINS)
+        (sites.site(one, workspace), pairs)
+        for one, pairs in workspace.likely_twins([document.path], _ALL_TWINS)
     ]
-    here = [(site, pairs) for site, pairs in placed if _is_in(site, document) and site.covers(selection.start)]
+    here = [
+        (site, pairs) for site, pairs in placed if _is_in(site, document) and site.covers(selection.start)
+    ]
     if not here:
         return Resemblances(sites.site(fragment_at(document, selection, workspace, sites), workspace), ())
     site, pairs = next((both for both in here if both[0].range == selection), here[-1])
@@ -136,7 +139,7 @@ def fragment_at(document: Document, selection: types.Range, workspace: Workspace
     last = max(selection.end.line + (selection.end.character > 0), first)
     cells = workspace.buffers[path].cells if path in workspace.buffers else ()
     if first == last:
-        # A line does not tell apart two functions on it, nor the cells of a notebook that is saved as one line.
+        # A line does not tell apart two functions on it, nor cells that are saved on one line.
         near = (one for one in parsed.functions if cells or one.start_line <= first <= one.end_line)
         placed = [(one, site) for one in near if _is_in(site := sites.site(one, workspace), document)]
         named = [one for one, site in placed if site.is_named_at(selection.start)]

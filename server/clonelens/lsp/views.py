@@ -52,7 +52,9 @@ class Site(Struct, frozen=True, rename="camel"):
     @property
     def extent(self) -> types.Range:
         """What is selected on going there: a function's name, or all of a block."""
-        return types.Range(self.range.start, types.Position(self.end_line, 0)) if self.is_block else self.range
+        return (
+            types.Range(self.range.start, types.Position(self.end_line, 0)) if self.is_block else self.range
+        )
 
     def is_named_at(self, position: types.Position) -> bool:
         return self.range.start <= position <= self.range.end

@@ -9,8 +9,6 @@ from clonelens.syntax.structure import Structure
 
 _IGNORE = re.compile(rb"clonelens:[ \t]*ignore(?![\w-])[ \t:-]*([^\n]*)")
 _VISIBLE = re.compile(rb"\S")
-# In JSX, a comment stands in braces.
-_NO_CODE = ([], [b"{", b"}"])
 
 
 def accepted_definitions(source: bytes, found: Structure) -> dict[Range, str]:
@@ -55,6 +53,6 @@ def _function_meant(source: bytes, code: bytearray, functions: list[Range], comm
     index = bisect_right(functions, (comment,))
     if index < len(functions):
         above = max(source.rfind(b"\n", 0, functions[index][0]), comment)
-        if code[line_start:above].split(None, 2) in _NO_CODE:
+        if not _VISIBLE.search(code, line_start, above):
             return functions[index]
     return next((functions[i] for i in reversed(range(index)) if line_start < functions[i][1]), None)
