@@ -92,11 +92,15 @@ def test_accepting_writes_the_comment_of_the_place_and_the_warning_goes(start):
     cases = {
         "block.py": (inside(SETTLE), "    # clonelens: ignore-start\n    attempts = 0\n"),
         "handler.jsx": (component("A", filler + handler), "{/* clonelens: ignore-start */}\n      <button"),
-        "attribute.jsx": (component("B", filler + handler.replace(" on", "\non")), "// clonelens: ignore-start"),
+        "attribute.jsx": (
+            component("B", filler + handler.replace(" on", "\non")),
+            "// clonelens: ignore-start",
+        ),
         "card.tsx": (component("C", filler + CARD), "</section>\n      {/* clonelens: ignore-end */}\n"),
         "card.vue": (f"<template>\n{CARD}</template>\n", "<!-- clonelens: ignore-start -->\n<section"),
         "card.html": (f"{{% load x %}}\n{CARD}".replace("\n", "\r\n"), "{# clonelens: ignore-start #}\r\n"),
-        "card.erb": (f'<hr\n  id="x">{CARD}', '"x"><%# clonelens: ignore-start %><section'),
+        "card.erb": (CARD, "<%# clonelens: ignore-start %>\n<section"),
+        "card.svelte": (f'<hr\n  id="x">{CARD}', '"x"><!-- clonelens: ignore-start --><section'),
         "script.vue": (f"<script>\n{script}</script>\n", "<script>\n// clonelens: ignore\n"),
         "script.html": (f"<script>{script}</script>\n", "<script>/* clonelens: ignore-start */function"),
     }
