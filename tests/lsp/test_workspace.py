@@ -1,10 +1,14 @@
 import shutil
 import sys
+import weakref
 
 import pytest
 
 from clonelens.live.changes import worth_a_look
+from clonelens.live.inbox import Inbox, Need
+from clonelens.live.messages import Setup
 from clonelens.live.watching import plan_watches
+from clonelens.live.worker import Worker
 from tests.lsp.driver import FILE_EVENTS, PLAIN, server_after
 from tests.support import SETTLE, SETTLE_RENAMED, SHORTEST_PATH, write
 
@@ -106,6 +110,31 @@ def test_the_settings_file_holds_and_is_reloaded(start, project):
     write(project, {".gitignore": "c.py"})
     editor.twins("a.py", "b.py")
     assert editor.received["window/showMessage"] == []
+
+
+@pytest.mark.parametrize(
+    ("file", "rule"), [("../clonelens.toml", 'exclude = ["b.py"]'), (".git/info/exclude", "b.py")]
+)
+def test_rules_that_no_watcher_hears_of_hold_after_a_scan(start, project, file, rule):
+    editor = start({"a.py": SETTLE, "b.py": SETTLE, ".git/info/exclude": ""})
+    editor.show("a.py")
+    editor.twins("a.py", "b.py")
+    (project / file).write_text(rule)
+    editor.run({"command": "clonelens.scanWorkspace"})
+    editor.twins("a.py")
+
+
+def test_a_reload_frees_the_engine_before_it(project):
+    write(project, {"a.py": SETTLE})
+    inbox = Inbox()
+    worker = Worker(inbox, Setup((str(project),), {}), lambda _: None)
+    worker.thread.start()
+    first = inbox.ask(Need.SCORES, lambda workspace: weakref.ref(workspace.engine)).result(60)
+    inbox.reload()
+    is_freed = inbox.ask(Need.SCORES, lambda _: first() is None).result(60)
+    inbox.close()
+    worker.thread.join()
+    assert is_freed
 
 
 def test_evidence_that_comes_and_goes_is_followed(start, project):

@@ -1,14 +1,32 @@
 """Which changes on disk matter."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 
+from clonelens.core.files import folders_above
 from clonelens.syntax.file_kinds import may_be_source
+from clonelens.workspace.checkout import Checkout, checkout_of
 from clonelens.workspace.conventions import RULE_FILES, UNSEEN_FOLDERS
+from clonelens.workspace.peeking import stamp_of
 
 _LOCAL_EXCLUDES = os.path.join(os.sep, ".git", "info", "exclude")
+
+
+class UnwatchedRules:
+    """The files of rules that no watcher hears of: those above the roots, and git's own."""
+
+    def __init__(self, roots: Sequence[str]) -> None:
+        above = {folder for root in roots for folder in folders_above(root)}
+        files = [os.path.join(folder, name) for folder in above for name in RULE_FILES if "*" not in name]
+        files += [
+            file for top in set(map(checkout_of, roots)) if top for file in Checkout(top).exclude_files()
+        ]
+        self._stamps = {file: stamp_of(file) for file in files}
+
+    def have_changed(self) -> bool:
+        return any(stamp_of(file) != stamp for file, stamp in self._stamps.items())
 
 
 def is_rule_file(path: str) -> bool:

@@ -1,5 +1,6 @@
 """The thread that owns the engine: takes the news, then does one short piece of work, and again."""
 
+import gc
 import logging
 import os
 import time
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from clonelens.core.errors import CloneLensError
 from clonelens.core.progress import Observer
-from clonelens.live.changes import is_rule_file, worth_a_look
+from clonelens.live.changes import UnwatchedRules, is_rule_file, worth_a_look
 from clonelens.live.inbox import Inbox, Need, News
 from clonelens.live.messages import Document, Event, Message, Setup, Status, Step
 
@@ -39,6 +40,7 @@ class Worker(Observer):
         self._models: Models | None = None
         self._watcher: Watcher | None = None
         self._closed: ClosedFiles | None = None
+        self._rules = UnwatchedRules(())
         self._status = Status("indexing")
         self._failure = ""
         self._said: set[str] = set()
@@ -90,20 +92,25 @@ class Worker(Observer):
             self._setup = news.setup
             if self._closed:
                 self._closed.reset()
-        workspace = self._workspace
-        paths = worth_a_look(news.paths, workspace.engine.admits_folder if workspace else bool)
-        paths += workspace.engine.affected_by(news.paths) if workspace else ()
+        paths = self._worth_a_look(news.paths)
         if must_reload or news.documents or paths:
             self._last_news = time.monotonic()
+            must_reload |= self._rules.have_changed()
         if must_reload or any(map(is_rule_file, paths)):
             self._load()
-        elif workspace and (news.documents or paths):
+        elif (workspace := self._workspace) and (news.documents or paths):
             if self._closed:
                 self._closed.withdraw([document.path for document in news.documents.values() if document])
             workspace.update_documents(news.documents)
             workspace.look_at(paths)
             if workspace.backlog.is_discovered and any(map(os.path.isdir, paths)):
                 self._watch(workspace, moved=paths)
+
+    def _worth_a_look(self, paths: set[str]) -> list[str]:
+        if not self._workspace:
+            return worth_a_look(paths, bool)
+        engine = self._workspace.engine
+        return worth_a_look(paths, engine.admits_folder) + engine.affected_by(paths)
 
     def _advance(self) -> float | None:
         """Returns how long there will be nothing more to do, unless news comes."""
@@ -158,7 +165,10 @@ class Worker(Observer):
     def _load(self) -> None:
         self._loads += 1
         self._close_engine()
+        if self._loads > 1:
+            gc.collect()  # An engine holds cycles, and the collector is set to run seldom.
         self._announce(Status("indexing", revision=self._status.revision))
+        self._rules = UnwatchedRules(self._setup.roots)
 
         from clonelens.live.closed_files import ClosedFiles
         from clonelens.live.first_seen import FirstSeen
