@@ -1,4 +1,4 @@
-"""A model of a project whose functions are each a copy of one of some unrelated bodies."""
+"""A model of a project whose functions each hold a copy of one of some unrelated bodies."""
 
 import random
 from collections import Counter
@@ -17,30 +17,44 @@ _STATEMENTS = [
     ("{a}.{b}([{v}, {p}.{c}], '{a}')", "{a}.{b}([{v}, {p}.{c}], '{a}');"),
     ("{p}['{a}'] = {b}({c}({v}) % {n})", "{p}['{a}'] = {b}({c}({v}) % {n});"),
 ]
+_FILLERS = [
+    (f"{{a}}.{{b}}({argument}{operator}{{c}}.{{a}})",) * 2
+    for argument in ("{p}.{c}", "{b}({p})", "[{n}, {p}]", "{p}[{n}].{b}")
+    for operator in (" + ", ", ", " ^ ", " >> ")
+]
 
 
 @dataclass(frozen=True)
 class Function:
-    """An even `body` is in Python, and an odd one in JavaScript."""
+    """An even `body` is in Python, and an odd one in JavaScript.
+
+    Every other two are blocks, which stand among statements that depend on the `host`.
+    """
 
     body: int
     path: str
     name: str
     local: str = "value"
     fixes: int = 0
+    host: int = 0
 
     def text(self):
-        dice, is_script = random.Random(self.body), self.body % 2
-        lines = []
-        for statement in dice.sample(_STATEMENTS, 6):
-            a, b, c = ("_".join(dice.sample(_WORDS, 2)) for _ in "abc")
-            lines.append(
-                statement[is_script].format(a=a, b=b, c=c, n=dice.randrange(999), v=self.local, p="given")
-            )
+        is_script, lines = self.body % 2, self._statements(self.body, _STATEMENTS, 6)
         lines.insert(3, f"mend{self.body}(given, {self.fixes})")
+        if self.body % 4 > 1:
+            own = self._statements(f"host {self.host}", _FILLERS, 12)
+            lines = [*own[:6], *lines, *own[6:]]
         body = "".join(f"    {line}\n" for line in [*lines, f"return {self.local}"])
         head = f"{self.name}(given, {self.local})"
         return f"function {head} {{\n{body}}}\n\n" if is_script else f"def {head}:\n{body}\n\n"
+
+    def _statements(self, seed, templates, count):
+        dice, lines = random.Random(seed), []
+        for statement in dice.sample(templates, count):
+            a, b, c = ("_".join(dice.sample(_WORDS, 2)) for _ in "abc")
+            words = {"a": a, "b": b, "c": c, "n": dice.randrange(999), "v": self.local, "p": "given"}
+            lines.append(statement[self.body % 2].format(**words))
+        return lines
 
 
 @dataclass

@@ -55,7 +55,7 @@ class Walk:
         namesakes = [one.name for one in own if one.body == body]
         name = self.dice.choice([f"f{number}", *namesakes[:1]])
         self.project.functions[number] = Function(
-            body, path or self.place(body), name, fixes=self.fixes(body)
+            body, path or self.place(body), name, fixes=self.fixes(body), host=number
         )
         return number
 
