@@ -1,3 +1,5 @@
+from functools import reduce
+
 import pytest
 
 from tests.blocks import HOSTS, RETRY, RETRY_EDITED, RETRY_RENAMED, inside
@@ -122,3 +124,20 @@ def test_a_partial_update_accepts_a_block_with_its_original(repository, original
     assert len(repository.check().drift) == 1
     repository.change({"a.py": PAIR["a.py"] + inside(HOSTS[2])})
     assert len(repository.check().new) == 1
+
+
+def test_rewriting_most_lines_of_both_blocks_alike_passes(known):
+    gate = known(PAIR)
+    edits = {"client.send": "pool.submit", "metrics.count": "stats.add", "log.warning": "journal.note"}
+    edits |= {"clock.sleep": "timer.wait", ".status <": ".code <"}
+    gate.change(
+        {name: reduce(lambda one, old: one.replace(old, edits[old]), edits, PAIR[name]) for name in PAIR}
+    )
+    assert gate.check().findings == []
+
+
+@pytest.mark.parametrize(("argument", "drifts"), [("delay", True), ("ledger", False)])
+def test_a_change_that_needs_a_variable_of_its_own_function_is_no_drift(known, argument, drifts):
+    gate = known(PAIR)
+    gate.change({"a.py": PAIR["a.py"].replace("reply.size)", f"reply.size, {argument})")})
+    assert bool(gate.check().drift) == drifts

@@ -198,3 +198,38 @@ def test_drift_in_a_very_long_function_names_only_the_edited_lines(known):
         "@@ missing at b.py:2002 @@",
         f"+ {lines[2000].strip()}",
     ]
+
+
+SIBLING = SETTLE_RENAMED.replace('"settlement"', '"closing"').replace(".is_overdue", ".is_late")
+CHECK = "    if ledger.is_closed:\n        return []\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "drifts"),
+    [
+        ("due_date >", "due_date >=", True),
+        ("round(", "floor(", True),
+        ("    settled = []\n", f"    settled = []\n{CHECK}", True),
+        ("    settled = []\n", "    settled = []\n    cache.clear(today)\n", False),
+        ("ledger.commit()", "ledger.commit(INVOICE_LOCK)", False),
+    ],
+    ids=["a comparison", "a call", "a check", "a further step", "its own subject"],
+)
+def test_a_sibling_lacks_only_corrections(known, old, new, drifts):
+    gate = known({"billing.py": SETTLE, "closing.py": SIBLING})
+    gate.change({"billing.py": SETTLE.replace(old, new)})
+    assert bool(gate.check().drift) == drifts
+
+
+def test_siblings_that_were_each_edited_in_their_own_way_did_not_drift(known):
+    gate = known({"billing.py": SETTLE, "closing.py": SIBLING})
+    gate.change(
+        {"billing.py": SETTLE.replace("0.015", "0.02"), "closing.py": SIBLING.replace("commit", "flush")}
+    )
+    assert gate.check().findings == []
+
+
+def test_a_name_that_becomes_a_parameter_is_no_drift(known):
+    gate = known({name: text.replace(", today)", ")") for name, text in PAIR.items()})
+    gate.change({"billing.py": SETTLE})
+    assert gate.check().findings == []

@@ -6,12 +6,13 @@ from functools import cache
 
 from msgspec import Struct
 
-from clonelens.core.fragments import Fragment, Place, nestings
+from clonelens.core.fragments import Fragment, FragmentKind, Place, nestings
 from clonelens.core.results import Pair, Verdict
 from clonelens.diff.forms import logic_of
 from clonelens.diff.script import edit_script
 from clonelens.history.past import History
 from clonelens.history.snapshots import Version
+from clonelens.search.blocks.places import is_same_place
 from clonelens.search.pairs import are_comparable, grouped, pair_of
 
 MOST_TWINS = 10
@@ -123,9 +124,24 @@ def _were_copies(history: History, fragment: Fragment, twins: Sequence[Fragment]
         older = [known for other in others if ancestor and (known := history.ancestor(other))]
         return bool(ancestor and any(history.past.were_copies(ancestor, older)))
 
+    if fragment.kind is FragmentKind.BLOCK and _were_blocks(history, fragment, twins):
+        return True
     return were_paired(fragment, twins) or any(
         were_paired(outer, [one for twin in twins for one in _enclosing(history, twin)])
         for outer in _enclosing(history, fragment)
+    )
+
+
+def _were_blocks(history: History, block: Fragment, twins: Sequence[Fragment]) -> bool:
+    """Whether it and a twin are what two copied blocks have become."""
+
+    def has_become(old: Version, new: Fragment) -> bool:
+        later = history.later_block(old)
+        return bool(later and later.path == new.path and is_same_place(later, new))
+
+    return any(
+        has_become(old, block) and any(has_become(other, twin) for other in others for twin in twins)
+        for old, others in history.block_twins
     )
 
 

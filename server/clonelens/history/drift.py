@@ -11,6 +11,7 @@ from clonelens.diff.forms import logic_of
 from clonelens.diff.script import Script
 from clonelens.history.missing import Missing, change_between, essentials, missing_edits
 from clonelens.history.past import History
+from clonelens.history.relevance import concerns_twin
 from clonelens.history.snapshots import Version
 from clonelens.search.pairs import are_comparable
 
@@ -58,7 +59,7 @@ def drifts(history: History, is_judged: Callable[[str], bool], once: bool = True
         if not change.twins:
             twins = list(compress(twins, history.past.were_copies(change.before, [old for _, old in twins])))
         twins = [(twin, old) for twin, old in twins if (change.kind, twin.key) not in settled]
-        if behind := tuple(_left_behind(history, change.script, twins)):
+        if behind := tuple(_left_behind(history, change, twins)):
             reported[change.fragment.path].append(change.fragment)
             found.append(Drift(change.fragment, change.before, behind))
             settled |= {(change.kind, one.twin.key) for one in behind if once}
@@ -90,7 +91,7 @@ def _changes(history: History) -> Iterator[_Change]:
 def _block_changes(history: History) -> Iterator[_Change]:
     """Where a merge has left several versions of a block, the closest counts."""
     versions: defaultdict[Place, list[_Change | None]] = defaultdict(list)
-    for before, twins in history.past.block_twins(history.changed):
+    for before, twins in history.block_twins:
         if block := history.later_block(before):
             form = None if before.fragment and before.fragment.exact == block.exact else before.form
             script = change_between(form, logic_of(block)) if form else None
@@ -117,12 +118,14 @@ def _first_twins(change: _Change, candidates: Iterable[_Twin]) -> list[_Twin]:
     return twins
 
 
-def _left_behind(history: History, change: Script, twins: Iterable[_Twin]) -> Iterator[LeftBehind]:
+def _left_behind(history: History, change: _Change, twins: Iterable[_Twin]) -> Iterator[LeftBehind]:
     known: dict[Hashable, tuple[Missing, ...]] = {}
     for twin, old in twins:
         earlier = old.form if history.past.differs(twin.path) else None
         key = twin.exact, earlier and tuple(earlier.symbols)
         if key not in known:
-            known[key] = tuple(missing_edits(change, earlier or logic_of(twin), logic_of(twin)))
-        if known[key]:
+            known[key] = tuple(missing_edits(change.script, earlier or logic_of(twin), logic_of(twin)))
+        if known[key] and concerns_twin(
+            change.script, change.fragment, known[key], earlier or logic_of(twin), twin
+        ):
             yield LeftBehind(twin, known[key])

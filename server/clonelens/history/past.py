@@ -1,7 +1,7 @@
 """What the workspace is compared with, and how today's fragments descend from that."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Protocol
 
 import numpy as np
@@ -56,6 +56,11 @@ class History:
         lineage = self._lineage_of(version.path)
         heir = lineage.heirs.get(version) if lineage else version
         return heir.fragment if heir else None
+
+    @cached_property
+    def block_twins(self) -> list[tuple[Version, Sequence[Version]]]:
+        """The blocks that the changed files had and that were copies, each with its twins of that time."""
+        return list(self.past.block_twins(self.changed))
 
     def new_tokens(self, fragment: Fragment) -> Mask:
         if self.past.differs(fragment.path) and (lineage := self._lineage_of(fragment.path)):
