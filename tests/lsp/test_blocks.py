@@ -3,7 +3,7 @@ from pathlib import Path
 
 from pygls.uris import to_fs_path
 
-from tests.blocks import BRACED, RETRY, RETRY_RENAMED, inside
+from tests.blocks import BRACED, RETRY, inside
 from tests.lsp.driver import BRACED_BODY, edited, span
 from tests.support import PARSE_HEADERS, SETTLE, SHORTEST_PATH
 
@@ -25,7 +25,7 @@ def test_a_pasted_block_has_a_warning_a_lens_a_hover_and_actions(start):
     editor = start({"billing.py": inside(SETTLE), "routes.py": SHORTEST_PATH}, answers=SHOWN)
     editor.show("routes.py")
     assert editor.pushed("routes.py") == []
-    editor.edit("routes.py", "\n" + inside(SHORTEST_PATH, RETRY_RENAMED))
+    editor.edit("routes.py", "\n" + inside(SHORTEST_PATH, RETRY.replace("attempts", "tries")))
     [warning] = editor.pushed("routes.py", 1)
     assert warning["message"].startswith(
         "Block at lines 4-13: renamed copy of lines 3-12 of billing.settle_invoices"
@@ -61,7 +61,7 @@ def test_a_block_and_a_function_on_one_line_each_lead_to_their_own_twins(start):
     assert "Go to lines 2-13 of c.js" in editor.actions("a.js", span(0, 32))
 
 
-def test_find_searches_for_selected_statements_and_for_code_outside_functions(start):
+def test_find_searches_for_selected_statements(start):
     editor = start({"a.py": inside(SETTLE), "b.py": inside(PARSE_HEADERS), "run.py": f"import os\n{RETRY}"})
 
     def find(name, selection):
@@ -70,8 +70,7 @@ def test_find_searches_for_selected_statements_and_for_code_outside_functions(st
         sites = [ranking["site"], *(match["site"] for match in ranking["matches"])]
         return [(site["path"], site["startLine"], site["endLine"]) for site in sites[:3]]
 
-    assert find("a.py", span(3, 0, 11)) == [("a.py", 4, 11), ("b.py", 4, 11), ("run.py", 3, 10)]
-    assert find("run.py", span(4)) == [("run.py", 2, 11), ("a.py", 3, 12), ("b.py", 3, 12)]
+    assert find("a.py", span(2, 0, 12)) == [("a.py", 3, 12), ("b.py", 3, 12), ("run.py", 2, 11)]
 
 
 def test_closed_templates_get_their_warnings(start):

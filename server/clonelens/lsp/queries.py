@@ -150,8 +150,17 @@ def fragment_at(document: Document, selection: types.Range, workspace: Workspace
         in_cell = (one for one in parsed.file.notebook_lines if one.cell == number)
         on_disk = [one.on_disk for one in in_cell if first <= one.in_cell <= last] or [0]
         first, last = on_disk[0], on_disk[-1]
+    if last > first and not any((one.start_line, one.end_line) == (first, last) for one in parsed.functions):
+        file, spans = parsed.file, parsed.file.tokens.spans
+        inside = [
+            (start, stop)
+            for start, stop in file.tokens.statements.tolist()
+            if first <= file.line_at(spans[start, 0]) and file.line_at(spans[stop - 1, 1] - 1) <= last
+        ]
+        if inside:
+            return engine.block(path, inside[0][0], max(stop for _, stop in inside))
     try:
-        return engine.locate(path, first, last)
+        return engine.locate(path, first)
     except CloneLensError:
         raise CloneLensError("Put the cursor in a function, or select some statements.") from None
 
