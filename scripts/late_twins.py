@@ -121,8 +121,12 @@ def _hunks(folder: Path, paths: list[str]) -> Iterator[tuple[Hunk, list[str], li
 
 
 def _change(removed: list[str], added: list[str]) -> tuple[str, ...]:
-    """The words that went and came, with variables numbered. Renaming a variable is no change."""
-    if any(_IMPORT.match(line) for line in (*removed, *added)):
+    """The words that went and came, with variables numbered. Renaming a variable is no change.
+
+    Neither are imports, nor lines that are not indented: those are lists of declarations, and no copies.
+    """
+    lines = [line for line in (*removed, *added) if line.strip()]
+    if any(_IMPORT.match(line) or not line[0].isspace() for line in lines):
         return ()
     old, new = words_of("\n".join(removed)), words_of("\n".join(added))
     if _numbered(old) == _numbered(new):
@@ -173,6 +177,8 @@ def _is_case(folder: Path, first: Hunk, later: Hunk) -> bool:
     (_, our_words), (theirs, their_words) = _before(folder, first), _before(folder, later)
     if Indel.normalized_similarity(our_words, their_words) < ALIKE:
         return False
+    if _new_names(folder, first) != _new_names(folder, later):
+        return False
     changed = _around(lines_at(folder, first.commit, first.path), first.new)
     return (
         _holds(folder, f"{first.commit}^", later.path, theirs)
@@ -180,6 +186,12 @@ def _is_case(folder: Path, first: Hunk, later: Hunk) -> bool:
         and _holds(folder, f"{later.commit}^", first.path, changed)
         and git(folder, "merge-base", first.commit, f"{later.commit}^").strip() == first.commit
     )
+
+
+def _new_names(folder: Path, hunk: Hunk) -> set[str]:
+    """Those that a hunk brings and that are not in use around it. Two entries of a list differ in them."""
+    added = words_of("\n".join(lines_at(folder, hunk.commit, hunk.path)[hunk.new.start : hunk.new.stop]))
+    return {one for one in added if one.isidentifier()}.difference(*_before(folder, hunk)[0]) - _KEYWORDS
 
 
 def _holds(folder: Path, commit: str, path: str, code: tuple[list[str], list[str], list[str]]) -> bool:

@@ -24,6 +24,7 @@ from clonelens.history import log
 from clonelens.history.mending import surroundings
 from clonelens.history.missing import change_between, essentials, missing_edits
 from clonelens.history.missing_lines import missing_lines
+from clonelens.history.relevance import concerns_twin
 from clonelens.syntax.file_kinds import language_of
 
 _HUNKS_AT_ONCE = 200
@@ -141,6 +142,8 @@ class _Past:
         if len(others) >= len(kept):  # The twin has a part of the change, or differs there.
             weight *= 0.75
         weight *= closeness(shared, main.before) * bearing(shared, change, main.after, twin)
+        if not concerns_twin(change, after, missing, form, twin):
+            weight *= 0.65
         if change.a.head < change.b.head or not trio.is_whole:
             weight *= 0.6
         mend: Edits | Obstacle = Obstacle.OWN_CODE
