@@ -10,6 +10,7 @@ SHEET.csv, and their code without scores to SHEET.txt. Fill in the `grade` colum
 import argparse
 import csv
 import random
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -24,12 +25,15 @@ COLUMNS = ("repository", "path_a", "start_a", "path_b", "start_b", "confidence",
 LOWEST_CLONE_GRADE = 2
 _SHOWN_LINES = 70
 
+# A row of a sheet, and the code that its labeller sees.
+Drawn = tuple[tuple[object, ...], str]
+
 
 def sample(
     sheet: Path, repositories: Sequence[Path], pairs: int, seed: int, flags: dict[str, object]
 ) -> None:
     rng = random.Random(seed)
-    drawn = []
+    drawn: list[Drawn] = []
     for repository in repositories:
         with Engine([repository], flags) as engine:
             engine.load()
@@ -43,16 +47,21 @@ def sample(
                     ]
                     row = (repository.name, *places[0], *places[1], confidence, "")
                     drawn.append((row, f"A: {listing(engine, pair.a)}\nB: {listing(engine, pair.b)}"))
+    write_sheet(sheet, COLUMNS, drawn, rng)
+
+
+def write_sheet(sheet: Path, columns: Sequence[str], drawn: list[Drawn], rng: random.Random) -> None:
     rng.shuffle(drawn)
     with open(f"{sheet}.csv", "w", newline="", encoding="utf-8") as file:
-        csv.writer(file, lineterminator="\n").writerows([COLUMNS, *(row for row, _ in drawn)])
+        csv.writer(file, lineterminator="\n").writerows([columns, *(row for row, _ in drawn)])
     text = "".join(f"=== {number}\n{code}\n" for number, (_, code) in enumerate(drawn, 1))
     Path(f"{sheet}.txt").write_text(text, encoding="utf-8")
 
 
 def listing(engine: Engine, function: Fragment) -> str:
     """A function's place and code, without the middle of a very long one."""
-    lines = [line.expandtabs(2).rstrip()[:160] for line in function.source.split("\n") if line.strip()]
+    source = textwrap.dedent(function.source.expandtabs(2))
+    lines = [line.rstrip()[:160] for line in source.split("\n") if line.strip()]
     if (surplus := len(lines) - _SHOWN_LINES) > 1:
         lines[_SHOWN_LINES * 2 // 3 : -_SHOWN_LINES // 3] = [f"[{surplus} lines not shown]"]
     return "\n".join([shown_path(function.path, engine.roots[0]), *lines])
@@ -67,10 +76,13 @@ def report(labels: Path) -> None:
     rows = read_labels(labels)
     for confidence in Confidence:
         is_noise = [int(row["grade"]) < LOWEST_CLONE_GRADE for row in rows if row["confidence"] == confidence]
-        resampled = np.random.default_rng(0).choice(is_noise, (10_000, len(is_noise))).mean(axis=1)
-        low, high = np.quantile(resampled, [0.025, 0.975])
-        share = f"{np.mean(is_noise):.1%} (95% interval {low:.1%} to {high:.1%})"
-        print(f"{confidence}: {sum(is_noise)} of {len(is_noise)} pairs are noise, {share}")
+        print(f"{confidence}: noise is {share_of(is_noise)}")
+
+
+def share_of(answers: Sequence[bool]) -> str:
+    resampled = np.random.default_rng(0).choice(answers, (10_000, len(answers))).mean(axis=1)
+    low, high = np.quantile(resampled, [0.025, 0.975])
+    return f"{sum(answers)} of {len(answers)}, {np.mean(answers):.1%} (95% interval {low:.1%} to {high:.1%})"
 
 
 def main() -> None:
