@@ -1,8 +1,9 @@
 """Rebuilds the built-in encoder and the score's calibration in models/. Needs PyTorch and scikit-learn.
 
-    python scripts/train.py NEETCODE_JSONL CORPUS [--steps encoder calibration ablation]
+    python scripts/train.py NEETCODE_JSONL CORPUS [--steps encoder calibration ablation blocks]
 
-CORPUS is the folder of corpus.py, which fetches what is missing there.
+CORPUS is the folder of corpus.py, which fetches what is missing there. The step `blocks` also needs the
+applications that models/README.md lists, checked out in CORPUS/applications.
 """
 
 import argparse
@@ -15,7 +16,8 @@ import torch
 import corpus
 from clonelens.core.files import models_folder
 from clonelens.encoders.builtin import WEIGHTS_FILE
-from clonelens.search.scores import CALIBRATION_FILE, load_calibration
+from clonelens.search.scores import CALIBRATION_FILE, Calibration, load_calibration
+from training.blocks import block_pairs, calibrate_blocks
 from training.calibration import ablation, calibrate
 from training.encoder import train
 from training.examples import gather, released
@@ -23,7 +25,7 @@ from training.export import write_encoder
 from training.labelled import graded_pairs, known_copies
 
 SEED = 0
-STEPS = ("encoder", "calibration", "ablation")
+STEPS = ("encoder", "calibration", "ablation", "blocks")
 
 
 def main() -> None:
@@ -33,23 +35,32 @@ def main() -> None:
     parser.add_argument("--steps", nargs="+", choices=STEPS, default=STEPS[:2])
     arguments = parser.parse_args()
     torch.set_num_threads(1)  # More threads add up in another order.
+    if "blocks" in arguments.steps:
+        corpus.fetch(arguments.corpus, roles=["tune"])
+        blocks = list(block_pairs([arguments.corpus / "applications", arguments.corpus / "tune"]))
+        _write(calibrate_blocks(blocks, load_calibration()))
+    if set(arguments.steps) == {"blocks"}:
+        return
     training = corpus.fetch(arguments.corpus, roles=["train"])
     if "encoder" in arguments.steps:
         examples = gather(training, arguments.neetcode, Random(SEED))
         write_encoder(train(examples, Random(SEED)), models_folder() / WEIGHTS_FILE)
-    if set(arguments.steps) == {"encoder"}:
+    if set(arguments.steps) <= {"encoder", "blocks"}:
         return
     corpus.fetch(arguments.corpus, roles=["bench"], only=["prometheus", "openjdk-17"])
     tuning = corpus.fetch(arguments.corpus, roles=["tune"])
     pairs = graded_pairs(arguments.corpus) + known_copies(tuning, released(training), Random(SEED))
     if "calibration" in arguments.steps:
-        encoded = msgspec.json.encode(calibrate(pairs, load_calibration()))
-        lines = encoded.replace(b',"', b',\n"') + b"\n"
-        (models_folder() / CALIBRATION_FILE).write_bytes(lines)
+        _write(calibrate(pairs, load_calibration()))
     if "ablation" in arguments.steps:
         print("| Signals | Area under ROC | Log loss |\n|---|--:|--:|")
         for name, area, loss in ablation(pairs):
             print(f"| {name} | {area:.3f} | {loss:.3f} |", flush=True)
+
+
+def _write(calibration: Calibration) -> None:
+    lines = msgspec.json.encode(calibration).replace(b',"', b',\n"') + b"\n"
+    (models_folder() / CALIBRATION_FILE).write_bytes(lines)
 
 
 if __name__ == "__main__":

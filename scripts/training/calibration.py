@@ -15,13 +15,13 @@ from clonelens.search.signals import Signals, signals_of
 from training.labelled import Labelled
 from training.network import fit_network
 
-WEIGHTS = {"graded": 1.0, "mutated": 0.6, "ported": 0.3, "released": 0.6}
+WEIGHTS = {"graded": 1.0, "mutated": 0.6, "ported": 0.3, "released": 0.6, "planted": 0.4}
 FOLDS = 4
 
 
 def calibrate(pairs: Sequence[Labelled], chosen: Calibration) -> Calibration:
     """Refits the network. The thresholds are choices, and stay as they are."""
-    return replace(chosen, network=_fit(_signals(pairs), pairs))
+    return replace(chosen, network=fit(_signals(pairs), pairs))
 
 
 def ablation(pairs: Sequence[Labelled]) -> Iterator[tuple[str, float, float]]:
@@ -35,12 +35,12 @@ def ablation(pairs: Sequence[Labelled]) -> Iterator[tuple[str, float, float]]:
 
     stages = list(dict.fromkeys(name.split()[0] for name in signals.likeness))
     for kept in (["cosine"], ["shape"], ["cosine", "shape"]):
-        yield row(f"Only {' and '.join(kept)}", _unseen_odds(_only(signals, kept), pairs)[graded])
-    odds = _unseen_odds(signals, pairs)[graded]
+        yield row(f"Only {' and '.join(kept)}", unseen_odds(_only(signals, kept), pairs)[graded])
+    odds = unseen_odds(signals, pairs)[graded]
     yield row("All signals", odds)
     for stage in stages:
         others = [other for other in stages if other != stage]
-        yield row(f"Without {stage}", _unseen_odds(_only(signals, others), pairs)[graded])
+        yield row(f"Without {stage}", unseen_odds(_only(signals, others), pairs)[graded])
 
 
 def _signals(pairs: Sequence[Labelled]) -> Signals:
@@ -51,17 +51,17 @@ def _signals(pairs: Sequence[Labelled]) -> Signals:
     return signals_of(bodies, first, first + 1, _cosines(vectors))
 
 
-def _fit(signals: Signals, pairs: Sequence[Labelled], without: Sequence[str] = ()) -> Network:
+def fit(signals: Signals, pairs: Sequence[Labelled], without: Sequence[str] = ()) -> Network:
     weights = np.array([WEIGHTS[pair.origin] * (pair.project not in without) for pair in pairs])
     return fit_network(signals, np.array([pair.target for pair in pairs]), weights)
 
 
-def _unseen_odds(signals: Signals, pairs: Sequence[Labelled]) -> Scores:
+def unseen_odds(signals: Signals, pairs: Sequence[Labelled]) -> Scores:
     projects = sorted({pair.project for pair in pairs} - {""})
     odds = np.zeros(len(pairs))
     for fold in (projects[start::FOLDS] for start in range(FOLDS)):
         is_unseen = [pair.project in fold for pair in pairs]
-        odds[is_unseen] = _fit(signals, pairs, without=fold).log_odds(signals)[is_unseen]
+        odds[is_unseen] = fit(signals, pairs, without=fold).log_odds(signals)[is_unseen]
     return odds
 
 

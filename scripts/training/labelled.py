@@ -14,7 +14,7 @@ from training.examples import FLAGS, Copies, distinct_functions, mutants
 LABELS = Path(__file__).parents[1] / "labels" / "tuning.csv"
 COPIES_OF_EACH_ORIGIN = 1200
 # The chance of being a copy that each grade of docs/noise-rule.md stands for.
-_TARGETS = (0.0, 0.1, 0.9, 1.0)
+TARGETS = (0.0, 0.1, 0.9, 1.0)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def graded_pairs(corpus_folder: Path) -> list[Labelled]:
             for side in "ab"
         )
         if a and b:
-            pairs.append(Labelled(a, b, _TARGETS[int(row["grade"])], "graded", row["path_a"].split("/")[1]))
+            pairs.append(Labelled(a, b, TARGETS[int(row["grade"])], "graded", row["path_a"].split("/")[1]))
     return pairs
 
 

@@ -6,11 +6,14 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from clonelens.core.streams import Streams
+from clonelens.core.streams import Streams, distinct_by_owner
 from clonelens.core.tokens import Hashes, TokenKind
 
 Indices = NDArray[np.intp]
 Shares = NDArray[np.float64]
+
+# Few enough to stay below the surrogates.
+_SET_BITS = 15
 
 
 class Overlap:
@@ -52,6 +55,12 @@ def hashed_strings(hashes: Hashes, owners: NDArray[np.uint32], count: int) -> li
     """One byte for each hash, since rapidfuzz is several times faster on characters below 256."""
     offsets = np.searchsorted(owners, np.arange(count + 1, dtype=np.uint32))
     return _split((hashes >> 24).astype(np.uint8).tobytes().decode("latin-1"), offsets)
+
+
+def set_strings(hashes: Hashes, owners: NDArray[np.uint32], count: int) -> list[str]:
+    """Each body's distinct hashes in order, so that what two of these share is their intersection."""
+    values, offsets = distinct_by_owner(hashes >> np.uint32(32 - _SET_BITS), owners, _SET_BITS, count)
+    return _split(values.astype("<u2").tobytes().decode("utf-16-le"), offsets)
 
 
 def _split(text: str, offsets: Indices) -> list[str]:

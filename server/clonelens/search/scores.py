@@ -46,9 +46,11 @@ class Network(Struct, frozen=True):
 
 
 class BlockCalibration(Struct, frozen=True):
-    """A smaller block is never reported. The network's log-odds are on the scale of the functions'."""
+    """A smaller block is never reported. Blocks have their own network, and so their own log-odds."""
 
     min_tokens: int
+    likely_odds: float
+    possible_odds: float
     network: Network
 
 

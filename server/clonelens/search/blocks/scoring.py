@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.hashing import is_one_of
@@ -10,11 +12,11 @@ from clonelens.core.results import Verdict
 from clonelens.core.streams import Streams, blinded, distinct_by_owner, grams
 from clonelens.core.tokens import Hashes, Mask, Role, TokenKind
 from clonelens.search import scores
-from clonelens.search.alignment import Indices, Overlap, Shares, hashed_strings, shape_strings
+from clonelens.search.alignment import Indices, Overlap, Shares, hashed_strings, set_strings, shape_strings
 from clonelens.search.signals import CONTROL, Signals
 
 _OPERATORS = "+ - * / % == != < > <= >= && || and or not ! ? ?? += -= *= /= & | ^ << in is return await"
-_PATTERN = 6
+_PATTERN, _RUN = 6, 4
 
 
 def block_verdicts(
@@ -24,7 +26,9 @@ def block_verdicts(
         return []
     signals = block_signals(pairs)
     alike = signals.likeness["alike"].astype(np.float32)
-    found = scores.scores_of(calibration.blocks.network.log_odds(signals), alike, calibration)
+    own = calibration.blocks
+    scale = replace(calibration, likely_odds=own.likely_odds, possible_odds=own.possible_odds)
+    found = scores.scores_of(own.network.log_odds(signals), alike, scale)
     return [
         scores.verdict(score, code, min(a.size, b.size), calibration)
         for (a, b), score, code in zip(
@@ -34,6 +38,7 @@ def block_verdicts(
 
 
 def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
+    """What is `fixed` survives a renaming: callees, members, labels and literals."""
     distinct_blocks = {block.key: block for pair in pairs for block in pair}
     rows, blocks = {key: row for row, key in enumerate(distinct_blocks)}, list(distinct_blocks.values())
     first, second = np.array([(rows[a.key], rows[b.key]) for a, b in pairs], np.intp).T
@@ -44,6 +49,9 @@ def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
 
     def overlap(values: Hashes, mask: Mask) -> Overlap:
         return Overlap(hashed_strings(*grams(values[mask], owners[mask], 1), count), first, second)
+
+    def common(values: Hashes, of: NDArray[np.uint32], length: int = 1) -> Overlap:
+        return Overlap(set_strings(*grams(values, of, length), count), first, second)
 
     def least(values: Indices) -> Shares:
         smaller: Shares = np.minimum(values[first], values[second]).astype(np.float64)
@@ -59,12 +67,20 @@ def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
     is_call, is_literal = kinds == TokenKind.CALL, kinds >= TokenKind.NUMBER
     size, is_label = shapes.shorter, streams.roles & Role.LABEL > 0
     skeleton = overlap(blind, ~is_variable & ~streams.is_punctuation)
-    likeness = {"alike": skeleton.coverage, "within": skeleton.shared / skeleton.shorter.clip(min=1)}
+    likeness = {"alike": skeleton.coverage}
     for name, mask in (("calls", is_call), ("literals", is_literal), ("names", is_variable)):
         found = overlap(tokens, mask)
         likeness[f"{name} alike"] = (found.shared + 1) / (found.longer + 1)
-        likeness[f"{name} shared"] = np.log1p(found.shared.clip(max=30))
+    is_fixed = ~streams.is_syntax & ~is_variable
+    fixed, words = common(tokens[is_fixed], owners[is_fixed]), common(*streams.words())
+    for name, found in (("fixed", fixed), ("words", words)):
+        likeness[name] = (found.shared + 0.5) / (found.shorter + found.longer - found.shared + 1)
+    runs = common(np.where(is_variable, blind, tokens), owners, _RUN)
     likeness |= {
+        "fixed shared": np.log1p(fixed.shared.clip(max=60)),
+        "fixed unshared": -np.log1p(fixed.shorter - fixed.shared),
+        "runs": np.log1p(runs.shared.clip(max=200)),
+        "variety": (distinct(*grams(blind, owners, _RUN)) / size.clip(1, 200)).clip(max=1),
         "amount": np.log1p(shapes.shared.clip(max=400)),
         "patterns": np.log1p(distinct(*grams(streams.shapes, owners, _PATTERN)).clip(max=200)),
         "control": np.log1p(number(is_one_of(tokens, CONTROL)).clip(max=10)),
