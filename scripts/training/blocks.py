@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from clonelens.core.fragments import Fragment
+from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.engine.engine import Engine
 from clonelens.evaluation.planting import plant_blocks
 from clonelens.search.blocks.scoring import block_signals
@@ -31,7 +31,11 @@ def block_pairs(folders: Sequence[Path]) -> Iterator[Labelled]:
                 if a and b:
                     yield Labelled(a, b, TARGETS[int(row["grade"])], "graded", name)
             for planted in plant_blocks(engine, _PLANTED_IN_EACH_LANGUAGE, seed=1):
-                if (pair := planted.found) and pair.b.overlaps(planted.original):
+                if (
+                    (pair := planted.found)
+                    and pair.b.kind is FragmentKind.BLOCK
+                    and pair.b.overlaps(planted.original)
+                ):
                     yield Labelled(pair.a, pair.b, 1.0, "planted")
 
 

@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 
 from clonelens.core.census import Census
 from clonelens.core.seeds import Seeds
-from clonelens.core.tokens import Offsets, Tokens
+from clonelens.core.tokens import Offsets, Role, Tokens
 
 Place = tuple[str, int, int]
 # The path of a fragment that came from no file.
@@ -150,6 +150,13 @@ class Fragment(Struct, frozen=True, array_like=True, gc=False, omit_defaults=Tru
     def cell(self) -> int | None:
         """In a notebook, the cell in which it begins."""
         return self.file.cell_at(self.start)
+
+    @property
+    def is_markup(self) -> bool:
+        """Whether it is a block of a template or of JSX."""
+        return self.kind is FragmentKind.BLOCK and bool(
+            self.file.tokens.packed_roles[self.first] & Role.MARKUP
+        )
 
     @property
     def place(self) -> Place:

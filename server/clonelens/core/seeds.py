@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 # A seed stands for the tokens that follow one place. From the top, its `key` hashes the first SEED_TOKENS
-# without their variables and literals, then CONTEXT_TOKENS in the same way, and then those as they are.
+# without their variables and literals, then CONTEXT_TOKENS in the same way, and then those with literals.
 SEED = np.dtype([("key", "<u8"), ("position", "<u4"), ("statement", "<i4"), ("host", "<i4")])
 SEED_TOKENS, CONTEXT_TOKENS = 12, 32
 SEED_BITS, CONTEXT_BITS = 28, 18
@@ -15,10 +15,11 @@ START, STOP, PREVIOUS, NEXT, PARENT = range(COLUMNS := 5)
 class Seeds(Struct, frozen=True, array_like=True, gc=False):
     """`rows` are SEEDs, whose `host` is the number of the outermost function around them, or -1.
 
-    `skeleton` has a byte for each token that is neither punctuation nor a variable. `statements` has COLUMNS
-    32-bit numbers for each statement of the file.
+    `skeleton` has a byte for each token that is neither punctuation nor a variable. In it all literals are
+    alike, and in `strict_skeleton` they are not. `statements` has COLUMNS 32-bit numbers for each statement.
     """
 
     rows: bytes = b""
     skeleton: bytes = b""
+    strict_skeleton: bytes = b""
     statements: bytes = b""

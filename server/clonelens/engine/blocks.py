@@ -1,7 +1,8 @@
 """The pairs of blocks that are worth reporting beside the pairs of functions."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -9,12 +10,15 @@ from msgspec.structs import replace
 
 from clonelens.core.fragments import Fragment, ParsedFile
 from clonelens.core.results import Confidence, Family, Pair
+from clonelens.core.settings import Settings
 from clonelens.engine.catalog import Catalog
 from clonelens.engine.judge import Judge, Matches
+from clonelens.engine.known_blocks import KnownBlocks
+from clonelens.search.blocks.anchors import Anchors
 from clonelens.search.blocks.cutting import Seeded, seeded_part
-from clonelens.search.blocks.finding import FragmentPairs, Search, block_pairs
+from clonelens.search.blocks.finding import Search, block_pairs
 from clonelens.search.blocks.places import at_shared_places
-from clonelens.search.pairs import grouped, pair_of
+from clonelens.search.pairs import grouped
 
 # Two blocks that fill this much of their functions say nothing that the functions' own pair does not.
 _WHOLE_FUNCTION = 0.85
@@ -25,6 +29,7 @@ class Blocks:
     def __init__(self, catalog: Catalog, judge: Judge) -> None:
         self._catalog = catalog
         self._judge = judge
+        self._known = KnownBlocks(catalog, judge.context)
 
     def files(self, instead: Mapping[str, ParsedFile] = {}) -> list[Seeded]:
         """The workspace's in path order, or what stands for some of them `instead`."""
@@ -35,7 +40,10 @@ class Blocks:
     def all(self, functions: Sequence[Family]) -> list[Pair]:
         """Of the whole workspace, given its likely families of functions."""
         numbers = {one.place: number for number, family in enumerate(functions, 1) for one in family.members}
-        return self.pairs(Search(self.files(), families=numbers))
+        if not self._judge.context.settings.blocks or not (files := self.files()):
+            return []
+        anchors = Search(files, families=numbers).anchors()
+        return at_shared_places(self._known.pairs(files, anchors, self._judged))
 
     def touching(self, paths: Collection[str], instead: Mapping[str, ParsedFile]) -> list[Pair]:
         """Those with a side in some files. A pair with both there comes both ways round."""
@@ -70,23 +78,30 @@ class Blocks:
 
     def pairs(self, search: Search, min_score: float | None = None, least: int | None = None) -> list[Pair]:
         """Without `least` tokens, the settings and the calibration say how small a block may be."""
-        context = self._judge.context
-        if not context.settings.blocks or not search.files:
+        if not self._judge.context.settings.blocks or not search.files:
             return []
-        found = block_pairs(
-            search, self._are_copies, least or context.calibration.blocks.min_tokens, context.observer
-        )
-        found = [
-            (a, b)
-            for a, b in found
-            if (a.group == b.group or context.settings.cross_language)
-            and (least or self._is_large_enough(a, b))
-        ]
+        return at_shared_places(self._judged(search.files, search.anchors(), min_score, least))
+
+    def _judged(
+        self,
+        files: Sequence[Seeded],
+        anchors: Anchors,
+        min_score: float | None = None,
+        least: int | None = None,
+    ) -> list[Pair]:
+        """What is found between two files depends only on them and on their anchors."""
+        context = self._judge.context
         floor = context.min_score if min_score is None else min_score
-        verdicts = zip(found, self._judge.verdicts(found), strict=True)
-        pairs = [pair_of(a, b, verdict) for (a, b), verdict in verdicts if verdict.score >= floor]
-        files = {id(file.file): file.functions for file in search.files}
-        return at_shared_places(self._unexplained(pairs, files))
+        smallest = least or context.calibration.blocks.min_tokens
+        settings = cache(self._catalog.settings_for)
+        pairs = [
+            pair
+            for pair in block_pairs(files, anchors, self._judge.verdicts, smallest, context.observer)
+            if pair.score >= floor
+            and (pair.a.group == pair.b.group or context.settings.cross_language)
+            and (least or _is_large_enough(pair, settings))
+        ]
+        return self._unexplained(pairs, {id(file.file): file.functions for file in files})
 
     def joined_bodies(self, pairs: Sequence[Pair]) -> set[tuple[int, int]]:
         """The keys, lower first, of the workspace's functions that hold the two sides of a likely pair."""
@@ -95,14 +110,6 @@ class Blocks:
             sides = (_overlapping(entries[one.path].compared, one, one.size) for one in (pair.a, pair.b))
             joined |= {(min(a.key, b.key), max(a.key, b.key)) for a, b in product(*sides)}
         return joined
-
-    def _is_large_enough(self, a: Fragment, b: Fragment) -> bool:
-        local = (self._catalog.settings_for(one.path) for one in (a, b) if one.library is None)
-        size, lines = min(a.size, b.size), min(a.body_lines, b.body_lines)
-        return all(size >= settings.min_tokens and lines >= settings.min_lines for settings in local)
-
-    def _are_copies(self, pairs: FragmentPairs) -> list[bool]:
-        return [verdict.confidence is Confidence.LIKELY for verdict in self._judge.verdicts(pairs)]
 
     def _unexplained(self, pairs: Sequence[Pair], functions: Mapping[int, Sequence[Fragment]]) -> list[Pair]:
         """Without those that lie in two functions that are copies, or are little more than such functions."""
@@ -130,15 +137,14 @@ class Blocks:
                 candidates = (*product(*around), *product(*(side[:8] for side in inside)))
                 questions += [(index, a, b) for a, b in candidates if not a.overlaps(b)]
         copied: dict[int, list[Fragment]] = {}
-        for (index, a, _), is_copy in zip(
-            questions, self._are_copies([(a, b) for _, a, b in questions]), strict=True
-        ):
-            if is_copy:
+        verdicts = self._judge.verdicts([(a, b) for _, a, b in questions])
+        for (index, a, _), verdict in zip(questions, verdicts, strict=True):
+            if verdict.confidence is Confidence.LIKELY:
                 copied.setdefault(index, []).append(a)
         return [
             pair
             for index, pair in kept.items()
-            if index not in copied or _tokens_left(pair.a, copied[index]) >= least
+            if index not in copied or _tokens_left(pair.a, copied[index]) >= min(least, pair.a.size / 4)
         ]
 
 
@@ -161,6 +167,12 @@ def with_blocks(functions: Matches, blocks: Sequence[Pair], limit: int) -> Match
 def _across(ours: Sequence[Seeded], theirs: Sequence[Seeded]) -> Search:
     asked = np.arange(len(ours) + len(theirs)) < len(ours)
     return Search([*ours, *theirs], asked, _NEIGHBOURS_OF_A_QUERY, across=True)
+
+
+def _is_large_enough(pair: Pair, settings_for: Callable[[str], Settings]) -> bool:
+    local = (settings_for(one.path) for one in (pair.a, pair.b) if one.library is None)
+    size, lines = min(pair.a.size, pair.b.size), min(pair.a.body_lines, pair.b.body_lines)
+    return all(size >= settings.min_tokens and lines >= settings.min_lines for settings in local)
 
 
 def _overlapping(functions: Sequence[Fragment], block: Fragment, least: int) -> list[Fragment]:

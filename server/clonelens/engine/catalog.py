@@ -8,6 +8,7 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
+from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment, ParsedFile
 from clonelens.core.progress import Observer
 from clonelens.core.results import Family, Omission, Scan
@@ -95,6 +96,14 @@ class Catalog:
 
     def forget(self, path: str) -> None:
         self._replace(path, None)
+
+    def state_of(self, path: str) -> str:
+        """All that decides what is found in a file."""
+        entry = self.entries[path]
+        key, local = entry.key or digest(entry.parsed.file.text), entry.settings
+        return ascii(
+            (path, key, entry.parsed.skipped, local.min_tokens, local.min_lines, local.include_tests)
+        )
 
     def settings_for(self, path: str) -> Settings:
         return self._configuration.for_file(path) if os.path.isabs(path) else self._configuration.settings

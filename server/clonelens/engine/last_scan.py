@@ -1,6 +1,6 @@
 """Remembers a workspace's families, so that a scan of unchanged files compares nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 from msgspec.structs import force_setattr, replace
@@ -8,6 +8,7 @@ from msgspec.structs import force_setattr, replace
 from clonelens.core.cache import digest
 from clonelens.core.fragments import NO_FILE, Fragment
 from clonelens.core.results import CloneType, Confidence, Family, Pair
+from clonelens.core.settings import Settings
 from clonelens.core.versions import installed_version
 from clonelens.engine.catalog import Catalog
 from clonelens.engine.parsing.parser import syntax_version
@@ -32,7 +33,7 @@ class LastScan:
     def __init__(self, catalog: Catalog, context: Context) -> None:
         self._catalog = catalog
         self._context = context
-        self._section = digest("families", str((installed_version(), syntax_version())))
+        self._section = results_section("families", context.settings)
 
     def recall(self) -> list[Family] | None:
         """None unless the files and their settings are as they were."""
@@ -44,8 +45,7 @@ class LastScan:
         families = []
         for one in msgspec.msgpack.decode(memoryview(stored)[8:], type=list[_Stored]):
             members = one.members
-            for member in members:
-                force_setattr(member, "file", self._catalog.entries[member.path].parsed.file)
+            put_back(self._catalog, members)
             pairs = tuple(Pair(members[link[0]], members[link[1]], *link[2:]) for link in one.links)
             families.append(
                 Family(one.id, one.type, one.score, one.confidence, one.removable_lines, members, pairs)
@@ -67,7 +67,7 @@ class LastScan:
                     family.score,
                     family.confidence,
                     family.removable_lines,
-                    tuple(map(_bare, family.members)),
+                    tuple(map(bare, family.members)),
                     links,
                 )
             )
@@ -78,14 +78,18 @@ class LastScan:
         self._context.cache.put(self._section, {self._context.workspace: content})
 
     def _state(self) -> bytes:
-        entries = sorted(self._catalog.entries.items())
-        parts = [
-            (path, entry.key, entry.parsed.skipped, local.min_tokens, local.min_lines, local.include_tests)
-            for path, entry in entries
-            if (local := entry.settings)
-        ]
-        return digest(repr((self._context.settings, parts))).to_bytes(8)
+        return digest(*map(self._catalog.state_of, sorted(self._catalog.entries))).to_bytes(8)
 
 
-def _bare(fragment: Fragment) -> Fragment:
+def results_section(kind: str, settings: Settings) -> int:
+    return digest(kind, str((installed_version(), syntax_version(), settings)))
+
+
+def bare(fragment: Fragment) -> Fragment:
     return replace(fragment, file=NO_FILE)
+
+
+def put_back(catalog: Catalog, fragments: Iterable[Fragment]) -> None:
+    """Gives bare fragments, fresh from the cache, their files."""
+    for fragment in fragments:
+        force_setattr(fragment, "file", catalog.entries[fragment.path].parsed.file)

@@ -71,7 +71,7 @@ def dissect(fragment: Fragment) -> Pieces:
             shown.searchsorted(own.statements).tolist(), own.runs().tolist(), strict=True
         )
         if first <= start < stop <= last
-        and not roles[start] & (Role.ASIDE | Role.MARKUP)
+        and roles[start] & (Role.ASIDE | Role.MARKUP) == Role.MARKUP * fragment.is_markup
         and _stands_alone(
             parts,
             start,

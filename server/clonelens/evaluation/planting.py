@@ -10,7 +10,7 @@ from msgspec import Struct
 from clonelens.core.fragments import Fragment
 from clonelens.core.hashing import is_one_of
 from clonelens.core.results import Confidence, Pair
-from clonelens.core.tokens import KIND_MASK, Role, TokenKind
+from clonelens.core.tokens import KIND_MASK, TokenKind
 from clonelens.engine.engine import Engine
 from clonelens.evaluation.labels import Location
 from clonelens.evaluation.metrics import is_tight
@@ -29,7 +29,10 @@ _TRIES_A_SAMPLE = 60
 
 
 class Planted(Struct, frozen=True):
-    """`found` is the pair whose first side has the bounds of the copy, if there is one."""
+    """`found` is the pair whose first side has the bounds of the copy, if there is one.
+
+    A statement that is all callback may be found as that function.
+    """
 
     original: Fragment
     grade: str
@@ -46,9 +49,14 @@ def plant_blocks(engine: Engine, samples: int, seed: int) -> Iterator[Planted]:
     for language, starts in sorted(regions.items()):
         random = Random(f"{seed} {language} blocks")
         originals = _sampled(engine, starts, samples, random)
-        donors = donors_from([pieces for _, pieces in originals])
+        donors = [
+            donors_from(pieces for block, pieces in originals if block.is_markup == sort)
+            for sort in (False, True)
+        ]
         for grade in BLOCK_GRADES:
-            waiting = [(block, _copy(pieces, grade, random, donors)) for block, pieces in originals]
+            waiting = [
+                (block, _copy(pieces, grade, random, donors[block.is_markup])) for block, pieces in originals
+            ]
             while waiting:
                 planted, waiting = _planted(engine, waiting, starts, grade, random)
                 yield from planted
@@ -103,8 +111,7 @@ def _is_code(block: Fragment) -> bool:
     tokens = block.file.tokens.part(block.first, block.last)
     calls = set(tokens.values[tokens.values & KIND_MASK == TokenKind.CALL].tolist())
     steps = len(calls) + is_one_of(tokens.values, "if unless for while case switch").sum()
-    is_markup = bool(tokens.roles[0] & Role.MARKUP)
-    return len(tokens.statements) >= _FEWEST_STATEMENTS and (is_markup or steps >= _FEWEST_STEPS)
+    return len(tokens.statements) >= _FEWEST_STATEMENTS and (block.is_markup or steps >= _FEWEST_STEPS)
 
 
 def _outermost(engine: Engine, block: Fragment) -> Fragment | None:
@@ -147,7 +154,8 @@ def _planted(
         elif code:
             later.append((original, code))
     engine.set_buffers(texts)
-    pairs = sorted(engine.block_pairs(texts), key=lambda pair: pair.confidence is not Confidence.LIKELY)
+    pairs = [pair for _, twins in engine.twins(texts) for pair in twins]
+    pairs.sort(key=lambda pair: pair.confidence is not Confidence.LIKELY)
     engine.drop_buffers(texts)
     planted = [
         Planted(
@@ -175,7 +183,9 @@ def _host(engine: Engine, path: str, statement: int, original: Fragment) -> Frag
     first, last = parsed.file.tokens.statements[statement].tolist()
     host = engine.block(path, first, last)
     is_in_function = (bool(_outermost(engine, one)) for one in (host, original))
-    is_markup = (one.file.tokens.roles[one.first] & Role.MARKUP for one in (host, original))
-    is_same_sort = len(set(is_in_function)) == len(set(is_markup)) == 1
+    is_same_sort = len(set(is_in_function)) == 1 and host.is_markup == original.is_markup
+    previous, following, _ = parsed.file.tokens.relatives()
+    if host.is_markup and max(previous[statement], following[statement]) < 0:
+        return None  # In JSX it may be an expression, which can have no sibling.
     is_apart = path != original.path and _has_other_code(engine, host, original.size)
     return host if is_same_sort and is_apart and whole_lines(host) and not path.endswith(".ipynb") else None

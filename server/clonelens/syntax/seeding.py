@@ -3,14 +3,14 @@
 from functools import lru_cache
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 from numpy.typing import NDArray
 
-from clonelens.core.fragments import Fragment, ParsedFile
+from clonelens.core.fragments import Fragment, ParsedFile, SourceFile
 from clonelens.core.hashing import is_one_of
 from clonelens.core.seeds import CONTEXT_BITS, CONTEXT_TOKENS, SEED, SEED_BITS, SEED_TOKENS, Seeds
 from clonelens.core.streams import PUNCTUATION, blinded
-from clonelens.core.tokens import Hashes, Mask, Offsets, Role, TokenKind, Tokens, packed
+from clonelens.core.tokens import KIND_MASK, Hashes, Mask, Offsets, Role, TokenKind, Tokens, packed
 from clonelens.syntax.exemptions import Exemption, exemptions_of
 from clonelens.syntax.languages import LANGUAGES
 
@@ -23,6 +23,7 @@ _CONTAINERS = (
 _SPARSENESS = 16
 _SMALLEST_FILE = 25
 _SMALLEST_OWN_FUNCTION = 40
+_VARIABLE = np.uint32(TokenKind.NAME)
 _BASE = 0x9E3779B97F4A7C15
 
 
@@ -43,16 +44,33 @@ def with_seeds(parsed: ParsedFile) -> ParsedFile:
     values = tokens.values[compared]
     blind = blinded(values, tokens.roles[compared])
     ranges = compared.searchsorted(tokens.statements)
-    in_skeleton = (blind != TokenKind.NAME.value) & ~is_one_of(values, PUNCTUATION)
+    in_skeleton = (blind != _VARIABLE) & ~is_one_of(values, PUNCTUATION)
     usable = np.append(np.where(is_usable, np.arange(len(is_usable)), -1), -1)
     table = np.column_stack(
         (in_skeleton.nonzero()[0].searchsorted(ranges), usable[previous], usable[following], usable[parents])
     )
-    rows = _seeds(values, blind, ranges, parents, usable)
+    strict = np.where(blind == _VARIABLE, blind, values)
+    is_bare = _bare_callees(parsed.file)[compared]
+    rows = _seeds(
+        np.where(is_bare, _VARIABLE, strict), np.where(is_bare, _VARIABLE, blind), ranges, parents, usable
+    )
     rows["host"] = hosts[compared[rows["position"]]]
-    skeleton = (blind[in_skeleton] * np.uint32(0x9E3779B1) >> np.uint32(24)).astype(np.uint8)
-    seeds = Seeds(rows.tobytes(), skeleton.tobytes(), packed(table))
+    skeleton, strict_skeleton = (
+        (one[in_skeleton] * np.uint32(0x9E3779B1) >> np.uint32(24)).astype(np.uint8).tobytes()
+        for one in (blind, strict)
+    )
+    seeds = Seeds(rows.tobytes(), skeleton, strict_skeleton, packed(table))
     return replace(parsed, file=replace(parsed.file, seeds=seeds))
+
+
+def _bare_callees(file: SourceFile) -> Mask:
+    """In JavaScript, what one file imports and calls, such as `t`, the next may have in a variable."""
+    values, is_bare = file.tokens.values, np.zeros(len(file.tokens), np.bool_)
+    for language, first, last in map(astuple, file.regions):
+        if LANGUAGES[language].group == LANGUAGES["javascript"].group:
+            is_bare[first:last] = values[first:last] & KIND_MASK == TokenKind.CALL.value
+            is_bare[first + 1 : last] &= ~is_one_of(values[first : last - 1], ". ?.")
+    return is_bare
 
 
 def _accepted(function: Fragment, exemptions: list[Exemption]) -> Fragment:
@@ -120,14 +138,14 @@ def _are_run(tokens: Tokens, hosts: Offsets, parents: Offsets) -> Mask:
 
 
 def _seeds(
-    values: Hashes, blind: Hashes, ranges: Offsets, parents: Offsets, usable: Offsets
+    strict: Hashes, blind: Hashes, ranges: Offsets, parents: Offsets, usable: Offsets
 ) -> NDArray[np.void]:
     short = _windows(blind, SEED_TOKENS)
     is_seed = short >> np.uint64(40) & np.uint64(_SPARSENESS - 1) == 0
     is_seed[ranges[ranges[:, 0] < len(is_seed), 0]] = True
     positions = is_seed.nonzero()[0]
     statements = ranges[:, 0].searchsorted(positions, side="right") - 1
-    ends = np.append(ranges[:, 1], len(values))
+    ends = np.append(ranges[:, 1], len(blind))
     while (is_past := positions >= ends[statements]).any():
         statements[is_past] = parents[statements[is_past]]
     is_kept = usable[statements] >= 0
@@ -135,7 +153,7 @@ def _seeds(
     rows = np.zeros(len(positions), SEED)
     rows["position"], rows["statement"] = positions, statements[is_kept]
     context, exact = (
-        _windows(one, CONTEXT_TOKENS, positions) >> np.uint64(64 - CONTEXT_BITS) for one in (blind, values)
+        _windows(one, CONTEXT_TOKENS, positions) >> np.uint64(64 - CONTEXT_BITS) for one in (blind, strict)
     )
     top = short[positions] >> np.uint64(64 - SEED_BITS)
     rows["key"] = (top << np.uint64(CONTEXT_BITS) | context) << np.uint64(CONTEXT_BITS) | exact

@@ -25,6 +25,9 @@ class Anchors(Struct, frozen=True):
     a: Rows
     b: Rows
 
+    def only(self, is_kept: Mask) -> "Anchors":
+        return Anchors(self.files_a[is_kept], self.files_b[is_kept], self.a[is_kept], self.b[is_kept])
+
 
 def anchors_of(
     files: Sequence[bytes], asked: Mask | None, reach: int, across: bool, labels: Offsets | None
