@@ -38,6 +38,8 @@ from clonelens.syntax.macros import keep_only_headings
 from clonelens.syntax.marks import Definition, Marks, Range
 from clonelens.syntax.preprocessor import brackets_match, preprocess
 
+_Captures = dict[str, list[tree_sitter.Node]]
+
 _MAX_EMBEDDING = 3
 _SHORTEST_UNNAMED = 30
 _WIDE_ERROR = re.compile(rb"[{}\n]|^(?:end|\)|])$")
@@ -144,27 +146,32 @@ def _read_matches(
     root: tree_sitter.Node, query: tree_sitter.Query, ranges: dict[str, list[Range]]
 ) -> list[Definition]:
     """The definitions below `root`. Every other capture is added to `ranges`."""
-    definitions = []
-    for _, captures in tree_sitter.QueryCursor(query).matches(root):
-        if "function" in captures or "scope" in captures:
-            if definition := _definition(captures):
-                definitions.append(definition)
-        elif "unnamed" in captures:
-            whole, body = captures["unnamed"][0].byte_range, captures["body"][0].byte_range
-            if body[1] - body[0] >= _SHORTEST_UNNAMED:
-                callee = captures["callee"][0].byte_range if "callee" in captures else (whole[0], whole[0])
-                definitions.append(Definition(whole, callee, body, label=""))
-        elif "annotates_rest" in captures:
-            [node] = captures["annotates_rest"]
-            ranges["annotation"].append((node.start_byte, (node.parent or node).end_byte))
+    by_pattern: list[list[_Captures]] = [[] for _ in range(query.pattern_count)]
+    for pattern, captures in tree_sitter.QueryCursor(query).matches(root):
+        by_pattern[pattern].append(captures)
+    definitions: list[Definition] = []
+    for matches in filter(None, by_pattern):
+        names = set().union(*matches)
+        if "function" in names or "scope" in names:
+            definitions += filter(None, map(_definition, matches))
+        elif "unnamed" in names:
+            definitions += filter(None, map(_unnamed, matches))
+        elif "annotates_rest" in names:
+            nodes = (node for captures in matches for node in captures["annotates_rest"])
+            ranges["annotation"] += [(node.start_byte, (node.parent or node).end_byte) for node in nodes]
         else:
-            for name, nodes in captures.items():
-                for node in nodes:
-                    ranges[name].append(node.byte_range)
+            for name in sorted(names):
+                ranges[name] += [node.byte_range for captures in matches for node in captures.get(name, ())]
     return definitions
 
 
-def _definition(captures: dict[str, list[tree_sitter.Node]]) -> Definition | None:
+def _unnamed(captures: _Captures) -> Definition | None:
+    whole, body = captures["unnamed"][0].byte_range, captures["body"][0].byte_range
+    callee = captures["callee"][0].byte_range if "callee" in captures else (whole[0], whole[0])
+    return Definition(whole, callee, body, label="") if body[1] - body[0] >= _SHORTEST_UNNAMED else None
+
+
+def _definition(captures: _Captures) -> Definition | None:
     if "declarator" in captures:
         name, owner = _declared_name(captures["function"][0], captures["declarator"][0])
     else:
