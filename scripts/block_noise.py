@@ -17,8 +17,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from random import Random
 
-import numpy as np
-
 from clonelens.core.files import shown_path
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.results import Confidence, Family
@@ -64,8 +62,7 @@ def jscpd_pairs(engine: Engine) -> Iterator[tuple[Fragment, Fragment, str]]:
 def _lines(engine: Engine, path: str, start: int, end: int) -> Fragment | None:
     if not (parsed := engine.file(path)) or not len(engine.block_statements(path)):
         return None
-    line_ends = (np.frombuffer(parsed.file.text, np.uint8) == ord("\n")).nonzero()[0]
-    lines = parsed.file.line_numbers(line_ends.searchsorted(parsed.file.tokens.spans[:, 0]))
+    lines = parsed.file.lines_at(parsed.file.tokens.spans[:, 0])
     first, last = lines.searchsorted(start), lines.searchsorted(end, side="right")
     block = engine.block(path, int(first), int(last)) if first < last else None
     return (

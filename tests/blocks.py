@@ -66,6 +66,8 @@ def braced_files(extension):
     block = BRACED.format(declare=declare, end=end).replace("while", "for" if extension == "go" else "while")
     files = {}
     for name, filler, text in zip("ab", _FILLERS, (block, block.replace("attempts", "tries")), strict=True):
-        around = "".join(f"{line}{end}\n" for line in filler) * 2
-        files[f"{name}.{extension}"] = function.replace("NAME", name).replace("BODY", around + text + around)
+        before, after = (
+            "".join(f"{line}{end}\n" for line in lines) for lines in (filler * 2, filler[::-1] * 2)
+        )
+        files[f"{name}.{extension}"] = function.replace("NAME", name).replace("BODY", before + text + after)
     return files

@@ -124,6 +124,52 @@ def test_blocks_in_tests_and_without_the_setting(likely):
     assert likely({}, include_tests=True, blocks=False) == []
 
 
+FIELD = """\
+<div class="mb-3">
+  <label for="{0}-input" class="form-label">{{{{ t("{0}.title") }}}}</label>
+  <input id="{0}-input" name="{0}" value="{{{{ form.{0} }}}}" placeholder="The {0}" class="form-control">
+  <p class="form-text">{{{{ t("{0}.help") }}}}</p>
+</div>
+"""
+
+
+def form(names):
+    return "<form>\n" + "".join(map(FIELD.format, names.split())) + "</form>\n"
+
+
+def test_fields_that_were_pasted_stand_out_from_those_that_only_look_alike(likely):
+    ours, theirs = form("host port user key team room"), form("city street zip floor bell door")
+    assert likely({"a.html": ours, "b.html": theirs}) == []
+    pasted = form("city street zip floor user key bell door")
+    assert likely({"b.html": pasted}) == [["block a.html:12-21", "block b.html:22-31"]]
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ((14, None), ("function", 13, 37)),
+        ((13, 37), ("function", 13, 37)),
+        ((15, 24), ("block", 15, 24)),
+        ((16, 20), ("block", 17, 20)),
+        ((5, None), ("block", 4, 10)),
+    ],
+)
+def test_what_lines_stand_for(project, lines, expected):
+    write(project, {"a.py": f"import sys\n{RETRY}\n{inside(SETTLE)}"})
+    with Engine([project]) as engine:
+        found = engine.locate(str(project / "a.py"), *lines)
+    assert (found.kind, found.start_line, found.end_line) == expected
+
+
+def test_a_line_in_a_small_callback_stands_for_its_function(project):
+    callback = (
+        "  items.map((item) => { const price = item.price * 2; show(price, item.name); hide(item.id) })\n"
+    )
+    write(project, {"a.js": f"function draw(items) {{\n  clear()\n{callback}}}\n"})
+    with Engine([project]) as engine:
+        assert engine.locate(str(project / "a.js"), 3).name == "draw"
+
+
 def answer(capsys, *arguments):
     assert main([*arguments, "--format=json", "--profile=fast"]) == 0
     return json.loads(capsys.readouterr().out)

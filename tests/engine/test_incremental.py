@@ -2,12 +2,14 @@
 
 import random
 import shutil
+import textwrap
 
 import pytest
 
 from clonelens.core.progress import Observer
 from clonelens.encoders.builtin import BuiltinEncoder
 from clonelens.engine.engine import Engine
+from tests.blocks import RETRY, RETRY_EDITED, RETRY_RENAMED
 from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, SETTLE_RENAMED, SHORTEST_PATH, write
 
 FAST = {"profile": "fast"}
@@ -20,11 +22,14 @@ def some_function(rng):
     )
     for _ in range(rng.randrange(3)):
         lines.insert(rng.choice([1, 2, -1]), f"    audit_{rng.randrange(9)}(step={rng.randrange(9)})\n")
+    if rng.random() < 0.3:
+        lines[2:2] = textwrap.indent(rng.choice([RETRY, RETRY_RENAMED, RETRY_EDITED]), "    ")
     return "# clonelens: ignore\n" * (rng.random() < 0.1) + "".join(lines)
 
 
 def some_file(rng):
     text = "\n".join(some_function(rng) for _ in range(rng.randrange(9)))
+    text += rng.choice(["", "", RETRY, RETRY_EDITED])
     return text[: rng.randrange(len(text) + 1)] if rng.random() < 0.1 else text
 
 
@@ -69,7 +74,7 @@ def test_any_history_equals_a_fresh_scan(project, tmp_path, monkeypatch, seed, p
             with Engine([project], {"profile": profile}) as fresh:
                 fresh.update(fresh.roots)
                 fresh.set_buffers(buffers)
-                assert fresh.pairs()
+                assert {pair.a.kind for pair in fresh.pairs()} == {"function", "block"}
                 assert answers(engine) == answers(fresh)
 
 
@@ -100,6 +105,18 @@ def test_only_changed_functions_are_embedded(project, embedded):
         engine.set_buffers({str(project / "a.py"): SHORTEST_PATH + SETTLE_EDITED})
         engine.scan()
         assert len(embedded) == 4
+
+
+def test_blocks_are_searched_only_beside_a_changed_file(project, monkeypatch):
+    write(project, {"a.py": RETRY, "b.py": RETRY_EDITED, "c.py": SETTLE})
+    with Engine([project], FAST) as engine:
+        engine.load()
+        [before] = engine.families()
+    write(project, {"c.py": SHORTEST_PATH})
+    monkeypatch.setattr("clonelens.engine.blocks.block_pairs", None)
+    with Engine([project], FAST) as engine:
+        engine.load()
+        assert engine.families() == [before]
 
 
 def test_a_restart_parses_and_embeds_nothing(project, monkeypatch, embedded):

@@ -8,6 +8,7 @@ from operator import attrgetter
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import force_setattr, replace
+from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from clonelens.core.census import Census
@@ -70,6 +71,11 @@ class SourceFile(Struct, frozen=True, array_like=True, gc=False):
         if not self.notebook_lines:
             return lines + 1
         return np.array([line.on_disk for line in self.notebook_lines], np.intp).take(lines, mode="clip")
+
+    def lines_at(self, offsets: Offsets | NDArray[np.int32]) -> Offsets:
+        """Like `line_at`, for many offsets at once."""
+        line_ends = (np.frombuffer(self.text, np.uint8) == ord("\n")).nonzero()[0]
+        return self.line_numbers(line_ends.searchsorted(offsets))
 
     def cell_at(self, offset: int) -> int | None:
         """The number of a notebook's cell. Cells of prose count too."""

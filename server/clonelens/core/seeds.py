@@ -8,18 +8,20 @@ from msgspec import Struct
 SEED = np.dtype([("key", "<u8"), ("position", "<u4"), ("statement", "<i4"), ("host", "<i4")])
 SEED_TOKENS, CONTEXT_TOKENS = 12, 32
 SEED_BITS, CONTEXT_BITS = 28, 18
-# Of each statement: its part of the skeleton, and the statements around it that a block may hold, or -1.
-START, STOP, PREVIOUS, NEXT, PARENT = range(COLUMNS := 5)
+# Of each statement: its parts of the skeleton and the content, and the statements around it that a block may
+# hold, or -1.
+START, STOP, CONTENT_START, CONTENT_STOP, PREVIOUS, NEXT, PARENT = range(COLUMNS := 7)
 
 
 class Seeds(Struct, frozen=True, array_like=True, gc=False):
     """`rows` are SEEDs, whose `host` is the number of the outermost function around them, or -1.
 
     `skeleton` has a byte for each token that is neither punctuation nor a variable. In it all literals are
-    alike, and in `strict_skeleton` they are not. `statements` has COLUMNS 32-bit numbers for each statement.
+    alike. `content` has one for each literal, member and callee. `statements` has COLUMNS 32-bit numbers for
+    each statement of the file.
     """
 
     rows: bytes = b""
     skeleton: bytes = b""
-    strict_skeleton: bytes = b""
+    content: bytes = b""
     statements: bytes = b""

@@ -21,6 +21,7 @@ from clonelens.engine.blocks import Blocks, with_blocks
 from clonelens.engine.catalog import Catalog, reason_left_out
 from clonelens.engine.judge import Judge, Matches
 from clonelens.engine.last_scan import LastScan
+from clonelens.engine.locating import fragment_at
 from clonelens.engine.neighbourhood import Neighbourhood
 from clonelens.engine.parsing.parser import Parser, request
 from clonelens.engine.parsing.process import Source
@@ -198,8 +199,8 @@ class Engine:
     def compared(self, path: str) -> tuple[Fragment, ...]:
         return entry.compared if (entry := self._catalog.entries.get(path)) else ()
 
-    def locate(self, path: str, line: int) -> Fragment:
-        """The function that a user points at, in any file. Raises an error that says why there is none."""
+    def locate(self, path: str, line: int, last_line: int | None = None) -> Fragment:
+        """The function or block that a user points at, in any file. Raises an error if there is none."""
         shown = shown_path(path)
         if (parsed := self.file(path)) is None:
             if os.path.getsize(path) > size_limit(path):
@@ -207,17 +208,7 @@ class Engine:
             [(_, parsed)] = self.parse_files([(path, _bytes(read_text(path)))])
         if parsed.skipped:
             raise CloneLensError(f"cannot use {shown}: {parsed.skipped}")
-        if covering := [one for one in parsed.functions if one.start_line <= line <= one.end_line]:
-            return covering[-1]
-        nearest = min(
-            parsed.functions,
-            key=lambda one: min(abs(one.start_line - line), abs(one.end_line - line)),
-            default=None,
-        )
-        hint = (
-            f"the nearest is {nearest.name}, at line {nearest.start_line}" if nearest else "the file has none"
-        )
-        raise CloneLensError(f"no function at {shown}:{line}; {hint}")
+        return fragment_at(path, parsed, line, last_line)
 
     def reason_left_out(self, fragment: Fragment) -> str | None:
         return reason_left_out(fragment, self._catalog.settings_for(fragment.path))

@@ -5,11 +5,11 @@ from contextlib import suppress
 
 import msgspec
 import numpy as np
-from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from clonelens.core.cache import digest
-from clonelens.core.results import Pair
+from clonelens.core.fragments import Fragment
+from clonelens.core.results import CloneType, Confidence, Pair
 from clonelens.engine.catalog import Catalog
 from clonelens.engine.last_scan import bare, put_back, results_section
 from clonelens.search.blocks.anchors import Anchors
@@ -25,7 +25,7 @@ class _Stored(msgspec.Struct, array_like=True):
 
     searched: bytes = b""
     marks: bytes = b""
-    pairs: list[Pair] = []
+    pairs: list[tuple[Fragment, Fragment, float, CloneType, Confidence]] = []
 
 
 class KnownBlocks:
@@ -49,14 +49,14 @@ class KnownBlocks:
         is_new = ~np.isin(searched, np.frombuffer(old.searched, np.uint64))
         old_marks = np.frombuffer(old.marks, np.uint64)
         still = np.isin(old_marks, searched).nonzero()[0]
-        kept = [old.pairs[at] for at in still.tolist()]
+        kept = [Pair(*old.pairs[at]) for at in still.tolist()]
         found = search(files, anchors.only(is_new[numbers])) if is_new.any() else []
         if is_new.any():
             at = {file.path: number for number, file in enumerate(files)}
             new_marks = searched[
                 both.searchsorted([at[one.a.path] * len(files) + at[one.b.path] for one in found])
             ]
-            pairs = kept + [replace(one, a=bare(one.a), b=bare(one.b)) for one in found]
+            pairs = [(bare(one.a), bare(one.b), one.score, one.type, one.confidence) for one in kept + found]
             stored = _Stored(searched.tobytes(), old_marks[still].tobytes() + new_marks.tobytes(), pairs)
             with suppress(UnicodeEncodeError):  # A file's name is no text.
                 cache.put(section, {workspace: msgspec.msgpack.encode(stored)})

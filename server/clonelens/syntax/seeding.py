@@ -46,21 +46,20 @@ def with_seeds(parsed: ParsedFile) -> ParsedFile:
     ranges = compared.searchsorted(tokens.statements)
     in_skeleton = (blind != _VARIABLE) & ~is_one_of(values, PUNCTUATION)
     usable = np.append(np.where(is_usable, np.arange(len(is_usable)), -1), -1)
-    table = np.column_stack(
-        (in_skeleton.nonzero()[0].searchsorted(ranges), usable[previous], usable[following], usable[parents])
-    )
-    strict = np.where(blind == _VARIABLE, blind, values)
     is_bare = _bare_callees(parsed.file)[compared]
-    rows = _seeds(
-        np.where(is_bare, _VARIABLE, strict), np.where(is_bare, _VARIABLE, blind), ranges, parents, usable
-    )
+    is_variable = (blind == _VARIABLE) | is_bare
+    in_content = (values & KIND_MASK > TokenKind.NAME.value) & ~is_variable
+    parts = [mask.nonzero()[0].searchsorted(ranges) for mask in (in_skeleton, in_content)]
+    table = np.column_stack((*parts, usable[previous], usable[following], usable[parents]))
+    strict, loose = np.where(is_variable, _VARIABLE, values), np.where(is_bare, _VARIABLE, blind)
+    rows = _seeds(strict, loose, ranges, parents, usable)
     rows["host"] = hosts[compared[rows["position"]]]
-    skeleton, strict_skeleton = (
-        (one[in_skeleton] * np.uint32(0x9E3779B1) >> np.uint32(24)).astype(np.uint8).tobytes()
-        for one in (blind, strict)
-    )
-    seeds = Seeds(rows.tobytes(), skeleton, strict_skeleton, packed(table))
+    seeds = Seeds(rows.tobytes(), _bytes(blind[in_skeleton]), _bytes(values[in_content]), packed(table))
     return replace(parsed, file=replace(parsed.file, seeds=seeds))
+
+
+def _bytes(values: Hashes) -> bytes:
+    return (values * np.uint32(0x9E3779B1) >> np.uint32(24)).astype(np.uint8).tobytes()
 
 
 def _bare_callees(file: SourceFile) -> Mask:

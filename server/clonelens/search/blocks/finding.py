@@ -20,7 +20,7 @@ from clonelens.search.pairs import pair_of
 
 Judging = Callable[[Sequence[tuple[Fragment, Fragment]]], Sequence[Verdict]]
 
-_LEAST_GAIN = 24
+_LEAST_GAIN, _LEAST_STRICT_GAIN = 24, 12
 
 
 class Search(Struct, frozen=True):
@@ -60,8 +60,8 @@ def block_pairs(
     """Runs of statements that resemble each other, the earlier one first.
 
     Nothing is looked for in two functions that are copies as a whole. Where all code has one shape, as in a
-    form, a copy grows into what stands around it. So runs that are no likely pair are searched again, with
-    literals told apart.
+    form, a copy grows into what stands around it. So runs that are no likely pair are searched again, by
+    their literals, members and callees alone.
     """
     table = cache(lambda number, is_strict: Statements(files[number].file, is_strict))
 
@@ -73,7 +73,7 @@ def block_pairs(
             a, b = table(site.file_a, is_strict), table(site.file_b, is_strict)
             found += [
                 (site, runs)
-                for runs in _distinct_runs(a, b, site.anchored)
+                for runs in (_strict_runs if is_strict else _loose_runs)(a, b, site.anchored)
                 if min(a.tokens(*runs[:2]), b.tokens(*runs[2:])) >= least_tokens
             ]
         return _judged(files, found, judge, least_tokens)
@@ -142,14 +142,30 @@ def _sites(files: Sequence[Seeded], anchors: Anchors, judge: Judging) -> Iterato
             yield _Site(file_a, file_b, anchored, list(compress(anchored, is_close[start:stop])))
 
 
-def _distinct_runs(a: Statements, b: Statements, anchored: list[tuple[int, int]]) -> list[Runs]:
+def _loose_runs(a: Statements, b: Statements, anchored: list[tuple[int, int]]) -> list[Runs]:
+    found = [runs for _, runs in _distinct_runs(a, b, anchored, _LEAST_GAIN)]
+    return found + joined(a, b, found) if len(found) > 1 else found
+
+
+def _strict_runs(a: Statements, b: Statements, anchored: list[tuple[int, int]]) -> list[Runs]:
+    """The best of those that meet on both sides."""
+    kept: list[Runs] = []
+    for _, runs in sorted(_distinct_runs(a, b, anchored, _LEAST_STRICT_GAIN), reverse=True):
+        if not any(a.meet(runs[:2], other[:2]) and b.meet(runs[2:], other[2:]) for other in kept):
+            kept.append(runs)
+    return kept
+
+
+def _distinct_runs(
+    a: Statements, b: Statements, anchored: list[tuple[int, int]], least: int
+) -> list[tuple[float, Runs]]:
     """Anchors come in order, so one that an earlier block holds is held by one of the last few."""
-    found: list[Runs] = []
+    found: list[tuple[float, Runs]] = []
     for s, t in dict.fromkeys(anchored):
-        for first_a, last_a, first_b, last_b in found[-4:]:
+        for _, (first_a, last_a, first_b, last_b) in found[-4:]:
             if a.holds(first_a, last_a, s) and b.holds(first_b, last_b, t):
                 break
         else:
-            if (best := grown(a, s, b, t)) and best[0] >= _LEAST_GAIN:
-                found.append(best[1])
-    return found + joined(a, b, found) if len(found) > 1 else found
+            if (best := grown(a, s, b, t)) and best[0] >= least:
+                found.append(best)
+    return found

@@ -3,13 +3,13 @@
 from rapidfuzz.distance import LCSseq
 
 from clonelens.core.fragments import SourceFile
-from clonelens.core.seeds import COLUMNS, NEXT, PARENT, PREVIOUS, START, STOP
+from clonelens.core.seeds import COLUMNS, CONTENT_START, CONTENT_STOP, NEXT, PARENT, PREVIOUS, START, STOP
 
 # The first and the last statement of each side.
 Runs = tuple[int, int, int, int]
 
 # What a token costs that only one side has. One that both have gains two.
-_COST, _STRICT_COST = 1.6, 6.0
+_COST = 1.6
 _COST_OF_A_STATEMENT = 0.8
 _DEEPEST_DIP = 40
 _LEAST_SHARE = 0.6
@@ -21,14 +21,14 @@ _TELLING, _LONG = 4, 24
 
 
 class Statements:
-    """A file's table of statements, read in place. Where it `is_strict`, only close copies are alike."""
+    """A file's table of statements, read in place. Where it `is_strict`, the content is its skeleton."""
 
     def __init__(self, file: SourceFile, is_strict: bool) -> None:
         seeds, self._bounds = file.seeds, memoryview(file.tokens.packed_statements).cast("i")
         table = memoryview(seeds.statements).cast("i")
-        self._skeleton = seeds.strict_skeleton if is_strict else seeds.skeleton
-        self.cost = _STRICT_COST if is_strict else _COST
-        self.starts, self.stops = table[START::COLUMNS], table[STOP::COLUMNS]
+        self._skeleton = seeds.content if is_strict else seeds.skeleton
+        start, stop = (CONTENT_START, CONTENT_STOP) if is_strict else (START, STOP)
+        self.starts, self.stops = table[start::COLUMNS], table[stop::COLUMNS]
         self.previous, self.next, self.parents = (table[one::COLUMNS] for one in (PREVIOUS, NEXT, PARENT))
 
     def skeleton(self, statement: int) -> bytes:
@@ -40,6 +40,9 @@ class Statements:
 
     def holds(self, first: int, last: int, statement: int) -> bool:
         return first <= statement and self._bounds[2 * statement] < self._bounds[2 * last + 1]
+
+    def meet(self, one: tuple[int, int], other: tuple[int, int]) -> bool:
+        return self.holds(*one, other[0]) or self.holds(*other, one[0])
 
     def leads_to(self, statement: int, later: int) -> bool:
         """Whether a run goes on from one to the other."""
@@ -58,7 +61,7 @@ def grown(a: Statements, s: int, b: Statements, t: int) -> tuple[float, Runs] | 
         one, other = a.skeleton(s), b.skeleton(t)
         if best and not _may_be_alike(one, other):
             break
-        gain = _gain(one, other, a.cost)
+        gain = _gain(one, other)
         after, last_a, last_b = _extended(a, s, b, t, True, b.starts[t] if a is b else None)
         before, first_a, first_b = _extended(a, s, b, t, False, a.stops[last_a] if a is b else None)
         total = gain + after + before
@@ -96,13 +99,13 @@ def _may_be_alike(one: bytes, other: bytes) -> bool:
     return one[:1] == other[:1] and len(one) < 2 * len(other) < 4 * len(one)
 
 
-def _gain(one: bytes, other: bytes, cost: float) -> float:
+def _gain(one: bytes, other: bytes) -> float:
     if one == other:
         return 2 * len(one)
     shared = 2 * LCSseq.similarity(one, other)
     if len(one) >= _LONG and 2 * shared > len(one) + len(other):  # What has only moved counts half.
         shared = shared // 2 + LCSseq.similarity(bytes(sorted(one)), bytes(sorted(other)))
-    return shared - cost * (len(one) + len(other) - shared)
+    return shared - _COST * (len(one) + len(other) - shared)
 
 
 def _extended(
@@ -130,7 +133,7 @@ def _extended(
                 ours = [one for one in ours if a.stops[one] <= limit]
             elif limit is not None:
                 theirs = [one for one in theirs if b.starts[one] >= limit]
-            if not (step := _best_step(list(map(a.skeleton, ours)), list(map(b.skeleton, theirs)), a.cost)):
+            if not (step := _best_step(list(map(a.skeleton, ours)), list(map(b.skeleton, theirs)))):
                 break
             total, s, t = total + step[0], ours[step[1]], theirs[step[2]]
         if total >= best[0]:
@@ -145,12 +148,12 @@ def _next_few(steps: memoryview, statement: int) -> list[int]:
     return found
 
 
-def _best_step(ours: list[bytes], theirs: list[bytes], cost: float) -> tuple[float, int, int] | None:
+def _best_step(ours: list[bytes], theirs: list[bytes]) -> tuple[float, int, int] | None:
     """The gain, less what is skipped, of the nearest pair that agrees, and how many statements it skips."""
     best = None
     for skips in _SKIPS:
         for i, j in skips:
-            if i < len(ours) and j < len(theirs) and (gain := _gain(ours[i], theirs[j], cost)) > 0:
+            if i < len(ours) and j < len(theirs) and (gain := _gain(ours[i], theirs[j])) > 0:
                 step = gain - _COST_OF_A_STATEMENT * len(b"".join(ours[:i] + theirs[:j])), i, j
                 best = max(best or step, step)
         if best:

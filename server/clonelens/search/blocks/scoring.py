@@ -17,6 +17,9 @@ from clonelens.search.signals import CONTROL, Signals
 
 _OPERATORS = "+ - * / % == != < > <= >= && || and or not ! ? ?? += -= *= /= & | ^ << in is return await"
 _PATTERN, _RUN = 6, 4
+# Tables, settings and argument lists are never reported: they are much data, and hardly call or decide.
+_DATA_IN_A_TABLE, _TOKENS_A_STEP = 0.3, 100
+_NEVER = -5.0
 
 
 def block_verdicts(
@@ -28,7 +31,8 @@ def block_verdicts(
     alike = signals.likeness["alike"].astype(np.float32)
     own = calibration.blocks
     scale = replace(calibration, likely_odds=own.likely_odds, possible_odds=own.possible_odds)
-    found = scores.scores_of(own.network.log_odds(signals), alike, scale)
+    odds = np.where(signals.traits["table"], _NEVER, own.network.log_odds(signals))
+    found = scores.scores_of(odds, alike, scale)
     return [
         scores.verdict(score, code, min(a.size, b.size), calibration)
         for (a, b), score, code in zip(
@@ -87,7 +91,10 @@ def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
         "callees": np.log1p(distinct(*grams(tokens[is_call], owners[is_call], 1)).clip(max=15)),
     }
     markup = (number(streams.roles & Role.MARKUP > 0) * 20 / size).clip(max=1)
+    steps = number(is_call | is_one_of(tokens, f"{CONTROL} {_OPERATORS}"))
+    is_data = number(is_literal | is_label) >= _DATA_IN_A_TABLE * number(~streams.is_syntax)
     traits = {
+        "table": (is_data & (steps <= 1 + size // _TOKENS_A_STEP) & (markup == 0)).astype(np.float64),
         "markup": markup,
         "operators share": number(is_one_of(tokens, _OPERATORS)) / size * (1 - markup),
         "data share": number(is_literal | is_label) / size * (1 - markup),
