@@ -20,7 +20,7 @@ liquid lisp lpr lsp lua luau m master mjs ml mli mm mojo mts mustache nasm nim n
 peb perl pgsql php phtml pkb pks pl plsql pm pony prolog ps1 psm1 psql pug purs pxd pxi py pyw pyx qml r
 rabl rake raku rakumod razor rb re rei res resi rhtml rkt rs rsb ru s sas sc scad scala scm sh slim sml sol sql ss st
 sv svelte svh swift t tcl tcsh tera tmpl tpl tpp trigger ts tsx twig v vala vb vba vbs vert vh vhd vhdl
-vim vue vy wgsl wl wls xhtml zig zsh`;
+vim vue vy wgsl wl wls xhtml zig zsh c++m ccm cppm cu cuh cxxm ixx mpp mxx tcc txx`;
 
 const words = (list: string) => list.trim().split(/\s+/);
 

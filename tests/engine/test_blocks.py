@@ -124,6 +124,23 @@ def test_blocks_in_tests_and_without_the_setting(likely):
     assert likely({}, include_tests=True, blocks=False) == []
 
 
+def test_small_methods_that_were_copied_together(likely):
+    methods = """\
+    def save(self, item):
+        if item.is_new:
+            self.store.insert(item.key, item)
+        self.log.note("saved", item.key)
+
+    def drop(self, key):
+        for index in self.indexes:
+            index.remove(key)
+        self.store.delete(key, hard=False)
+"""
+    assert likely({f"{name}.py": f"class {name.upper()}:\n{methods}" for name in "ab"}) == [
+        ["block a.py:2-10", "block b.py:2-10"]
+    ]
+
+
 FIELD = """\
 <div class="mb-3">
   <label for="{0}-input" class="form-label">{{{{ t("{0}.title") }}}}</label>

@@ -127,3 +127,29 @@ def test_find_reaches_functions_that_a_scan_leaves_out(project):
         assert not engine.scan().families
         found = [engine.find(function)[0].b.name for function in engine.functions(str(project / "a.py"))]
     assert found == ["clamp", "pay_bills"]
+
+
+def test_a_for_loop_that_became_a_while_loop_is_still_a_copy(project):
+    counted = """\
+int sharpen(int **rows, int width, int height) {
+    int total = 0, x, y;
+    for (y = 2; y < height; y++) {
+        for (x = 2; x < width; x++) {
+            int edge = 3 * rows[y][x] - rows[y - 2][x];
+            rows[y][x] = limit(edge, 0, 255);
+            total += edge;
+        }
+    }
+    note("sharpen", total);
+    return total / width;
+}
+"""
+    stepped = (
+        counted.replace("for (y = 2; y < height; y++)", "y = 2;\n    while (y < height)")
+        .replace("for (x = 2; x < width; x++)", "x = 2;\n        while (x < width)")
+        .replace("edge;\n        }\n", "edge;\n            x++;\n        }\n        y++;\n")
+    )
+    write(project, {"a.c": counted, "b.c": stepped})
+    with Engine([project]) as engine:
+        engine.load()
+        assert [(one.confidence, one.members[0].kind) for one in engine.families()] == [("likely", "function")]

@@ -62,7 +62,7 @@ def answers(engine):
 
 @pytest.mark.parametrize(("seed", "profile"), [(1, "fast"), (2, "fast"), (3, "fast"), (4, "default")])
 def test_any_history_equals_a_fresh_scan(project, tmp_path, monkeypatch, seed, profile):
-    rng, buffers = random.Random(seed), {}
+    rng, buffers, kinds = random.Random(seed), {}, set()
     write(project, {name: some_file(rng) for name in NAMES})
     with Engine([project], {"profile": profile}) as engine:
         engine.load()
@@ -74,8 +74,9 @@ def test_any_history_equals_a_fresh_scan(project, tmp_path, monkeypatch, seed, p
             with Engine([project], {"profile": profile}) as fresh:
                 fresh.update(fresh.roots)
                 fresh.set_buffers(buffers)
-                assert {pair.a.kind for pair in fresh.pairs()} == {"function", "block"}
+                kinds |= {pair.a.kind for pair in fresh.pairs()}
                 assert answers(engine) == answers(fresh)
+    assert kinds == {"function", "block"}
 
 
 @pytest.fixture

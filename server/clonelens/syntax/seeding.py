@@ -100,7 +100,10 @@ def _hosts(
 def _usable_statements(
     tokens: Tokens, functions: tuple[Fragment, ...], hosts: Offsets, is_open: Mask, parents: Offsets
 ) -> Mask:
-    """All but imports, declarations in classes, exempted code, and the definitions of functions."""
+    """All but imports, declarations in classes, exempted code, and most definitions of functions.
+
+    Small functions that do something may form a block together, since none would be reported alone.
+    """
     first, last = tokens.statements.T
     values = tokens.values
     is_barred = ~is_open
@@ -109,7 +112,8 @@ def _usable_statements(
             functions[hosts[function.first]] is function if function.first < function.last else False
         )
         is_large = function.size >= _SMALLEST_OWN_FUNCTION
-        if (is_outermost and is_large) or (not function.is_unnamed and (is_outermost or is_large)):
+        stands_alone = is_outermost or not function.is_unnamed
+        if (is_large and stands_alone) or (function.trivial and is_outermost and not function.is_unnamed):
             is_barred[function.first] |= function.first < function.body_first
     barred_before = np.concatenate(([0], is_barred.cumsum()))
     is_usable: Mask = barred_before[last] == barred_before[first]
