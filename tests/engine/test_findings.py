@@ -152,4 +152,6 @@ int sharpen(int **rows, int width, int height) {
     write(project, {"a.c": counted, "b.c": stepped})
     with Engine([project]) as engine:
         engine.load()
-        assert [(one.confidence, one.members[0].kind) for one in engine.families()] == [("likely", "function")]
+        assert [(one.confidence, one.members[0].kind) for one in engine.families()] == [
+            ("likely", "function")
+        ]
