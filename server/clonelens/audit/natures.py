@@ -198,7 +198,7 @@ class Reading:
         old, new = self._script.a.spellings[a.start : a.stop], self._script.b.spellings[b.start : b.stop]
         if [one for one in old if one not in _BRACKETS] != [one for one in new if one not in _BRACKETS]:
             return Sort.VARIABLE if len(old) <= 6 and self._is_within_part() else Sort.OTHER
-        return Sort.WRAPPING if {"(", ")"} & set(old + new) and "{" not in old + new else Sort.STYLE
+        return Sort.WRAPPING if "(" in old + new and "{" not in old + new else Sort.STYLE
 
     def _sort_of_addition(self) -> Sort:
         new, gone, came, form = self._new, self.gone, self.came, self._script.b
