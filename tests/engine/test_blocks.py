@@ -53,6 +53,19 @@ def test_a_block_that_is_repeated_back_to_back(likely):
     assert family == [f"block a.py:{start}-{start + 9}" for start in range(1, 400, 10)]
 
 
+def test_a_block_takes_in_no_neighbour_that_only_looks_alike(likely):
+    around = "assert size > {0}(page) + margin\nrows = [row for row in table.{0}]\n"
+    files = {
+        f"{name}.py": inside(host, around.format(word) + RETRY + around.format(word))
+        for name, host, word in zip("ab", HOSTS, ("lines", "cells"), strict=False)
+    }
+    assert likely(files) == [["block a.py:5-14", "block b.py:5-14"]]
+
+
+def test_a_block_that_fills_two_files_is_one_family(likely):
+    assert [len(family) for family in likely({"a.py": RETRY * 30, "b.py": RETRY * 20})] == [50]
+
+
 def test_no_block_is_reported_inside_a_likely_pair_of_functions(likely):
     assert likely({"a.py": inside(SETTLE), "b.py": inside(SETTLE_EDITED)}) == [
         ["function a.py:1-25", "function b.py:1-26"]

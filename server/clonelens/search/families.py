@@ -1,6 +1,6 @@
 """Groups linked bodies into families, without letting a chain of links grow into one giant family."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
@@ -16,8 +16,9 @@ from clonelens.search.scores import TYPES
 
 # Two groups merge only if their founders are at least this alike once names are blinded.
 _FOUNDER_LIKENESS = 0.7
+_FILLED = 0.9
 
-_Node = tuple[int, bool, tuple[object, ...]]
+_Node = tuple[int, bool, FragmentKind]
 
 
 def families_of(links: Sequence[Link], members: Members) -> list[Family]:
@@ -105,12 +106,8 @@ def _best_first(links: Iterable[Link]) -> list[Link]:
 
 
 def _node(fragment: Fragment) -> _Node:
-    """A body on one side: the same one in the workspace and in a library are two. Each block is its own."""
-    return (
-        fragment.key,
-        fragment.library is not None,
-        fragment.place if fragment.kind is FragmentKind.BLOCK else (),
-    )
+    """A body on one side: the same one in the workspace and in a library are two."""
+    return fragment.key, fragment.library is not None, fragment.kind
 
 
 def _across(family: Family, between: Mapping[frozenset[_Node], list[Pair]]) -> Family | None:
@@ -224,14 +221,22 @@ def _copy_pairs(copies: Sequence[Fragment], same: Verdict) -> Iterator[Pair]:
 
 
 def outermost(families: Sequence[Family]) -> Iterator[Family]:
-    """Drops the families that only repeat, for its inner fragments, what another family says."""
+    """Drops the families that only repeat, for its inner fragments, what another family says.
+
+    It also drops blocks that are no more than rows of another family's members.
+    """
     homes: defaultdict[Place, list[Family]] = defaultdict(list)
     for family in families:
         for member in family.members:
             homes[member.place].append(family)
     holders: defaultdict[Place, list[Place]] = defaultdict(list)
+    filled: defaultdict[Place, Counter[str]] = defaultdict(Counter)
     for outer, inner in nestings(member for family in families for member in family.members):
         holders[inner.place].append(outer.place)
+        if outer.kind is FragmentKind.BLOCK:
+            filled[outer.place].update(
+                {one.id: inner.size for one in homes[inner.place] if 2 * inner.size <= outer.size}
+            )
 
     def is_implied(family: Family) -> bool:
         outer_places: defaultdict[str, set[Place]] = defaultdict(set)
@@ -241,4 +246,12 @@ def outermost(families: Sequence[Family]) -> Iterator[Family]:
                     outer_places[outer.id].add(place)
         return any(len(places) == len(family.members) for places in outer_places.values())
 
-    return (family for family in families if not is_implied(family))
+    likely = {family.id for family in families if family.confidence is Confidence.LIKELY}
+
+    def is_a_row(family: Family) -> bool:
+        return any(
+            all(filled[one.place][inner] >= _FILLED * one.size for one in family.members)
+            for inner in likely.intersection(filled.get(family.members[0].place, ()))
+        )
+
+    return (family for family in families if not is_implied(family) and not is_a_row(family))

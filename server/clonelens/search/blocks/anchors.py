@@ -1,6 +1,7 @@
 """Pairs up equal seeds, and keeps the places where enough of them agree to be worth growing."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from msgspec import Struct
@@ -14,7 +15,7 @@ Rows = NDArray[np.void]
 # Seeds of two places belong together across a shift and a gap of about a statement or two.
 _LONGEST_SHIFT, _LONGEST_GAP = 40, 80
 _LEAST_COVERED = 28
-_ORDER_BITS, _INDEX_BITS, _FILTER_BITS = 6, 24, 22
+_ORDER_BITS, _INDEX_BITS, _FILTER_BITS = 6, 24, 20
 
 
 class Anchors(Struct, frozen=True):
@@ -38,17 +39,15 @@ def anchors_of(
     side. So the closest copies find each other, and a block that is repeated often costs only its number.
     """
     seeds = np.frombuffer(b"".join(files), SEED)
-    owners = np.arange(len(files)).repeat([len(rows) // SEED.itemsize for rows in files])
+    ends = np.cumsum([len(rows) // SEED.itemsize for rows in files])
+    if asked is None:
+        owners = np.arange(len(files)).repeat(np.diff(ends, prepend=0))
+    else:
+        wanted = _like_those_of(seeds, b"".join(compress(files, asked)))
+        seeds, owners = seeds[wanted], ends.searchsorted(wanted, side="right")
     hosts = _numbered((np.diff(owners) | np.diff(seeds["host"])) != 0)[: len(seeds)]
-    keys, chosen = (
-        seeds["key"],
-        None if labels is None else _one_host_of_each_family(seeds["key"], labels, hosts),
-    )
-    if asked is not None:
-        slots = (keys >> np.uint64(64 - _FILTER_BITS)).astype(np.intp)
-        is_wanted = np.zeros(1 << _FILTER_BITS, np.bool_)
-        is_wanted[slots[asked[owners]]] = True
-        chosen = is_wanted[slots].nonzero()[0]
+    keys = seeds["key"]
+    chosen = None if labels is None else _one_host_of_each_family(keys, labels, hosts)
     order = _in_order(keys) if chosen is None else chosen[_in_order(keys[chosen])]
     keys = keys[order]
     is_asked = np.ones(len(order), np.bool_) if asked is None else asked[owners[order]]
@@ -63,6 +62,15 @@ def anchors_of(
     first, second = np.minimum(left, right), np.maximum(left, right)
     kept = _supported(seeds, hosts, first, second, lengths)
     return Anchors(owners[first[kept]], owners[second[kept]], seeds[first[kept]], seeds[second[kept]])
+
+
+def _like_those_of(seeds: Rows, asked: bytes) -> Offsets:
+    """The seeds that may equal an asked one."""
+    shift = np.uint64(64 - _FILTER_BITS)
+    is_wanted = np.zeros(1 << _FILTER_BITS, np.bool_)
+    is_wanted[(np.frombuffer(asked, SEED)["key"] >> shift).view(np.int64)] = True
+    is_like: Mask = is_wanted.take((seeds["key"] >> shift).view(np.int64))
+    return is_like.nonzero()[0]
 
 
 def _one_host_of_each_family(keys: NDArray[np.uint64], labels: Offsets, hosts: Offsets) -> Offsets:

@@ -27,7 +27,7 @@ class Search(Struct, frozen=True):
     """Among all `files`, or from the `asked` ones to any, or only `across` to the others.
 
     Each place is tried with `reach` others to either side. `families` numbers the functions that are known
-    to be copies, from 1: what they share is looked for in one of them only.
+    to be copies, from 1: what they share is looked for in one of them only. It is not for `asked` files.
     """
 
     files: Sequence[Seeded]

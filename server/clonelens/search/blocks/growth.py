@@ -29,10 +29,17 @@ class Statements:
         self._skeleton = seeds.content if is_strict else seeds.skeleton
         start, stop = (CONTENT_START, CONTENT_STOP) if is_strict else (START, STOP)
         self.starts, self.stops = table[start::COLUMNS], table[stop::COLUMNS]
+        self._content, self._content_ends = (
+            seeds.content,
+            (table[CONTENT_START::COLUMNS], table[CONTENT_STOP::COLUMNS]),
+        )
         self.previous, self.next, self.parents = (table[one::COLUMNS] for one in (PREVIOUS, NEXT, PARENT))
 
     def skeleton(self, statement: int) -> bytes:
         return self._skeleton[self.starts[statement] : self.stops[statement]]
+
+    def content(self, statement: int) -> bytes:
+        return self._content[self._content_ends[0][statement] : self._content_ends[1][statement]]
 
     def tokens(self, first: int, last: int) -> int:
         """How many a run has, those that are not compared included."""
@@ -65,7 +72,9 @@ def grown(a: Statements, s: int, b: Statements, t: int) -> tuple[float, Runs] | 
         after, last_a, last_b = _extended(a, s, b, t, True, b.starts[t] if a is b else None)
         before, first_a, first_b = _extended(a, s, b, t, False, a.stops[last_a] if a is b else None)
         total = gain + after + before
-        if gain < 0 and not (after and before):  # An edge that differs is no part of the block.
+        if (gain < 0 or _only_look_alike(a, s, b, t)) and not (
+            after and before
+        ):  # An edge that differs is no part of the block.
             total -= gain
             first_a, first_b = (first_a, first_b) if before else (a.next[s], b.next[t])
             last_a, last_b = (last_a, last_b) if after else (a.previous[s], b.previous[t])
@@ -136,9 +145,18 @@ def _extended(
             if not (step := _best_step(list(map(a.skeleton, ours)), list(map(b.skeleton, theirs)))):
                 break
             total, s, t = total + step[0], ours[step[1]], theirs[step[2]]
+            if total >= best[0] and _only_look_alike(a, s, b, t):
+                total -= max(step[0], 0)
+                continue
         if total >= best[0]:
             best = total, s, t
     return best
+
+
+def _only_look_alike(a: Statements, s: int, b: Statements, t: int) -> bool:
+    """Whether they agree in their syntax, and in nothing that they call or hold. No block ends on such."""
+    one, other = a.content(s), b.content(t)
+    return bool(one or other) and not LCSseq.similarity(one, other) and a.skeleton(s) != b.skeleton(t)
 
 
 def _next_few(steps: memoryview, statement: int) -> list[int]:
