@@ -129,6 +129,12 @@ class Fragment(Struct, frozen=True, array_like=True, gc=False, omit_defaults=Tru
         first = int(self.file.tokens.spans[self.first, 0]) if self.first < self.last else self.start
         return self.file.line_start(min(first, self.start))
 
+    @property
+    def body_start(self) -> int:
+        """The offset after the last token before its body, so a docstring counts as body."""
+        is_bare = self.body_first <= self.first
+        return self.start if is_bare else int(self.file.tokens.spans[self.body_first - 1, 1])
+
     def line_of(self, offset: int) -> int:
         return min(self.start_line + self.file.lines_between(self.start, offset), self.end_line)
 

@@ -1,0 +1,1 @@
+"""Finding functions by their words, with BM25."""
