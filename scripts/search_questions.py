@@ -46,7 +46,7 @@ def remove_documentation(engine: Engine) -> None:
         if functions := engine.functions(path):
             text = bytearray(functions[0].file.text)
             for start, end in map(documentation_span, functions):
-                is_docstring = text[start:end].lstrip(b"rRuU")[:1] in (b"'", b'"')
+                is_docstring = bytes(text[start:end]).lstrip(b"rRuU")[:1] in (b"'", b'"')
                 text[start:end] = re.sub(rb"[^\n]", b" ", text[start:end])
                 if is_docstring:  # It may be all of the body.
                     text[start : start + 2] = b'""'

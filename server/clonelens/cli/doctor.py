@@ -55,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     roots = [os.path.realpath(path) for path in existing(arguments.paths or ["."])]
     sections = {"installation": _checked(_installation)}
     try:
-        configuration = Configuration(top_folder(roots), given_flags(arguments))
+        configuration = Configuration(top_folder(roots), given_flags(arguments), ranks=True)
     except CloneLensError as error:
         configuration = Configuration(top_folder(roots), settings_files=False)
         sections["settings"] = [Fact("error", str(error), "problem")]

@@ -1,25 +1,25 @@
 """`clonelens find`: what resembles one function, or a snippet."""
 
 import argparse
-import os
-import re
 import sys
 import textwrap
 
 from clonelens.cli.console import Console, check_output, emit, wants_colour
-from clonelens.cli.options import add_engine_options, add_output_options, open_engine
+from clonelens.cli.options import add_engine_options, add_output_options, open_engine, whole_checkout
 from clonelens.cli.scan import add_reference_options, open_reference
 from clonelens.core.errors import CloneLensError
 from clonelens.core.text import decode
+from clonelens.core.words import is_prose
+from clonelens.engine.places import source_place
 from clonelens.reports.report import FORMATS, View
-from clonelens.syntax.languages import LANGUAGES, language_of
+from clonelens.syntax.languages import LANGUAGES
 from clonelens.syntax.screening import MAX_FILE_BYTES
-from clonelens.workspace.git import git_answer
 
 _EXAMPLES = """examples:
   clonelens find src/billing.py:120        what resembles the function at that line
   clonelens find src/billing.py:120 lib    look in lib only
   clonelens find - < snippet.txt           does this code exist already?"""
+_HINT = "That reads like a description, and find takes code. Use `clonelens search WORDS` for words."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -45,8 +45,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     check_output(arguments.output)
     snippet = _read_snippet() if arguments.target == "-" else ""
-    place = None if snippet else _place(arguments.target)
-    with Console() as console, open_engine(arguments.paths or _workspace(), arguments, console) as engine:
+    place = None if snippet else source_place(arguments.target)
+    paths = arguments.paths or whole_checkout()
+    with Console() as console, open_engine(paths, arguments, console, ranks=True) as engine:
         if not arguments.against:
             engine.load()
         with open_reference(engine, arguments) as reference:
@@ -60,32 +61,12 @@ def run(arguments: argparse.Namespace) -> int:
                 function,
                 tuple(pairs[: engine.settings.top_k]),
                 skipped=tuple(engine.skipped()),
-                notices=engine.notices(),
+                notices=engine.notices() + ((_HINT,) if is_prose(snippet) else ()),
                 view=View(colour=wants_colour(arguments.output), uncut=arguments.all),
             )
             text = render_matches(matches, arguments.format)
     emit(text, arguments.output)
     return 0
-
-
-def _workspace() -> list[str]:
-    """The checkout. This folder is named too, since git may ignore it."""
-    top = git_answer(os.getcwd(), "rev-parse", "--show-toplevel")
-    return [top, "."] if top else ["."]
-
-
-def _place(target: str) -> tuple[str, int]:
-    """Takes the column that compilers and grep add after the line too."""
-    found = re.fullmatch(r"(.+?):([0-9]{1,9})(?::[0-9]*)?", target, re.DOTALL)
-    if not found or not int(found[2]):
-        raise CloneLensError(f"expected FILE:LINE, with lines from 1, or - for a snippet, not {target!r}")
-    if not os.path.isfile(found[1]):
-        raise CloneLensError(f"no such file: {found[1]}")
-    if not language_of(found[1]):
-        raise CloneLensError(
-            f"{found[1]} is in no supported language; pipe its code to `find - --language NAME`"
-        )
-    return os.path.realpath(found[1]), int(found[2])
 
 
 def _read_snippet() -> str:

@@ -17,8 +17,10 @@ from clonelens.core.escaping import printable
 COMMANDS = {
     "scan": "report clone families",
     "find": "rank the matches of one function",
+    "search": "rank the functions that do what some words describe",
     "check": "fail when a change adds clones, or lets copies drift",
     "lsp": "run the language server on stdio",
+    "mcp": "run the MCP server for coding agents on stdio",
     "eval": "evaluate against labelled data or injected clones",
     "fuse": "merge ranked pair lists",
     "study": "compare encoders and ensembles",
@@ -30,6 +32,7 @@ COMMANDS = {
 _EXAMPLES = """examples:
   clonelens scan                       the clone families of this folder
   clonelens find src/billing.py:120    what resembles the function at that line
+  clonelens search parse a duration    is there a function for that?
   clonelens check --base origin/main   fail if this branch adds a copy
 
 exit codes: 0 done, 1 a gate or an evaluation floor failed, 2 error"""

@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any, get_args
 
 from clonelens.cli.console import Console
@@ -28,12 +28,16 @@ def choose_format(arguments: argparse.Namespace) -> None:
         arguments.format = named if named in arguments.formats else arguments.formats[0]
 
 
-def add_engine_options(parser: argparse.ArgumentParser) -> None:
+def add_engine_options(parser: argparse.ArgumentParser, only: Collection[str] | None = None) -> None:
     """None has a default, so that only the flags really given override a settings file."""
     defaults = Settings()
     switch = argparse.BooleanOptionalAction
 
-    add = parser.add_argument_group("what is compared", argument_default=argparse.SUPPRESS).add_argument
+    def group(title: str) -> Callable[..., object]:
+        add = parser.add_argument_group(title, argument_default=argparse.SUPPRESS).add_argument
+        return lambda flag, **how: (only is None or flag[2:] in only) and add(flag, **how)
+
+    add = group("what is compared")
     add("--exclude", action="append", metavar="GLOB", help="leave out paths, as .gitignore would; repeatable")
     add("--include-tests", action=switch, help="also pair tests with tests")
     add("--blocks", action=switch, help="also compare runs of statements (default), not only whole functions")
@@ -44,7 +48,7 @@ def add_engine_options(parser: argparse.ArgumentParser) -> None:
     add("--top-n", type=int, metavar="N", help=f"matches per function (default: {defaults.top_n})")
     add("--top-k", type=int, metavar="K", help="pairs in all")
 
-    add = parser.add_argument_group("how it is compared", argument_default=argparse.SUPPRESS).add_argument
+    add = group("how it is compared")
     add("--profile", choices=get_args(Profile), help="fast downloads nothing; deep is for audits")
     add("--encoder", action="append", metavar="NAME", help="run the deep profile with it; repeatable")
     add("--fusion", choices=FUSION_METHODS, metavar="METHOD", help=f"for deep (default: {defaults.fusion})")
@@ -68,8 +72,18 @@ def existing(paths: Sequence[str]) -> Sequence[str]:
     return paths
 
 
-def open_engine(paths: Sequence[str], arguments: argparse.Namespace, console: Console) -> "Engine":
+def whole_checkout() -> list[str]:
+    """This folder is named too, since git may ignore it."""
+    from clonelens.workspace.git import git_answer
+
+    top = git_answer(os.getcwd(), "rev-parse", "--show-toplevel")
+    return [top, "."] if top else ["."]
+
+
+def open_engine(
+    paths: Sequence[str], arguments: argparse.Namespace, console: Console, ranks: bool = False
+) -> "Engine":
     """An engine on the paths, or on the working directory, that has not read them yet."""
     from clonelens.engine.engine import Engine
 
-    return Engine(existing(paths or ["."]), given_flags(arguments), console)
+    return Engine(existing(paths or ["."]), given_flags(arguments), console, ranks=ranks)

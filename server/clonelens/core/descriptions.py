@@ -67,7 +67,9 @@ def signature_of(function: Fragment) -> str:
     file, parts, reached = function.file, [], 0
     tokens = file.tokens
     heading = slice(function.first, function.body_first)
-    for (start, end), role in zip(tokens.spans[heading].tolist(), tokens.roles[heading].tolist(), strict=True):
+    for (start, end), role in zip(
+        tokens.spans[heading].tolist(), tokens.roles[heading].tolist(), strict=True
+    ):
         if not role & Role.DECORATOR:
             parts.append(" " * (start > reached) + file.between(start, end))
             reached = end

@@ -61,6 +61,14 @@ class Pair(Struct, frozen=True, gc=False):
         return Pair(self.b, self.a, self.score, self.type, self.confidence)
 
 
+class Hit(Struct, frozen=True, gc=False):
+    """A function that a search by words found. A weak one probably does something else."""
+
+    function: Fragment
+    score: float
+    is_weak: bool
+
+
 class Family(Struct, frozen=True, gc=False):
     """Fragments that are copies of one another, in path order.
 

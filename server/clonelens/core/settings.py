@@ -91,11 +91,16 @@ class Configuration:
     """The settings in force for a workspace and for each file in it.
 
     A file obeys the nearest settings file above it, then that file's `overrides`, then `flags`. What cannot
-    vary by path, such as the profile, comes from the settings file that `root` obeys.
+    vary by path, such as the profile, comes from the settings file that `root` obeys. `ranks` is set by
+    the commands that use a transformer in the default profile.
     """
 
     def __init__(
-        self, root: str, flags: Mapping[str, Any] | None = None, settings_files: bool = True
+        self,
+        root: str,
+        flags: Mapping[str, Any] | None = None,
+        settings_files: bool = True,
+        ranks: bool = False,
     ) -> None:
         self._reads_files = settings_files
         self.flags = _with_flag_names(flags or {})
@@ -106,7 +111,7 @@ class Configuration:
         nearest = self._own = self._nearest(root)
         self.source = nearest.path
         self.settings = self._resolve(nearest, ())
-        _refuse_idle_flags(self.flags, self.settings)
+        _refuse_idle_flags(self.flags, self.settings, ranks)
 
     def for_file(self, path: str) -> Settings:
         nearest = self._nearest(os.path.dirname(path))
@@ -155,7 +160,7 @@ class Configuration:
         return self._resolved[key]
 
 
-def _refuse_idle_flags(flags: Mapping[str, Any], settings: Settings) -> None:
+def _refuse_idle_flags(flags: Mapping[str, Any], settings: Settings, ranks: bool) -> None:
     """A file may hold values for another profile to use. Whoever gives a flag expects its effect now."""
     if settings.encoder and flags.get("profile", "deep") != "deep":
         raise CloneLensError(
@@ -166,7 +171,8 @@ def _refuse_idle_flags(flags: Mapping[str, Any], settings: Settings) -> None:
     ensemble["--no-align"] = flags.get("align") is False
     transformer = {"--pooling": "pooling" in flags, "--code-length": "code-length" in flags}
     transformer["--device cuda"] = flags.get("device") == "cuda"
-    idle = {"fast": ensemble | transformer, "default": ensemble, "deep": {}}[profile]
+    unused = ensemble | transformer
+    idle = {"fast": unused, "default": ensemble if ranks else unused, "deep": {}}[profile]
     if flag := next((flag for flag, is_given in idle.items() if is_given), None):
         raise CloneLensError(
             f"{flag} has no effect in the {profile} profile; drop it, or use --profile deep or --encoder NAME"

@@ -13,7 +13,7 @@ from clonelens.core.errors import CloneLensError
 from clonelens.core.files import cache_folder, read_text, shown_path
 from clonelens.core.fragments import SNIPPET, Fragment, ParsedFile
 from clonelens.core.progress import SILENT, Observer
-from clonelens.core.results import Confidence, Family, Link, Omission, Pair, Scan
+from clonelens.core.results import Confidence, Family, Hit, Link, Omission, Pair, Scan
 from clonelens.core.seeds import SEED
 from clonelens.core.settings import Configuration
 from clonelens.core.tokens import Offsets
@@ -52,7 +52,8 @@ class Engine:
 
     Changes only note what differs, and the next query catches up, so a query's answer never depends on how
     the workspace came to be. Paths are absolute with links resolved. Settings and ignore files are read once:
-    when they change, make a new engine.
+    when they change, make a new engine. One that `ranks` is meant for `find` and `search`, and so accepts the
+    flags of a transformer.
     """
 
     def __init__(
@@ -61,9 +62,10 @@ class Engine:
         flags: Mapping[str, Any] | None = None,
         observer: Observer = SILENT,
         settings_files: bool = True,
+        ranks: bool = False,
     ) -> None:
         self.roots = tuple(dict.fromkeys(os.path.realpath(root) for root in roots))
-        configuration = Configuration(top_folder(self.roots), flags, settings_files)
+        configuration = Configuration(top_folder(self.roots), flags, settings_files, ranks)
         self.settings = configuration.settings
         self.observer = observer
         self._cache = Cache(cache_folder())
@@ -99,7 +101,7 @@ class Engine:
         return self._judge.encoders()
 
     def notices(self) -> tuple[str, ...]:
-        """Why `find` ranks less well than it could."""
+        """Why the last `find` or `search` ranked less well than it could."""
         return self._judge.ranker.notices
 
     def ranking_download(self) -> Callable[[Observer], object]:
@@ -283,8 +285,16 @@ class Engine:
 
     def find(self, fragment: Fragment) -> list[Pair]:
         """The closest fragments, best first: weaker ones, and those that the quiet rules leave out, too."""
-        functions = self._judge.find(self._neighbourhood, fragment)
+        from clonelens.engine.lookup import closest
+
+        functions = closest(self._judge, self._neighbourhood, fragment)
         return self._blocks.with_matches(fragment, functions, self._blocks.files())
+
+    def search(self, description: str) -> list[Hit]:
+        """The functions of any size that do what some words describe, best first."""
+        from clonelens.engine.lookup import described
+
+        return described(self._judge, self._neighbourhood, description)
 
     def find_snippet(
         self, text: str, language: str | None, find: Callable[[Fragment], list[Pair]]
@@ -304,10 +314,14 @@ class Engine:
         functions = [max(one.functions, key=lambda each: each.size) for one in readings if one.functions]
         if not functions:
             raise CloneLensError(f"cannot use the snippet: {readings[0].skipped or 'it holds no code'}")
-        function, pairs = max(
-            ((function, find(function)) for function in functions),
-            key=lambda found: (found[1][0].score if found[1] else 0, bool(found[0].name), found[0].size),
-        )
+
+        def fit(found: tuple[Fragment, list[Pair]]) -> tuple[float, bool, float, int]:
+            """Words match in any language, so a weak match says less than that the snippet parses."""
+            best = found[1][0].score if found[1] else 0
+            is_copy = best >= self._judge.context.calibration.possible
+            return best * is_copy, bool(found[0].name), best, found[0].size
+
+        function, pairs = max(((function, find(function)) for function in functions), key=fit)
         named = replace(function, name=function.name or "the snippet")
         return named, [replace(pair, a=replace(pair.a, name=named.name)) for pair in pairs]
 

@@ -1,7 +1,7 @@
 """Scores and ranks what a corpus proposes, whether that is the workspace or a reference."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Protocol
@@ -18,11 +18,10 @@ from clonelens.search.pairs import are_comparable, nested_keys, pair_of
 
 if TYPE_CHECKING:
     from clonelens.search.ranking import Ranker
+    from clonelens.search.words.bm25 import Shelf
 
 Matches = list[tuple[Fragment, list[Pair]]]
 Copies = Sequence[Fragment]
-
-_FIND_SURPLUS = 3
 
 
 class Criteria(Struct, frozen=True):
@@ -43,6 +42,9 @@ class Corpus(Protocol):
 
     def near(self, asked: Sequence[Fragment], criteria: Criteria) -> Iterator[list[tuple[Fragment, Copies]]]:
         """In batches, each asked fragment with the copies of each body that is near it."""
+
+    def shelves(self) -> Sequence["Shelf"]:
+        """The words of all its functions."""
 
 
 class Judge:
@@ -90,27 +92,12 @@ class Judge:
             for a, b in pairs
         ]
 
-    def find(self, corpus: Corpus, fragment: Fragment) -> list[Pair]:
-        """The closest fragments, best first: weaker ones, smaller ones and tests too."""
-        criteria = Criteria(self.context.settings.top_n * _FIND_SURPLUS + 1)
-        found = self.matches(
-            corpus,
-            [fragment] if fragment.size else [],
-            criteria,
-            self.context.min_find_score,
-            lambda pairs: self.ranker.refined(pairs, self.verdicts(pairs)),
-            lambda a, b: not a.overlaps(b),
-        )
-        return found[0][1] if found else []
-
     def matches(
         self,
         corpus: Corpus,
         fragments: Sequence[Fragment],
         criteria: Criteria,
         min_score: float,
-        score: Callable[[Sequence[tuple[Fragment, Fragment]]], list[Verdict]] | None = None,
-        may_pair: Callable[[Fragment, Fragment], bool] = are_comparable,
     ) -> Matches:
         """The fragments that have matches, each with its best. Copies of one body are asked about once."""
         alike: defaultdict[tuple[int, bool], list[Fragment]] = defaultdict(list)
@@ -120,7 +107,7 @@ class Judge:
         for batch in corpus.near([copies[0] for copies in alike.values()], criteria):
             inner = nested | nested_keys(one for asked, copies in batch for one in (asked, copies[0]))
             batch = [(asked, copies) for asked, copies in batch if (asked.key, copies[0].key) not in inner]
-            verdicts = (score or self.verdicts)([(asked, copies[0]) for asked, copies in batch])
+            verdicts = self.verdicts([(asked, copies[0]) for asked, copies in batch])
             judged: defaultdict[tuple[int, bool], list[tuple[Verdict, Copies]]] = defaultdict(list)
             for (asked, copies), verdict in zip(batch, verdicts, strict=True):
                 if verdict.score >= min_score:
@@ -129,7 +116,7 @@ class Judge:
                 pairs = [
                     pair_of(fragment, other, verdict)
                     for verdict, copies in near
-                    for other in islice((one for one in copies if may_pair(fragment, one)), top_n)
+                    for other in islice((one for one in copies if are_comparable(fragment, one)), top_n)
                 ]
                 if pairs:
                     matches.append(

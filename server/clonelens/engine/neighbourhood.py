@@ -2,16 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from clonelens.core.fragments import Fragment
 from clonelens.engine.catalog import Catalog
 from clonelens.engine.judge import Copies, Criteria, Judge
+
+if TYPE_CHECKING:
+    from clonelens.engine.shelves import Shelves
+    from clonelens.search.words.bm25 import Shelf
 
 
 class Neighbourhood:
     def __init__(self, catalog: Catalog, judge: Judge) -> None:
         self._catalog = catalog
         self._judge = judge
+
+    def shelves(self) -> Sequence["Shelf"]:
+        return self._shelves.current()
+
+    @cached_property
+    def _shelves(self) -> "Shelves":
+        from clonelens.engine.shelves import Shelves
+
+        return Shelves(self._catalog, self._judge.context.cache)
 
     def catch_up(self) -> None:
         """Embeds and indexes what changed."""

@@ -26,7 +26,7 @@ class Models:
         """Where a repository's settings name an encoder that is not here, it runs the `fast` profile."""
         # Half of a larger machine stays free for its user.
         flags = {**flags, "may_download": False, "workers": min(max(usable_cores() // 2, 2), 8)}
-        engine, self.notice = Engine(roots, flags, self._observer), ""
+        engine, self.notice = Engine(roots, flags, self._observer, ranks=True), ""
         try:
             engine.encoders()
             return engine

@@ -1,7 +1,7 @@
 """The answer of `find`: one function's matches, with how each differs from it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, field
 
@@ -75,13 +75,15 @@ def _lines(matches: Matches) -> Iterator[str]:
         for line in compact_diff(differences(pair.a, pair.b), limit):
             hint = ": --all shows them" if line.startswith("...") else ""
             yield indent + paint(line + hint, _INKS.get(line[0], Ink.DIM), colour)
-    if matches.skipped or matches.notices:
+    yield from closing_lines(matches.skipped, matches.notices, colour)
+
+
+def closing_lines(skipped: Sequence[Omission], notices: Sequence[str], colour: bool) -> Iterator[str]:
+    if skipped or notices:
         yield ""
-    if matches.skipped:
-        yield paint(
-            f"Skipped {counted(len(matches.skipped), 'file')}: clonelens scan names them.", Ink.DIM, colour
-        )
-    yield from (paint(f"Note: {notice}", Ink.YELLOW, colour) for notice in matches.notices)
+    if skipped:
+        yield paint(f"Skipped {counted(len(skipped), 'file')}: clonelens scan names them.", Ink.DIM, colour)
+    yield from (paint(f"Note: {notice}", Ink.YELLOW, colour) for notice in notices)
 
 
 def _json(matches: Matches) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from clonelens.core.files import shown_path
-from clonelens.core.results import CloneType, Confidence, Family, Omission, Scan, percent
+from clonelens.core.results import CloneType, Confidence, Family, Hit, Omission, Scan, percent
 
 if TYPE_CHECKING:  # It brings NumPy, which the language server's first replies must not wait for.
     from clonelens.core.fragments import Fragment
@@ -72,6 +72,14 @@ def headline(scan: Scan, against: str | None = None) -> str:
         return f"{families} with code in {against}."
     lines = removable_lines(likely)
     return f"{families}, {counted(lines, 'removable line')} ({share(lines, scan.lines)} of the code)."
+
+
+def search_headline(hits: Sequence[Hit]) -> str:
+    good = sum(not hit.is_weak for hit in hits)
+    if not good:
+        return "Only weak matches: no function seems to do that." if hits else "No function has those words."
+    weak = f", and {counted(len(hits) - good, 'weak one')}" if good < len(hits) else ""
+    return f"{counted(good, 'match')}{weak}."
 
 
 def extent(scan: Scan) -> str:

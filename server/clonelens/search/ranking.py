@@ -1,65 +1,159 @@
-"""Where a transformer pays: in putting weak matches in order, such as code that does the same job."""
+"""Where an ensemble pays: in putting a short list in order by what its functions are for.
 
-from collections.abc import Sequence
+Words, the built-in encoder and a transformer each score the list, and the paper's fusion sums their
+opinions. They are summed as they are, not normalised, so that the best of a poor list still reads as weak.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
+from clonelens.core.descriptions import summary_of
 from clonelens.core.errors import ModelUnavailableError
 from clonelens.core.fragments import Fragment
-from clonelens.core.progress import Observer
-from clonelens.core.results import Verdict
+from clonelens.core.progress import SILENT, Observer
+from clonelens.core.results import Hit, Verdict
 from clonelens.core.settings import Settings
-from clonelens.encoders.cached import TextEncoder
-from clonelens.encoders.prose import prose_of
+from clonelens.core.tokens import Role
+from clonelens.core.words import words_of
+from clonelens.encoders.cached import CachedEncoder, TextEncoder, builtin_encoder
+from clonelens.encoders.prose import Views, views_of
+from clonelens.search.fusion import Ranking, Scores, fuse
 from clonelens.search.matcher import Context
-from clonelens.search.neighbours import cosines
+from clonelens.search.scores import nearness_of, odds_of
 
 if TYPE_CHECKING:
     from clonelens.encoders.transformer import TransformerEncoder
 
+WITHOUT_MODEL = "Ranking with words and the built-in encoder only"
+_WEAK_BELOW = 0.5
+
+
+class _Ensemble(Struct, frozen=True):
+    """The weight of each opinion. A sum of `middle` scores a half, and `spread` more about three quarters."""
+
+    weights: dict[str, float]
+    middle: float
+    spread: float
+
+    def scores(self, opinions: Mapping[str, Scores]) -> Scores:
+        rankings = [Ranking(np.arange(len(opinions[name])), opinions[name]) for name in self.weights]
+        fused = fuse(rankings, "non-norm_sum", list(self.weights.values())).scores
+        scores: Scores = (1 + np.tanh((fused - self.middle) / self.spread / 2)) / 2
+        return scores
+
+
+# Fitted on the tuning questions of scripts/benchmark_search.py. Each kind has one without the transformer.
+_BY_WORDS = _Ensemble({"words": 16, "heading": 5, "purpose": 2, "content": 5}, 10, 3)
+_BY_WORDS_ALONE = _Ensemble({"words": 16}, 5, 3)
+_BY_CODE = _Ensemble(
+    {"words": 0.4, "cosine": 2, "alignment": 5, "arity": 0.8, "heading": 5, "purpose": 4, "content": 2}, 5, 5
+)
+_BY_CODE_ALONE = _Ensemble({"words": 0.4, "cosine": 2, "alignment": 5, "arity": 0.8}, 2, 5)
+
 
 class Ranker:
-    """Moves only scores below `possible`, and keeps them there, so it never changes what a scan reports."""
+    """`notices` says why the transformer had no part in the last ranking, where the profile has one."""
 
     def __init__(self, context: Context) -> None:
         self.notices: tuple[str, ...] = ()
         self._context = context
         self._encoder: TextEncoder | None = None
 
-    def refined(self, pairs: Sequence[tuple[Fragment, Fragment]], verdicts: list[Verdict]) -> list[Verdict]:
-        ceiling = self._context.calibration.possible
-        weak = [index for index, verdict in enumerate(verdicts) if verdict.score < ceiling]
-        if not weak or not (encoder := self._loaded()):
-            return verdicts
-        texts = [(prose_of(fragment), fragment.group) for index in weak for fragment in pairs[index]]
-        vectors = encoder.read(texts, self._context.observer)
-        opinions = 0.999 * ceiling * (1 + cosines(vectors[::2], vectors[1::2]).astype(np.float64)) / 2
-        refined = list(verdicts)
-        for index, opinion in zip(weak, opinions.tolist(), strict=True):
-            refined[index] = replace(verdicts[index], score=round((verdicts[index].score + opinion) / 2, 6))
+    def hits(self, description: str, functions: Sequence[Fragment], shares: Scores) -> list[Hit]:
+        """`shares` says how much of the description's words each function holds."""
+        text = " ".join(words_of(description))
+        meanings = self._meanings(Views(text, text, text), functions)
+        scores = (_BY_WORDS if meanings else _BY_WORDS_ALONE).scores({"words": shares} | meanings).round(6)
+        return [
+            Hit(function, score, score < _WEAK_BELOW)
+            for function, score in zip(functions, scores.tolist(), strict=True)
+        ]
+
+    def refined(
+        self, asked: Fragment, others: Sequence[Fragment], verdicts: Sequence[Verdict], words: Scores
+    ) -> list[Verdict]:
+        """Moves only scores below `possible`, and keeps them there, so that real copies stay first."""
+        ceiling, refined = self._context.calibration.possible, list(verdicts)
+        if not (weak := [index for index, verdict in enumerate(verdicts) if verdict.score < ceiling]):
+            return refined
+        others, views = [others[index] for index in weak], views_of(asked)
+        meanings = self._meanings(
+            views if summary_of(asked) else views._replace(purpose=views.content), others
+        )
+        opinions = {"words": words[weak]} | self._likeness(asked, others) | meanings
+        scores = 0.999 * ceiling * (_BY_CODE if meanings else _BY_CODE_ALONE).scores(opinions)
+        for index, score in zip(weak, scores.round(6).tolist(), strict=True):
+            refined[index] = replace(verdicts[index], score=score)
         return refined
 
     def download(self, observer: Observer) -> None:
         if self._context.settings.effective_profile == "default":
             self._load(replace(self._context.settings, may_download=True), observer)
 
+    def _likeness(self, asked: Fragment, others: Sequence[Fragment]) -> dict[str, Scores]:
+        """What their code says, whatever its words."""
+        calibration, bodies = self._context.calibration, {one.key: one for one in (asked, *others)}
+        rows = {key: row for row, key in enumerate(bodies)}
+        second = np.array([rows[one.key] for one in others])
+        vectors = self._builtin.vectors(bodies, SILENT)
+        cosines = vectors[second] @ vectors[0]
+        odds, _ = odds_of(list(bodies.values()), np.zeros_like(second), second, cosines, calibration)
+        parameters = np.array([_count_parameters(one) for one in others])
+        return {
+            "cosine": cosines.astype(np.float64),
+            "alignment": nearness_of(odds, calibration),
+            "arity": -np.abs(parameters - _count_parameters(asked)).clip(max=2).astype(np.float64),
+        }
+
+    def _meanings(self, asked: Views, functions: Sequence[Fragment]) -> dict[str, Scores]:
+        """The transformer's cosine for each view. Empty without one."""
+        if not functions or not (encoder := self._loaded()):
+            return {}
+        texts = [(text, "") for views in (asked, *map(views_of, functions)) for text in views]
+        try:
+            vectors = encoder.read(texts, self._context.observer).reshape(len(functions) + 1, len(asked), -1)
+        except ModelUnavailableError as error:  # Its files are opened only now.
+            self._do_without(error)
+            return {}
+        cosines = np.einsum("fvd,vd->vf", vectors[1:], vectors[0]).astype(np.float64)
+        return dict(zip(Views._fields, cosines, strict=True))
+
+    @cached_property
+    def _builtin(self) -> CachedEncoder[Fragment]:
+        return builtin_encoder(self._context.cache)
+
     def _loaded(self) -> TextEncoder | None:
         """Where this may not download, it looks again each time, since something else may have."""
         context, settings = self._context, self._context.settings
-        if self._encoder is None and settings.effective_profile == "default" and not self.notices:
+        has_given_up = bool(self.notices) and settings.may_download
+        if self._encoder is None and settings.effective_profile != "fast" and not has_given_up:
             try:
                 self._encoder = TextEncoder(self._load(settings, context.observer), context.cache)
+                self.notices = ()
             except ModelUnavailableError as error:
-                if settings.may_download:
-                    if settings.names_models:
-                        raise
-                    self.notices = (f"Ranking with the built-in encoder only: {error}",)
-                    context.observer.notice(self.notices[0])
+                self._do_without(error)
         return self._encoder
+
+    def _do_without(self, error: ModelUnavailableError) -> None:
+        settings = self._context.settings
+        if settings.may_download and settings.names_models:
+            raise error
+        self._encoder, self.notices = None, (f"{WITHOUT_MODEL}: {error}",)
+        if settings.may_download:
+            self._context.observer.notice(self.notices[0])
 
     def _load(self, settings: Settings, observer: Observer) -> "TransformerEncoder":
         from clonelens.encoders.loading import load_encoder
 
         return load_encoder(self._context.calibration.transformer, settings, observer)
+
+
+def _count_parameters(function: Fragment) -> int:
+    tokens, heading = function.file.tokens, slice(function.first, function.body_first)
+    is_bound = tokens.roles[heading] & Role.BINDS > 0
+    return int(np.count_nonzero(is_bound & (tokens.spans[heading, 0] != function.name_start)))

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
-from itertools import groupby, islice
+from itertools import groupby, islice, starmap
 from operator import itemgetter
 
 import numpy as np
@@ -22,6 +22,7 @@ from clonelens.engine.reference.store import functions, graphs, shards, sources
 from clonelens.engine.reference.store.manifest import Library, Pack, graphs_of, read_manifest
 from clonelens.engine.reference.store.seeds import hits_in
 from clonelens.search.blocks.cutting import Seeded
+from clonelens.search.words.index import WordIndex
 from clonelens.syntax.languages import LANGUAGES
 
 _QUERIES_PER_TASK = 1024
@@ -169,11 +170,22 @@ class OpenIndex:
             for _, some in groupby(sorted(found), itemgetter(0))
             for one in islice(some, _FILES_A_STRETCH)
         )
-        for number, relative in sorted(set(best)):
-            library, pack = self._packs[number]
-            for content in sources.read_sources(self._index, pack.name, relative).values():
-                if path := self._path_of(relative, library):
-                    yield path, library.name, content
+        yield from filter(None, starmap(self.stored, sorted(set(best))))
+
+    def words(self) -> Iterator[tuple[int, WordIndex]]:
+        """Of each pack, by its number. The workspace's own files hold none."""
+        for number, (library, pack) in enumerate(self._packs):
+            if self._numbers[pack.name] >= 0:
+                words = functions.read_words(self._index, self._functions_of(pack))
+                paths = words.paths if self._hidden else ()
+                yield number, words.without([not self._path_of(path, library) for path in paths])
+
+    def stored(self, number: int, relative: str) -> tuple[str, str, bytes] | None:
+        """The path, library and content of a file in a pack, unless it is the workspace's own."""
+        library, pack = self._packs[number]
+        content = sources.read_sources(self._index, pack.name, relative).get(relative)
+        path = self._path_of(relative, library)
+        return (path, library.name, content) if path and content is not None else None
 
     def _path_of(self, relative: str, library: Library) -> str | None:
         """None for a file that is the workspace's own."""

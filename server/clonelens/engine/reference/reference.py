@@ -2,8 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Self, TypeVar
 
 import numpy as np
@@ -11,13 +12,14 @@ from msgspec.structs import replace
 
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import shown_path
-from clonelens.core.fragments import Fragment
+from clonelens.core.fragments import Fragment, ParsedFile
 from clonelens.core.progress import SILENT, Observer
-from clonelens.core.results import Omission, Pair, Scan
+from clonelens.core.results import Hit, Omission, Pair, Scan
 from clonelens.encoders.cached import builtin_encoder
 from clonelens.engine.blocks import Blocks, with_blocks
 from clonelens.engine.catalog import Catalog
 from clonelens.engine.judge import Copies, Criteria, Judge, Matches
+from clonelens.engine.lookup import closest, described
 from clonelens.engine.parsing.parser import Parser, Request, request
 from clonelens.engine.parsing.process import Source
 from clonelens.engine.reference import folders, tasks
@@ -27,6 +29,7 @@ from clonelens.engine.reference.store.graphs import Queries
 from clonelens.engine.reference.store.manifest import looks_like_index, manifest_state, read_manifest
 from clonelens.search.blocks.cutting import Seeded, seeded, seeded_part
 from clonelens.search.families import families_across
+from clonelens.search.words.bm25 import Shelf
 from clonelens.syntax.languages import language_of
 
 Result = TypeVar("Result")
@@ -105,9 +108,14 @@ class Reference:
 
     def find(self, fragment: Fragment) -> list[Pair]:
         """The closest fragments, best first: weaker and smaller ones too."""
-        found = self._consistently(lambda: self._judge.find(self, replace(fragment, is_test=False)))
+        asked, is_itself = replace(fragment, is_test=False), partial(self._is_itself, fragment)
+        found = self._consistently(lambda: closest(self._judge, self, asked, is_itself))
         theirs = self._consistently(lambda: self._files_like([seeded_part(fragment)], SILENT))
         return self._blocks.with_matches(fragment, [replace(pair, a=fragment) for pair in found], theirs)
+
+    def search(self, description: str) -> list[Hit]:
+        """The functions of any size that do what some words describe, best first."""
+        return self._consistently(lambda: described(self._judge, self, description))
 
     def text(self, fragment: Fragment) -> str:
         """The whole file of one of its fragments, and else nothing."""
@@ -130,9 +138,21 @@ class Reference:
                 yield [
                     (batch[query], usable)
                     for query, key in dict.fromkeys(hits[["query", "key"]].tolist())
-                    if (usable := self._usable(batch[query], copies[key], criteria))
+                    if (usable := [one for one in copies[key] if one.body_lines >= criteria.min_lines])
                 ]
                 done += len(batch)
+
+    def shelves(self) -> list[Shelf]:
+        return [Shelf(words, partial(self._functions_in, pack)) for pack, words in self._index.words()]
+
+    def _functions_in(self, pack: int, paths: Collection[str]) -> dict[str, list[Fragment]]:
+        """The index keeps only their words, so the few files that matter are parsed again."""
+        files = {relative: file for relative in paths if (file := self._index.stored(pack, relative))}
+        functions = {
+            path: [replace(function, library=library) for function in parsed.functions]
+            for path, library, parsed in self._parsed(files.values())
+        }
+        return {relative: functions.get(path, []) for relative, (path, _, _) in files.items()}
 
     def _queries(self, asked: Sequence[Fragment]) -> Queries:
         bodies = {fragment.key: fragment for fragment in asked}
@@ -143,13 +163,10 @@ class Reference:
             np.array([fragment.is_test for fragment in asked]),
         )
 
-    def _usable(self, asked: Fragment, copies: Copies, criteria: Criteria) -> Copies:
+    def _is_itself(self, asked: Fragment, other: Fragment) -> bool:
         """`find` can be asked about a function of a library that lies inside the workspace."""
-        if self._index.owns(asked.path):
-            copies = [
-                one for one in copies if (self._index.origin(one.path), one.name) != (asked.path, asked.name)
-            ]
-        return [one for one in copies if one.body_lines >= criteria.min_lines]
+        is_inner = self._index.owns(asked.path) and other.name == asked.name
+        return is_inner and self._index.origin(other.path) == asked.path
 
     def _open(self) -> None:
         self._state, index = manifest_state(self._location), self._location
@@ -208,17 +225,18 @@ class Reference:
         """The index keeps only the seeds of its files, so the few that matter are parsed again."""
         if not self._context.settings.blocks:
             return []
+        found = self._index.files_like(ours, lambda: observer.progress("Finding blocks", 0, 1))
+        files = (seeded(path, parsed, library) for path, library, parsed in self._parsed(found))
+        return sorted(filter(None, files), key=lambda file: file.path)
+
+    def _parsed(self, files: Iterable[tuple[str, str, bytes]]) -> Iterator[tuple[str, str, ParsedFile]]:
+        """From each path, library and content, in any order."""
         libraries = {}
 
         def requests() -> Iterator[Request]:
-            for path, library, content in self._index.files_like(
-                ours, lambda: observer.progress("Finding blocks", 0, 1)
-            ):
+            for path, library, content in files:
                 if language := language_of(path):
                     libraries[path] = library
                     yield request(path, Source(content, language))
 
-        files = (
-            seeded(done.name, parsed, libraries[done.name]) for done, parsed in self._parser.parse(requests())
-        )
-        return sorted(filter(None, files), key=lambda file: file.path)
+        return ((done.name, libraries[done.name], parsed) for done, parsed in self._parser.parse(requests()))

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from clonelens.core.cache import Cache, digest
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import cache_folder
-from clonelens.core.fragments import Fragment
 from clonelens.core.versions import code_version
 from clonelens.encoders.builtin import BuiltinEncoder
 from clonelens.engine.judge import Criteria
@@ -24,11 +23,12 @@ from clonelens.engine.reference.store import functions, graphs, shards, sources
 from clonelens.engine.reference.store.manifest import Graph, Versions
 from clonelens.search.blocks.cutting import seeded
 from clonelens.search.neighbours import Slots
+from clonelens.search.words.index import index_words
 from clonelens.syntax.languages import LANGUAGES, language_of, query_files
 from clonelens.workspace.conventions import is_test_path
 
 # Raise it with any change to what the derived shards hold, or to how they are laid out.
-_DERIVED_FORMAT = 3
+_DERIVED_FORMAT = 4
 _BODIES_PER_BATCH = 1024
 # Starting a parser takes a fifth of the time that a pack does.
 _idle_parsers: SimpleQueue[tuple[Parser, Cache]] = SimpleQueue()
@@ -51,7 +51,8 @@ def versions() -> Versions:
 
     queries = [path.read_text(encoding="utf-8") for path in query_files()]
     grammars = sorted({language.grammar.split(":")[0] for language in LANGUAGES.values()})
-    code = f"{_DERIVED_FORMAT} {code_version('engine.parsing.process', 'workspace.conventions')}"
+    modules = "engine.parsing.process", "workspace.conventions", "search.words.index"
+    code = f"{_DERIVED_FORMAT} {code_version(*modules)}"
     return Versions(f"{digest(code, *queries, *map(version, grammars)):016x}", _encoder().version)
 
 
@@ -68,14 +69,17 @@ def derive_pack(workplace: Workplace, pack: str, files: Mapping[str, bytes] | No
     )
     with _parser() as parser:
         parsed = {done.name: result for done, result in parser.parse(requests)}
-    compared: list[Fragment] = []
-    for path in languages:
-        in_tests = is_test_path(path)
-        compared += [
-            replace(function.detached(), is_test=in_tests or function.is_test)
-            for function in parsed[path].functions
-            if function.size and not function.trivial and function.accepted is None
-        ]
+    found = {
+        path: [replace(one, is_test=True) if in_tests else one for one in parsed[path].functions]
+        for path in languages
+        for in_tests in [is_test_path(path)]
+    }
+    compared = [
+        function.detached()
+        for some in found.values()
+        for function in some
+        if function.size and not function.trivial and function.accepted is None
+    ]
     seeds = {
         path: file.rows
         for path in languages
@@ -88,7 +92,8 @@ def derive_pack(workplace: Workplace, pack: str, files: Mapping[str, bytes] | No
         functions=sum(len(file.functions) for file in parsed.values()),
         skipped=skipped,
     )
-    functions.write_functions(workplace.index, workplace.functions_of(pack), compared, seeds, census)
+    name = workplace.functions_of(pack)
+    functions.write_functions(workplace.index, name, compared, seeds, index_words(found), census)
 
 
 def derive_graph(workplace: Workplace, graph: Graph, base: str | None) -> None:

@@ -34,7 +34,7 @@ def run_study(
     names = [data_set.name for data_set in data_sets]
     if repeated := [name for group in (names, encoders) for name in group if group.count(name) > 1]:
         raise CloneLensError(f"{repeated[0]} is in the study twice")
-    settings = Configuration(".", flags, settings_files=False).settings
+    settings = Configuration(".", flags, settings_files=False, ranks=True).settings
     for name in encoders:  # So that a missing one fails before any work.
         if name != BUILTIN:
             load_encoder(name, settings, observer)

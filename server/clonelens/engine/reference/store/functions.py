@@ -1,4 +1,4 @@
-"""Derived shards with the functions of a pack, one compressed record for each body, and its seeds."""
+"""Derived shards with the functions of a pack, one compressed record a body, and its seeds and words."""
 
 import zlib
 from collections import defaultdict
@@ -22,6 +22,7 @@ from clonelens.engine.reference.store.shards import (
     shard_name,
     write_shard,
 )
+from clonelens.search.words.index import WordIndex
 
 # Where a body's record lies, and what a search must know to pass it over unread. `pack` is a position in
 # whichever list of packs the postings belong to.
@@ -54,7 +55,12 @@ def functions_shard(pack: str, syntax_version: str) -> str:
 
 
 def write_functions(
-    index: str, name: str, functions: Iterable[Fragment], seeds: Mapping[str, bytes], census: Census
+    index: str,
+    name: str,
+    functions: Iterable[Fragment],
+    seeds: Mapping[str, bytes],
+    words: WordIndex,
+    census: Census,
 ) -> None:
     """The functions are detached, and their paths relative to their library."""
     by_body: defaultdict[int, list[Fragment]] = defaultdict(list)
@@ -74,7 +80,7 @@ def write_functions(
         index,
         name,
         records,
-        _Table(census, postings, list(seeds), memoryview(packed_seeds(list(seeds.values())))),
+        _Table(census, postings, list(seeds), memoryview(packed_seeds(list(seeds.values()))), words),
     )
 
 
@@ -90,6 +96,13 @@ def read_seeds(index: str, name: str) -> tuple[list[str], Keys]:
     """The paths that the stored seeds number, and those seeds."""
     table = read_shard(index, name, _Table)[1]
     return table.seeded_files, np.frombuffer(table.seeds, "<u8", len(table.seeds) // 8)
+
+
+def read_words(index: str, name: str) -> WordIndex:
+    words = read_shard(index, name, _Table)[1].words
+    if not words.is_sound:
+        raise damaged(index, f"{name} has malformed words")
+    return words
 
 
 def as_postings(content: bytes | memoryview) -> Postings:
@@ -117,6 +130,7 @@ class _Table(Struct, frozen=True):
     postings: dict[str, bytes]
     seeded_files: list[str]
     seeds: memoryview
+    words: WordIndex
 
 
 _DECODER = msgspec.msgpack.Decoder(list[Fragment])

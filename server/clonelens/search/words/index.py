@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from clonelens.core.cache import digest
@@ -18,12 +19,14 @@ from clonelens.core.words import words_of
 from clonelens.search.words.terms import terms_of
 
 # A function is the one of that `number` in that `file`. `group` is a hash of its group of languages.
-FUNCTION = np.dtype([("file", "<u4"), ("number", "<u4"), ("exact", "<i8"), ("group", "<i8"), ("is_test", "?")])
+FUNCTION = np.dtype(
+    [("file", "<u4"), ("number", "<u4"), ("exact", "<i8"), ("group", "<i8"), ("is_test", "?")]
+)
 STRENGTH_BITS = 8
 FULL_STRENGTH = (1 << STRENGTH_BITS) - 1
 
 # BM25F. Each field has a weight, a usual count of words, and how much a longer one is discounted.
-# The usual counts are fixed, so that a function's postings do not depend on any other function.
+# The usual counts are fixed, so that a function's entries do not depend on any other function.
 _WEIGHTS, _USUAL, _DISCOUNTS = np.array(
     [
         (10, 2.5, 0.75),  # name
@@ -39,7 +42,7 @@ _FIELD_END = b"\0"
 _SPACED = bytes(byte if chr(byte).isalnum() or not 0 < byte < 128 else 32 for byte in range(256))
 
 
-class Postings(Struct, frozen=True, array_like=True):
+class WordIndex(Struct, frozen=True, array_like=True):
     """Of some files. The entries of the term at position i run from `offsets[i]` to `offsets[i + 1]`.
 
     An entry is a row of `functions`, above the bits of a strength.
@@ -55,23 +58,49 @@ class Postings(Struct, frozen=True, array_like=True):
     def functions(self) -> NDArray[np.void]:
         return np.frombuffer(self.packed_functions, FUNCTION)
 
+    @property
+    def is_sound(self) -> bool:
+        """Whether every number stays within its array, which an index from elsewhere does not promise."""
+        try:
+            offsets, entries = (
+                np.frombuffer(one, "<u4") for one in (self.packed_offsets, self.packed_entries)
+            )
+            return bool(
+                offsets.nbytes == len(self.packed_terms) + 4
+                and (offsets[:-1] <= offsets[1:]).all()
+                and offsets[-1] == len(entries)
+                and (entries >> STRENGTH_BITS < len(self.functions)).all()
+                and (self.functions["file"] < len(self.paths)).all()
+            )
+        except ValueError:
+            return False
+
+    def without(self, is_hidden: Sequence[bool]) -> "WordIndex":
+        """The same, with no strength left in some of the files."""
+        if not any(is_hidden):
+            return self
+        entries = np.frombuffer(self.packed_entries, "<u4")
+        is_lost = np.array(is_hidden)[self.functions["file"]][entries >> STRENGTH_BITS]
+        return replace(self, packed_entries=memoryview(packed(entries - is_lost * (entries & FULL_STRENGTH))))
+
     def spans_of(self, terms: NDArray[np.uint32]) -> tuple[Offsets, Offsets]:
         """Where the entries of each term start, and how many it has."""
         known, offsets = np.frombuffer(self.packed_terms, "<u4"), np.frombuffer(self.packed_offsets, "<u4")
         first, last = (offsets[known.searchsorted(terms, side)].astype(np.intp) for side in ("left", "right"))
         return first, last - first
 
-    def scores(self, terms: NDArray[np.uint32], weights: NDArray[np.float64]) -> NDArray[Any]:
+    def scores(self, terms: NDArray[np.uint32], weights: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each function, the sum of the terms' weights, each times its strength from 0 to 1."""
         starts, counts = self.spans_of(terms)
         entries = np.frombuffer(self.packed_entries, "<u4")[_ranges(starts, counts)]
         parts = (entries & FULL_STRENGTH) * (weights / FULL_STRENGTH).repeat(counts)
-        return np.bincount(entries >> STRENGTH_BITS, parts, len(self.functions))
+        return np.bincount(entries >> STRENGTH_BITS, parts, len(self.functions)).astype(np.float64)
 
 
-def postings_of(files: Mapping[str, Sequence[Fragment]]) -> Postings:
+def index_words(files: Mapping[str, Sequence[Fragment]]) -> WordIndex:
     """The paths are relative, since their words count."""
-    rows, fields = [], []
+    rows = []
+    fields: list[bytes] = []
     for file, (path, functions) in enumerate(files.items()):
         stem = os.path.splitext(path)[0].encode(errors="replace")
         for number, function in enumerate(functions):
@@ -87,8 +116,13 @@ def postings_of(files: Mapping[str, Sequence[Fragment]]) -> Postings:
     amounts = np.add.reduceat(worth[owners], starts)
     strengths = np.ceil(FULL_STRENGTH * amounts / (amounts + _SATURATION)).astype(np.intp)
     offsets = np.flatnonzero(_changes(terms[starts]))
-    arrays = terms[starts[offsets]], np.append(offsets, len(starts)), holders[starts] << STRENGTH_BITS | strengths
-    return Postings(list(files), *map(memoryview, (np.array(rows, FUNCTION).tobytes(), *map(packed, arrays))))
+    arrays = (
+        terms[starts[offsets]],
+        np.append(offsets, len(starts)),
+        holders[starts] << STRENGTH_BITS | strengths,
+    )
+    table = np.array(rows, FUNCTION).tobytes()
+    return WordIndex(list(files), *(memoryview(one) for one in (table, *map(packed, arrays))))
 
 
 def _fields_of(function: Fragment, path: bytes) -> tuple[bytes, ...]:
