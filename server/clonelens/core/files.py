@@ -1,12 +1,13 @@
 """Reading, writing and naming files, the same way everywhere."""
 
 import os
+import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from clonelens.core.errors import CloneLensError
+from clonelens.core.errors import CloneLensError, WriteError
 from clonelens.core.text import decode
 
 
@@ -29,6 +30,20 @@ def read_small_file(path: str, max_bytes: int) -> bytes | None:
         raise CloneLensError(f"cannot read {shown_path(path)}: larger than {max_bytes >> 20} MB")
     with open(path, "rb") as file:
         return file.read(size)
+
+
+def peek(path: str, size: int, at_end: bool = False) -> bytes:
+    """The first bytes of a file, or the last. One that is missing, unreadable or a pipe has none."""
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            return b""
+        with open(path, "rb", buffering=0) as file:
+            if at_end:
+                file.seek(max(status.st_size - size, 0))
+            return file.read(min(size, status.st_size))
+    except (OSError, ValueError):
+        return b""
 
 
 def write_atomically(path: str | Path, content: str | bytes) -> None:
@@ -58,7 +73,25 @@ def replacing(path: str | Path) -> Iterator[Path]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise CloneLensError(f"cannot write {shown_path(path)}: {error.strerror}") from error
+        raise WriteError(f"cannot write {shown_path(path)}: {error.strerror}") from error
+
+
+@contextmanager
+def sole_update(path: str) -> Iterator[None]:
+    """Waits until no other process is between reading this file and replacing it. Leaves nothing behind."""
+    with ExitStack() as held:
+        if sys.platform == "win32":
+            from filelock import FileLock
+
+            held.enter_context(FileLock(f"{path}.lock"))
+        else:
+            import fcntl
+
+            with suppress(OSError):  # Some network drives cannot lock a folder.
+                folder = os.open(os.path.dirname(path), os.O_RDONLY)
+                held.callback(os.close, folder)
+                fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
 
 
 def shown_path(path: str | Path, base: str | Path | None = None) -> str:
@@ -67,14 +100,25 @@ def shown_path(path: str | Path, base: str | Path | None = None) -> str:
     name = os.fspath(path)
     if name.startswith(start + os.sep):
         name = name[len(start) + 1 :]
-    elif os.path.isabs(name) and os.path.splitdrive(name)[0] == os.path.splitdrive(start)[0]:
+    elif os.path.isabs(name) and _drive_of(name) == _drive_of(start):
         name = os.path.relpath(name, start)
     return name.replace(os.sep, "/")
+
+
+def _drive_of(path: str) -> str:
+    """On Windows a resolved path starts with `C:`, while an editor may start a command in `c:`."""
+    return os.path.normcase(os.path.splitdrive(path)[0])
 
 
 def is_inside(path: str, folder: str) -> bool:
     """Whether an absolute path is the folder or lies below it."""
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """From the nearest outwards."""
+    while path != (path := os.path.dirname(path)):
+        yield path
 
 
 def cache_folder() -> Path:

@@ -4,7 +4,7 @@ import os
 import re
 
 from clonelens.core.errors import CloneLensError
-from clonelens.syntax.languages import language_of
+from clonelens.syntax.file_kinds import language_of
 
 
 def split_place(target: str) -> tuple[str, int]:

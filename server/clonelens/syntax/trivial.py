@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clonelens.core.hashing import hash_runs, hashes_of, is_one_of
-from clonelens.core.tokens import KIND_MASK, Hashes, TokenKind
+from clonelens.core.tokens import KIND_MASK, Hashes, Role, TokenKind
 from clonelens.syntax.languages import Language
-from clonelens.syntax.lexing import Bytes
+from clonelens.syntax.lexing import Bytes, Lexed
 
 _BY_KIND = np.frombuffer(b"%knnc00", np.uint8)
 _KEYWORDS = {
@@ -60,6 +60,16 @@ _TABLE_ROWS = _rule(
 )
 _SMALLEST_TABLE = 16
 _LOGIC_BESIDE_A_TABLE = 25
+# A finer sketch has these letters too, and v for a local variable.
+_FLOW_KEYWORDS = {
+    "d": "do end function fn func in use",
+    "e": "catch rescue",
+    "i": "if unless guard for foreach while until switch match",
+}
+_LOGIC = re.compile(rb"[keirtsb](?!:)|[%+*/?!]|-(?!0)|[nv]\[|[(,=:\[](?:v(?!\)?~)|@)")
+_TOKENS_PER_STEP = 30
+_DECISION = re.compile(rb"[is%+*/?<>]")
+_LARGEST_RELAY = 80
 
 
 def sketch(values: Hashes, initials: Bytes, language: Language) -> bytes:
@@ -90,6 +100,25 @@ def trivial_reason(body: bytes) -> str | None:
         return "stores its arguments"
     if len(body) >= _SMALLEST_TABLE and _is_table(body):
         return "data table"
+    return None
+
+
+def with_flow(letters: bytes, lexed: Lexed) -> bytes:
+    """The sketch that `unnamed_reason` reads."""
+    marked, values = np.frombuffer(letters, np.uint8).copy(), lexed.values[lexed.compared]
+    keywords = (values & KIND_MASK == TokenKind.KEYWORD.value).nonzero()[0]
+    for letter, words in _FLOW_KEYWORDS.items():
+        marked[keywords[is_one_of(values[keywords], words)]] = ord(letter)
+    marked[lexed.roles[lexed.compared] & Role.LOCAL > 0] = ord("v")
+    return marked.tobytes()
+
+
+def unnamed_reason(body: bytes) -> str | None:
+    """Frameworks take their routes, schemas and settings in blocks, and want a handler for every call."""
+    if len(_LOGIC.findall(body)) * _TOKENS_PER_STEP <= len(body):
+        return "declarations"
+    if len(body) < _LARGEST_RELAY and b"e" in body and not _DECISION.search(body):
+        return "relays a call"
     return None
 
 

@@ -30,7 +30,7 @@ from clonelens.engine.reference.store.manifest import looks_like_index, manifest
 from clonelens.search.blocks.cutting import Seeded, seeded, seeded_part
 from clonelens.search.families import families_across
 from clonelens.search.words.bm25 import Shelf
-from clonelens.syntax.languages import language_of
+from clonelens.syntax.file_kinds import language_of
 
 Result = TypeVar("Result")
 
