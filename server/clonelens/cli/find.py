@@ -50,6 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
     place = None if snippet else source_place(arguments.target)
     paths = arguments.paths or whole_checkout()
     with Console() as console, open_engine(paths, arguments, console, ranks=True) as engine:
+        engine.prepare_ranking()
         if not arguments.against:
             engine.load()
         with open_reference(engine, arguments) as reference:

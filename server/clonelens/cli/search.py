@@ -34,6 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
         Console() as console,
         open_engine(paths or whole_checkout(), arguments, console, ranks=True) as engine,
     ):
+        engine.prepare_ranking()
         if arguments.against is None:
             engine.load()
             hits = engine.search(words)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -71,6 +72,11 @@ class TransformerEncoder:
         if not np.isfinite(pooled).all():
             raise CloneLensError(f"{self.name} overflowed on {self.device}; use another --device")
         return unit_vectors(pooled, self._projection)
+
+    def open_early(self) -> None:
+        """Work for another thread. A fault is left for `embed` to repair or to report."""
+        with suppress(CloneLensError, OSError):
+            _ = self._session
 
     @cached_property
     def read(self) -> Reader:

@@ -108,6 +108,10 @@ class Engine:
         """Why the last `find` or `search` ranked less well than it could."""
         return self._judge.ranker.notices
 
+    def prepare_ranking(self) -> None:
+        """Starts to open the model that `find` and `search` rank with, so that it is there when they are."""
+        self._judge.ranker.prepare()
+
     def ranking_download(self) -> Callable[[Observer], object]:
         """Work for any thread: it gets the model that `find` ranks with, where settings forbid a download."""
         return self._judge.ranker.download
@@ -314,11 +318,17 @@ class Engine:
         functions = closest(self._judge, self._neighbourhood, fragment)
         return self._blocks.with_matches(fragment, functions, self._blocks.files())
 
-    def search(self, description: str) -> list[Hit]:
+    def search(self, description: str, references: Sequence["Reference"] = ()) -> list[Hit]:
         """The functions of any size that do what some words describe, best first."""
         from clonelens.engine.lookup import described
 
-        return described(self._judge, self._neighbourhood, description)
+        return described(self._judge, [self._neighbourhood, *references], description)
+
+    def doing_the_same(self, new: Sequence[Fragment], with_model: bool = False) -> list[Pair]:
+        """For those new functions that seem to have one, the other function that does their job."""
+        from clonelens.engine.lookup import doing_the_same
+
+        return doing_the_same(self._judge, self._neighbourhood, new, with_model)
 
     def find_snippet(
         self, text: str, language: str | None, find: Callable[[Fragment], list[Pair]]

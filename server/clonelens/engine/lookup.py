@@ -1,9 +1,9 @@
 """Does this exist already? A corpus proposes a short list, by code or by words, and the ensemble ranks it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice
 
-import numpy as np
+from msgspec.structs import replace
 
 from clonelens.core.errors import CloneLensError
 from clonelens.core.fragments import Fragment, FragmentKind
@@ -12,23 +12,21 @@ from clonelens.engine.catalog import MAX_BODY_TOKENS
 from clonelens.engine.judge import Corpus, Criteria, Judge
 from clonelens.search.pairs import nested_keys, pair_of
 from clonelens.search.words.bm25 import Query
-from clonelens.search.words.terms import guesses_for, terms_of_code, terms_of_prose
+from clonelens.search.words.terms import wanted_by_code, wanted_by_prose
 
-# The transformer reads this many functions, and no others.
-_SHORT_LIST = 40
 _SURPLUS = 3
+_BY_WORDS = 40
 
 
-def described(judge: Judge, corpus: Corpus, description: str) -> list[Hit]:
-    settings = judge.context.settings
-    if not (terms := terms_of_prose(description)):
+def described(judge: Judge, corpora: Sequence[Corpus], description: str) -> list[Hit]:
+    settings, wanted = judge.context.settings, wanted_by_prose(description)
+    if not wanted.terms:
         raise CloneLensError("give some words that say what the function does")
-    query = Query(corpus.shelves(), terms, guesses_for(description))
-    found = query.best(max(_SHORT_LIST, settings.top_n))
-    shares = np.array([score / query.most for _, score in found])
-    hits = judge.ranker.hits(description, [function for function, _ in found], shares)
-    hits.sort(key=lambda hit: (-hit.score, hit.function.place))
-    return [hit for hit in hits if hit.score >= (settings.min_score or 0)][: settings.top_n]
+    query = Query([shelf for corpus in corpora for shelf in corpus.shelves()], wanted)
+    hits = sorted(judge.ranker.hits(description, query), key=lambda hit: (-hit.score, hit.function.place))
+    # An open file of a library is in the workspace too.
+    distinct = {hit.function.place: hit for hit in hits if hit.score >= (settings.min_score or 0)}
+    return list(distinct.values())[: settings.top_n]
 
 
 def closest(
@@ -40,12 +38,11 @@ def closest(
         return []
     near = corpus.near([asked], Criteria(settings.top_n * _SURPLUS + 1))
     proposed = [copies for batch in near for _, copies in batch]
-    # The deep profile ranks with its own encoders.
     query = None
+    # The deep profile ranks with its own encoders.
     if settings.effective_profile != "deep" and asked.kind is FragmentKind.FUNCTION:
-        query = Query(corpus.shelves(), terms_of_code(asked))
-        worded = query.best(_SHORT_LIST, None if settings.cross_language else asked.group)
-        proposed += [[one] for one, _ in worded if 0 < one.size <= MAX_BODY_TOKENS]
+        query = Query(corpus.shelves(), wanted_by_code(asked))
+        proposed += [[one] for one in _worded(judge, query, asked)]
     nested = nested_keys([asked, *(copies[0] for copies in proposed)])
 
     def is_other(one: Fragment) -> bool:
@@ -54,13 +51,37 @@ def closest(
     places = {
         one.place: one for copies in proposed for one in islice(filter(is_other, copies), settings.top_n)
     }
-    others = list(places.values())
-    verdicts = judge.verdicts([(asked, other) for other in others])
+    pairs = _paired(judge, asked, list(places.values()))
     if query:
-        verdicts = judge.ranker.refined(asked, others, verdicts, query.scores(others))
-    pairs = [
-        pair_of(asked, other, verdict)
-        for other, verdict in zip(others, verdicts, strict=True)
-        if verdict.score >= context.min_find_score
+        pairs = _with_weak_ones_ranked(judge, query, pairs)
+    kept = (pair for pair in pairs if pair.score >= context.min_find_score)
+    return sorted(kept, key=lambda pair: (-pair.score, pair.b.place))[: settings.top_n]
+
+
+def doing_the_same(judge: Judge, corpus: Corpus, new: Sequence[Fragment], with_model: bool) -> list[Pair]:
+    return []
+
+
+def _worded(judge: Judge, query: Query, asked: Fragment) -> list[Fragment]:
+    group = None if judge.context.settings.cross_language else asked.group
+    return [one for one, _ in query.best(_BY_WORDS, group) if 0 < one.size <= MAX_BODY_TOKENS]
+
+
+def _paired(judge: Judge, asked: Fragment, others: Sequence[Fragment]) -> list[Pair]:
+    verdicts = judge.verdicts([(asked, other) for other in others])
+    return [pair_of(asked, other, verdict) for other, verdict in zip(others, verdicts, strict=True)]
+
+
+def _with_weak_ones_ranked(judge: Judge, query: Query, pairs: list[Pair]) -> list[Pair]:
+    """Moves only scores below `possible`, and keeps them there, so that real copies stay first."""
+    ceiling = judge.context.calibration.possible
+    copies, weak = (
+        [one for one in pairs if one.score >= ceiling],
+        [one for one in pairs if one.score < ceiling],
+    )
+    if not weak or len(copies) >= judge.context.settings.top_n:
+        return copies
+    scores = 0.999 * ceiling * judge.ranker.same_job(weak[0].a, [pair.b for pair in weak], query)
+    return copies + [
+        replace(pair, score=score) for pair, score in zip(weak, scores.round(6).tolist(), strict=True)
     ]
-    return sorted(pairs, key=lambda pair: (-pair.score, pair.b.place))[: settings.top_n]

@@ -4,19 +4,20 @@ Words, the built-in encoder and a transformer each score the list, and the paper
 opinions. They are summed as they are, not normalised, so that the best of a poor list still reads as weak.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
+from threading import Thread
 from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from clonelens.core.descriptions import summary_of
-from clonelens.core.errors import ModelUnavailableError
+from clonelens.core.errors import CloneLensError, ModelUnavailableError
 from clonelens.core.fragments import Fragment
 from clonelens.core.progress import SILENT, Observer
-from clonelens.core.results import Hit, Verdict
+from clonelens.core.results import Hit
 from clonelens.core.settings import Settings
 from clonelens.core.tokens import Role
 from clonelens.core.words import words_of
@@ -24,13 +25,18 @@ from clonelens.encoders.cached import CachedEncoder, TextEncoder, builtin_encode
 from clonelens.encoders.prose import Views, views_of
 from clonelens.search.fusion import Ranking, Scores, fuse
 from clonelens.search.matcher import Context
-from clonelens.search.scores import nearness_of, odds_of
+from clonelens.search.scores import odds_of
+from clonelens.search.words.bm25 import Query
 
 if TYPE_CHECKING:
     from clonelens.encoders.transformer import TransformerEncoder
 
 WITHOUT_MODEL = "Ranking with words and the built-in encoder only"
+# The transformer reads this many functions, and no others, unless more results are asked for.
+_SHORT_LIST = 24
 _WEAK_BELOW = 0.5
+
+Opinions = dict[str, Scores]
 
 
 class _Ensemble(Struct, frozen=True):
@@ -40,7 +46,7 @@ class _Ensemble(Struct, frozen=True):
     middle: float
     spread: float
 
-    def scores(self, opinions: Mapping[str, Scores]) -> Scores:
+    def scores(self, opinions: Opinions) -> Scores:
         rankings = [Ranking(np.arange(len(opinions[name])), opinions[name]) for name in self.weights]
         fused = fuse(rankings, "non-norm_sum", list(self.weights.values())).scores
         scores: Scores = (1 + np.tanh((fused - self.middle) / self.spread / 2)) / 2
@@ -48,12 +54,13 @@ class _Ensemble(Struct, frozen=True):
 
 
 # Fitted on the tuning questions of scripts/benchmark_search.py. Each kind has one without the transformer.
-_BY_WORDS = _Ensemble({"words": 16, "heading": 5, "purpose": 2, "content": 5}, 10, 3)
-_BY_WORDS_ALONE = _Ensemble({"words": 16}, 5, 3)
+# `fit` is the same for a whole list, so it changes no order: it tells a good list from a poor one.
+_BY_WORDS = _Ensemble({"words": 5, "fit": 5, "heading": 5, "content": 5}, 10, 3)
+_BY_WORDS_ALONE = _Ensemble({"words": 5, "fit": 5}, 5, 3)
 _BY_CODE = _Ensemble(
-    {"words": 0.4, "cosine": 2, "alignment": 5, "arity": 0.8, "heading": 5, "purpose": 4, "content": 2}, 5, 5
+    {"words": 8, "fit": 1, "cosine": 2, "odds": 1, "arity": 1, "heading": 5, "content": 5}, 5, 5
 )
-_BY_CODE_ALONE = _Ensemble({"words": 0.4, "cosine": 2, "alignment": 5, "arity": 0.8}, 2, 5)
+_BY_CODE_ALONE = _Ensemble({"words": 8, "fit": 1, "cosine": 2, "odds": 1, "arity": 1}, 2, 5)
 
 
 class Ranker:
@@ -63,39 +70,51 @@ class Ranker:
         self.notices: tuple[str, ...] = ()
         self._context = context
         self._encoder: TextEncoder | None = None
+        self._opening: Thread | None = None
 
-    def hits(self, description: str, functions: Sequence[Fragment], shares: Scores) -> list[Hit]:
-        """`shares` says how much of the description's words each function holds."""
-        text = " ".join(words_of(description))
-        meanings = self._meanings(Views(text, text, text), functions)
-        scores = (_BY_WORDS if meanings else _BY_WORDS_ALONE).scores({"words": shares} | meanings).round(6)
+    @property
+    def short_list(self) -> int:
+        return max(_SHORT_LIST, self._context.settings.top_n)
+
+    def prepare(self) -> None:
+        """Opens the model on another thread, if it is on this machine. What fails there is tried again."""
+        settings = self._context.settings
+        if self._encoder is None and settings.effective_profile != "fast":
+            with suppress(CloneLensError):
+                transformer = self._load(replace(settings, may_download=False), SILENT)
+                self._encoder = TextEncoder(transformer, self._context.cache)
+                self._opening = Thread(target=transformer.open_early, name="model", daemon=True)
+                self._opening.start()
+
+    def hits(self, description: str, query: Query) -> list[Hit]:
+        found = query.best(self.short_list)
+        functions, text = [function for function, _ in found], " ".join(words_of(description))
+        meanings = self._meanings(Views(text, text), functions)
+        opinions = {"words": np.array([score for _, score in found]), "fit": np.full(len(found), query.fit)}
+        scores = (_BY_WORDS if meanings else _BY_WORDS_ALONE).scores(opinions | meanings).round(6)
         return [
             Hit(function, score, score < _WEAK_BELOW)
             for function, score in zip(functions, scores.tolist(), strict=True)
         ]
 
-    def refined(
-        self, asked: Fragment, others: Sequence[Fragment], verdicts: Sequence[Verdict], words: Scores
-    ) -> list[Verdict]:
-        """Moves only scores below `possible`, and keeps them there, so that real copies stay first."""
-        ceiling, refined = self._context.calibration.possible, list(verdicts)
-        if not (weak := [index for index, verdict in enumerate(verdicts) if verdict.score < ceiling]):
-            return refined
-        others, views = [others[index] for index in weak], views_of(asked)
-        meanings = self._meanings(
-            views if summary_of(asked) else views._replace(purpose=views.content), others
-        )
-        opinions = {"words": words[weak]} | self._likeness(asked, others) | meanings
-        scores = 0.999 * ceiling * (_BY_CODE if meanings else _BY_CODE_ALONE).scores(opinions)
-        for index, score in zip(weak, scores.round(6).tolist(), strict=True):
-            refined[index] = replace(verdicts[index], score=score)
-        return refined
+    def same_job(
+        self, asked: Fragment, others: Sequence[Fragment], query: Query, with_model: bool = True
+    ) -> Scores:
+        """From 0 to 1, how much each seems to do what one function does. Past the short list it is 0."""
+        opinions = {"words": query.scores(others), "fit": np.full(len(others), query.fit)}
+        opinions |= self._likeness(asked, others)
+        scores = _BY_CODE_ALONE.scores(opinions)
+        best = np.argsort(-scores, kind="stable")[: self.short_list]
+        if with_model and (meanings := self._meanings(views_of(asked), [others[index] for index in best])):
+            scores = np.zeros(len(others))
+            scores[best] = _BY_CODE.scores({name: one[best] for name, one in opinions.items()} | meanings)
+        return scores
 
     def download(self, observer: Observer) -> None:
-        if self._context.settings.effective_profile == "default":
+        if self._context.settings.effective_profile != "fast":
             self._load(replace(self._context.settings, may_download=True), observer)
 
-    def _likeness(self, asked: Fragment, others: Sequence[Fragment]) -> dict[str, Scores]:
+    def _likeness(self, asked: Fragment, others: Sequence[Fragment]) -> Opinions:
         """What their code says, whatever its words."""
         calibration, bodies = self._context.calibration, {one.key: one for one in (asked, *others)}
         rows = {key: row for row, key in enumerate(bodies)}
@@ -106,14 +125,16 @@ class Ranker:
         parameters = np.array([_count_parameters(one) for one in others])
         return {
             "cosine": cosines.astype(np.float64),
-            "alignment": nearness_of(odds, calibration),
+            "odds": odds,
             "arity": -np.abs(parameters - _count_parameters(asked)).clip(max=2).astype(np.float64),
         }
 
-    def _meanings(self, asked: Views, functions: Sequence[Fragment]) -> dict[str, Scores]:
+    def _meanings(self, asked: Views, functions: Sequence[Fragment]) -> Opinions:
         """The transformer's cosine for each view. Empty without one."""
         if not functions or not (encoder := self._loaded()):
             return {}
+        if self._opening:
+            self._opening.join()
         texts = [(text, "") for views in (asked, *map(views_of, functions)) for text in views]
         try:
             vectors = encoder.read(texts, self._context.observer).reshape(len(functions) + 1, len(asked), -1)

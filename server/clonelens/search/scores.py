@@ -101,14 +101,9 @@ def scores_of(odds: Scores, cosines: NDArray[np.float32], calibration: Calibrati
     low, high = calibration.possible_odds, calibration.likely_odds
     between = np.interp(odds, (low, high), (calibration.possible, calibration.likely))
     above = (_HIGHEST - calibration.likely) * np.tanh((odds - high).clip(min=0) / _ODDS_SCALE)
-    weak = _WEAK_ODDS_SHARE * nearness_of(odds, calibration) + (1 - _WEAK_ODDS_SHARE) * (1 + cosines) / 2
+    nearness: Shares = np.exp((odds - low).clip(max=0) / _ODDS_SCALE)
+    weak = _WEAK_ODDS_SHARE * nearness + (1 - _WEAK_ODDS_SHARE) * (1 + cosines) / 2
     return np.where(odds >= low, between + above, 0.999 * calibration.possible * weak).round(6)
-
-
-def nearness_of(odds: Scores, calibration: Calibration) -> Shares:
-    """From 0 up to 1, which a pair has when it would be reported."""
-    nearness: Shares = np.exp((odds - calibration.possible_odds).clip(max=0) / _ODDS_SCALE)
-    return nearness
 
 
 def type_codes(shapes: Overlap) -> NDArray[np.uint8]:

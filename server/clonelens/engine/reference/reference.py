@@ -115,7 +115,7 @@ class Reference:
 
     def search(self, description: str) -> list[Hit]:
         """The functions of any size that do what some words describe, best first."""
-        return self._consistently(lambda: described(self._judge, self, description))
+        return self._consistently(lambda: described(self._judge, [self], description))
 
     def text(self, fragment: Fragment) -> str:
         """The whole file of one of its fragments, and else nothing."""
@@ -143,7 +143,8 @@ class Reference:
                 done += len(batch)
 
     def shelves(self) -> list[Shelf]:
-        return [Shelf(words, partial(self._functions_in, pack)) for pack, words in self._index.words()]
+        indexes = self._consistently(lambda: self._index.words())
+        return [Shelf(words, partial(self._functions_in, pack)) for pack, words in indexes]
 
     def _functions_in(self, pack: int, paths: Collection[str]) -> dict[str, list[Fragment]]:
         """The index keeps only their words, so the few files that matter are parsed again."""

@@ -9,9 +9,8 @@ from msgspec.structs import replace
 
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment
-from clonelens.search.fusion import Scores
-from clonelens.search.words.index import WordIndex, index_words
-from clonelens.search.words.terms import Terms
+from clonelens.search.words.index import Scores, WordIndex, index_words
+from clonelens.search.words.terms import Wanted
 
 # A test uses the words of what it tests, and is seldom what someone wants to reuse.
 _IN_TESTS = 0.6
@@ -26,26 +25,34 @@ class Shelf(Struct, frozen=True):
 
 
 class Query:
-    """A function that held every term many times would score `most`. `guesses` only add to that."""
+    """Scores by BM25, as a share of the corpus's highest score, with a bonus for a name that the terms cover.
 
-    def __init__(self, shelves: Sequence[Shelf], terms: Terms, guesses: Terms | None = None) -> None:
-        self._shelves = shelves
-        wanted = (guesses or {}) | terms
-        self._terms = np.array(list(wanted), np.uint32)
+    `fit` says how much of what is wanted the best function holds, from 0 to about 1.
+    """
+
+    def __init__(self, shelves: Sequence[Shelf], wanted: Wanted) -> None:
+        self._shelves, self._name_bonus = shelves, wanted.name_bonus
+        weights = wanted.guesses | wanted.terms
+        is_given = np.array([term in wanted.terms for term in weights], np.bool_)
+        self._terms = np.array(list(weights), np.uint32)
         size = sum(len(shelf.index.functions) for shelf in shelves)
-        holders = sum((shelf.index.spans_of(self._terms)[1] for shelf in shelves), np.zeros(len(wanted)))
-        rarity = np.log1p((size - holders.clip(min=1) + 1) / (holders.clip(min=1) + 0.5))
-        self._weights = np.array(list(wanted.values())) * rarity
-        self.most = float(self._weights[[term in terms for term in wanted]].sum())
+        counts = (shelf.index.spans_of(self._terms)[1] for shelf in shelves)
+        holders = sum(counts, np.zeros(len(weights))).clip(min=1)
+        self._credits = np.array(list(weights.values()), np.float64)
+        self._weights = self._credits * np.log1p((size - holders + 1) / (holders + 0.5))
+        self._credits = np.where(is_given, 1, (2 * self._credits).clip(max=1))
+        self._found = [self._look_up(shelf.index) for shelf in shelves]
+        self._highest = max((float(scores.max(initial=0)) for scores, _ in self._found), default=0)
+        self.fit = self._highest / (float(self._weights[is_given].sum()) or 1)
 
     def best(self, count: int, group: str | None = None) -> list[tuple[Fragment, float]]:
         """Best first, in one group of languages or in all. Many identical copies take only a few places."""
         found = []
         for number, shelf in enumerate(self._shelves):
-            functions, scores = shelf.index.functions, self._scores(shelf.index)
+            functions, scores = shelf.index.functions, self._total(*self._found[number])
             rows = np.flatnonzero((scores > 0) & (group is None or functions["group"] == digest(group)))
             for row in rows[np.argsort(-scores[rows], kind="stable")[: 2 * count]].tolist():
-                file, position, exact, _, is_test = functions[row].item()
+                file, position, exact, _, is_test, _ = functions[row].item()
                 found.append((-scores[row], shelf.index.paths[file], position, number, exact, is_test))
         copies: Counter[int] = Counter()
         chosen: list[tuple[float, str, int, int, bool]] = []
@@ -64,9 +71,12 @@ class Query:
 
     def scores(self, functions: Sequence[Fragment]) -> Scores:
         """Of any functions, whatever their paths."""
-        return self._scores(index_words({"": functions}))
+        return self._total(*self._look_up(index_words({"": functions})))
 
-    def _scores(self, index: WordIndex) -> Scores:
-        scores = index.scores(self._terms, self._weights)
-        scores[index.functions["is_test"]] *= _IN_TESTS
-        return scores
+    def _look_up(self, index: WordIndex) -> tuple[Scores, Scores]:
+        scores, covered = index.scores(self._terms, self._weights, self._credits)
+        worth = np.where(index.functions["is_test"], _IN_TESTS, 1)
+        return worth * scores, worth * covered
+
+    def _total(self, scores: Scores, covered: Scores) -> Scores:
+        return scores / (self._highest or 1) + self._name_bonus * covered

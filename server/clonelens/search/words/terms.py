@@ -1,24 +1,34 @@
-"""Terms are the hashed stems of words, so that `parsing` finds `parse`."""
+"""What a search looks for. Terms are the hashed stems of words, so that `parsing` finds `parse`."""
 
+from functools import cache
 from itertools import pairwise
 
 import Stemmer
+from msgspec import Struct
 from xxhash import xxh32_intdigest
 
-from clonelens.core.descriptions import documentation_of
+from clonelens.core.descriptions import summary_of
 from clonelens.core.fragments import Fragment
 from clonelens.core.words import words_of
+from clonelens.search.words.vocabulary import FILLERS, SYNONYMS
 
 # A weight for each term.
 Terms = dict[int, float]
 
-_FILLERS = frozenset(
-    words_of(
-        "a an and are as at be by for from given if in is it its of on or that the this to which will with"
-    )
-)
-_ABBREVIATION = 0.15
+_NAME_BONUS = 0.25
+_ABBREVIATION, _SYNONYM, _COMPOUND = 0.25, 0.35, 0.6
 _SHORTEST, _LONGEST = 3, 6
+_ENDINGS = ("er", "ify")
+# A sentence starts with what matters. This many words on, a word counts for three quarters.
+_FADING = 4
+
+
+class Wanted(Struct, frozen=True):
+    """`guesses` are how code may say the same as the `terms`."""
+
+    terms: Terms
+    guesses: Terms = {}
+    name_bonus: float = 0.0
 
 
 def terms_of(words: list[str]) -> list[int]:
@@ -27,26 +37,36 @@ def terms_of(words: list[str]) -> list[int]:
     return [xxh32_intdigest(stem.encode()) for stem in stems]
 
 
-def terms_of_prose(text: str) -> Terms:
+def wanted_by_prose(text: str) -> Wanted:
+    """Guesses `config` for "configuration", `count` for "number", and `lookup` for "look up"."""
     words = words_of(text)
-    return dict.fromkeys(terms_of([word for word in words if word not in _FILLERS] or words), 1.0)
+    telling = [word for word in words if word not in FILLERS] or words
+    terms: Terms = {}
+    for position, term in enumerate(terms_of(telling)):
+        terms.setdefault(term, (1 + _FADING / (_FADING + position)) / 2)
+    starts = [word[:size] for word in telling for size in range(_SHORTEST, min(len(word) - 1, _LONGEST + 1))]
+    longer = [word + ending for word in telling for ending in _ENDINGS]
+    guesses = dict.fromkeys(terms_of(starts), _ABBREVIATION) | _synonyms_of(words)
+    guesses |= dict.fromkeys(terms_of([*longer, *map("".join, pairwise(words))]), _COMPOUND)
+    return Wanted(terms, guesses, _NAME_BONUS)
 
 
-def guesses_for(text: str) -> Terms:
-    """How code may spell the same: `lookup` for "look up", and `config` for "configuration"."""
-    words = words_of(text)
-    starts = [
-        word[:length]
-        for word in words
-        if word not in _FILLERS
-        for length in range(_SHORTEST, min(len(word) - 1, _LONGEST + 1))
-    ]
-    joined = [first + second for first, second in pairwise(words)]
-    return dict.fromkeys(terms_of(starts), _ABBREVIATION) | dict.fromkeys(terms_of(joined), 1.0)
-
-
-def terms_of_code(function: Fragment) -> Terms:
+def wanted_by_code(function: Fragment) -> Wanted:
     """Single letters and digits are variables and constants more often than words."""
-    text = f"{documentation_of(function)} {function.file.between(function.start, function.end)}"
-    words = [word for word in dict.fromkeys(words_of(text)) if len(word) > 1 and word not in _FILLERS]
-    return dict.fromkeys(terms_of(words), 1.0)
+    text = f"{summary_of(function)} {function.file.between(function.start, function.end)}"
+    words = [word for word in dict.fromkeys(words_of(text)) if len(word) > 1 and word not in FILLERS]
+    return Wanted(dict.fromkeys(terms_of(words), 1.0), _synonyms_of(words_of(function.name)))
+
+
+def _synonyms_of(words: list[str]) -> Terms:
+    return {other: _SYNONYM for term in terms_of(words) for other in _synonyms().get(term, ())}
+
+
+@cache
+def _synonyms() -> dict[int, list[int]]:
+    table: dict[int, list[int]] = {}
+    for line in SYNONYMS:
+        said, _, coded = line.partition(":")
+        for term in terms_of(said.split()):
+            table.setdefault(term, []).extend(terms_of((coded or said).split()))
+    return table

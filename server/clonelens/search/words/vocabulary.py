@@ -1,0 +1,47 @@
+"""How the English of descriptions differs from that of names."""
+
+_FILLERS = """
+a an and are as at be been by can for from function given has have if in into is it its method of on or
+otherwise provided should specified supplied that the their them then this to we when whether which will with
+"""
+FILLERS = frozenset(_FILLERS.split())
+
+# The words of a line stand for each other. With a colon, those before it stand for those after it.
+SYNONYMS = (
+    "return retrieve fetch obtain: get",
+    "check whether true test determine: is has",
+    "convert transform turn: to from as",
+    "create construct build make: new create make build init",
+    "constructor instantiate: new init constructor",
+    "remove delete drop erase discard: remove delete del drop clear strip",
+    "free release destroy dispose",
+    "add append insert push",
+    "find search lookup locate",
+    "load read",
+    "save write store persist",
+    "validate verify check",
+    "compute calculate: compute calc get",
+    "run execute invoke call",
+    "start begin",
+    "stop end finish close",
+    "copy clone duplicate",
+    "merge combine join",
+    "print show display",
+    "update change modify: update set",
+    "unique distinct duplicate: unique uniq dedupe distinct",
+    "number length: count num size len",
+    "directory folder: dir directory folder",
+    "maximum largest highest: max",
+    "minimum smallest lowest: min",
+    "error exception: err error exc",
+    "message: msg",
+    "context: ctx",
+    "configuration settings: cfg config settings",
+    "database: db",
+    "source: src",
+    "compare: cmp equal",
+    "format: fmt",
+    "package: pkg",
+    "command: cmd",
+    "identifier: id",
+)
