@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 
 from clonelens.core.errors import CloneLensError
 from clonelens.core.globs import Globs, ways_to, without_spare_blanks
@@ -49,3 +50,11 @@ class PathPatterns:
 
     def _relative(self, path: str) -> Iterator[str]:
         return (path[len(prefix) :] for prefix in self._prefixes if path.startswith(prefix))
+
+
+def all_but(paths: Sequence[str]) -> list[str]:
+    """Patterns that cover everything except some relative paths. None if there are no paths."""
+    spelled = {PurePosixPath("/", re.sub(r"[\\*?\[ ]", r"\\\g<0>", path)) for path in paths}
+    kept = [path for path in spelled if spelled.isdisjoint(path.parents)]
+    ways = sorted({way for path in kept for way in (path, *path.parents) if way.name})
+    return [*(str(way.parent / "*") for way in ways), *(f"!{way}" for way in ways)]

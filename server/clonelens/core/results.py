@@ -10,6 +10,8 @@ from msgspec import Struct
 if TYPE_CHECKING:  # It brings NumPy, which the language server's first replies must not wait for.
     from clonelens.core.fragments import Fragment
 
+WITHOUT_MODEL = "Ranking with words and the built-in encoder only"
+
 
 class CloneType(StrEnum):
     """From closest to farthest."""

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import is_inside, read_small_file, shown_path
-from clonelens.core.path_patterns import PathPatterns
+from clonelens.core.path_patterns import PathPatterns, all_but
 from clonelens.core.text import decode
 
 SETTINGS_FILES = ("clonelens.toml", "pyproject.toml")
@@ -67,6 +67,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     model_dir: str | None = None
     may_download: bool = True
     workers: Positive | None = None
+    # Nothing is read but these paths, which are relative to the top of the workspace.
+    within: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.fusion not in FUSION_METHODS:
@@ -83,7 +85,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
         return self.profile is not None or bool(self.encoder)
 
 
-USER_ONLY = frozenset({"model-dir", "may-download", "workers"})
+USER_ONLY = frozenset({"model-dir", "may-download", "workers", "within"})
 PER_PATH = frozenset({"min-tokens", "min-lines", "include-tests"})
 
 
@@ -106,7 +108,9 @@ class Configuration:
         self.flags = _with_flag_names(flags or {})
         self._files: dict[str, _SettingsFile] = {}
         self._resolved: dict[tuple[str, tuple[int, ...]], Settings] = {}
-        excluded = [_as_pattern(given, root) for given in _convert(self.flags, _OPTIONS).exclude]
+        options = _convert(self.flags, _OPTIONS)
+        excluded = [_as_pattern(given, root) for given in options.exclude]
+        self._outside = PathPatterns(all_but(options.within), root)
         self._flag_excludes = PathPatterns(excluded, os.path.realpath("."), root)
         nearest = self._own = self._nearest(root)
         self.source = nearest.path
@@ -121,7 +125,7 @@ class Configuration:
 
     def exclusions(self, folder: str) -> tuple[PathPatterns, ...]:
         """The `exclude` patterns that hold for a folder's entries."""
-        return self._flag_excludes, self._nearest(folder).excludes
+        return self._outside, self._flag_excludes, self._nearest(folder).excludes
 
     def excludes(self, path: str, is_folder: bool) -> bool:
         return any(patterns.covers(path, is_folder) for patterns in self.exclusions(os.path.dirname(path)))

@@ -76,7 +76,7 @@ class TransformerEncoder:
     def open_early(self) -> None:
         """Work for another thread. A fault is left for `embed` to repair or to report."""
         with suppress(CloneLensError, OSError):
-            _ = self._session
+            _ = self.read, self._session
 
     @cached_property
     def read(self) -> Reader:

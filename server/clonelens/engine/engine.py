@@ -120,6 +120,11 @@ class Engine:
     def min_score(self) -> float:
         return self._judge.context.min_score
 
+    @property
+    def possible_score(self) -> float:
+        """A match of `find` that scores less is no copy."""
+        return self._judge.context.calibration.possible
+
     # Changes
 
     def load(self) -> None:
@@ -176,6 +181,11 @@ class Engine:
         """Does now what the first edit would otherwise wait for."""
         self._parser.warm_up()
         self.links({copies[0].group: key for key, copies in self.bodies.items()}.values(), likely_only=True)
+
+    def warm_up_search(self) -> None:
+        """Does now what the first search would otherwise wait for, but for a download."""
+        self.prepare_ranking()
+        self._neighbourhood.shelves()
 
     # What the workspace holds
 
@@ -324,11 +334,11 @@ class Engine:
 
         return described(self._judge, [self._neighbourhood, *references], description)
 
-    def doing_the_same(self, new: Sequence[Fragment], with_model: bool = False) -> list[Pair]:
-        """For those new functions that seem to have one, the other function that does their job."""
+    def doing_the_same(self, asked: Sequence[Fragment], new: Sequence[Fragment], with_model: bool = False) -> list[Pair]:
+        """For those functions that seem to have one, another that does their job and is not `new`."""
         from clonelens.engine.lookup import doing_the_same
 
-        return doing_the_same(self._judge, self._neighbourhood, new, with_model)
+        return doing_the_same(self._judge, self._neighbourhood, asked, new, with_model)
 
     def find_snippet(
         self, text: str, language: str | None, find: Callable[[Fragment], list[Pair]]
@@ -349,10 +359,14 @@ class Engine:
         if not functions:
             raise CloneLensError(f"cannot use the snippet: {readings[0].skipped or 'it holds no code'}")
 
+        # A reading with a name has parsed as a function, so the others need no search.
+        least = max(function.size for function in functions) / 2
+        functions = [one for one in functions if one.name and one.size >= least] or functions
+
         def fit(found: tuple[Fragment, list[Pair]]) -> tuple[float, bool, float, int]:
             """Words match in any language, so a weak match says less than that the snippet parses."""
             best = found[1][0].score if found[1] else 0
-            is_copy = best >= self._judge.context.calibration.possible
+            is_copy = best >= self.possible_score
             return best * is_copy, bool(found[0].name), best, found[0].size
 
         function, pairs = max(((function, find(function)) for function in functions), key=fit)

@@ -1,12 +1,13 @@
 """Does this exist already? A corpus proposes a short list, by code or by words, and the ensemble ranks it."""
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import islice
 
 from msgspec.structs import replace
 
 from clonelens.core.errors import CloneLensError
-from clonelens.core.fragments import Fragment, FragmentKind
+from clonelens.core.fragments import Fragment, FragmentKind, by_place
 from clonelens.core.results import Hit, Pair
 from clonelens.engine.catalog import MAX_BODY_TOKENS
 from clonelens.engine.judge import Corpus, Criteria, Judge
@@ -16,6 +17,8 @@ from clonelens.search.words.terms import wanted_by_code, wanted_by_prose
 
 _SURPLUS = 3
 _BY_WORDS = 40
+_MOST_ADVISED = 40
+_LEAST_ADVISED_TOKENS = 12
 
 
 def described(judge: Judge, corpora: Sequence[Corpus], description: str) -> list[Hit]:
@@ -41,7 +44,7 @@ def closest(
     query = None
     # The deep profile ranks with its own encoders.
     if settings.effective_profile != "deep" and asked.kind is FragmentKind.FUNCTION:
-        query = Query(corpus.shelves(), wanted_by_code(asked))
+        query = Query(corpus.shelves(), wanted_by_code(asked), [asked])
         proposed += [[one] for one in _worded(judge, query, asked)]
     nested = nested_keys([asked, *(copies[0] for copies in proposed)])
 
@@ -58,8 +61,40 @@ def closest(
     return sorted(kept, key=lambda pair: (-pair.score, pair.b.place))[: settings.top_n]
 
 
-def doing_the_same(judge: Judge, corpus: Corpus, new: Sequence[Fragment], with_model: bool) -> list[Pair]:
-    return []
+def doing_the_same(
+    judge: Judge, corpus: Corpus, asked: Sequence[Fragment], new: Sequence[Fragment], with_model: bool
+) -> list[Pair]:
+    """Nobody asked for these, so only a function that is both close and well ahead of the rest is named."""
+    is_new, pairs = {function.place for function in new}, []
+    largest = sorted(filter(_is_reusable, asked), key=lambda one: -one.size)[:_MOST_ADVISED]
+    for done, function in enumerate(sorted(largest, key=by_place)):
+        judge.context.observer.progress("Looking for functions to reuse", done, len(largest))
+        query = Query(corpus.shelves(), wanted_by_code(function), new)
+        others = [one for one in _worded(judge, query, function) if one.place not in is_new]
+        if others := [one for one in others if not function.overlaps(one)]:
+            scores = judge.ranker.same_job(function, others, query, with_model)
+            best = int(scores.argmax())
+            if is_sure(scores) and _could_replace(others[best], function):
+                [pair] = _paired(judge, function, [others[best]])
+                pairs.append(replace(pair, score=round(float(scores[best]), 6)))
+    return pairs
+
+
+def _is_reusable(function: Fragment) -> bool:
+    is_plain = not (function.is_test or function.is_unnamed or function.trivial) and function.accepted is None
+    return is_plain and _LEAST_ADVISED_TOKENS <= function.size <= MAX_BODY_TOKENS
+
+
+def _could_replace(old: Fragment, new: Fragment) -> bool:
+    """Not if one calls the other already, or if both are one method of two classes."""
+    (old_owner, _, old_name), (new_owner, _, new_name) = (one.name.rpartition(".") for one in (old, new))
+    if old_name == new_name:
+        return _is_reusable(old) and not (old_owner and new_owner)
+    return _is_reusable(old) and not (_names(new, old_name) or _names(old, new_name))
+
+
+def _names(function: Fragment, name: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", function.file.between(function.body_start, function.end)))
 
 
 def _worded(judge: Judge, query: Query, asked: Fragment) -> list[Fragment]:

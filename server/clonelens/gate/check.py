@@ -12,6 +12,7 @@ from clonelens.core.errors import CloneLensError
 from clonelens.core.files import is_inside, shown_path, sole_update
 from clonelens.core.progress import Observer
 from clonelens.engine.engine import Engine
+from clonelens.gate.advice import advised
 from clonelens.gate.baseline.file import DEFAULT_NAME, read_baseline, write_baseline
 from clonelens.gate.baseline.judging import SinceBaseline
 from clonelens.gate.baseline.past import Baseline
@@ -42,6 +43,7 @@ class Check(Struct, frozen=True):
     observer: Observer
     fail_on: Collection[str] = ("new",)
     is_staged: bool = False
+    advises_with_model: bool = False
 
     def against_base(self, *refs: str) -> Findings:
         """What any of the refs already has is known."""
@@ -51,7 +53,8 @@ class Check(Struct, frozen=True):
             past = Commits(present, commits)
             history = past.history()
             changes = Changes(new_copies(history, is_judged), drifts(history, is_judged), past.unread())
-            return judge(changes, present.engine, is_judged, self.fail_on, f" since {' and '.join(refs)}")
+            result = judge(changes, present.engine, is_judged, self.fail_on, f" since {' and '.join(refs)}")
+            return advised(result, history, is_judged, self.advises_with_model)
 
     def against_baseline(self, named: str | None) -> Findings:
         """Without a named file or the default one, every copy is new, or every staged one."""

@@ -7,6 +7,7 @@ from clonelens.core.files import shown_path
 from clonelens.core.results import Omission
 from clonelens.gate.verdict import KINDS
 from clonelens.reports.findings import Finding, Findings, Rule
+from clonelens.reports.hits import advice_lines, advice_record
 from clonelens.reports.json import json_text, member_record, omission_records
 from clonelens.reports.text import Ink, paint
 from clonelens.reports.wording import full_reason, likeness, location
@@ -18,6 +19,7 @@ _DIFF_INKS = {"+": Ink.GREEN, "-": Ink.RED, "@": Ink.DIM}
 
 def as_text(result: Findings, colour: bool) -> str:
     lines = [line for finding in result.findings for line in _finding_lines(finding, result.base, colour)]
+    lines += [line for pair in result.advice for line in advice_lines(pair, result.base, colour)]
     lines += _skipped_lines(result, colour)
     lines.append(paint(result.headline, Ink.RED if result.fails else Ink.GREEN, colour))
     hints = list(result.notices)
@@ -33,6 +35,7 @@ def as_json(result: Findings) -> str:
             "passed": not result.fails,
             "summary": printable(result.headline),
             "findings": [_finding_record(finding, result.base) for finding in result.findings],
+            "advice": [advice_record(pair, result.base) for pair in result.advice],
             "skipped": omission_records(result.skipped, result.base),
             "notices": [printable(notice) for notice in result.notices],
         }

@@ -8,13 +8,13 @@ from functools import cache
 from clonelens.syntax.file_kinds import may_be_source
 from clonelens.workspace.conventions import RULE_FILES, UNSEEN_FOLDERS
 
-_LOCAL_EXCLUDES = os.path.join(os.sep, ".git", "info", "exclude")
+LOCAL_EXCLUDES = os.path.join(os.sep, ".git", "info", "exclude")
 
 
 def is_rule_file(path: str) -> bool:
     """Whether it holds settings or ignore rules, which an engine reads once."""
     name = os.path.basename(path)
-    return any(fnmatchcase(name, pattern) for pattern in RULE_FILES) or path.endswith(_LOCAL_EXCLUDES)
+    return any(fnmatchcase(name, pattern) for pattern in RULE_FILES) or path.endswith(LOCAL_EXCLUDES)
 
 
 def worth_a_look(paths: Iterable[str], admits_folder: Callable[[str], bool]) -> list[str]:
@@ -23,7 +23,7 @@ def worth_a_look(paths: Iterable[str], admits_folder: Callable[[str], bool]) -> 
     return [
         path
         for path in paths
-        if path.endswith(_LOCAL_EXCLUDES)
+        if path.endswith(LOCAL_EXCLUDES)
         or (
             os.path.basename(path) not in UNSEEN_FOLDERS
             and (admits(os.path.dirname(path)) or admits(path))

@@ -22,19 +22,19 @@ class Libraries:
         base = engine.roots[0] if engine.roots else os.getcwd()
         self.waiting = [os.path.join(base, os.path.expanduser(one)) for one in dict.fromkeys(locations)]
         self._engine = engine
-        self._references: list[Reference] = []
+        self.references: list[Reference] = []
 
     def open_next(self) -> None:
         """A folder is indexed first. If the engine's observer interrupts that, the next call resumes it."""
         try:
-            self._references.append(self._engine.open_reference(self.waiting[0]))
+            self.references.append(self._engine.open_reference(self.waiting[0]))
         except CloneLensError as error:
             self._engine.observer.notice(str(error))
         del self.waiting[0]
 
     def close(self) -> None:
-        while self._references:
-            self._references.pop().close()
+        while self.references:
+            self.references.pop().close()
 
     def twins(self, paths: Sequence[str], limit: int) -> list[Pair]:
         return self._gather(lambda one: [pair for _, pairs in one.twins(paths, limit) for pair in pairs])
@@ -48,11 +48,11 @@ class Libraries:
 
     def _gather(self, ask: Callable[["Reference"], list[Item]]) -> list[Item]:
         found: list[Item] = []
-        for reference in list(self._references):
+        for reference in list(self.references):
             try:
                 found += ask(reference)
             except CloneLensError as error:
                 self._engine.observer.notice(str(error))
-                self._references.remove(reference)
+                self.references.remove(reference)
                 reference.close()
         return found

@@ -9,6 +9,7 @@ from clonelens.core.machine import usable_cores
 from clonelens.core.progress import Observer
 from clonelens.engine.engine import Engine
 from clonelens.live.messages import Event, Message
+from clonelens.core.results import WITHOUT_MODEL
 
 _WEAKENED = "Running with the built-in encoder only"
 
@@ -18,6 +19,7 @@ class Models:
 
     def __init__(self, observer: Observer, publish: Callable[[Event], None]) -> None:
         self.notice = ""
+        self.ranking_notice = f"{WITHOUT_MODEL}: the model is not on this machine yet"
         self._observer = observer
         self._publish = publish
         self._download: Thread | None = None
@@ -48,7 +50,8 @@ class Models:
         try:
             download(_Announcer(self._publish))
         except (CloneLensError, OSError) as error:
-            self._publish(Message(f"Ranking with the built-in encoder only: {error}", "warning"))
+            self.ranking_notice = f"{WITHOUT_MODEL}: {error}"
+            self._publish(Message(self.ranking_notice, "warning"))
 
 
 class _Announcer(Observer):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from itertools import islice
 
 from clonelens.core.fragments import Fragment
-from clonelens.core.results import CloneType, Confidence, Pair
+from clonelens.core.results import CloneType, Confidence, Hit, Pair
 from clonelens.live.backlog import Backlog
 from clonelens.live.first_seen import FirstSeen
 from clonelens.live.libraries import Libraries
@@ -123,6 +123,14 @@ class Workspace:
     def find(self, fragment: Fragment) -> list[Pair]:
         self._models.fetch_ranking_model(self.engine)
         return _ranked(self.engine.find(fragment) + self.libraries.find(fragment))
+
+    def search(self, description: str) -> list[Hit]:
+        self._models.fetch_ranking_model(self.engine)
+        return self.engine.search(description, self.libraries.references)
+
+    def ranking_notices(self) -> tuple[str, ...]:
+        """Why the last `find` or `search` ranked less well than it could."""
+        return (self._models.ranking_notice,) if self.engine.notices() else ()
 
     def close(self) -> None:
         self.libraries.close()

@@ -47,7 +47,8 @@ class Finding(Struct, frozen=True):
 class Findings(Struct, frozen=True):
     """A report's worth, with its result in one sentence. Paths are shown relative to `base`.
 
-    `unjudged` are those of the `skipped` files that fail the gate.
+    `unjudged` are those of the `skipped` files that fail the gate. In each pair of `advice`, `b` seems to do
+    the job of the new function `a`.
     """
 
     headline: str
@@ -56,6 +57,7 @@ class Findings(Struct, frozen=True):
     skipped: tuple[Omission, ...] = ()
     notices: tuple[str, ...] = ()
     unjudged: tuple[Omission, ...] = ()
+    advice: tuple[Pair, ...] = ()
 
     @property
     def fails(self) -> bool:

@@ -1,7 +1,7 @@
 """The answer of `find`: one function's matches, with how each differs from it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec import Struct, field
 
@@ -18,6 +18,7 @@ from clonelens.reports.findings import (
     fingerprint_of,
     render_findings,
 )
+from clonelens.reports.hits import closing_lines, introduction
 from clonelens.reports.json import VERSION, json_path, json_text, member_record, omission_records
 from clonelens.reports.report import View
 from clonelens.reports.text import Ink, paint
@@ -69,6 +70,7 @@ def _lines(matches: Matches) -> Iterator[str]:
         yield ""
         yield f"{rank:>{digits}}. {place}  {paint(pair.b.name, Ink.BOLD, colour)}  {verdict}"
         if pair.type is CloneType.WT3 and not matches.view.uncut:
+            yield from (indent + line for line in introduction(pair.b, colour))
             yield indent + paint("most lines differ: --all shows them", Ink.DIM, colour)
             continue
         limit = pair.a.lines + pair.b.lines if matches.view.uncut else _DIFF_LINES
@@ -76,14 +78,6 @@ def _lines(matches: Matches) -> Iterator[str]:
             hint = ": --all shows them" if line.startswith("...") else ""
             yield indent + paint(line + hint, _INKS.get(line[0], Ink.DIM), colour)
     yield from closing_lines(matches.skipped, matches.notices, colour)
-
-
-def closing_lines(skipped: Sequence[Omission], notices: Sequence[str], colour: bool) -> Iterator[str]:
-    if skipped or notices:
-        yield ""
-    if skipped:
-        yield paint(f"Skipped {counted(len(skipped), 'file')}: clonelens scan names them.", Ink.DIM, colour)
-    yield from (paint(f"Note: {notice}", Ink.YELLOW, colour) for notice in notices)
 
 
 def _json(matches: Matches) -> str:

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from clonelens.core.errors import CloneLensError, ModelUnavailableError
 from clonelens.core.fragments import Fragment
 from clonelens.core.progress import SILENT, Observer
-from clonelens.core.results import Hit
+from clonelens.core.results import WITHOUT_MODEL, Hit
 from clonelens.core.settings import Settings
 from clonelens.core.tokens import Role
 from clonelens.core.words import words_of
@@ -31,7 +31,6 @@ from clonelens.search.words.bm25 import Query
 if TYPE_CHECKING:
     from clonelens.encoders.transformer import TransformerEncoder
 
-WITHOUT_MODEL = "Ranking with words and the built-in encoder only"
 # The transformer reads this many functions, and no others, unless more results are asked for.
 _SHORT_LIST = 24
 _WEAK_BELOW = 0.5
@@ -81,7 +80,8 @@ class Ranker:
         settings = self._context.settings
         if self._encoder is None and settings.effective_profile != "fast":
             with suppress(CloneLensError):
-                transformer = self._load(replace(settings, may_download=False), SILENT)
+                self._load(replace(settings, may_download=False), SILENT)
+                transformer = self._load(settings, self._context.observer)
                 self._encoder = TextEncoder(transformer, self._context.cache)
                 self._opening = Thread(target=transformer.open_early, name="model", daemon=True)
                 self._opening.start()

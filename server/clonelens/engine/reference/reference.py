@@ -143,7 +143,7 @@ class Reference:
                 done += len(batch)
 
     def shelves(self) -> list[Shelf]:
-        indexes = self._consistently(lambda: self._index.words())
+        indexes = self._consistently(lambda: list(self._index.words()))
         return [Shelf(words, partial(self._functions_in, pack)) for pack, words in indexes]
 
     def _functions_in(self, pack: int, paths: Collection[str]) -> dict[str, list[Fragment]]:

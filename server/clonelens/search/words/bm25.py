@@ -15,6 +15,8 @@ from clonelens.search.words.terms import Wanted
 # A test uses the words of what it tests, and is seldom what someone wants to reuse.
 _IN_TESTS = 0.6
 _IDENTICAL_COPIES = 3
+# Below it, being the best of a corpus says little.
+_LEAST_FIT = 0.1
 
 
 class Shelf(Struct, frozen=True):
@@ -27,10 +29,11 @@ class Shelf(Struct, frozen=True):
 class Query:
     """Scores by BM25, as a share of the corpus's highest score, with a bonus for a name that the terms cover.
 
-    `fit` says how much of what is wanted the best function holds, from 0 to about 1.
+    `fit` says how much of what is wanted the best function holds, from 0 to about 1. The functions that
+    are `asked` about may be in the corpus, and do not count as its best.
     """
 
-    def __init__(self, shelves: Sequence[Shelf], wanted: Wanted) -> None:
+    def __init__(self, shelves: Sequence[Shelf], wanted: Wanted, asked: Sequence[Fragment] = ()) -> None:
         self._shelves, self._name_bonus = shelves, wanted.name_bonus
         weights = wanted.guesses | wanted.terms
         is_given = np.array([term in wanted.terms for term in weights], np.bool_)
@@ -42,8 +45,13 @@ class Query:
         self._weights = self._credits * np.log1p((size - holders + 1) / (holders + 0.5))
         self._credits = np.where(is_given, 1, (2 * self._credits).clip(max=1))
         self._found = [self._look_up(shelf.index) for shelf in shelves]
-        self._highest = max((float(scores.max(initial=0)) for scores, _ in self._found), default=0)
-        self.fit = self._highest / (float(self._weights[is_given].sum()) or 1)
+        own, most = [one.exact for one in asked], float(self._weights[is_given].sum()) or 1
+        others = (
+            scores[~np.isin(shelf.index.functions["exact"], own)]
+            for shelf, (scores, _) in zip(shelves, self._found, strict=True)
+        )
+        self._highest = max([_LEAST_FIT * most, *(float(scores.max(initial=0)) for scores in others)])
+        self.fit = self._highest / most
 
     def best(self, count: int, group: str | None = None) -> list[tuple[Fragment, float]]:
         """Best first, in one group of languages or in all. Many identical copies take only a few places."""
@@ -79,4 +87,4 @@ class Query:
         return worth * scores, worth * covered
 
     def _total(self, scores: Scores, covered: Scores) -> Scores:
-        return scores / (self._highest or 1) + self._name_bonus * covered
+        return scores / self._highest + self._name_bonus * covered
