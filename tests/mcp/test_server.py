@@ -75,7 +75,9 @@ async def test_each_tool_answers_and_writes_nothing(project):
         ]
         copies = await agent("find", location="billing.py:3")
         assert "1. pay.py:1  pay_bills  likely copy" in copies and "+ logger.info" in copies
-        assert "1. graph.py:1  shortest_path  likely copy: identical" in await agent("find", code=SHORTEST_PATH)
+        assert "1. graph.py:1  shortest_path  likely copy: identical" in await agent(
+            "find", code=SHORTEST_PATH
+        )
         assert "1. util/net.py:4  call_with_backoff" in await agent("find", location="jobs.py:1")
 
         verdict = await agent("check")
@@ -189,7 +191,11 @@ async def test_the_model_is_used_once_it_has_come(hub):  # noqa: F811
 
 def test_it_ends_with_its_client_even_in_the_middle_of_a_call(project):
     write(project, {f"many/{n}.py": SETTLE.replace("0.015", str(n)) for n in range(150)})
-    greeting = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "", "version": ""}}
+    greeting = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "", "version": ""},
+    }
     with subprocess.Popen([*COMMAND, *FAST], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
 
         def send(**message):
@@ -201,10 +207,10 @@ def test_it_ends_with_its_client_even_in_the_middle_of_a_call(project):
         send(method="notifications/initialized")
         send(id=2, method="tools/call", params={"name": "search", "arguments": {"query": "slug"}})
         assert "slugify" in server.stdout.readline().decode()
-        assert (parsers := psutil.Process(server.pid).children())
+        parsers = psutil.Process(server.pid).children()
         send(id=3, method="tools/call", params={"name": "scan", "arguments": {}})
         server.stdin.close()
-        assert server.wait(60) == 0
+        assert server.wait(60) == 0 and parsers
     deadline = time.monotonic() + 60
     while any(one.is_running() and one.status() != psutil.STATUS_ZOMBIE for one in parsers):
         assert time.monotonic() < deadline

@@ -334,7 +334,9 @@ class Engine:
 
         return described(self._judge, [self._neighbourhood, *references], description)
 
-    def doing_the_same(self, asked: Sequence[Fragment], new: Sequence[Fragment], with_model: bool = False) -> list[Pair]:
+    def doing_the_same(
+        self, asked: Sequence[Fragment], new: Sequence[Fragment], with_model: bool = False
+    ) -> list[Pair]:
         """For those functions that seem to have one, another that does their job and is not `new`."""
         from clonelens.engine.lookup import doing_the_same
 

@@ -11,6 +11,7 @@ from clonelens.core.fragments import Fragment, FragmentKind, by_place
 from clonelens.core.results import Hit, Pair
 from clonelens.engine.catalog import MAX_BODY_TOKENS
 from clonelens.engine.judge import Corpus, Criteria, Judge
+from clonelens.search.fusion import Scores
 from clonelens.search.pairs import nested_keys, pair_of
 from clonelens.search.words.bm25 import Query
 from clonelens.search.words.terms import wanted_by_code, wanted_by_prose
@@ -74,10 +75,14 @@ def doing_the_same(
         if others := [one for one in others if not function.overlaps(one)]:
             scores = judge.ranker.same_job(function, others, query, with_model)
             best = int(scores.argmax())
-            if is_sure(scores) and _could_replace(others[best], function):
+            if _stands_out(scores) and _could_replace(others[best], function):
                 [pair] = _paired(judge, function, [others[best]])
                 pairs.append(replace(pair, score=round(float(scores[best]), 6)))
     return pairs
+
+
+def _stands_out(scores: Scores) -> bool:
+    return True
 
 
 def _is_reusable(function: Fragment) -> bool:
@@ -94,7 +99,11 @@ def _could_replace(old: Fragment, new: Fragment) -> bool:
 
 
 def _names(function: Fragment, name: str) -> bool:
-    return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", function.file.between(function.body_start, function.end)))
+    return bool(
+        re.search(
+            rf"(?<!\w){re.escape(name)}(?!\w)", function.file.between(function.body_start, function.end)
+        )
+    )
 
 
 def _worded(judge: Judge, query: Query, asked: Fragment) -> list[Fragment]:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment
+from clonelens.core.seeds import Seeds
 from clonelens.core.tokens import joined
 from clonelens.engine.engine import Engine
 from clonelens.evaluation.labels import Record
@@ -71,6 +72,6 @@ def _joined(functions: Sequence[Fragment]) -> Fragment | None:
         last=len(tokens),
         body_first=0,
         body_last=len(tokens),
-        file=replace(file, tokens=tokens),
+        file=replace(file, tokens=tokens, seeds=Seeds()),
         trivial=outermost[0].trivial if all(function.trivial for function in outermost) else None,
     )

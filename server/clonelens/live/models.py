@@ -7,9 +7,9 @@ from typing import Any
 from clonelens.core.errors import CloneLensError, ModelUnavailableError
 from clonelens.core.machine import usable_cores
 from clonelens.core.progress import Observer
+from clonelens.core.results import WITHOUT_MODEL
 from clonelens.engine.engine import Engine
 from clonelens.live.messages import Event, Message
-from clonelens.core.results import WITHOUT_MODEL
 
 _WEAKENED = "Running with the built-in encoder only"
 

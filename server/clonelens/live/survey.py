@@ -26,6 +26,12 @@ class Survey:
         self._fixed = [*roots, *(root + LOCAL_EXCLUDES for root in roots)]
         self.changes()
 
+    def change_rules(self, admits_folder: Callable[[str], bool]) -> None:
+        """The next look lists every folder again, since more may be admitted now."""
+        if admits_folder != self._admits_folder:
+            self._admits_folder = admits_folder
+            self._unsettled.update(self._listings)
+
     def changes(self) -> list[str]:
         """The paths that have changed, come or gone since the last look."""
         recent, changed = time.time_ns() - _TICK_NANOSECONDS, []

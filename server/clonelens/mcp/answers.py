@@ -58,13 +58,19 @@ def scan(within: str | None, limit: int, workspace: Workspace) -> str:
         families = [one for one in families if any(is_inside(copy.path, within) for copy in one.members)]
         lines.append(f"With a copy in {shown_path(within)}: {len(families):,}.")
     for rank, family in enumerate(families[:limit], 1):
-        lines += ["", f"{rank}. {wording.saving(family, None)}: {wording.likeness(family.type, family.score)}"]
+        lines += [
+            "",
+            f"{rank}. {wording.saving(family, None)}: {wording.likeness(family.type, family.score)}",
+        ]
         members = sorted(family.members, key=lambda one: not (within and is_inside(one.path, within)))
         lines += [f"   {wording.location(one, base)}  {one.name}" for one in members[:_MOST_MEMBERS]]
         if rest := members[_MOST_MEMBERS:]:
             lines.append(f"   ... and {len(rest):,} more")
     if smaller := families[limit:]:
-        lines += ["", f"... and {wording.counted(len(smaller), 'smaller family')}: give a path to narrow down."]
+        lines += [
+            "",
+            f"... and {wording.counted(len(smaller), 'smaller family')}: give a path to narrow down.",
+        ]
     return _text(lines)
 
 
@@ -100,7 +106,9 @@ def _matches(asked: Fragment, pairs: Sequence[Pair], workspace: Workspace) -> st
     lines = [f"{wording.counted(copies, 'copy') if copies else 'No copies'} of {asked.name}{weaker}."]
     for rank, pair in enumerate(pairs, 1):
         is_copy = pair.score >= least
-        verdict = f"{pair.confidence} copy: {wording.likeness(pair.type, pair.score)}" if is_copy else "no copy"
+        verdict = (
+            f"{pair.confidence} copy: {wording.likeness(pair.type, pair.score)}" if is_copy else "no copy"
+        )
         lines += ["", f"{rank}. {wording.location(pair.b, base)}  {pair.b.name}  {verdict}"]
         diff = compact_diff(differences(pair.a, pair.b), _DIFF_LINES) if is_copy else []
         lines += [f"   {line}" for line in (*introduction(pair.b), *diff)]

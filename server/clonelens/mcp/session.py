@@ -30,7 +30,7 @@ class Session:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self._inbox = Inbox()
-        self._surveyed: tuple[Workspace, Survey] | None = None
+        self._survey: Survey | None = None
         self._has_failed = False
         self._warnings: list[str] = []
         self._one_at_a_time = asyncio.Lock()
@@ -86,12 +86,12 @@ class Session:
         return real
 
     def _look_around(self, workspace: "Workspace") -> None:
-        if self._surveyed and self._surveyed[0] is workspace:
-            changed = self._surveyed[1].changes()
-        else:
-            self._surveyed = workspace, Survey(self.setup.roots, workspace.engine.admits_folder)
-            changed = list(self.setup.roots) if workspace.backlog.is_discovered else []
-        if changed:
+        """The first look comes before any file is read, so no change falls between the two."""
+        if self._survey is None:
+            self._survey = Survey(self.setup.roots, workspace.engine.admits_folder)
+            return
+        self._survey.change_rules(workspace.engine.admits_folder)
+        if changed := self._survey.changes():
             self._inbox.look_at(changed)
 
     def _hear(self, event: Event) -> None:

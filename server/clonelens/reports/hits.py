@@ -31,7 +31,9 @@ def render_hits(result: Hits, format_name: str) -> str:
 def introduction(function: Fragment, colour: bool = False) -> list[str]:
     """Its signature and what its documentation says. A block has neither."""
     lines = (signature_of(function), Ink.PLAIN), (summary_of(function), Ink.DIM)
-    return [paint(text, ink, colour) for text, ink in lines if text and function.kind is FragmentKind.FUNCTION]
+    return [
+        paint(text, ink, colour) for text, ink in lines if text and function.kind is FragmentKind.FUNCTION
+    ]
 
 
 def advice_lines(pair: Pair, base: str, colour: bool) -> list[str]:

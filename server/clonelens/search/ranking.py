@@ -27,39 +27,50 @@ from clonelens.search.fusion import Ranking, Scores, fuse
 from clonelens.search.matcher import Context
 from clonelens.search.scores import odds_of
 from clonelens.search.words.bm25 import Query
+from clonelens.search.words.terms import says_its_purpose
 
 if TYPE_CHECKING:
     from clonelens.encoders.transformer import TransformerEncoder
 
 # The transformer reads this many functions, and no others, unless more results are asked for.
-_SHORT_LIST = 24
+_SHORT_LIST = 30
 _WEAK_BELOW = 0.5
 
 Opinions = dict[str, Scores]
 
 
 class _Ensemble(Struct, frozen=True):
-    """The weight of each opinion. A sum of `middle` scores a half, and `spread` more about three quarters."""
+    """The weights of the opinions that are always there, and of the transformer's.
+
+    A sum of `middle` scores a half, as `middle_alone` does without the transformer. `spread` more scores
+    about three quarters.
+    """
 
     weights: dict[str, float]
+    transformer: dict[str, float]
     middle: float
+    middle_alone: float
     spread: float
 
     def scores(self, opinions: Opinions) -> Scores:
-        rankings = [Ranking(np.arange(len(opinions[name])), opinions[name]) for name in self.weights]
-        fused = fuse(rankings, "non-norm_sum", list(self.weights.values())).scores
-        scores: Scores = (1 + np.tanh((fused - self.middle) / self.spread / 2)) / 2
+        is_whole = opinions.keys() >= self.transformer.keys()
+        weights, middle = (
+            (self.weights | self.transformer, self.middle) if is_whole else (self.weights, self.middle_alone)
+        )
+        rankings = [Ranking(np.arange(len(opinions[name])), opinions[name]) for name in weights]
+        fused = fuse(rankings, "non-norm_sum", list(weights.values())).scores
+        scores: Scores = (1 + np.tanh((fused - middle) / self.spread / 2)) / 2
         return scores
 
 
-# Fitted on the tuning questions of scripts/benchmark_search.py. Each kind has one without the transformer.
+# Fitted on the tuning questions of scripts/benchmark_search.py.
 # `fit` is the same for a whole list, so it changes no order: it tells a good list from a poor one.
-_BY_WORDS = _Ensemble({"words": 5, "fit": 5, "heading": 5, "content": 5}, 10, 3)
-_BY_WORDS_ALONE = _Ensemble({"words": 5, "fit": 5}, 5, 3)
-_BY_CODE = _Ensemble(
-    {"words": 8, "fit": 1, "cosine": 2, "odds": 1, "arity": 1, "heading": 5, "content": 5}, 5, 5
+_BY_WORDS = _Ensemble({"words": 6, "fit": 8}, {"heading": 6, "content": 3}, 12, 9, 2)
+_BY_NAMED_CODE = _Ensemble(
+    {"words": 9, "fit": 4, "cosine": 1, "odds": 1, "arity": 1}, {"heading": 5, "content": 5}, 1, -3, 5
 )
-_BY_CODE_ALONE = _Ensemble({"words": 8, "fit": 1, "cosine": 2, "odds": 1, "arity": 1}, 2, 5)
+# Code that does not say what it is for has mostly words like `i` and `result`, so its shape says more.
+_BY_BARE_CODE = _Ensemble({"words": 1, "cosine": 14, "odds": 0.7, "arity": 1}, {"content": 8}, 0, -4, 5)
 
 
 class Ranker:
@@ -91,7 +102,7 @@ class Ranker:
         functions, text = [function for function, _ in found], " ".join(words_of(description))
         meanings = self._meanings(Views(text, text), functions)
         opinions = {"words": np.array([score for _, score in found]), "fit": np.full(len(found), query.fit)}
-        scores = (_BY_WORDS if meanings else _BY_WORDS_ALONE).scores(opinions | meanings).round(6)
+        scores = _BY_WORDS.scores(opinions | meanings).round(6)
         return [
             Hit(function, score, score < _WEAK_BELOW)
             for function, score in zip(functions, scores.tolist(), strict=True)
@@ -103,11 +114,12 @@ class Ranker:
         """From 0 to 1, how much each seems to do what one function does. Past the short list it is 0."""
         opinions = {"words": query.scores(others), "fit": np.full(len(others), query.fit)}
         opinions |= self._likeness(asked, others)
-        scores = _BY_CODE_ALONE.scores(opinions)
+        ensemble = _BY_NAMED_CODE if says_its_purpose(asked) else _BY_BARE_CODE
+        scores = ensemble.scores(opinions)
         best = np.argsort(-scores, kind="stable")[: self.short_list]
         if with_model and (meanings := self._meanings(views_of(asked), [others[index] for index in best])):
             scores = np.zeros(len(others))
-            scores[best] = _BY_CODE.scores({name: one[best] for name, one in opinions.items()} | meanings)
+            scores[best] = ensemble.scores({name: one[best] for name, one in opinions.items()} | meanings)
         return scores
 
     def download(self, observer: Observer) -> None:

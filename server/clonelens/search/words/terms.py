@@ -10,7 +10,7 @@ from xxhash import xxh32_intdigest
 from clonelens.core.descriptions import summary_of
 from clonelens.core.fragments import Fragment
 from clonelens.core.words import words_of
-from clonelens.search.words.vocabulary import FILLERS, SYNONYMS
+from clonelens.search.words.vocabulary import FILLERS, PLACEHOLDERS, SYNONYMS
 
 # A weight for each term.
 Terms = dict[int, float]
@@ -56,6 +56,13 @@ def wanted_by_code(function: Fragment) -> Wanted:
     text = f"{summary_of(function)} {function.file.between(function.start, function.end)}"
     words = [word for word in dict.fromkeys(words_of(text)) if len(word) > 1 and word not in FILLERS]
     return Wanted(dict.fromkeys(terms_of(words), 1.0), _synonyms_of(words_of(function.name)))
+
+
+def says_its_purpose(function: Fragment) -> bool:
+    """By its name or its documentation. Loose statements do not, nor does `main` or `f2`."""
+    words = words_of(function.name if function.is_unnamed else function.name.rpartition(".")[2])
+    is_telling = any(len(word) > 2 and word.isalpha() and word not in PLACEHOLDERS for word in words)
+    return is_telling or bool(summary_of(function))
 
 
 def _synonyms_of(words: list[str]) -> Terms:

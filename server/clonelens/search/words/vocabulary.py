@@ -5,6 +5,8 @@ a an and are as at be been by can for from function given has have if in into is
 otherwise provided should specified supplied that the their them then this to we when whether which will with
 """
 FILLERS = frozenset(_FILLERS.split())
+# Names that say nothing.
+PLACEHOLDERS = frozenset({"main", "solve", "solution", "func", "function", "fun", "method", "foo", "bar"})
 
 # The words of a line stand for each other. With a colon, those before it stand for those after it.
 SYNONYMS = (
