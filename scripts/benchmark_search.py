@@ -24,10 +24,12 @@ from clonelens.evaluation.datasets import open_data_sets
 from clonelens.evaluation.labels import GroupSet
 from clonelens.evaluation.records import as_functions
 from clonelens.evaluation.render import markdown_table, share
+from clonelens.evaluation.splits import is_test_group
 from search_questions import described, remove_documentation
 
 QUESTIONS_A_PROJECT = 100
 QUESTIONS_A_SET = 300
+OWN_FUNCTIONS_A_PROJECT = 60
 Rows = Iterator[list[str]]
 
 
@@ -74,14 +76,16 @@ def afresh(bench: Bench) -> Rows:
         for state in ("kept", "removed"):
             for record in records:
                 _, pairs = engine.find_snippet(record["code"], record["language"], engine.find)
-                wanted = str(Path(engine.roots[0], record["path"])), record["line"]
-                ranks[state].append(_rank([pair.b for pair in pairs], wanted))
+                ranks[state].append(_rank([pair.b for pair in pairs], _original(engine, record)))
             remove_documentation(engine)
     yield from ([state, str(len(found)), *_shares(found)] for state, found in ranks.items())
 
 
 def groups(bench: Bench) -> Rows:
-    """A solution asks for others to its problem, with names hidden. Each role has half of the problems."""
+    """A solution asks for others to its problem, with names hidden. Each role has half of the problems.
+
+    Of neetcode, those are the problems that the built-in encoder was not trained on.
+    """
     yield ["Set", "Questions", "First", "Mean average precision at 10"]
     for name in ("neetcode", "poj104"):
         flags = {**bench.flags, "include_tests": True, "blocks": False}
@@ -90,9 +94,10 @@ def groups(bench: Bench) -> Rows:
             Engine(["."], flags, settings_files=False) as engine,
         ):
             assert isinstance(found, GroupSet)
-            problems = sorted({record.group for record in found.records})[bench.role != "tune" :: 2]
+            unseen = {one.group for one in found.records if name != "neetcode" or is_test_group(one.group)}
+            problems = sorted(unseen)[bench.role != "tune" :: 2]
             records = [record for record in found.records if record.group in problems]
-            labels = {}
+            labels: dict[str, tuple[str | None, str]] = {}
             for record, (_, function) in zip(records, as_functions(engine, records, True), strict=True):
                 if function:
                     labels[path := f"record {len(labels)}"] = record.group, function.group
@@ -110,7 +115,30 @@ def groups(bench: Bench) -> Rows:
             yield [name, str(len(first)), share(fmean(first)), share(fmean(precisions))]
 
 
-ROWS: dict[str, Callable[[Bench], Rows]] = {rows.__name__: rows for rows in (descriptions, afresh, groups)}
+def advice(bench: Bench) -> Rows:
+    """What `check` says of the functions written afresh, and of a project's own if each were new."""
+    yield ["Encoders", "Afresh: names the original", "names another", "The project's own: gets advice"]
+    right, wrong, own = (defaultdict[bool, list[bool]](list) for _ in range(3))
+    for engine, records in bench.projects():
+        functions = [
+            one for path in sorted(engine.paths) for one in engine.functions(path) if not one.is_test
+        ]
+        snippets = engine.parse_snippets([(record["code"], record["language"]) for record in records])
+        for with_model in (False, True):
+            for record, parsed in zip(records, snippets, strict=True):
+                new = parsed.functions[:1]
+                named = {_line(pair.b) for pair in engine.doing_the_same(new, new, with_model)}
+                right[with_model].append(_original(engine, record) in named)
+                wrong[with_model].append(bool(named - {_original(engine, record)}))
+            for function in random.Random(0).sample(functions, OWN_FUNCTIONS_A_PROJECT):
+                own[with_model].append(bool(engine.doing_the_same([function], [function], with_model)))
+    for with_model, title in ((False, "Built-in"), (True, "With MiniLM")):
+        yield [title, *(share(fmean(found[with_model])) for found in (right, wrong, own))]
+
+
+ROWS: dict[str, Callable[[Bench], Rows]] = {
+    rows.__name__: rows for rows in (descriptions, afresh, groups, advice)
+}
 
 
 def main() -> None:
@@ -147,6 +175,10 @@ def _plain_bm25(functions: Sequence[Fragment]) -> Callable[[str], list[Fragment]
         return [functions[number] for number in sorted(scores, key=lambda one: -scores[one])[:5]]
 
     return best
+
+
+def _original(engine: Engine, record: Mapping[str, Any]) -> tuple[str, int]:
+    return str(Path(engine.roots[0], record["path"])), record["line"]
 
 
 def _line(function: Fragment) -> tuple[str, int]:

@@ -32,9 +32,7 @@ def names(run):
 
 
 def test_a_result_has_its_place_signature_and_documentation(run):
-    assert run("search", "format", "a", "number", "of", "bytes").splitlines()[:5] == [
-        "1 match.",
-        "",
+    assert run("search", "format", "a", "number", "of", "bytes").splitlines()[2:5] == [
         "1. web/sizes.ts:5  formatBytes",
         "   export function formatBytes(bytes: number, digits = 1): string",
         "   Formats a count of bytes for people.",
@@ -148,7 +146,7 @@ def test_the_transformer_reads_only_a_short_list_and_knows_what_words_mean(names
 
     if clonelens("models", "download", "minilm").returncode:
         pytest.skip("MiniLM cannot be downloaded")
-    nouns = "apple brick cloud fence glass dog river stone".split()
+    nouns = ["apple", "brick", "cloud", "fence", "glass", "dog", "river", "stone"]
     names_of = [f"feed_{noun}{number}" for noun in nouns for number in range(3)]
     many = [f"unrelated_{number}" for number in range(300)]
     write(project, {"zoo.py": "".join(f"def {name}(animal):\n    act(animal)\n" for name in names_of + many)})

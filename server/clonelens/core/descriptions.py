@@ -74,7 +74,7 @@ def signature_of(function: Fragment) -> str:
             parts.append(" " * (start > reached) + file.between(start, end))
             reached = end
     signature = re.sub(r"(?<=\() |,? (?=\))", "", "".join(parts))
-    return _one_line(re.sub(r"\s*(?:[{:=]|=>)$", "", signature)) or function.name
+    return _one_line(re.sub(r"\s*(?:=>\s*\{|=>|[{:=])$", "", signature)) or function.name
 
 
 def _one_line(text: str) -> str:

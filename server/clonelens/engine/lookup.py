@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import islice
 
+import numpy as np
 from msgspec.structs import replace
 
 from clonelens.core.errors import CloneLensError
@@ -18,8 +19,11 @@ from clonelens.search.words.terms import wanted_by_code, wanted_by_prose
 
 _SURPLUS = 3
 _BY_WORDS = 40
+_LEAST_HIT = 0.02
 _MOST_ADVISED = 40
 _LEAST_ADVISED_TOKENS = 12
+# The score that advice takes, and the odds that it needs over the next function's.
+_ADVISED_FROM, _LEAD = 0.78, 1.35
 
 
 def described(judge: Judge, corpora: Sequence[Corpus], description: str) -> list[Hit]:
@@ -28,8 +32,9 @@ def described(judge: Judge, corpora: Sequence[Corpus], description: str) -> list
         raise CloneLensError("give some words that say what the function does")
     query = Query([shelf for corpus in corpora for shelf in corpus.shelves()], wanted)
     hits = sorted(judge.ranker.hits(description, query), key=lambda hit: (-hit.score, hit.function.place))
+    least = _LEAST_HIT if settings.min_score is None else settings.min_score
     # An open file of a library is in the workspace too.
-    distinct = {hit.function.place: hit for hit in hits if hit.score >= (settings.min_score or 0)}
+    distinct = {hit.function.place: hit for hit in hits if hit.score >= least}
     return list(distinct.values())[: settings.top_n]
 
 
@@ -71,8 +76,8 @@ def doing_the_same(
     for done, function in enumerate(sorted(largest, key=by_place)):
         judge.context.observer.progress("Looking for functions to reuse", done, len(largest))
         query = Query(corpus.shelves(), wanted_by_code(function), new)
-        others = [one for one in _worded(judge, query, function) if one.place not in is_new]
-        if others := [one for one in others if not function.overlaps(one)]:
+        old = (one for one in _worded(judge, query, function) if one.place not in is_new)
+        if others := list({one.key: one for one in old if not function.overlaps(one)}.values()):
             scores = judge.ranker.same_job(function, others, query, with_model)
             best = int(scores.argmax())
             if _stands_out(scores) and _could_replace(others[best], function):
@@ -82,7 +87,8 @@ def doing_the_same(
 
 
 def _stands_out(scores: Scores) -> bool:
-    return True
+    second, best = np.sort(np.append(scores, 0))[-2:]
+    return bool(best >= _ADVISED_FROM and best * (1 - second) >= _LEAD * second * (1 - best))
 
 
 def _is_reusable(function: Fragment) -> bool:
@@ -91,11 +97,16 @@ def _is_reusable(function: Fragment) -> bool:
 
 
 def _could_replace(old: Fragment, new: Fragment) -> bool:
-    """Not if one calls the other already, or if both are one method of two classes."""
+    """Not if one calls the other already, or if both are one method of two classes.
+
+    Nor in one file: its author has seen the other, and neighbours share their words whatever they do.
+    """
+    if old.path == new.path or not _is_reusable(old):
+        return False
     (old_owner, _, old_name), (new_owner, _, new_name) = (one.name.rpartition(".") for one in (old, new))
     if old_name == new_name:
-        return _is_reusable(old) and not (old_owner and new_owner)
-    return _is_reusable(old) and not (_names(new, old_name) or _names(old, new_name))
+        return not (old_owner and new_owner)
+    return not (_names(new, old_name) or _names(old, new_name))
 
 
 def _names(function: Fragment, name: str) -> bool:

@@ -34,7 +34,8 @@ class Survey:
 
     def changes(self) -> list[str]:
         """The paths that have changed, come or gone since the last look."""
-        recent, changed = time.time_ns() - _TICK_NANOSECONDS, []
+        recent = time.time_ns() - _TICK_NANOSECONDS
+        changed: list[str] = []
         known, self._stamps = self._stamps, {}
         unsettled, self._unsettled = self._unsettled, set()
         waiting = list(known or self._fixed)

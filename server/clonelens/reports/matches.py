@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 
 from clonelens.core.fragments import Fragment
-from clonelens.core.results import CloneType, Omission, Pair
+from clonelens.core.results import CloneType, Confidence, Omission, Pair
 from clonelens.diff.side_by_side import compact_diff, differences
 from clonelens.reports import wording
 from clonelens.reports.csv import render_pairs
@@ -69,8 +69,9 @@ def _lines(matches: Matches) -> Iterator[str]:
         verdict = paint(f"{pair.confidence}: {wording.likeness(pair.type, pair.score)}", Ink.YELLOW, colour)
         yield ""
         yield f"{rank:>{digits}}. {place}  {paint(pair.b.name, Ink.BOLD, colour)}  {verdict}"
-        if pair.type is CloneType.WT3 and not matches.view.uncut:
+        if pair.confidence is not Confidence.LIKELY:
             yield from (indent + line for line in introduction(pair.b, colour))
+        if pair.type is CloneType.WT3 and not matches.view.uncut:
             yield indent + paint("most lines differ: --all shows them", Ink.DIM, colour)
             continue
         limit = pair.a.lines + pair.b.lines if matches.view.uncut else _DIFF_LINES

@@ -46,7 +46,9 @@ def wanted_by_prose(text: str) -> Wanted:
         terms.setdefault(term, (1 + _FADING / (_FADING + position)) / 2)
     starts = [word[:size] for word in telling for size in range(_SHORTEST, min(len(word) - 1, _LONGEST + 1))]
     longer = [word + ending for word in telling for ending in _ENDINGS]
-    guesses = dict.fromkeys(terms_of(starts), _ABBREVIATION) | _synonyms_of(words)
+    guesses = dict.fromkeys(
+        terms_of([one for one in starts if one not in FILLERS]), _ABBREVIATION
+    ) | _synonyms_of(words)
     guesses |= dict.fromkeys(terms_of([*longer, *map("".join, pairwise(words))]), _COMPOUND)
     return Wanted(terms, guesses, _NAME_BONUS)
 

@@ -22,7 +22,7 @@
 (event_declaration name: (_) @name) @scope
 
 (attribute_list) @decorator
-[(comment) (preproc_region) (preproc_endregion) (preproc_pragma)] @comment
+[(comment) (documentation_comment) (preproc_region) (preproc_endregion) (preproc_pragma)] @comment
 [(string_literal)
  (verbatim_string_literal)
  (raw_string_literal)
