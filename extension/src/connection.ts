@@ -5,6 +5,7 @@ import * as vscode from "vscode";
 import {
   CloseAction,
   ErrorAction,
+  type Executable,
   LanguageClient,
   RevealOutputChannelOn,
   WorkDoneProgress,
@@ -19,6 +20,9 @@ export class Connection {
   status: Status = { state: "stopped", message: "", notice: "", revision: 0 };
   private readonly changes = new vscode.EventEmitter<Status>();
   readonly onStatus = this.changes.event;
+  private readonly restarts = new vscode.EventEmitter<void>();
+  readonly onRestart = this.restarts.event;
+  private started: Executable | undefined;
   private client: LanguageClient | undefined;
   private settled = Promise.resolve();
   private isRestartWaiting = false;
@@ -37,9 +41,16 @@ export class Connection {
         await this.stop();
         this.isRestartWaiting = false;
         await this.start();
+        this.restarts.fire();
       });
     }
     return this.settled;
+  }
+
+  /** The clonelens that runs, once it is set up. */
+  async executable(): Promise<Executable | undefined> {
+    await this.settled;
+    return this.started;
   }
 
   async stop(): Promise<void> {
@@ -79,12 +90,14 @@ export class Connection {
 
   private async start(): Promise<void> {
     let command = "";
+    this.started = undefined;
     try {
       const executable = await serverExecutable(this.context, this.log, () => this.announce("installing"));
       command = executable.command;
       this.log.info(`Starting ${command}`);
       this.announce("indexing");
-      const client: LanguageClient = new QuietClient("clonelens", "clonelens", executable, {
+      const server = { ...executable, args: [...(executable.args ?? []), "lsp"] };
+      const client: LanguageClient = new QuietClient("clonelens", "clonelens", server, {
         documentSelector: SOURCES,
         outputChannel: this.log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
@@ -103,7 +116,7 @@ export class Connection {
       });
       client.onNotification("clonelens/status", (status: Status) => this.show(status));
       await client.start();
-      this.client = client;
+      [this.client, this.started] = [client, executable];
     } catch (error) {
       this.log.error(String(error));
       if (error instanceof vscode.CancellationError) {

@@ -20,6 +20,7 @@ const PROJECT_VARIABLES =
 
 export class SetupError extends Error {}
 
+/** A subcommand goes after its arguments. */
 export async function serverExecutable(
   context: vscode.ExtensionContext,
   log: vscode.LogOutputChannel,
@@ -31,11 +32,11 @@ export async function serverExecutable(
   const cwd = (vscode.workspace.isTrusted && vscode.workspace.workspaceFolders?.[0]?.uri.fsPath) || storage;
   const chosen = vscode.workspace.getConfiguration("clonelens").get("path", "").trim();
   if (chosen) {
-    const command = chosen.replace(/^~(?=[/\\])/, () => homedir());
+    const command = withHome(chosen);
     if (!path.isAbsolute(command) && path.basename(command) !== command) {
       throw new SetupError(`clonelens.path is relative (${chosen}). Give an absolute path, or clear it.`);
     }
-    return { command, args: ["lsp"], options: { cwd } };
+    return { command, options: { cwd } };
   }
   const environment = await privateEnvironment(
     context.asAbsolutePath("extension/dist"),
@@ -43,8 +44,12 @@ export async function serverExecutable(
     log,
     onInstall,
   );
-  const args = ["-P", "-m", "clonelens", "lsp"];
+  const args = ["-P", "-m", "clonelens"];
   return { command: pythonOf(environment), args, options: { cwd, env: isolatedVariables() } };
+}
+
+export function withHome(given: string): string {
+  return given.replace(/^~(?=[/\\])/, () => homedir());
 }
 
 /** Each attempt has a folder of its own, so a second window or a failure never spoils a working one. */

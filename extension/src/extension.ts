@@ -2,11 +2,13 @@
 
 import * as vscode from "vscode";
 import { type Location, LSPErrorCodes, ResponseError } from "vscode-languageclient";
+import { offerToAgents } from "./agents";
 import { Comparisons, type Sides } from "./comparison";
 import { Connection } from "./connection";
 import { findClones, goTo, showDrift, showTwins } from "./navigation";
 import { unlinked } from "./protocol";
 import { ReportView } from "./report";
+import { searchFunctions } from "./search";
 import { SOURCES } from "./sources";
 import { createStatusBar } from "./statusBar";
 import { FamilyTree, MatchList } from "./views";
@@ -38,6 +40,7 @@ export function activate(context: vscode.ExtensionContext): void {
     report,
     createStatusBar(connection),
     command("findClones", () => findClones(connection, matches)),
+    command("searchFunctions", (query?: unknown) => searchFunctions(connection, query)),
     command("compareWithClone", (sides?: Sides | vscode.Uri) => comparisons.show(sides)),
     command("showTwins", (at: Location) => showTwins(connection, at)),
     command("showDrift", (at: Location) => showDrift(connection, at)),
@@ -56,6 +59,8 @@ export function activate(context: vscode.ExtensionContext): void {
   );
   noteEditor();
   void connection.restart();
+  const { version } = context.extension.packageJSON as { version: string };
+  context.subscriptions.push(...offerToAgents(connection, version));
 }
 
 export async function deactivate(): Promise<void> {

@@ -41,6 +41,14 @@ export interface Ranking {
   matches: Match[];
 }
 
+export interface Hit {
+  site: Site;
+  score: number;
+  isWeak: boolean;
+  signature: string;
+  documentation: string;
+}
+
 export interface Family extends Likeness {
   id: string;
   removableLines: number;
@@ -64,6 +72,7 @@ export interface Status {
 export interface Requests {
   twins: [Location, Ranking];
   find: [Location, Ranking];
+  search: [{ query: string }, { headline: string; hits: Hit[]; notices: string[] }];
   drift: [Location, Site[]];
   families: [object, Overview];
   scan: [object, Overview];

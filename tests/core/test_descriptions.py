@@ -5,7 +5,7 @@ from clonelens.engine.engine import Engine
 
 CASES = {
     "a.py": (
-        '@cached\ndef add(\n    a: int,  # first\n    b=1,\n) -> int:\n'
+        "@cached\ndef add(\n    a: int,  # first\n    b=1,\n) -> int:\n"
         '    r"""Adds\n    two. More."""\n    return a\n',
         "def add(a: int, b=1) -> int",
     ),

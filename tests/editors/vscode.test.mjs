@@ -18,6 +18,7 @@ test("VS Code", async (session) => {
   const { page, home, close, see, glimpse, summon, run, open, paste } = await openCodeServer(
     process.env.CLONELENS_VSIX,
     project.path,
+    { "chat.disableAIFeatures": false, "chat.mcp.gallery.enabled": false },
   );
   session.after(close);
   session.after(project.remove);
@@ -79,6 +80,17 @@ test("VS Code", async (session) => {
     await run("View: Close Editor");
   });
 
+  await step("a search by words opens a function", async () => {
+    await run("clonelens: Search Functions");
+    await see(".quick-input-title", "Search Functions").waitFor();
+    await page.keyboard.type("settle overdue invoices");
+    await page.keyboard.press("Enter");
+    await see(".quick-input-list .monaco-list-row[data-index='0']", "def settle_invoices(").waitFor();
+    await page.screenshot({ path: "/tmp/w/s/search.png" });
+    await page.keyboard.press("Enter");
+    await see(".tab.active", "billing.py").waitFor();
+  });
+
   await step("the tree follows the disk, and opens a copy", async () => {
     await run("clonelens: Scan Workspace");
     await see(".sidebar .monaco-list-row", "2 copies").waitFor();
@@ -120,6 +132,14 @@ test("VS Code", async (session) => {
     await page.keyboard.press("Enter");
     await see(".view-line", /#\sclonelens:\signore/).waitFor();
     await gone(".squiggly-warning");
+  });
+
+  await step("the editor's agents are offered the MCP server", async () => {
+    await run("MCP: List Servers");
+    await see(".quick-input-list .monaco-list-row", "clonelens").click();
+    await see(".quick-input-list .monaco-list-row", "Start Server").click();
+    await see(".panel .view-line", /Discovered\s\d\stools/).waitFor();
+    await page.screenshot({ path: "/tmp/w/s/mcp.png" });
   });
 
   await step("a server that cannot start gives one message with a remedy", async () => {

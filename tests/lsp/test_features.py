@@ -5,7 +5,8 @@ from pygls.uris import to_fs_path
 
 from scripts.editor_client import RequestError
 from tests.lsp.driver import BRACED_BODY, span
-from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, SETTLE_RENAMED, SHORTEST_PATH
+from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, SETTLE_RENAMED, SHORTEST_PATH, write
+from tests.utilities import NET, TEXT
 
 FILES = {"billing.py": SETTLE, "pay.py": SETTLE_EDITED, "routes.py": SHORTEST_PATH}
 SHOWN = {"window/showDocument": lambda _: {"success": True}}
@@ -108,6 +109,20 @@ def test_find_ranks_the_matches_of_a_function_or_a_selection(start):
     for arguments in ([], [7], [{"uri": editor.uri("closed.py"), "range": span(0)}]):
         with pytest.raises(RequestError, match=r"bad arguments|not an open source file"):
             editor.run({"command": "clonelens.findClones", "arguments": arguments})
+
+
+def test_a_search_by_words_covers_unsaved_text_and_libraries(start, tmp_path):
+    write(tmp_path, {"library/net.py": NET})
+    editor = start(FILES, options={"references": [str(tmp_path / "library")]})
+    editor.show("untitled:1", TEXT)
+
+    def best(words):
+        hits = editor.run({"command": "clonelens.searchFunctions", "arguments": [words]})["hits"]
+        return hits and (hits[0]["site"]["name"], hits[0]["signature"], hits[0]["isWeak"])
+
+    assert best("a slug for a title") == ("slugify", "def slugify(title)", False)
+    assert editor.next("window/showMessageRequest")["actions"][0]["title"].startswith("def slugify(title)")
+    assert best("backoff")[0] == "call_with_backoff"
 
 
 def test_a_scan_reports_progress_and_keeps_closed_files_current(start, project):

@@ -15,11 +15,12 @@ from clonelens.lsp import queries, requests, wording
 from clonelens.lsp.documents import path_of, write_view
 from clonelens.lsp.server import Server
 from clonelens.lsp.settings import apply_options
-from clonelens.lsp.views import Resemblances, Site
+from clonelens.lsp.views import Resemblances, SearchResult, Site
 
 SHOW_TWINS = "clonelens.showTwins"
 SHOW_DRIFT = "clonelens.showDrift"
 FIND = "clonelens.findClones"
+SEARCH = "clonelens.searchFunctions"
 GO_TO = "clonelens.goToTwin"
 COMPARE = "clonelens.compareWithClone"
 SCAN = "clonelens.scanWorkspace"
@@ -60,6 +61,19 @@ async def _show_twins(server: Server, argument: object) -> Resemblances:
 
 async def _find(server: Server, argument: object) -> Resemblances:
     return _offer_ranking(server, await requests.find(server, argument), goes_to_only_one=False)
+
+
+async def _search(server: Server, argument: object) -> SearchResult:
+    result = await requests.search(server, {"query": argument})
+    choices = {
+        f"{printable(hit.signature)}  {wording.place(hit.site)}{'  (weak)' * hit.is_weak}": hit.site
+        for hit in result.hits
+    }
+    if choices:
+        server.spawn(_offer(server, result.headline, choices))
+    else:
+        server.say(result.headline)
+    return result
 
 
 async def _show_drift(server: Server, argument: object) -> tuple[Site, ...]:
@@ -104,6 +118,7 @@ HANDLERS: dict[str, Callable[[Server, object], Awaitable[object]]] = {
     SHOW_TWINS: _show_twins,
     SHOW_DRIFT: _show_drift,
     FIND: _find,
+    SEARCH: _search,
     GO_TO: _go_to,
     COMPARE: _compare,
     SCAN: _scan,

@@ -42,6 +42,7 @@ _OPTIONS = {
 _REQUESTS: dict[str, Handler] = {
     "clonelens/twins": requests.twins,
     "clonelens/find": requests.find,
+    "clonelens/search": requests.search,
     "clonelens/drift": requests.drift,
     "clonelens/families": requests.families,
     "clonelens/scan": requests.scan,

@@ -16,7 +16,7 @@ from clonelens.core.results import CloneType, Confidence, Pair
 from clonelens.live.messages import Document
 from clonelens.lsp.documents import path_of, split_lines
 from clonelens.lsp.sites import Sites
-from clonelens.lsp.views import Resemblances, Site
+from clonelens.lsp.views import HitView, Resemblances, SearchResult, Site
 from clonelens.reports import wording
 
 if TYPE_CHECKING:
@@ -69,6 +69,18 @@ def closest_to(
         _, pairs = engine.find_snippet(text, _language_at(document, first, workspace), workspace.find)
         pairs = [pair for pair in pairs if not _overlaps(sites.site(pair.b, workspace), site)]
     return Resemblances(site, tuple(sites.match(pair, workspace) for pair in pairs))
+
+
+def described_by(query: str, workspace: Workspace, sites: Sites) -> SearchResult:
+    from clonelens.core.descriptions import signature_of, summary_of
+
+    hits = workspace.search(query)
+    views = tuple(
+        HitView(sites.site(one, workspace), hit.score, hit.is_weak, signature_of(one), summary_of(one))
+        for hit in hits
+        for one in [hit.function]
+    )
+    return SearchResult(wording.search_headline(hits), views, workspace.ranking_notices())
 
 
 def overview(workspace: Workspace, sites: Sites) -> Overview:

@@ -16,7 +16,7 @@ from clonelens.lsp.documents import Folders
 from clonelens.lsp.progress import ProgressBar
 from clonelens.lsp.server import Server
 from clonelens.lsp.sites import Sites
-from clonelens.lsp.views import Resemblances, Site
+from clonelens.lsp.views import Resemblances, SearchResult, Site
 
 if TYPE_CHECKING:
     from clonelens.live.workspace import Workspace
@@ -39,6 +39,10 @@ class _Selection(msgspec.Struct):
     range: _Range
 
 
+class _Words(msgspec.Struct):
+    query: str
+
+
 class _Long(msgspec.Struct, rename="camel"):
     work_done_token: int | str | None = None
 
@@ -51,6 +55,10 @@ async def twins(server: Server, params: object) -> Resemblances:
 async def find(server: Server, params: object) -> Resemblances:
     document, selection = _selected(server, params)
     return await server.ask(Need.FILES, partial(queries.closest_to, document, selection))
+
+
+async def search(server: Server, params: object) -> SearchResult:
+    return await server.ask(Need.FILES, partial(queries.described_by, parsed(params, _Words).query))
 
 
 async def drift(server: Server, params: object) -> tuple[Site, ...]:

@@ -61,6 +61,22 @@ class Resemblances(Struct, frozen=True):
     matches: tuple[Match, ...]
 
 
+class HitView(Struct, frozen=True, rename="camel"):
+    site: Site
+    score: float
+    is_weak: bool
+    signature: str
+    documentation: str
+
+
+class SearchResult(Struct, frozen=True):
+    """The functions that do what some words describe, best first."""
+
+    headline: str
+    hits: tuple[HitView, ...]
+    notices: tuple[str, ...]
+
+
 class CloneWarning(Struct, frozen=True):
     """A function with its closest likely twins. It has `count` of them, or more where `is_cut`."""
 
