@@ -34,7 +34,7 @@ def names(run):
 def test_a_result_has_its_place_signature_and_documentation(run):
     assert run("search", "format", "a", "number", "of", "bytes").splitlines()[2:5] == [
         "1. web/sizes.ts:5  formatBytes",
-        "   export function formatBytes(bytes: number, digits = 1): string",
+        "   function formatBytes(bytes: number, digits = 1): string",
         "   Formats a count of bytes for people.",
     ]
 

@@ -129,8 +129,9 @@ class Workspace:
         return self.engine.search(description, self.libraries.references)
 
     def ranking_notices(self) -> tuple[str, ...]:
-        """Why the last `find` or `search` ranked less well than it could."""
-        return (self._models.ranking_notice,) if self.engine.notices() else ()
+        """Why the last `find` or `search` found less, or ranked less well, than it could."""
+        notices = [self._models.ranking_notice] if self.engine.notices() else []
+        return (*notices, *(f"{one} is not indexed yet" for one in self.libraries.waiting))
 
     def close(self) -> None:
         self.libraries.close()
