@@ -86,7 +86,6 @@ test("VS Code", async (session) => {
     await page.keyboard.type("settle overdue invoices");
     await page.keyboard.press("Enter");
     await see(".quick-input-list .monaco-list-row[data-index='0']", "def settle_invoices(").waitFor();
-    await page.screenshot({ path: "/tmp/w/s/search.png" });
     await page.keyboard.press("Enter");
     await see(".tab.active", "billing.py").waitFor();
   });
@@ -139,7 +138,6 @@ test("VS Code", async (session) => {
     await see(".quick-input-list .monaco-list-row", "clonelens").click();
     await see(".quick-input-list .monaco-list-row", "Start Server").click();
     await see(".panel .view-line", /Discovered\s\d\stools/).waitFor();
-    await page.screenshot({ path: "/tmp/w/s/mcp.png" });
   });
 
   await step("a server that cannot start gives one message with a remedy", async () => {
