@@ -17,7 +17,7 @@ from clonelens.core.results import CloneType, Confidence, Pair
 from clonelens.live.messages import Document
 from clonelens.lsp.documents import path_of
 from clonelens.lsp.sites import Sites
-from clonelens.lsp.views import Resemblances, Site
+from clonelens.lsp.views import HitView, Resemblances, SearchResult, Site
 from clonelens.reports import wording
 from clonelens.syntax.more_languages import NOTEBOOK
 
@@ -72,6 +72,18 @@ def closest_to(
         for pair in workspace.find(fragment)
     )
     return Resemblances(sites.site(fragment, workspace), tuple(matches))
+
+
+def described_by(query: str, workspace: Workspace, sites: Sites) -> SearchResult:
+    from clonelens.core.descriptions import signature_of, summary_of
+
+    hits = workspace.search(query)
+    views = tuple(
+        HitView(sites.site(one, workspace), hit.score, hit.is_weak, signature_of(one), summary_of(one))
+        for hit in hits
+        for one in [hit.function]
+    )
+    return SearchResult(wording.search_headline(hits), views, workspace.ranking_notices())
 
 
 def overview(workspace: Workspace, sites: Sites) -> Overview:
