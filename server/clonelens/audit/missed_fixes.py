@@ -97,7 +97,12 @@ class MissedFixes:
         ]
 
     def _changes(self, commits: Sequence[log.Commit]) -> dict[str, Changes]:
+        """Only those inside the workspace, which may be a part of the checkout."""
         with_tests = self._engine.settings.include_tests
+        roots = sorted(
+            shown_path(one, self._checkout) for one in self._engine.roots if is_inside(one, self._checkout)
+        )
+        within = ("",) if "." in roots else tuple(f"{root}/" for root in roots)
 
         @cache
         def is_read(name: str) -> bool:
@@ -107,10 +112,11 @@ class MissedFixes:
                 or file_name_reason(file)
                 or any(tool_folder_reason(one, ()) for one in folders)
             )
-            return may_be_source(name) and not is_foreign and (with_tests or not is_test_path(name))
+            is_source = may_be_source(name) and f"{name}/".startswith(within)
+            return is_source and not is_foreign and (with_tests or not is_test_path(name))
 
         version = code_version("audit.hunks", "workspace.conventions", "syntax.file_kinds")
-        memo = Memo(self._engine, Changes, "commits", version, with_tests)
+        memo = Memo(self._engine, Changes, "commits", version, with_tests, within)
         keys = {commit.hash: digest(commit.hash) for commit in commits}
         known = memo.recall(keys.values())
         changes = {commit: known[key] for commit, key in keys.items() if key in known}

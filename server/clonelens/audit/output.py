@@ -26,7 +26,6 @@ _MOST_GROUPS = 20
 _MOST_ALIKE = 5
 _MOST_LINES = 12
 _INKS = {"+": Ink.GREEN, "-": Ink.RED}
-_PLAIN = View()
 
 
 def listed(result: Audit, with_possible: bool) -> list[Finding]:
@@ -42,11 +41,19 @@ def headline(result: Audit) -> str:
     return f"{found} in copies{history}."
 
 
-def as_text(result: Audit, view: View = _PLAIN, most: int = _MOST_GROUPS) -> str:
-    """Unless the view is `uncut`, it has the `most` suspicious groups, each with a few of its copies."""
+def as_brief(result: Audit, most: int) -> str:
+    """Plain text that begins with the result, has the `most` suspicious groups, and names no option."""
+    groups = _groups(listed(result, with_possible=False))
+    lines = [line for group in groups[:most] for line in _group_lines(group, result.base, View())]
+    if rest := sum(map(len, groups[most:])):
+        lines.append(f"... and {rest:,} more: give a path to narrow down.")
+    return "\n".join([headline(result), *map(printable, result.notices), "", *lines]).strip()
+
+
+def as_text(result: Audit, view: View) -> str:
     colour, shown = view.colour, listed(result, view.possible)
-    groups = [list(group) for _, group in groupby(shown, lambda one: one.group)]
-    kept = groups if view.uncut else groups[:most]
+    groups = _groups(shown)
+    kept = groups if view.uncut else groups[:_MOST_GROUPS]
     lines = [line for group in kept for line in _group_lines(group, result.base, view)]
     hints = list(result.notices)
     if rest := sum(map(len, groups[len(kept) :])):
@@ -97,6 +104,10 @@ def as_findings(engine: Engine, result: Audit, with_possible: bool, fails: bool)
         )
         findings.append(finding)
     return reported.Findings(headline(result), tuple(findings), base, result.skipped, result.notices)
+
+
+def _groups(findings: Sequence[Finding]) -> list[list[Finding]]:
+    return [list(group) for _, group in groupby(findings, lambda one: one.group)]
 
 
 def _change(finding: Finding) -> Sequence[tuple[int, Sequence[str]]]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from clonelens.core.files import shown_path
-from clonelens.core.results import CloneType, Confidence, Family, Omission, Scan, percent
+from clonelens.core.results import CloneType, Confidence, Family, Hit, Omission, Scan, percent
 from clonelens.syntax.file_kinds import may_be_code
 
 if TYPE_CHECKING:  # It brings NumPy, which the language server's first replies must not wait for.
@@ -62,6 +62,14 @@ def headline(scan: Scan, against: str | None = None) -> str:
     totals = scan.totals
     copied = f"{share(totals.copied_lines, totals.compared_lines)} of the compared code is copied"
     return f"{families}, {counted(totals.removable_lines, 'removable line')}; {copied}."
+
+
+def search_headline(hits: Sequence[Hit]) -> str:
+    good = sum(not hit.is_weak for hit in hits)
+    if not good:
+        return "Only weak matches: no function seems to do that." if hits else "No function has those words."
+    weak = f", and {counted(len(hits) - good, 'weak one')}" if good < len(hits) else ""
+    return f"{counted(good, 'match')}{weak}."
 
 
 def extent(scan: Scan) -> str:
