@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import type { Connection } from "./connection";
 import { closestTo, cursor } from "./navigation";
 import { inText } from "./notebooks";
-import { likeness, place, type Site } from "./protocol";
+import { described, place, type Site } from "./protocol";
 
 const SCHEME = "clonelens-function";
 
@@ -60,7 +60,7 @@ export class Comparisons implements vscode.Disposable {
     const likely = ranking.matches.filter((match) => match.confidence === "likely");
     const items = ranking.matches.map((match) => ({
       label: match.site.name,
-      description: likeness(match),
+      description: described(match),
       detail: place(match.site),
       twin: match.site,
     }));

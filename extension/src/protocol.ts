@@ -26,13 +26,14 @@ export interface CellLines {
   nameLine: number;
 }
 
-export interface Likeness {
+export interface Verdict {
   type: string;
   score: number;
   confidence: "likely" | "possible";
+  likeness: { relation: string; alike: number } | null;
 }
 
-export interface Match extends Likeness {
+export interface Match extends Verdict {
   site: Site;
 }
 
@@ -41,7 +42,7 @@ export interface Ranking {
   matches: Match[];
 }
 
-export interface Family extends Likeness {
+export interface Family extends Verdict {
   id: string;
   removableLines: number;
   members: Site[];
@@ -70,15 +71,15 @@ export interface Requests {
   report: [object, { html: string; base: string }];
 }
 
-const WORDS: Record<string, string> = { T1: "identical", T2: "renamed", "WT3/T4": "similar logic" };
-
-export function likeness({ type, score }: Likeness): string {
-  const word = WORDS[type] ?? "edited";
-  return type === "T1" ? word : `${word}, ${percent(score)}`;
+export function described({ likeness, confidence }: Verdict): string {
+  if (!likeness) {
+    return confidence;
+  }
+  return likeness.alike === 1 ? likeness.relation : `${likeness.relation}, ${percent(likeness.alike)} alike`;
 }
 
-export function percent(score: number): string {
-  return `${Math.min(Math.round(score * 100), score < 1 ? 99 : 100)}%`;
+export function percent(share: number): string {
+  return `${Math.min(Math.round(share * 100), share < 1 ? 99 : 100)}%`;
 }
 
 export function place(site: Site): string {

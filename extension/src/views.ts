@@ -3,7 +3,7 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
-import { type Family, likeness, type Overview, percent, place, type Ranking, type Site } from "./protocol";
+import { described, type Family, type Overview, percent, place, type Ranking, type Site } from "./protocol";
 
 const SETTLE_MILLISECONDS = 400;
 
@@ -98,7 +98,7 @@ export class FamilyTree extends Tree {
   }
 }
 
-/** The peek view sorts by path, so the order and the scores are shown here. */
+/** The peek view sorts by path, so the order and the percentages are shown here. */
 export class MatchList extends Tree {
   constructor() {
     super("clonelens.matches", false);
@@ -107,8 +107,8 @@ export class MatchList extends Tree {
   async show({ site, matches }: Ranking): Promise<void> {
     const rows = matches.map((match) => {
       const row = siteRow(match.site, site);
-      row.label = `${percent(match.score)}  ${match.site.name}`;
-      row.tooltip = `${match.site.name}\n${place(match.site)}\n${likeness(match)}`;
+      row.label = (match.likeness ? `${percent(match.likeness.alike)}  ` : "") + match.site.name;
+      row.tooltip = `${match.site.name}\n${place(match.site)}\n${described(match)}`;
       return row;
     });
     this.fill(rows, `Closest to ${site.name}`);
@@ -123,7 +123,7 @@ function familyRow(family: Family, id: string): Row {
   const [name = ""] = names;
   const row = new Row(name, vscode.TreeItemCollapsibleState.Collapsed);
   row.id = id;
-  row.description = `${removableLines.toLocaleString()} lines · ${members.length} copies · ${likeness(family)}`;
+  row.description = `${removableLines.toLocaleString()} lines · ${members.length} copies · ${described(family)}`;
   row.tooltip = `${[...names].slice(0, 10).join(", ")}\nMerging ${members.length} copies would remove ${removableLines} lines`;
   row.children = () => members.map((member, index) => siteRow(member, members[index ? 0 : 1]));
   return row;

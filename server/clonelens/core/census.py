@@ -4,6 +4,9 @@ from bisect import bisect_left
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
+
+from clonelens.core.tokens import Mask, Offsets
 
 # An outermost function that only its size can leave out. `own_lines` are those that are not `loose`.
 COUNTED = np.dtype([(name, "<i4") for name in ("size", "body_lines", "is_test", "lines", "own_lines")])
@@ -29,3 +32,14 @@ class Census(Struct, frozen=True, array_like=True, gc=False):
         """The code lines that belong to a range of tokens."""
         heads = memoryview(self.heads).cast("i")
         return bisect_left(heads, last) - bisect_left(heads, first)
+
+
+def line_heads(text: bytes, starts: NDArray[np.integer], ends: NDArray[np.integer]) -> Offsets:
+    """The first token of each code line. A string of several lines is the head of all but its first."""
+    line_ends = np.append((np.frombuffer(text, np.uint8) == ord("\n")).nonzero()[0], len(text))
+    line_starts = np.zeros(len(line_ends), np.int32)
+    line_starts[1:] = line_ends[:-1] + 1
+    heads: Offsets = np.maximum.accumulate(ends * (starts < ends)).searchsorted(line_starts, side="right")
+    count = heads.searchsorted(len(starts))
+    is_code: Mask = np.maximum(starts[heads[:count]], line_starts[:count]) < line_ends[:count]
+    return heads[:count][is_code]

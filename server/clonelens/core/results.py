@@ -21,10 +21,24 @@ class CloneType(StrEnum):
     MT3 = "MT3"
     WT3 = "WT3/T4"
 
-    @property
-    def word(self) -> str:
-        """What text for people calls it."""
-        return {"T1": "identical", "T2": "renamed", "WT3/T4": "similar logic"}.get(self.value, "edited")
+
+class Relation(StrEnum):
+    """What text for people calls two copies. Unlike a `CloneType`, it weighs literals and signatures too."""
+
+    IDENTICAL = "identical"
+    RENAMED = "renamed"
+    EDITED = "edited"
+    SIMILAR = "similar logic"
+
+
+class Likeness(Struct, frozen=True, gc=False):
+    """`alike` is the share of two fragments' code that lines up."""
+
+    relation: Relation
+    alike: float
+
+    def __str__(self) -> str:
+        return self.relation.value if self.alike == 1 else f"{self.relation}, {percent(self.alike)} alike"
 
 
 class Confidence(StrEnum):
@@ -65,7 +79,7 @@ class Family(Struct, frozen=True, gc=False):
     """Fragments that are copies of one another, in path order.
 
     `pairs` joins them all, with one pair fewer than there are members. `type` is the farthest of those
-    pairs and `score` their mean. `removable_lines` is what is saved by keeping the longest member only.
+    pairs and `score` their mean. `removable_lines` are the code lines that the sides of each pair share.
     """
 
     id: str
@@ -130,5 +144,5 @@ class Scan(Struct, frozen=True):
 
 
 def percent(score: float) -> str:
-    """A score for people. Only a perfect one reads 100%."""
+    """A share for people. Only a perfect one reads 100%."""
     return f"{min(round(score * 100), 100 if score >= 1 else 99)}%"

@@ -68,13 +68,14 @@ class Hunk(Struct, frozen=True):
 
 
 class Differences(Struct, frozen=True):
-    """From `a` to `b`. No `changes` means that only names, types, comments or layout differ."""
+    """From `a` to `b`. `changes` are to what the code does, and `declared` ones to types and parameters."""
 
     renames: tuple[tuple[str, str], ...]
     changes: tuple[Hunk, ...]
     a: Side
     b: Side
     rows: tuple[Row, ...]
+    declared: tuple[Hunk, ...] = ()
 
 
 def differences(a: Fragment, b: Fragment) -> Differences:
@@ -85,7 +86,9 @@ def differences(a: Fragment, b: Fragment) -> Differences:
         (left.lines[i], right.lines[j]) for i, j in script.matches if script.a.spellings[i] != BLOCK_END
     ]
     rows = tuple(_rows(left, right, facing))
-    return Differences(_renames(script), tuple(_changes(rows, left, right)), left.side, right.side, rows)
+    changes = tuple(_changes(rows, left, right))
+    declared = tuple(_declared(rows, left.side, right.side, one_sided=not changes))
+    return Differences(_renames(script), changes, left.side, right.side, rows, declared)
 
 
 def listing(fragment: Fragment) -> tuple[int, str]:
@@ -99,13 +102,13 @@ def compact_diff(found: Differences, limit: int = 12) -> list[str]:
     shift = _indent_shift(found)
     signed = [
         (sign, " " * padding + side.lines[index].expandtabs(4).rstrip())
-        for change in found.changes
+        for change in sorted((*found.changes, *found.declared), key=lambda one: max(one.a.start, one.b.start))
         for sign, side, indices, padding in (
             ("-", found.a, change.a, shift),
             ("+", found.b, change.b, -shift),
         )
         for index in indices
-        if index in side.code_lines
+        if index in side.code_lines or change in found.declared
     ]
     shown = signed if len(signed) <= limit + 1 else signed[:limit]
     dedented = textwrap.dedent("\n".join(line for _, line in shown)).split("\n")
@@ -240,6 +243,18 @@ def _changes(rows: Sequence[Row], a: _Marked, b: _Marked) -> Iterator[Hunk]:
             lines_a, removed = _extent(a, [row.a for row in run])
             lines_b, added = _extent(b, [row.b for row in run])
             yield Hunk(lines_a, lines_b, removed, added)
+
+
+def _declared(rows: Sequence[Row], a: Side, b: Side, one_sided: bool) -> Iterator[Hunk]:
+    """Types that only one side spells out are worth a line only where nothing else differs."""
+    for row in (row for row in rows if row.kind is not Kind.CHANGED):
+        lines = [range(0) if at is None else range(at, at + 1) for at in (row.a, row.b)]
+        is_marked = [
+            any(mark.kind is Kind.CHANGED for at in own for mark in side.marks[at])
+            for own, side in zip(lines, (a, b), strict=True)
+        ]
+        if any(is_marked) if one_sided else all(is_marked):
+            yield Hunk(lines[0], lines[1], (), ())
 
 
 def _extent(side: _Marked, indices: Sequence[int | None]) -> tuple[range, tuple[str, ...]]:

@@ -13,7 +13,7 @@ from clonelens.core.errors import CloneLensError
 from clonelens.core.files import cache_folder, read_text, shown_path
 from clonelens.core.fragments import SNIPPET, Fragment, ParsedFile
 from clonelens.core.progress import SILENT, Observer
-from clonelens.core.results import Confidence, Family, Link, Omission, Pair, Scan
+from clonelens.core.results import Confidence, Family, Likeness, Link, Omission, Pair, Scan
 from clonelens.core.seeds import SEED
 from clonelens.core.settings import Configuration
 from clonelens.core.tokens import Offsets
@@ -21,6 +21,7 @@ from clonelens.engine.blocks import Blocks, with_blocks
 from clonelens.engine.catalog import Catalog, reason_left_out
 from clonelens.engine.judge import Judge, Matches
 from clonelens.engine.last_scan import LastScan
+from clonelens.engine.likenesses import likenesses
 from clonelens.engine.neighbourhood import Neighbourhood
 from clonelens.engine.parsing.parser import Parser, request
 from clonelens.engine.parsing.process import Source
@@ -411,6 +412,10 @@ class Engine:
     def scan(self, likely_only: bool = False) -> Scan:
         """The families, with the workspace's counts and omissions."""
         return self._catalog.summary(self.families(likely_only), self.encoders())
+
+    def likenesses(self, families: Sequence[Family]) -> list[Likeness]:
+        """How alike the members of each are."""
+        return likenesses(families, self._cache)
 
     # Notes that a front end keeps between runs. Like all of the cache, they may be lost.
 

@@ -9,7 +9,7 @@ from clonelens.gate.verdict import KINDS
 from clonelens.reports.findings import Finding, Findings, Rule
 from clonelens.reports.json import json_text, member_record, omission_records
 from clonelens.reports.text import Ink, paint
-from clonelens.reports.wording import full_reason, likeness, location
+from clonelens.reports.wording import full_reason, likeness, location, title
 
 _MOST_TWINS = 3
 _MOST_NAMED = 5
@@ -65,7 +65,7 @@ def _finding_lines(finding: Finding, base: str, colour: bool) -> Iterator[str]:
         f"{paint(label, Ink.RED if finding.fails else Ink.YELLOW, colour)}: {printable(finding.message)}"
     )
     for pair in finding.twins[1:_MOST_TWINS]:
-        also = f"    also {location(pair.b, base)} {pair.b.name} ({likeness(pair.type, pair.score)})"
+        also = f"    also {location(pair.b, base)} {title(pair.b)} ({likeness(pair)})"
         yield paint(also, Ink.DIM, colour)
     for line in finding.diff.split("\n") if finding.diff else ():
         yield "    " + paint(line, _DIFF_INKS.get(line[:1], Ink.PLAIN), colour)

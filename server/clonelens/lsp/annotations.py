@@ -10,7 +10,6 @@ from clonelens.lsp.diagnostics import diagnostics_of
 from clonelens.lsp.server import Server
 from clonelens.lsp.views import Match
 from clonelens.reports.markdown_text import code_span, fenced, plain
-from clonelens.reports.wording import likeness
 
 # Editors show a hover or a menu only once every server has answered.
 PATIENCE_SECONDS = 1.5
@@ -70,7 +69,7 @@ def _markdown(twin: Match, diff: list[str], is_brief: bool) -> str:
     if not is_brief:
         target = twin.site.uri.replace("(", "%28").replace(")", "%29").replace(" ", "%20")
         link = f"[{plain(wording.place(twin.site))}]({target}#L{twin.site.name_line})"
-        heading += f" in {link} ({likeness(twin.type, twin.score)})"
+        heading += f" in {link} ({twin.likeness})"
     if diff:
         return f"{heading}:\n\n{fenced(diff, 'diff')}"
     return f"{heading}: the {'code is' if twin.type is CloneType.T1 else 'bodies are'} the same."

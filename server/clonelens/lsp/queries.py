@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import textwrap
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from lsprotocol import types
@@ -12,7 +13,7 @@ from msgspec import Struct
 from clonelens.core.errors import CloneLensError
 from clonelens.core.escaping import printable
 from clonelens.core.files import read_text
-from clonelens.core.results import CloneType, Confidence, Pair
+from clonelens.core.results import CloneType, Confidence, Likeness, Pair
 from clonelens.live.messages import Document
 from clonelens.lsp.documents import path_of, split_lines
 from clonelens.lsp.sites import Sites
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from clonelens.live.workspace import Workspace
 
 _ALL_TWINS = 500
+# Saying how alike two copies are takes an edit script, so only the head of a long list says it.
+_MOST_MEASURED = 50
 
 
 class FamilyView(Struct, frozen=True, rename="camel"):
@@ -33,6 +36,7 @@ class FamilyView(Struct, frozen=True, rename="camel"):
     confidence: Confidence
     removable_lines: int
     members: list[Site]
+    likeness: Likeness | None
 
 
 class Overview(Struct, frozen=True):
@@ -48,7 +52,10 @@ def twins_at(document: Document, selection: types.Range, workspace: Workspace, s
     """All the likely twins of the function that a lens or a warning is on."""
     function = _function_at(document, selection.start, workspace, sites)
     found = {one.place: pairs for one, pairs in workspace.likely_twins([document.path], _ALL_TWINS)}
-    matches = tuple(sites.match(pair, workspace) for pair in found.get(function.place, ()))
+    matches = tuple(
+        sites.match(pair, workspace, rank < _MOST_MEASURED)
+        for rank, pair in enumerate(found.get(function.place, ()))
+    )
     return Resemblances(sites.site(function, workspace), matches)
 
 
@@ -81,11 +88,12 @@ def overview(workspace: Workspace, sites: Sites) -> Overview:
             one.confidence,
             one.removable_lines,
             [sites.site(member, workspace) for member in one.members],
+            likeness,
         )
-        for one in scan.families
+        for one, likeness in zip_longest(scan.families, workspace.engine.likenesses(scan.families[:_MOST_MEASURED]))
     ]
     skipped = [f"{sites.shown(one.path)}: {wording.full_reason(one)}" for one in scan.skipped]
-    return Overview(wording.headline(scan), wording.extent(scan), families, skipped)
+    return Overview(wording.headline(scan), f"{wording.extent(scan)} {wording.coverage(scan)}", families, skipped)
 
 
 class Page(Struct, frozen=True):
@@ -101,7 +109,7 @@ def report(workspace: Workspace, sites: Sites) -> Page:
 
     engine = workspace.engine
     base = top_folder(engine.roots)
-    html = render(Report(engine.scan(), engine.pairs, base=base), "html")
+    html = render(Report(engine.scan(), engine.pairs, base=base, engine=engine), "html")
     return Page(html, sites.uri_of(base, workspace))
 
 

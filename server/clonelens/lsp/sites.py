@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 from pygls.workspace import PositionCodec
 
-from clonelens.core.results import Pair
+from clonelens.core.results import CloneType, Pair
 from clonelens.live.messages import Warnings
 from clonelens.lsp.documents import Folders, write_view
 from clonelens.lsp.views import Annotations, CellLines, CloneWarning, DriftHint, Match, Site
+from clonelens.reports.wording import likeness
 
 if TYPE_CHECKING:
     from clonelens.core.fragments import Fragment
@@ -60,8 +61,9 @@ class Sites:
             site, uri=uri, path=site.path.split(f"/{fragment.library}/", 1)[-1], library=fragment.library
         )
 
-    def match(self, pair: Pair, workspace: Workspace) -> Match:
-        return Match(self.site(pair.b, workspace), pair.score, pair.type, pair.confidence)
+    def match(self, pair: Pair, workspace: Workspace, is_measured: bool = True) -> Match:
+        alike = likeness(pair) if is_measured or pair.type is CloneType.T1 else None
+        return Match(self.site(pair.b, workspace), pair.score, pair.type, pair.confidence, alike)
 
     def annotations(self, warnings: Warnings, workspace: Workspace | None) -> Annotations:
         document = warnings.document
@@ -73,7 +75,7 @@ class Sites:
         clones = tuple(
             CloneWarning(
                 self.site(clone.fragment, workspace),
-                tuple(self.match(pair, workspace) for pair in clone.twins),
+                tuple(self.match(pair, workspace, pair is clone.twins[0]) for pair in clone.twins),
                 clone.count,
                 clone.is_cut,
             )

@@ -3,7 +3,7 @@
 from lsprotocol import types
 from msgspec import Struct
 
-from clonelens.core.results import CloneType, Confidence, Pair
+from clonelens.core.results import CloneType, Confidence, Likeness, Pair
 
 
 class CellLines(Struct, frozen=True, rename="camel"):
@@ -48,10 +48,13 @@ class Site(Struct, frozen=True, rename="camel"):
 
 
 class Match(Struct, frozen=True):
+    """The `likeness` takes an edit script, so a warning has it for its closest twin only."""
+
     site: Site
     score: float
     type: CloneType
     confidence: Confidence
+    likeness: Likeness | None = None
 
 
 class Resemblances(Struct, frozen=True):

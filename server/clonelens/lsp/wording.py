@@ -3,33 +3,37 @@
 import posixpath
 
 from clonelens.core.escaping import printable
-from clonelens.core.results import CloneType, percent
+from clonelens.core.results import Relation, percent
 from clonelens.lsp.views import CloneWarning, DriftHint, Match, Site
-from clonelens.reports.wording import counted, likeness
+from clonelens.reports.wording import counted
 
 # Files that go by the name of their folder.
 _NAMELESS_FILES = frozenset({"__init__", "index", "mod"})
 
 
 def warning(clone: CloneWarning) -> str:
-    """`Edited copy of billing.settle_invoices, 91%`"""
+    """`Edited copy of billing.settle_invoices, 91% alike`"""
     twin = clone.twins[0]
     text = f"{relation(twin)} {label(twin.site, clone.site)}"
     if twin.site.library:
         text += f" in {printable(twin.site.library)}"
-    if twin.type is not CloneType.T1:
-        text += f", {percent(twin.score)}"
+    if twin.likeness and twin.likeness.alike < 1:
+        text += f", {percent(twin.likeness.alike)} alike"
     return text + f" (and {clone.count - 1:,}{'+' * clone.is_cut} more)" * (clone.count > 1)
 
 
 def relation(twin: Match) -> str:
-    return "Similar logic to" if twin.type is CloneType.WT3 else f"{twin.type.word.capitalize()} copy of"
+    if twin.likeness is None:
+        return "Copy of"
+    word = twin.likeness.relation
+    return f"{word.capitalize()} {'to' if word is Relation.SIMILAR else 'copy of'}"
 
 
 def lens_title(clone: CloneWarning) -> str:
     """`2 clones, 94%`"""
     count = f"{clone.count:,}+ clones" if clone.is_cut else counted(clone.count, "clone")
-    return f"{count}, {percent(clone.twins[0].score)}"
+    closest = clone.twins[0].likeness
+    return f"{count}, {percent(closest.alike)}" if closest else count
 
 
 def drift_message(drift: DriftHint) -> str:
@@ -39,7 +43,7 @@ def drift_message(drift: DriftHint) -> str:
 
 def described(twin: Match) -> str:
     cell = f" in cell {twin.site.cell.number}" if twin.site.cell else ""
-    return f"{printable(twin.site.name)}{cell} ({likeness(twin.type, twin.score)})"
+    return f"{printable(twin.site.name)}{cell}" + (f" ({twin.likeness})" if twin.likeness else "")
 
 
 def place(site: Site) -> str:

@@ -8,8 +8,8 @@ from importlib import import_module
 from msgspec import Struct, field
 from xxhash import xxh3_128_hexdigest
 
-from clonelens.core.fragments import Fragment
-from clonelens.core.results import Confidence, Family, Omission, Pair
+from clonelens.core.fragments import Fragment, FragmentKind
+from clonelens.core.results import Confidence, Family, Omission, Pair, Relation
 from clonelens.reports import wording
 from clonelens.reports.report import Report
 
@@ -95,12 +95,13 @@ def fingerprint_of(*parts: object) -> str:
 
 def describe(pair: Pair, base: str, others: int = 0) -> str:
     """Says whose copy `pair.a` is."""
-    verb = "is" if pair.confidence is Confidence.LIKELY else "may be"
+    likeness = wording.likeness(pair)
+    is_weak = likeness.relation is Relation.SIMILAR
+    verb = "is a copy of" if pair.confidence is Confidence.LIKELY else "resembles" if is_weak else "may be a copy of"
     more = f", and of {others:,} more" if others else ""
-    return (
-        f"{pair.a.name} {verb} a copy of {pair.b.name} at {wording.location(pair.b, base)} "
-        f"({wording.likeness(pair.type, pair.score)}){more}."
-    )
+    subject = f"A {wording.title(pair.a)}" if pair.a.kind is FragmentKind.BLOCK else pair.a.name
+    twin = f"a {wording.title(pair.b)}" if pair.b.kind is FragmentKind.BLOCK else pair.b.name
+    return f"{subject} {verb} {twin} at {wording.location(pair.b, base)} ({likeness}){more}."
 
 
 def _closest_twins(family: Family) -> dict[object, list[Pair]]:

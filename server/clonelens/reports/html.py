@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from clonelens.core.escaping import printable
 from clonelens.core.files import shown_path
 from clonelens.core.fragments import Fragment
-from clonelens.core.results import CloneType, Confidence, Family, Omission, Pair
+from clonelens.core.results import Confidence, Family, Omission, Pair, Relation
+from clonelens.diff.likeness import farthest_pair
 from clonelens.reports import wording
 from clonelens.reports.findings import Findings
 from clonelens.reports.html_code import CHUNK_SIZE, Copies, packed_code
@@ -100,7 +101,7 @@ def _page(
         "noun": noun,
         "entries": entries,
         "files": files,
-        "types": list(dict.fromkeys(clone_type.word for clone_type in CloneType)),
+        "types": list(dict.fromkeys(Relation)),
         "languages": {
             name: {
                 "comment": LANGUAGES[name].comment,
@@ -121,10 +122,11 @@ def _page(
 
 
 def _entry(title: str, members: Sequence[Fragment], verdict: Family | Pair | None, base: str) -> _Entry:
+    likeness = verdict and wording.likeness(farthest_pair(verdict) if isinstance(verdict, Family) else verdict)
     return _Entry(
         title=title,
-        type=verdict.type.word if verdict else "",
-        likeness=wording.likeness(verdict.type, verdict.score) if verdict else "",
+        type=likeness.relation if likeness else "",
+        likeness=str(likeness or ""),
         confidence=verdict.confidence if verdict else Confidence.LIKELY,
         members=[
             (

@@ -56,7 +56,7 @@ def _code(entry: Copies) -> dict[str, object]:
             numbers[pair.a.place],
             numbers[pair.b.place],
             pair.score,
-            wording.likeness(pair.type, pair.score),
+            str(wording.likeness(pair)),
         )
         if text_numbers[head[0]] == text_numbers[head[1]]:
             comparisons.append(_Comparison(*head))

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from clonelens.core.fragments import Fragment
+from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.results import Confidence, Family, Omission, Pair
+from clonelens.diff.likeness import farthest_pair
 from clonelens.diff.side_by_side import compact_diff, differences
 from clonelens.reports import wording
 from clonelens.reports.findings import Finding, Findings
@@ -70,12 +71,12 @@ def _fitting(sections: Iterable[str], total: int, noun: str) -> Iterator[str]:
 
 
 def _family(rank: int, family: Family, report: Report) -> str:
-    labels = [wording.likeness(family.type, family.score), report.pattern(family)]
+    pair = farthest_pair(family)
+    labels = [str(wording.likeness(pair)), report.pattern(family)]
     if family.confidence is Confidence.POSSIBLE:
         labels.append("possible")
     title = f"#### {rank}. {wording.saving(family, report.against)}: {', '.join(filter(None, labels))}"
     members = _list([_fragment(member, report.base) for member in family.members], report.view.uncut)
-    pair = min(family.pairs, key=lambda pair: pair.score)
     if not (diff := _diff(pair)):
         return f"{title}\n\n{members}"
     sides = f"From {_place(pair.a, report.base)} to {_place(pair.b, report.base)}:"
@@ -86,7 +87,7 @@ def _family(rank: int, family: Family, report: Report) -> str:
 
 def _finding(finding: Finding, findings: Findings) -> str:
     twins = [
-        f"{_fragment(pair.b, findings.base)}: {wording.likeness(pair.type, pair.score)}"
+        f"{_fragment(pair.b, findings.base)}: {wording.likeness(pair)}"
         for pair in finding.twins
     ]
     diff = ""
@@ -121,7 +122,8 @@ def _list(items: Sequence[str], uncut: bool) -> str:
 
 
 def _fragment(fragment: Fragment, base: str) -> str:
-    return f"{code_span(_clipped(fragment.name))} at {_place(fragment, base)}"
+    kind = "block in " * (fragment.kind is FragmentKind.BLOCK)
+    return f"{kind}{code_span(_clipped(fragment.name))} at {_place(fragment, base)}"
 
 
 def _place(fragment: Fragment, base: str) -> str:

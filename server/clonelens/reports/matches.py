@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 
 from clonelens.core.fragments import Fragment
-from clonelens.core.results import CloneType, Omission, Pair
+from clonelens.core.results import Omission, Pair, Relation
 from clonelens.diff.side_by_side import compact_diff, differences
 from clonelens.reports import wording
 from clonelens.reports.csv import render_pairs
@@ -65,10 +65,10 @@ def _lines(matches: Matches) -> Iterator[str]:
     indent = " " * (digits + 2)
     for rank, pair in enumerate(matches.pairs, 1):
         place = paint(wording.location(pair.b, matches.base), Ink.CYAN, colour)
-        verdict = paint(f"{pair.confidence}: {wording.likeness(pair.type, pair.score)}", Ink.YELLOW, colour)
+        verdict = paint(f"{pair.confidence}: {wording.likeness(pair)}", Ink.YELLOW, colour)
         yield ""
-        yield f"{rank:>{digits}}. {place}  {paint(pair.b.name, Ink.BOLD, colour)}  {verdict}"
-        if pair.type is CloneType.WT3 and not matches.view.uncut:
+        yield f"{rank:>{digits}}. {place}  {paint(wording.title(pair.b), Ink.BOLD, colour)}  {verdict}"
+        if wording.likeness(pair).relation is Relation.SIMILAR and not matches.view.uncut:
             yield indent + paint("most lines differ: --all shows them", Ink.DIM, colour)
             continue
         limit = pair.a.lines + pair.b.lines if matches.view.uncut else _DIFF_LINES

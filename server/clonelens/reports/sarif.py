@@ -87,7 +87,7 @@ def _result(finding: Finding, base: str) -> dict[str, object]:
             _location(pair.b, base)
             | {
                 "id": number,
-                "message": _message(f"{pair.b.name} ({wording.likeness(pair.type, pair.score)})"),
+                "message": _message(f"{wording.title(pair.b)} ({wording.likeness(pair)})"),
             }
             for number, pair in enumerate(twins, 1)
         ],

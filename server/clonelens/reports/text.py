@@ -46,9 +46,9 @@ def _families(families: Sequence[Family], report: Report) -> Iterator[str]:
     colour = report.view.colour
     shown = families if report.view.uncut else families[:_MOST_FAMILIES]
     digits = len(str(len(shown)))
-    for rank, family in enumerate(shown, 1):
+    for rank, (family, alike) in enumerate(zip(shown, report.likenesses(shown), strict=True), 1):
         title = paint(f"{rank:>{digits}}. {wording.saving(family, report.against)}", Ink.BOLD, colour)
-        likeness = paint(wording.likeness(family.type, family.score), Ink.YELLOW, colour)
+        likeness = paint(str(alike), Ink.YELLOW, colour)
         pattern = report.pattern(family)
         yield f"{title}: {likeness}" + (paint(f" ({pattern})", Ink.DIM, colour) if pattern else "")
         yield from (" " * (digits + 2) + line for line in _members(family, report))
@@ -65,11 +65,11 @@ def _members(family: Family, report: Report) -> Iterator[str]:
     shown = family.members if is_whole else family.members[:_MOST_MEMBERS]
     places = [printable(wording.location(member, report.base)) for member in shown]
     width = min(max(map(len, places)), _WIDEST_COLUMN)
-    name_width = min(max(len(member.name) for member in shown), _WIDEST_COLUMN)
+    name_width = min(max(len(wording.title(member)) for member in shown), _WIDEST_COLUMN)
     for member, place in zip(shown, places, strict=True):
         yield (
             f"{paint(place, Ink.CYAN, colour)}{' ' * (width - len(place))}  "
-            f"{printable(member.name):{name_width}}  " + paint(counted(member.lines, "line"), Ink.DIM, colour)
+            f"{printable(wording.title(member)):{name_width}}  " + paint(counted(member.lines, "line"), Ink.DIM, colour)
         )
     if not is_whole:
         yield paint(f"... and {len(family.members) - len(shown):,} more: --all lists them", Ink.DIM, colour)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from clonelens.core.files import shown_path
-from clonelens.core.results import CloneType, Confidence, Family, Omission, Scan, percent
+from clonelens.core.results import Confidence, Family, Likeness, Omission, Pair, Scan, percent
 from clonelens.syntax.file_kinds import may_be_code
 
 if TYPE_CHECKING:  # It brings NumPy, which the language server's first replies must not wait for.
@@ -32,13 +32,20 @@ def cell_note(cell: int | None) -> str:
     return f" (cell {cell})" if cell else ""
 
 
-def likeness(clone_type: CloneType, score: float) -> str:
-    return clone_type.word if clone_type is CloneType.T1 else f"{clone_type.word}, {percent(score)}"
+def likeness(pair: Pair) -> Likeness:
+    from clonelens.diff.likeness import likeness_of
+
+    return likeness_of(pair.a, pair.b)
+
+
+def title(fragment: Fragment) -> str:
+    """A function's name, or `block in` what a block is named after."""
+    return f"block in {fragment.name}" if fragment.kind == "block" else fragment.name
 
 
 def saving(family: Family, against: str | None) -> str:
-    lines = counted(family.removable_lines, "line" if against else "removable line")
-    return f"{lines} in {len(family.members):,} copies"
+    lines = counted(family.removable_lines, "shared line" if against else "removable line")
+    return f"{lines} in {len(family.members):,} copies" + " of a block" * (family.members[0].kind == "block")
 
 
 def at_level(families: Iterable[Family], confidence: Confidence) -> list[Family]:

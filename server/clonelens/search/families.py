@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import islice
 
 from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
@@ -13,6 +14,7 @@ from clonelens.core.streams import Streams
 from clonelens.search.alignment import shape_strings
 from clonelens.search.pairs import Members, pair_of
 from clonelens.search.scores import TYPES
+from clonelens.search.sharing import shared_lines
 
 # Two groups merge only if their founders are at least this alike once names are blinded.
 _FOUNDER_LIKENESS = 0.7
@@ -80,8 +82,9 @@ def families_across(pairs: Sequence[Pair]) -> list[Family]:
 
 
 def ranked_families(families: Iterable[Family]) -> list[Family]:
+    """Counts the removable lines of those that have none yet, all at once."""
     return sorted(
-        families,
+        _with_removable_lines(list(families)),
         key=lambda family: (
             family.confidence is not Confidence.LIKELY,
             -family.removable_lines,
@@ -89,6 +92,20 @@ def ranked_families(families: Iterable[Family]) -> list[Family]:
             family.members[0].place,
         ),
     )
+
+
+def _with_removable_lines(families: Sequence[Family]) -> Iterator[Family]:
+    shared = iter(shared_lines([pair for one in families if not one.removable_lines for pair in one.pairs]))
+    for family in families:
+        if family.removable_lines:
+            yield family
+        elif family.members[-1].library is None:
+            yield replace(family, removable_lines=sum(islice(shared, len(family.pairs))))
+        else:
+            ours: dict[Place, int] = {}
+            for pair in family.pairs:
+                ours[pair.a.place] = max(next(shared), ours.get(pair.a.place, 0))
+            yield replace(family, removable_lines=sum(ours.values()))
 
 
 def farthest_type(pairs: Iterable[Pair]) -> CloneType:
@@ -133,7 +150,7 @@ def _across(family: Family, between: Mapping[frozenset[_Node], list[Pair]]) -> F
         family,
         type=farthest_type(tree),
         score=mean_score(tree),
-        removable_lines=sum(fragment.lines for fragment in ours.values()),
+        removable_lines=0,
         members=tuple(side[place] for side in (ours, theirs) for place in sorted(side)),
         pairs=tuple(tree),
     )
@@ -203,13 +220,12 @@ def _family(tree: Sequence[Link], members: Members) -> Family:
         pair_of(members[link.a][0], members[link.b][0], link.verdict) for link in tree if link.a != link.b
     ]
     fragments = sorted((fragment for key in keys for fragment in members[key]), key=by_place)
-    lines = [fragment.lines for fragment in fragments]
     return Family(
         id=xxh3_64_hexdigest(f"{confidence}{sorted({one.key for one in fragments})}".encode())[:12],
         type=farthest_type(pairs),
         score=mean_score(pairs),
         confidence=confidence,
-        removable_lines=sum(lines) - max(lines),
+        removable_lines=0,
         members=tuple(fragments),
         pairs=tuple(pairs),
     )

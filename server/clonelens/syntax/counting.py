@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from msgspec.structs import replace
 
-from clonelens.core.census import Census
+from clonelens.core.census import Census, line_heads
 from clonelens.core.fragments import Fragment, ParsedFile, SourceFile, outermost_of
 from clonelens.core.seeds import SEED
 from clonelens.core.tokens import Mask, Offsets, packed
@@ -15,7 +15,7 @@ def with_census(parsed: ParsedFile) -> ParsedFile:
     """The file has its seeds already."""
     if not parsed.file.tokens:
         return parsed
-    heads = _heads(parsed.file)
+    heads = line_heads(parsed.file.text, *parsed.file.tokens.spans.T)
     loose = _loose(parsed.file, heads)
     tests = [one for one in parsed.functions if one.is_test]
     in_tests = int(np.diff(heads.searchsorted(_ranges(outermost_of(tests)))).sum()) if tests else 0
@@ -31,19 +31,6 @@ def with_census(parsed: ParsedFile) -> ParsedFile:
 
 def _ranges(functions: Iterable[Fragment]) -> list[tuple[int, int]]:
     return [(one.first, one.last) for one in functions]
-
-
-def _heads(file: SourceFile) -> Offsets:
-    """A string of several lines is the head of all but its first."""
-    starts, ends = file.tokens.spans.T
-    written = (starts < ends).nonzero()[0]
-    line_ends = np.append((np.frombuffer(file.text, np.uint8) == ord("\n")).nonzero()[0], len(file.text))
-    line_starts = np.append(0, line_ends[:-1] + 1)
-    following = np.maximum.accumulate(ends[written]).searchsorted(line_starts.astype(np.int32), side="right")
-    heads: Offsets = written[following[following < len(written)]]
-    count = len(heads)
-    is_code: Mask = np.maximum(starts[heads], line_starts[:count]) < line_ends[:count]
-    return heads[is_code]
 
 
 def _loose(file: SourceFile, heads: Offsets) -> Offsets:
