@@ -45,7 +45,9 @@ def run(arguments: argparse.Namespace) -> int:
         engine.load()
         with open_reference(engine, arguments) as reference:
             compared = reference or engine
-            report = Report(compared.scan(), compared.pairs, view=view, against=arguments.against, engine=engine)
+            report = Report(
+                compared.scan(), compared.pairs, view=view, against=arguments.against, engine=engine
+            )
             text = render(report, arguments.format)
     emit(text, arguments.output)
     return 0

@@ -90,10 +90,14 @@ def overview(workspace: Workspace, sites: Sites) -> Overview:
             [sites.site(member, workspace) for member in one.members],
             likeness,
         )
-        for one, likeness in zip_longest(scan.families, workspace.engine.likenesses(scan.families[:_MOST_MEASURED]))
+        for one, likeness in zip_longest(
+            scan.families, workspace.engine.likenesses(scan.families[:_MOST_MEASURED])
+        )
     ]
     skipped = [f"{sites.shown(one.path)}: {wording.full_reason(one)}" for one in scan.skipped]
-    return Overview(wording.headline(scan), f"{wording.extent(scan)} {wording.coverage(scan)}", families, skipped)
+    return Overview(
+        wording.headline(scan), f"{wording.extent(scan)} {wording.coverage(scan)}", families, skipped
+    )
 
 
 class Page(Struct, frozen=True):

@@ -97,7 +97,13 @@ def describe(pair: Pair, base: str, others: int = 0) -> str:
     """Says whose copy `pair.a` is."""
     likeness = wording.likeness(pair)
     is_weak = likeness.relation is Relation.SIMILAR
-    verb = "is a copy of" if pair.confidence is Confidence.LIKELY else "resembles" if is_weak else "may be a copy of"
+    verb = (
+        "is a copy of"
+        if pair.confidence is Confidence.LIKELY
+        else "resembles"
+        if is_weak
+        else "may be a copy of"
+    )
     more = f", and of {others:,} more" if others else ""
     subject = f"A {wording.title(pair.a)}" if pair.a.kind is FragmentKind.BLOCK else pair.a.name
     twin = f"a {wording.title(pair.b)}" if pair.b.kind is FragmentKind.BLOCK else pair.b.name

@@ -122,7 +122,9 @@ def _page(
 
 
 def _entry(title: str, members: Sequence[Fragment], verdict: Family | Pair | None, base: str) -> _Entry:
-    likeness = verdict and wording.likeness(farthest_pair(verdict) if isinstance(verdict, Family) else verdict)
+    likeness = verdict and wording.likeness(
+        farthest_pair(verdict) if isinstance(verdict, Family) else verdict
+    )
     return _Entry(
         title=title,
         type=likeness.relation if likeness else "",

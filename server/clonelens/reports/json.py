@@ -28,7 +28,7 @@ def render(report: Report) -> str:
         "left_out_counts": dict(sorted(Counter(omission.reason for omission in scan.left_out).items())),
         "not_read": {spelled_out(kind): count for kind, count in scan.not_read.items()},
         "totals": totals_record(scan.totals),
-        "families": [_family_record(family, report.base) for family in scan.families],
+        "families": [family_record(family, report.base) for family in scan.families],
     }
     if report.against:
         document["against"] = spelled_out(report.against)
@@ -74,7 +74,7 @@ def omission_records(omissions: Iterable[Omission], base: str) -> list[dict[str,
     ]
 
 
-def _family_record(family: Family, base: str) -> dict[str, object]:
+def family_record(family: Family, base: str) -> dict[str, object]:
     return {
         "id": family.id,
         "type": family.type,

@@ -86,10 +86,7 @@ def _family(rank: int, family: Family, report: Report) -> str:
 
 
 def _finding(finding: Finding, findings: Findings) -> str:
-    twins = [
-        f"{_fragment(pair.b, findings.base)}: {wording.likeness(pair)}"
-        for pair in finding.twins
-    ]
+    twins = [f"{_fragment(pair.b, findings.base)}: {wording.likeness(pair)}" for pair in finding.twins]
     diff = ""
     if finding.diff:
         diff = fenced(map(_clipped, finding.diff.splitlines()[:40]), "diff")

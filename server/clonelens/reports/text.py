@@ -69,7 +69,8 @@ def _members(family: Family, report: Report) -> Iterator[str]:
     for member, place in zip(shown, places, strict=True):
         yield (
             f"{paint(place, Ink.CYAN, colour)}{' ' * (width - len(place))}  "
-            f"{printable(wording.title(member)):{name_width}}  " + paint(counted(member.lines, "line"), Ink.DIM, colour)
+            f"{printable(wording.title(member)):{name_width}}  "
+            + paint(counted(member.lines, "line"), Ink.DIM, colour)
         )
     if not is_whole:
         yield paint(f"... and {len(family.members) - len(shown):,} more: --all lists them", Ink.DIM, colour)

@@ -23,7 +23,11 @@ def shared_lines(pairs: Sequence[Pair]) -> list[int]:
     from rapidfuzz.distance import LCSseq
 
     keys = [(_layout(pair.a), _layout(pair.b)) for pair in pairs]
-    distinct = {key: one for pair, both in zip(pairs, keys, strict=True) for key, one in zip(both, (pair.a, pair.b), strict=True)}
+    distinct = {
+        key: one
+        for pair, both in zip(pairs, keys, strict=True)
+        for key, one in zip(both, (pair.a, pair.b), strict=True)
+    }
     fragments = list(distinct.values())
     hashed = (one for at in range(0, len(fragments), _BATCH) for one in _hashed(fragments[at : at + _BATCH]))
     lines = dict(zip(distinct, hashed, strict=True))
@@ -31,7 +35,9 @@ def shared_lines(pairs: Sequence[Pair]) -> list[int]:
     for a, b in keys:
         (whole_a, lines_a), (whole_b, lines_b) = lines[a], lines[b]
         is_rewrapped = whole_a == whole_b
-        shared.append(min(len(lines_a), len(lines_b)) if is_rewrapped else LCSseq.similarity(lines_a, lines_b))
+        shared.append(
+            min(len(lines_a), len(lines_b)) if is_rewrapped else LCSseq.similarity(lines_a, lines_b)
+        )
     return shared
 
 
@@ -82,14 +88,21 @@ def _hashed(fragments: Sequence[Fragment]) -> list[tuple[int, list[int]]]:
 
 
 def _blind_placeholders(
-    values: Hashes, text: bytes, starts: Offsets, ends: Offsets, fragments: Sequence[Fragment], bounds: Offsets
+    values: Hashes,
+    text: bytes,
+    starts: Offsets,
+    ends: Offsets,
+    fragments: Sequence[Fragment],
+    bounds: Offsets,
 ) -> None:
     """A string's value is made blind to the variables that it interpolates."""
     strings = (values & KIND_MASK == TokenKind.STRING.value).nonzero()[0]
     distinct, firsts, inverse = np.unique(values[strings], return_index=True, return_inverse=True)
     firsts = strings[firsts]
     owners = bounds.searchsorted(firsts, side="right") - 1
-    for number, (start, end, owner) in enumerate(np.column_stack((starts[firsts], ends[firsts], owners)).tolist()):
+    for number, (start, end, owner) in enumerate(
+        np.column_stack((starts[firsts], ends[firsts], owners)).tolist()
+    ):
         written = text[start:end]
         if b"{" in written or b"$" in written or b"\\(" in written:
             spelling = written.decode(errors="replace")

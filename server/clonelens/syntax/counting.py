@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from clonelens.core.census import Census, line_heads
 from clonelens.core.fragments import Fragment, ParsedFile, SourceFile, outermost_of
 from clonelens.core.seeds import SEED
-from clonelens.core.tokens import Mask, Offsets, packed
+from clonelens.core.tokens import Offsets, packed
 
 
 def with_census(parsed: ParsedFile) -> ParsedFile:

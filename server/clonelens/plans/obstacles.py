@@ -1,0 +1,85 @@
+"""What stands in the way of a merge, each as one sentence."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from clonelens.core.fragments import Fragment, FragmentKind
+from clonelens.core.tokens import Role, TokenKind
+from clonelens.plans.columns import Sides
+from clonelens.plans.flow import Flow
+from clonelens.plans.holes import HoleKind
+from clonelens.plans.savings import Way, owner_of
+from clonelens.plans.subgroups import awaits
+from clonelens.plans.template import Template
+
+_MOST_NAMES = 6
+
+FunctionsOf = Callable[[str], Sequence[Fragment]]
+
+
+def obstacles_of(
+    template: Template, way: Way, flows: Sequence[Flow], known: Sides, functions: FunctionsOf
+) -> Iterator[str]:
+    members = template.members
+    if len({one.group for one in members}) > 1:
+        yield f"They are in different languages: {listed(one.language for one in members)}."
+    if 0 < (waiting := sum(map(awaits, members))) < len(members):
+        yield f"Sync against async: {waiting} of {len(members)} await, and one function cannot be both."
+    if exits := [(word, line) for flow in flows[:1] for word, line in flow.exits] or [one for flow in flows for one in flow.exits][:1]:
+        places = listed(f"{word} at line {line}" for word, line in exits)
+        yield f"The block has an early exit ({places}), so the new function must tell its callers to leave too."
+    if len(outputs := max((flow.outputs for flow in flows), key=len, default=())) > 1:
+        yield f"The block has several outputs ({listed(outputs)}), so the new function must return them all."
+    for kind, advice in (
+        (HoleKind.CODE, "code that no argument can stand for: pass a function or a flag"),
+        (HoleKind.MEMBER, "the name of a member, or what is assigned to: pass a name, an accessor or a flag"),
+        (HoleKind.TYPE, "different types: the merged code needs a common or a generic one"),
+        (HoleKind.SIGNATURE, "decorators, parameters or default values: each member must keep its own"),
+    ):
+        if numbers := [str(hole.number) for hole in template.holes if hole.kind is kind]:
+            yield f"{'Holes' if numbers[1:] else 'Hole'} {listed(numbers)} {'hold' if numbers[1:] else 'holds'} {advice}."
+    yield from _of_classes(members, way, known, functions)
+    if names := _defined_apart(members, known, functions):
+        yield f"Several of the files define their own {listed(names)}: check that those agree, or pass them in."
+
+
+def listed(names: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    more = f" and {len(distinct) - _MOST_NAMES} more" * (len(distinct) > _MOST_NAMES)
+    return ", ".join(distinct[:_MOST_NAMES]) + more
+
+
+def _of_classes(members: Sequence[Fragment], way: Way, known: Sides, functions: FunctionsOf) -> Iterator[str]:
+    hosts = [
+        next((one for one in functions(member.path) if one.contains(member)), None)
+        if member.kind is FragmentKind.BLOCK
+        else member
+        for member in members
+    ]
+    classes = {(one.path, owner_of(one)) for one in hosts if one and owner_of(one)}
+    words = {word.text for word in known.wording(members[0]).words}
+    if len(classes) > 1 and (receiver := words & {"self", "this", "$this"}) and way is not Way.INHERIT:
+        yield f"They use {min(receiver)} in {len(classes)} classes: put the code in a common base, or pass the object in."
+    if len(classes) > 1 and "super" in words:
+        yield "They call super, which means another class for each of them."
+
+
+def _defined_apart(members: Sequence[Fragment], known: Sides, functions: FunctionsOf) -> list[str]:
+    """Names that look the same in every member, and yet are each file's own."""
+    used = {
+        word.text
+        for word in known.wording(members[0]).words
+        if word.kind in (TokenKind.NAME, TokenKind.CALL) and not word.role & (Role.LOCAL | Role.LABEL)
+    } - {one.name for one in members}
+    files = {member.path: member for member in members}
+    if len(files) < 2:
+        return []
+    defined = [used & _top_level_names(member, functions(path)) for path, member in files.items()]
+    return sorted(name for name in used if sum(name in names for names in defined) > 1)
+
+
+def _top_level_names(member: Fragment, functions: Sequence[Fragment]) -> set[str]:
+    file = member.file
+    is_bound = file.tokens.roles & Role.BINDS > 0
+    for function in functions:
+        is_bound[function.first : function.last] = False
+    return {file.between(*span) for span in file.tokens.spans[is_bound].tolist()} | {one.name for one in functions}

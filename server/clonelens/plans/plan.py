@@ -1,0 +1,132 @@
+"""From a place or an id to the plan for merging that family. Every front end asks here."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+
+from clonelens.core.errors import CloneLensError
+from clonelens.core.files import shown_path
+from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile
+from clonelens.core.results import Confidence, Family, Likeness
+from clonelens.diff.likeness import family_likeness
+from clonelens.engine.engine import Engine
+from clonelens.plans.callers import Callers, Mentions
+from clonelens.plans.columns import Sides
+from clonelens.plans.flow import Flow, flow_of
+from clonelens.plans.obstacles import obstacles_of
+from clonelens.plans.savings import Way, saved_lines, way_of
+from clonelens.plans.subgroups import Subgroups
+from clonelens.plans.template import Template, template_of
+
+_ID = re.compile(r"[0-9a-f]{6,12}")
+
+# A real path and a line, or a family's id.
+Target = tuple[str, int] | str
+
+
+class Merge(Struct, frozen=True):
+    """Some members as one. The first of its template's is the one to keep, and a block has a flow for each.
+
+    `saved_by_calls` is what is saved if members cannot inherit the code, and call it instead.
+    """
+
+    template: Template
+    way: Way
+    saved_lines: int
+    obstacles: tuple[str, ...]
+    flows: tuple[Flow, ...] = ()
+    saved_by_calls: int | None = None
+
+
+class Plan(Struct, frozen=True):
+    """`whole` is the family as one. `merges` are the subgroups that merge cleanly, best first."""
+
+    family: Family
+    likeness: Likeness
+    whole: Merge
+    merges: tuple[Merge, ...]
+    callers: tuple[Callers, ...]
+
+    @property
+    def saved_lines(self) -> int:
+        return sum(max(merge.saved_lines, 0) for merge in self.merges)
+
+    @property
+    def left_alone(self) -> list[Fragment]:
+        merged = {member.place for merge in self.merges for member in merge.template.members}
+        return [member for member in self.family.members if member.place not in merged]
+
+
+def explain(engine: Engine, target: Target, likely_only: bool = False) -> Plan:
+    """Raises an error that says why there is no such family."""
+    families = engine.families(likely_only)
+    family = _with_id(families, target) if isinstance(target, str) else _at(engine, families, *target)
+    return plans_of([family], engine)[0]
+
+
+def is_id(text: str) -> bool:
+    return bool(_ID.fullmatch(text))
+
+
+def plans_of(families: Sequence[Family], engine: Engine | None = None) -> list[Plan]:
+    """Without an engine there are no call sites, and a block is seen without its function."""
+    files = {path: parsed for path in engine.paths if (parsed := engine.file(path))} if engine else {}
+    mentions = Mentions((member for family in families for member in family.members), files)
+    return [_plan(family, files, mentions) for family in families]
+
+
+def _plan(family: Family, files: Mapping[str, ParsedFile], mentions: Mentions) -> Plan:
+    known, flows = Sides(), dict[object, Flow]()
+
+    def functions(path: str) -> Sequence[Fragment]:
+        return files[path].functions if path in files else ()
+
+    def flow(block: Fragment) -> Flow:
+        if block.place not in flows:
+            flows[block.place] = flow_of(block, functions(block.path))
+        return flows[block.place]
+
+    def merge(template: Template) -> Merge:
+        way = way_of(template)
+        own = tuple(map(flow, template.members)) if way is Way.EXTRACT else ()
+        obstacles = tuple(obstacles_of(template, way, own, known, functions))
+        by_calls = saved_lines(template, Way.WRAP, known) if way is Way.INHERIT else None
+        return Merge(template, way, saved_lines(template, way, known, own), obstacles, own, by_calls)
+
+    subgroups = Subgroups(family.members, known)
+    merges = sorted(map(merge, subgroups.clean()), key=lambda one: -one.saved_lines)
+    is_one = merges and len(merges[0].template.members) == len(family.members)
+    whole = merges[0] if is_one else merge(template_of(subgroups.whole(), known))
+    return Plan(family, family_likeness(family), whole, tuple(merges), tuple(mentions.callers(family.members)))
+
+
+def _with_id(families: Sequence[Family], text: str) -> Family:
+    if family := next((one for one in families if one.id.startswith(text)), None):
+        return family
+    raise CloneLensError(
+        f"no family has the id {text}; an id changes with its code and with the paths scanned, so give FILE:LINE"
+    )
+
+
+def _at(engine: Engine, families: Sequence[Family], path: str, line: int) -> Family:
+    """That of a member that begins on the line, or else of the smallest one there. Likely ones come first."""
+    here = [(member, family) for family in families for member in family.members if member.path == path]
+    covering = [both for both in here if both[0].line_of(both[0].top) <= line <= both[0].end_line]
+    if covering:
+        return min(
+            covering,
+            key=lambda both: (
+                both[0].start_line != line,
+                both[1].confidence is not Confidence.LIKELY,
+                both[0].kind is FragmentKind.BLOCK and both[0].start_line == line,
+                both[0].size,
+            ),
+        )[1]
+    parsed, place = engine.file(path), f"{shown_path(path)}:{line}"
+    if parsed is None or parsed.skipped:
+        why = parsed.skipped if parsed else "it is ignored, left out, or outside the scanned paths"
+        raise CloneLensError(f"{shown_path(path)} is not compared: {why}")
+    nearest = min((member for member, _ in here), key=lambda one: abs(one.start_line - line), default=None)
+    hint = f"the nearest copy is at line {nearest.start_line}" if nearest else "`clonelens find` shows weaker matches"
+    raise CloneLensError(f"no family at {place}; {hint}")

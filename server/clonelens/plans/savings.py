@@ -1,0 +1,81 @@
+"""How some members are merged, and how many code lines that saves once the calls are paid for."""
+
+import os
+from collections.abc import Sequence
+from enum import StrEnum
+
+from clonelens.core.fragments import Fragment, FragmentKind
+from clonelens.core.tokens import Role
+from clonelens.plans.columns import Sides
+from clonelens.plans.flow import Flow
+from clonelens.plans.holes import HoleKind
+from clonelens.plans.template import Template
+from clonelens.syntax.languages import LANGUAGES
+from clonelens.syntax.more_languages import MARKUP
+
+_WITHOUT_INHERITANCE = ("go", "rust")
+_NO_IMPORT_IN_A_FOLDER = ("csharp", "go", "java", "kotlin", "php", "ruby", "swift", MARKUP)
+# A call takes this much room besides its arguments, and a formatter wraps one that is wider than a line.
+_CALL_WIDTH, _LINE_WIDTH = 30, 100
+
+
+class Way(StrEnum):
+    DELETE = "delete"
+    INHERIT = "inherit"
+    WRAP = "wrap"
+    EXTRACT = "extract"
+    INCLUDE = "include"
+
+
+def owner_of(function: Fragment) -> str:
+    """Its class, or whatever else qualifies its name."""
+    return "" if function.is_unnamed else function.name.rpartition(".")[0]
+
+
+def way_of(template: Template) -> Way:
+    members = template.members
+    if members[0].kind is FragmentKind.BLOCK:
+        return Way.INCLUDE if members[0].group == MARKUP else Way.EXTRACT
+    if template.holes or template.optional_runs() or any(one.is_unnamed for one in members):
+        return Way.WRAP
+    if not any(map(owner_of, members)) or len({(one.path, owner_of(one)) for one in members}) == 1:
+        return Way.DELETE
+    are_namesakes = len({one.name.rpartition(".")[2] for one in members}) == 1 and all(map(owner_of, members))
+    return Way.INHERIT if are_namesakes and members[0].group not in _WITHOUT_INHERITANCE else Way.WRAP
+
+
+def saved_lines(template: Template, way: Way, known: Sides, flows: Sequence[Flow] = ()) -> int:
+    """The members' code lines, less those of the merged code, of what is left in their place, and of imports."""
+    members = template.members
+    wordings = [known.wording(member) for member in members]
+    closes = int(LANGUAGES[members[0].language].group != "python")
+    merged = sum(row.lines for row in template.rows) + (1 + closes) * len(template.optional_runs())
+    left = _imports(members)
+    if way is Way.WRAP:
+        signature = wordings[0].words[: wordings[0].parts[0].stop]
+        merged -= sum(word.gap.count("\n") for word in signature if word.role & Role.DECORATOR)
+        merged += len(template.parameters()) * (len(signature) > 1 and "\n" in signature[-2].gap)
+        for number, own in enumerate(wordings):
+            left += own.lines_in(own.parts[0]) + own.lines_in(own.parts[-1])
+            left += _call_lines(template, number, own.parameters)
+    elif way in (Way.EXTRACT, Way.INCLUDE):
+        merged += (1 + closes + any(flow.outputs for flow in flows)) * (way is Way.EXTRACT)
+        for number, flow in enumerate(flows or [Flow()] * len(members)):
+            left += _call_lines(template, number, [*flow.inputs, *flow.outputs]) + (2 + closes) * bool(flow.exits)
+    return sum(one.lines for one in wordings) - merged - left
+
+
+def _call_lines(template: Template, member: int, variables: Sequence[str]) -> int:
+    holes = [hole for hole in template.holes if hole.kind.is_parameter]
+    arguments = [*variables, *(hole.values[member] or "" for hole in holes), *("False" for _ in template.optional_runs())]
+    tall = sum(one.count("\n") for one in arguments)
+    width = _CALL_WIDTH + sum(len(one) + 2 for one in arguments if "\n" not in one)
+    width += 12 * sum(hole.kind is not HoleKind.VALUE for hole in holes)
+    if width <= _LINE_WIDTH or template.members[0].group == "go":
+        return 1 + tall
+    return 2 + tall + -(-(width - _CALL_WIDTH) // (_LINE_WIDTH - 20))
+
+
+def _imports(members: Sequence[Fragment]) -> int:
+    by_folder = members[0].group in _NO_IMPORT_IN_A_FOLDER
+    return len({os.path.dirname(one.path) if by_folder else one.path for one in members}) - 1
