@@ -18,6 +18,7 @@ COMMANDS = {
     "scan": "report clone families",
     "find": "rank the matches of one function",
     "check": "fail when a change adds clones, or lets copies drift",
+    "explain": "plan how to merge one family",
     "lsp": "run the language server on stdio",
     "eval": "evaluate against labelled data or injected clones",
     "fuse": "merge ranked pair lists",

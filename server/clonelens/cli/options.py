@@ -68,6 +68,14 @@ def existing(paths: Sequence[str]) -> Sequence[str]:
     return paths
 
 
+def whole_checkout() -> list[str]:
+    """This folder is named too, since git may ignore it."""
+    from clonelens.workspace.git import git_answer
+
+    top = git_answer(os.getcwd(), "rev-parse", "--show-toplevel")
+    return [top, "."] if top else ["."]
+
+
 def open_engine(paths: Sequence[str], arguments: argparse.Namespace, console: Console) -> "Engine":
     """An engine on the paths, or on the working directory, that has not read them yet."""
     from clonelens.engine.engine import Engine

@@ -1,12 +1,14 @@
 """`clonelens scan`: the clone families of some files and folders."""
 
 import argparse
-from contextlib import AbstractContextManager, nullcontext
+import sys
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import TYPE_CHECKING
 
 from clonelens.cli.console import Console, check_output, emit, wants_colour
 from clonelens.cli.options import add_engine_options, add_output_options, open_engine
 from clonelens.core.errors import CloneLensError
+from clonelens.core.results import Totals
 from clonelens.reports.report import FORMATS, Report, View, render
 
 if TYPE_CHECKING:
@@ -17,6 +19,7 @@ _EXAMPLES = """examples:
   clonelens scan                                  this folder
   clonelens scan src lib --exclude migrations/    some folders, without some paths
   clonelens scan -o clones.html                   a report to browse
+  clonelens scan --max-copied 3                   fail if over 3% of the code is copied
   clonelens scan --against ../library             what this code shares with other code"""
 
 
@@ -28,6 +31,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--all", action="store_true", help="every family and member, where long lists would be cut")
     add("--show-possible", action="store_true", help="possible families too, in formats that omit them")
     add("--show-left-out", action="store_true", help="what the quiet rules and ignore rules passed over")
+    parser.add_argument(
+        "--max-copied",
+        type=_percentage,
+        metavar="PERCENT",
+        help="exit with 1 if more of the compared code than this is in likely families",
+    )
     add_reference_options(parser)
     add_engine_options(parser)
 
@@ -50,7 +59,24 @@ def run(arguments: argparse.Namespace) -> int:
             )
             text = render(report, arguments.format)
     emit(text, arguments.output)
-    return 0
+    return 0 if arguments.max_copied is None else _judged(report.scan.totals, arguments.max_copied)
+
+
+def _percentage(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (value := float(text.removesuffix("%"))) <= 100:
+            return value
+    raise argparse.ArgumentTypeError(f"expected a percentage from 0 to 100, not {text!r}")
+
+
+def _judged(totals: Totals, limit: float) -> int:
+    if not totals.code_lines:
+        raise CloneLensError("no code was read, so --max-copied cannot be judged")
+    if totals.copied_percent <= limit:
+        return 0
+    lines = f"{totals.copied_lines:,} of {totals.compared_lines:,} compared lines"
+    print(f"Failed: {totals.copied_percent:g}% is copied ({lines}), above --max-copied {limit:g}.", file=sys.stderr)
+    return 1
 
 
 def add_reference_options(parser: argparse.ArgumentParser) -> None:

@@ -119,7 +119,8 @@ class Totals(Struct, frozen=True):
 
     @property
     def copied_percent(self) -> float:
-        return 100 * self.copied_lines / max(self.compared_lines, 1)
+        """Rounded up to two places, so that it is above a limit exactly when it reads so."""
+        return -(-10_000 * self.copied_lines // max(self.compared_lines, 1)) / 100
 
 
 class Scan(Struct, frozen=True):

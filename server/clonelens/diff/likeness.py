@@ -2,8 +2,7 @@
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.results import CloneType, Family, Likeness, Pair, Relation
-from clonelens.diff.forms import text_of
-from clonelens.diff.script import Script, edit_script
+from clonelens.diff.script import Script, written_script
 
 _LEAST_EDITED = 0.5
 _MOST_REMEMBERED = 50_000
@@ -18,11 +17,11 @@ def likeness_of(a: Fragment, b: Fragment) -> Likeness:
     if (known := _known.get((a.exact, b.exact))) is None:
         if len(_known) > _MOST_REMEMBERED:
             _known.clear()
-        known = _known[a.exact, b.exact] = likeness_in(edit_script(text_of(a), text_of(b)))
+        known = _known[a.exact, b.exact] = _likeness_in(written_script(a, b))
     return known
 
 
-def likeness_in(script: Script) -> Likeness:
+def _likeness_in(script: Script) -> Likeness:
     total = len(script.a.symbols) + len(script.b.symbols)
     alike = 2 * len(script.matches) / total if total else 1.0
     if alike == 1:

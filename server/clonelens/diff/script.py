@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
+from clonelens.core.fragments import Fragment
 from clonelens.diff.alignment import Match, matches_within, paired_parts
-from clonelens.diff.forms import CALL, CLASS_BITS, CLASS_MASK, LOCAL, MEMBER, NAME, SYNTAX, Form
+from clonelens.diff.forms import CALL, CLASS_BITS, CLASS_MASK, LOCAL, MEMBER, NAME, SYNTAX, Form, text_of
 
 
 class Edit(Struct, frozen=True):
@@ -49,6 +51,12 @@ class Script(Struct, frozen=True, eq=False):
                 edits.append(Edit(range(next_a, i), range(next_b, j)))
             next_a, next_b = i + 1, j + 1
         return edits
+
+
+@lru_cache(maxsize=64)
+def written_script(a: Fragment, b: Fragment) -> Script:
+    """Between all that is written in two fragments."""
+    return edit_script(text_of(a), text_of(b))
 
 
 def edit_script(a: Form, b: Form, only_locals: bool = False) -> Script:

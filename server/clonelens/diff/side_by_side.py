@@ -15,8 +15,8 @@ from rapidfuzz.distance import Levenshtein
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import BLOCK_END, Role
 from clonelens.diff.alignment import Match
-from clonelens.diff.forms import CLASS_BITS, Form, text_of
-from clonelens.diff.script import Script, edit_script
+from clonelens.diff.forms import CLASS_BITS, Form
+from clonelens.diff.script import Script, written_script
 
 _MOST_RENAMES = 8
 
@@ -79,7 +79,7 @@ class Differences(Struct, frozen=True):
 
 
 def differences(a: Fragment, b: Fragment) -> Differences:
-    script = edit_script(text_of(a), text_of(b))
+    script = written_script(a, b)
     kinds_a, kinds_b = _symbol_kinds(script)
     left, right = _Marked(a, script.a, kinds_a), _Marked(b, script.b, kinds_b)
     facing = [

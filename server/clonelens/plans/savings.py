@@ -50,6 +50,7 @@ def saved_lines(template: Template, way: Way, known: Sides, flows: Sequence[Flow
     wordings = [known.wording(member) for member in members]
     closes = int(LANGUAGES[members[0].language].group != "python")
     merged = sum(row.lines for row in template.rows) + (1 + closes) * len(template.optional_runs())
+    merged -= sum((hole.values[0] or "").count("\n") for hole in template.holes if hole.kind.is_parameter)
     left = _imports(members)
     if way is Way.WRAP:
         signature = wordings[0].words[: wordings[0].parts[0].stop]

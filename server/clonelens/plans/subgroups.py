@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.hashing import is_one_of
@@ -14,7 +15,7 @@ from clonelens.plans.template import Template, template_of
 
 # Merged code may have one parameter for so many lines, within these bounds.
 _LINES_PER_PARAMETER, _FEW_PARAMETERS, _MOST_PARAMETERS = 4, 4, 8
-_MOST_OPTIONAL_SHARE, _FEW_OPTIONAL_LINES = 0.35, 3
+_MOST_OWN_SHARE, _FEW_OWN_LINES = 0.35, 3
 _LEAST_NEARNESS = 0.6
 _MOST_REFUSALS = 8
 _MOST_CENTRES = 200
@@ -55,11 +56,9 @@ class Subgroups:
         for at in (is_free & (self._weights > 1)).nonzero()[0]:
             yield template_of(self._copies[at], self._known)
 
-    def _around(self, centre: int, near: np.ndarray) -> tuple[list[int], Template] | None:
+    def _around(self, centre: int, near: NDArray[np.float32]) -> tuple[list[int], Template] | None:
         """Takes in the nearest first. Of all that fit, and of the plain copies alone, whichever saves more."""
-        kept = self._firsts[centre]
-        lines = self._known.wording(kept).lines
-        most = min(max(lines // _LINES_PER_PARAMETER, _FEW_PARAMETERS), _MOST_PARAMETERS)
+        kept, known = self._firsts[centre], self._known
         taken, plain, needs, refusals = [centre], [centre], dict[str, int](), 0
         for at in np.argsort(-near, kind="stable").tolist():
             if near[at] < _LEAST_NEARNESS or refusals > _MOST_REFUSALS:
@@ -67,29 +66,41 @@ class Subgroups:
             other = self._firsts[at]
             if at == centre or other.group != kept.group or awaits(other) != awaits(kept):
                 continue
-            pair = template_of([kept, other], self._known)
+            pair = template_of([kept, other], known)
             wanted = needs | _needs(pair)
-            if len(wanted) > most or sum(wanted.values()) > max(_MOST_OPTIONAL_SHARE * lines, _FEW_OPTIONAL_LINES):
+            if not self._fits(wanted, kept) and len(taken) > 1:  # Holes that overlap are fewer than their sum.
+                wanted = _needs(template_of([self._firsts[one] for one in (*taken, at)], known))
+            if self._fits(wanted, kept):
+                needs = wanted
+                taken.append(at)
+                plain += [at] * (not pair.holes and not pair.options)
+            else:
                 refusals += 1
-                continue
-            needs = wanted
-            taken.append(at)
-            plain += [at] * (not pair.holes and not pair.options)
-        choices = [(one, template_of(self._members(one), self._known)) for one in ([plain, taken] if plain != taken else [taken])]
-        best = max(choices, key=lambda one: saved_lines(one[1], way_of(one[1]), self._known))
-        if len(best[1].members) < 2:
-            best = choices[-1]
-        return best if len(best[1].members) > 1 else None
+        choices = [
+            (list(one), template_of(members, known))
+            for one in dict.fromkeys((tuple(taken), tuple(plain)))
+            if len(members := self._members(one)) > 1
+        ]
+        return max(choices, key=lambda one: saved_lines(one[1], way_of(one[1]), known), default=None)
+
+    def _fits(self, needs: dict[str, int], kept: Fragment) -> bool:
+        lines = self._known.wording(kept).lines
+        most = min(max(lines // _LINES_PER_PARAMETER, _FEW_PARAMETERS), _MOST_PARAMETERS)
+        return len(needs) <= most and sum(needs.values()) <= max(_MOST_OWN_SHARE * lines, _FEW_OWN_LINES)
 
     def _members(self, numbers: Sequence[int]) -> list[Fragment]:
         first, *others = (member for at in dict.fromkeys(numbers) for member in self._copies[at])
         return [first, *sorted(others, key=lambda one: one.place)]
 
 
-def _needs(pair: Template) -> dict[str, int]:
-    """What one more member asks for, by the kept one's code there: a parameter, or so many optional lines."""
-    needs = {hole.values[0] or f"+{hole.values[1]}": 0 for hole in pair.holes if hole.kind.is_parameter}
-    return needs | {repr(run[0].pieces): sum(row.lines for row in run) for run in pair.optional_runs()}
+def _needs(template: Template) -> dict[str, int]:
+    """Each argument and each condition, by the first member's code there, with the lines that are not shared."""
+    needs = {
+        hole.values[0] or f"+{hole.values}": max((value or "").count("\n") for value in hole.values)
+        for hole in template.holes
+        if hole.kind.is_parameter
+    }
+    return needs | {repr(run[0].pieces): sum(row.lines for row in run) for run in template.optional_runs()}
 
 
 def _preference(member: Fragment) -> tuple[object, ...]:

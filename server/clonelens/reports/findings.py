@@ -47,7 +47,7 @@ class Finding(Struct, frozen=True):
 class Findings(Struct, frozen=True):
     """A report's worth, with its result in one sentence. Paths are shown relative to `base`.
 
-    `unjudged` are those of the `skipped` files that fail the gate.
+    `unjudged` are those of the `skipped` files that fail the gate. A report that `is_verdict` passes or fails.
     """
 
     headline: str
@@ -56,6 +56,7 @@ class Findings(Struct, frozen=True):
     skipped: tuple[Omission, ...] = ()
     notices: tuple[str, ...] = ()
     unjudged: tuple[Omission, ...] = ()
+    is_verdict: bool = False
 
     @property
     def fails(self) -> bool:

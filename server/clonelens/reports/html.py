@@ -1,107 +1,131 @@
 """The HTML report: a summary, and the data from which assets/report.js draws the rest as it is needed."""
 
-from collections.abc import Sequence
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from clonelens.core.escaping import printable
 from clonelens.core.files import shown_path
 from clonelens.core.fragments import Fragment
-from clonelens.core.results import Confidence, Family, Omission, Pair, Relation
-from clonelens.diff.likeness import farthest_pair
+from clonelens.core.results import Confidence, Family, Omission, Relation
+from clonelens.diff.likeness import family_likeness
+from clonelens.plans.plan import Plan, plans_of
 from clonelens.reports import wording
-from clonelens.reports.findings import Findings
-from clonelens.reports.html_code import CHUNK_SIZE, Copies, packed_code
+from clonelens.reports.findings import Finding, Findings, Rule
+from clonelens.reports.html_code import CHUNK_SIZE, code_record, packed
 from clonelens.reports.page import asset, escape, page, table, tiles
+from clonelens.reports.plan_outline import USUAL, WHOLE, Limits, Outline, plan_headline
 from clonelens.reports.report import Report
 from clonelens.syntax.languages import LANGUAGES
+from clonelens.workspace.checkout import checkout_of
+from clonelens.workspace.discovery import top_folder
+from clonelens.workspace.git import git_answer
 
-_SCRIPTS = ("elements.js", "comparison.js", "folders.js", "report.js")
+_SCRIPTS = ("elements", "address", "text_diff", "comparison", "plan", "folders", "entry", "report")
+_MOST_PLANS = 100
+
+
+class _Member(Struct, frozen=True, array_like=True, omit_defaults=True):
+    path: str
+    name: str
+    start: int
+    lines: int
+    language: str
+    is_block: bool = False
+    cell: int | None = None
+    is_library: bool = False
 
 
 class _Entry(Struct, frozen=True, omit_defaults=True):
-    """A family or a finding. A member is its path, name, first line, length, language and cell."""
+    """A family or a finding."""
 
+    id: str
     title: str
     type: str
     likeness: str
     confidence: Confidence
-    members: list[tuple[str, str, int, int, str, int | None]]
+    members: list[_Member]
     pattern: str | None = None
     message: str = ""
     diff: str = ""
+    fails: bool | None = None
+
+
+# With the code that is unpacked when it is opened.
+_Item = tuple[_Entry, dict[str, object]]
 
 
 def render(report: Report) -> str:
-    scan = report.scan
+    scan, totals = report.scan, report.scan.totals
     likely = wording.at_level(scan.families, Confidence.LIKELY)
-    totals = scan.totals
     figures = [
         (wording.share(totals.copied_lines, totals.compared_lines), "of the compared code is copied"),
+        *([] if report.against else [(f"{totals.removable_lines:,}", "removable lines")]),
         (f"{len(likely):,}", "likely families"),
         (f"{len(scan.families) - len(likely):,}", "possible families"),
     ]
-    if not report.against:
-        figures.insert(1, (f"{totals.removable_lines:,}", "removable lines"))
-    against = f" Compared with {report.against}." if report.against else ""
+    notes = [wording.extent(scan), wording.coverage(scan), wording.unread_note(scan)]
+    notes += [f"Compared with {report.against}, whose code is marked as the library's."] * bool(report.against)
     left_out = f"Left out {', '.join(wording.left_out_counts(scan.left_out))}." if scan.left_out else ""
-    entries = [
-        replace(
-            _entry(wording.saving(family, report.against), family.members, family, report.base),
-            pattern=report.pattern(family),
-        )
-        for family in scan.families
-    ]
+    plans = [] if report.against else plans_of(scan.families[:_MOST_PLANS], report.engine)
     return _page(
-        intro=f'<p class="muted">{escape(wording.extent(scan) + against)}</p>'
-        + f'<p class="muted">{escape(wording.coverage(scan))}</p>'
-        + (f'<p class="muted">{escape(wording.unread_note(scan))}</p>' if scan.not_read else "")
+        top_folder(report.engine.roots) if report.engine else report.base,
+        intro=_headline(wording.headline(scan, report.against))
         + _notices(scan.notices)
-        + tiles(figures),
+        + (tiles(figures) if totals.compared_lines else "")
+        + f'<p class="muted">{escape(" ".join(filter(None, notes)))}</p>',
         outro=_omissions("Skipped", scan.skipped, report.base)
         + _omissions("Left out", scan.left_out if report.view.left_out else (), report.base)
         + f'<p class="muted">{escape(left_out)}</p>',
-        entries=entries,
-        code=packed_code([Copies(family.members, family.pairs) for family in scan.families]),
+        items=(
+            _family(family, plan, report.base, report.against, report.pattern(family), USUAL)
+            for family, plan in zip_longest(scan.families, plans)
+        ),
         noun="families",
         files=[(printable(report.path(path)), *lines) for path, lines in sorted(totals.by_file.items())],
+        has_plans=not report.against,
     )
 
 
+def render_plan(plan: Plan, base: str) -> str:
+    item = _family(plan.family, plan, base, None, None, WHOLE)
+    return _page(base, _headline(plan_headline(plan)), "", [item], "plan", has_plans=True)
+
+
 def render_findings(findings: Findings) -> str:
-    entries, copies = [], []
-    for finding in findings.findings:
-        members = [finding.fragment, *(pair.b for pair in finding.twins)]
-        closest = finding.twins[0] if finding.twins else None
-        entry = _entry(finding.rule.replace("-", " "), members, closest, findings.base)
-        diff = "\n".join(printable(line.expandtabs(4)) for line in finding.diff.split("\n"))
-        entries.append(replace(entry, message=printable(finding.message), diff=diff))
-        copies.append(Copies(members, [pair.reversed() for pair in finding.twins]))
+    outcome = ("failed" if findings.fails else "passed") if findings.is_verdict else ""
+    ranked = sorted(findings.findings, key=lambda finding: not finding.fails)
     return _page(
-        intro=f"<p>{escape(findings.headline)}</p>{_notices(findings.notices)}",
-        outro=_omissions("Skipped", findings.skipped, findings.base),
-        entries=entries,
-        code=packed_code(copies),
+        findings.base,
+        intro=_headline(findings.headline, outcome) + _notices(findings.notices),
+        outro=_omissions("Changed, and not judged", findings.unjudged, findings.base)
+        + _omissions("Skipped", findings.skipped, findings.base),
+        items=(_finding(finding, findings) for finding in ranked),
         noun="findings",
     )
 
 
 def _page(
+    folder: str,
     intro: str,
     outro: str,
-    entries: Sequence[_Entry],
-    code: Sequence[str],
+    items: Iterable[_Item],
     noun: str,
     files: Sequence[tuple[str, int, int]] = (),
+    has_plans: bool = False,
 ) -> str:
-    languages = sorted({member[4] for entry in entries for member in entry.members})
+    entries: list[_Entry] = []
+    code = packed(_noting(items, entries))
+    languages = sorted({member.language for entry in entries for member in entry.members})
     data = {
         "noun": noun,
         "entries": entries,
         "files": files,
-        "types": list(dict.fromkeys(Relation)),
+        "types": list(Relation),
         "languages": {
             name: {
                 "comment": LANGUAGES[name].comment,
@@ -110,38 +134,90 @@ def _page(
             }
             for name in languages
         },
+        "hasPlans": has_plans,
         "chunkSize": CHUNK_SIZE,
         "code": code,
     }
     # Without any `<`, nothing in the data can end its element or open a comment.
     embedded = msgspec.json.encode(data).decode().replace("<", "\\u003c")
-    body = (
-        f'{intro}{asset("report.html")}{outro}<script type="application/json" id="data">{embedded}</script>'
-    )
-    return page("clonelens report", body, asset("report.css"), "\n".join(map(asset, _SCRIPTS)))
+    body = f'{intro}{asset("report.html")}{outro}<script type="application/json" id="data">{embedded}</script>'
+    script = "\n".join(asset(f"{name}.js") for name in _SCRIPTS)
+    return page(f"clonelens report: {project_name(folder)}", body, asset("report.css"), script)
 
 
-def _entry(title: str, members: Sequence[Fragment], verdict: Family | Pair | None, base: str) -> _Entry:
-    likeness = verdict and wording.likeness(
-        farthest_pair(verdict) if isinstance(verdict, Family) else verdict
+def project_name(folder: str) -> str:
+    """`shop at commit 1a2b3c4`, or a folder's name alone."""
+    checkout = checkout_of(folder) if os.path.isdir(folder) else None
+    name = shown_path(folder, os.path.dirname(checkout or folder))
+    commit = checkout and git_answer(checkout, "rev-parse", "--short", "--verify", "--quiet", "HEAD")
+    return f"{name} at commit {commit}" if commit else name
+
+
+def _noting(items: Iterable[_Item], entries: list[_Entry]) -> Iterator[object]:
+    """Gives the code of each, and notes its entry under an id that no other has."""
+    seen: Counter[str] = Counter()
+    for entry, code in items:
+        seen[entry.id] += 1
+        is_first = seen[entry.id] == 1
+        entries.append(entry if is_first else msgspec.structs.replace(entry, id=f"{entry.id}-{seen[entry.id]}"))
+        yield code
+
+
+def _family(
+    family: Family, plan: Plan | None, base: str, against: str | None, pattern: str | None, limits: Limits
+) -> _Item:
+    code, likeness = code_record(family.members, family.pairs), family_likeness(family)
+    if plan:
+        blocks = msgspec.to_builtins(list(Outline(plan, base, limits).blocks()))
+        code["plan"] = {"headline": plan_headline(plan), "blocks": _harmless(blocks)}
+    title, members = wording.saving(family, against), _members(family.members, base)
+    return _Entry(family.id, title, likeness.relation, str(likeness), family.confidence, members, pattern), code
+
+
+def _finding(finding: Finding, findings: Findings) -> _Item:
+    members = [finding.fragment, *(pair.b for pair in finding.twins)]
+    likeness = wording.likeness(finding.twins[0]) if finding.twins else None
+    is_match = finding.rule is Rule.CLONE and not finding.is_likely
+    entry = _Entry(
+        finding.fingerprint[:12],
+        "weaker match" if is_match else finding.rule.replace("-", " "),
+        likeness.relation if likeness else "",
+        str(likeness or ""),
+        Confidence.LIKELY if finding.is_likely else Confidence.POSSIBLE,
+        _members(members, findings.base),
+        message=printable(finding.message),
+        diff="\n".join(printable(line.expandtabs(4)) for line in finding.diff.split("\n")),
+        fails=finding.fails if findings.is_verdict else None,
     )
-    return _Entry(
-        title=title,
-        type=likeness.relation if likeness else "",
-        likeness=str(likeness or ""),
-        confidence=verdict.confidence if verdict else Confidence.LIKELY,
-        members=[
-            (
-                printable(shown_path(one.path, base)),
-                printable(one.name),
-                one.start_line,
-                one.lines,
-                one.language,
-                one.cell,
-            )
-            for one in members
-        ],
-    )
+    return entry, code_record(members, finding.twins, is_star=True)
+
+
+def _members(members: Iterable[Fragment], base: str) -> list[_Member]:
+    return [
+        _Member(
+            printable(shown_path(one.path, base)),
+            printable(one.name),
+            one.start_line,
+            one.lines,
+            one.language,
+            one.kind == "block",
+            one.cell,
+            one.library is not None,
+        )
+        for one in members
+    ]
+
+
+def _harmless(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _harmless(one) for key, one in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_harmless, value))
+    return printable(value.expandtabs(4)) if isinstance(value, str) else value
+
+
+def _headline(text: str, outcome: str = "") -> str:
+    return f'<p class="headline {outcome}">{escape(text)}</p>'
 
 
 def _notices(notices: Sequence[str]) -> str:

@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.results import Confidence, Family, Omission, Pair
 from clonelens.diff.likeness import farthest_pair
 from clonelens.diff.side_by_side import compact_diff, differences
+from clonelens.plans.plan import Plan, plans_of
 from clonelens.reports import wording
 from clonelens.reports.findings import Finding, Findings
 from clonelens.reports.markdown_text import code_span, fenced, plain
+from clonelens.reports.plan_outline import BRIEF, Outline, plan_headline
+from clonelens.reports.plans import blocks_markdown
 from clonelens.reports.report import Report
 from clonelens.reports.wording import counted
 
@@ -19,6 +22,7 @@ _MOST_CHARACTERS = 48_000
 _MOST_SECTIONS = 15
 _MOST_ITEMS = 6
 _WIDEST_TEXT = 400
+_LONGEST_PLAN = 5_000
 
 
 def render(report: Report) -> str:
@@ -32,7 +36,8 @@ def render(report: Report) -> str:
         notes.append(f"{counted(rest, 'possible family')}{'' if view.possible else ', not listed'}.")
     if scan.left_out:
         notes.append(f"Left out {', '.join(wording.left_out_counts(scan.left_out))}.")
-    sections = (_family(rank, family, report) for rank, family in enumerate(families, 1))
+    plans = [] if report.against else plans_of(families[:_MOST_SECTIONS], report.engine)
+    sections = (_family(rank, *both, report) for rank, both in enumerate(zip_longest(families, plans), 1))
     return _document(
         wording.headline(scan, report.against),
         scan.notices,
@@ -70,19 +75,29 @@ def _fitting(sections: Iterable[str], total: int, noun: str) -> Iterator[str]:
         yield f"... and {counted(total, f'more {noun}')}: `--format html` shows all."
 
 
-def _family(rank: int, family: Family, report: Report) -> str:
+def _family(rank: int, family: Family, plan: Plan | None, report: Report) -> str:
     pair = farthest_pair(family)
     labels = [str(wording.likeness(pair)), report.pattern(family)]
     if family.confidence is Confidence.POSSIBLE:
         labels.append("possible")
     title = f"#### {rank}. {wording.saving(family, report.against)}: {', '.join(filter(None, labels))}"
-    members = _list([_fragment(member, report.base) for member in family.members], report.view.uncut)
-    if not (diff := _diff(pair)):
-        return f"{title}\n\n{members}"
-    sides = f"From {_place(pair.a, report.base)} to {_place(pair.b, report.base)}:"
-    return (
-        f"{title}\n\n{members}\n\n<details><summary>Differences</summary>\n\n{sides}\n\n{diff}\n\n</details>"
-    )
+    members = [
+        f"{code_span(f'#{number}')} {_fragment(member, report.base)}"
+        for number, member in enumerate(family.members, 1)
+    ]
+    parts = [title, _list(members, report.view.uncut)]
+    if diff := _diff(pair):
+        sides = f"From {_place(pair.a, report.base)} to {_place(pair.b, report.base)}:"
+        parts.append(_folded("Differences", f"{sides}\n\n{diff}"))
+    if plan:
+        steps = blocks_markdown(Outline(plan, report.base, BRIEF).blocks())
+        more = f"`clonelens explain {family.id}` shows the whole plan."
+        parts.append(_folded(f"Plan: {plan_headline(plan)}", f"{steps}\n\n{more}" if len(steps) <= _LONGEST_PLAN else more))
+    return "\n\n".join(parts)
+
+
+def _folded(summary: str, content: str) -> str:
+    return f"<details><summary>{summary}</summary>\n\n{content}\n\n</details>"
 
 
 def _finding(finding: Finding, findings: Findings) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from clonelens.core.fragments import Fragment
+from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.hashing import is_one_of
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
@@ -31,7 +31,8 @@ def deliberate_pattern(members: Sequence[Fragment]) -> str | None:
     if _are_sync_and_async(members):
         return "sync and async twins"
     if len({(member.path, member.name) for member in members}) == 1:
-        return "variants of one function"
+        is_named = members[0].kind is FragmentKind.FUNCTION and not members[0].is_unnamed
+        return "variants of one function" if is_named else None
     names = [_words(member.name) for member in members]
     places = [name | _words(member.path) for name, member in zip(names, members, strict=True)]
     if len(set(places)) == len(members) and _varying(places) <= _PLATFORMS:

@@ -100,6 +100,8 @@ def _omissions(title: str, omissions: Sequence[Omission], report: Report, limit:
 def _summary(report: Report) -> Iterator[str]:
     scan, view = report.scan, report.view
     yield paint(wording.headline(scan, report.against), Ink.BOLD, view.colour)
+    if wording.at_level(scan.families, Confidence.LIKELY) and not report.against:
+        yield "clonelens explain FILE:LINE plans the merge of one."
     if possible := wording.at_level(scan.families, Confidence.POSSIBLE):
         hint = "." if view.possible else ": --show-possible lists them."
         yield counted(len(possible), "possible family") + hint

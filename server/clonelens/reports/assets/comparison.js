@@ -1,4 +1,4 @@
-// Shows two functions side by side.
+// Shows two fragments side by side.
 
 // In the order of `Kind` in diff/side_by_side.py.
 const KINDS = ["same", "aside", "renamed", "changed"];
@@ -6,6 +6,7 @@ const KINDS = ["same", "aside", "renamed", "changed"];
 const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 const LONGEST_UNFOLDED = 30;
 const CONTEXT_ROWS = 8;
+const MOST_RENAMES = 8;
 const STRINGS = /"""[^]*?"""|'''[^]*?'''|`[^`]*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/.source;
 
 /** `sides` has a member, its text, the numbers of that text's lines and its language's description for the left, then for the right. */
@@ -13,14 +14,20 @@ function comparisonView(comparison, sides) {
   const [left, right] = sides.map(({ text, language }, index) =>
     codeLines(text, language, index ? comparison.marksB : comparison.marksA),
   );
-  const rows = comparison.rows.length ? comparison.rows : left.map((_, index) => [index, index, 0]);
+  // A row is as different as its strongest mark, be that on a type or in a signature.
+  const rows = (comparison.rows.length ? comparison.rows : left.map((_, index) => [index, index, 0])).map(([a, b, kind]) => {
+    const marks = [...(comparison.marksA[a] ?? []), ...(comparison.marksB[b] ?? [])];
+    return [a, b, marks.reduce((most, mark) => Math.max(most, mark[2]), kind)];
+  });
+  const renames = comparison.renames.slice(0, MOST_RENAMES).map((names) => names.join(" → "));
+  if (comparison.renames.length > MOST_RENAMES) renames.push(`and ${comparison.renames.length - MOST_RENAMES} more`);
   const drawn = ([a, b, kind]) => {
     const cells = [...lineCells(left, a, sides[0].lineNumber, "left"), ...lineCells(right, b, sides[1].lineNumber, "right")];
     return element("tr", { className: KINDS[kind] }, ...cells);
   };
   const body = element("tbody", {}, ...foldedRows(rows, drawn));
   const heads = sides.map(({ member }) =>
-    element("th", { colSpan: 2, scope: "colgroup" }, element("code", {}, member.name), place(member)),
+    element("th", { colSpan: 2, scope: "colgroup" }, element("code", {}, titleOf(member), libraryBadge(member)), place(member)),
   );
   const columns = ["gutter", "", "gutter", ""].map((className) => element("col", { className }));
   return [
@@ -31,7 +38,7 @@ function comparisonView(comparison, sides) {
         "span",
         {},
         element("strong", {}, comparison.likeness),
-        comparison.renames && element("code", { className: "renames" }, comparison.renames.replaceAll("->", "→")),
+        renames.length > 0 && element("code", { className: "renames" }, renames.join(", ").replace(UNPRINTABLE, "\ufffd")),
       ),
       element(
         "span",
@@ -51,16 +58,20 @@ function comparisonView(comparison, sides) {
   ];
 }
 
-/** Long stretches without a real difference shrink to a button, which brings them back. */
+/** Long stretches without any mark shrink to a button, which brings them back. */
 function foldedRows(rows, drawn) {
   const result = [];
   for (let start = 0, end = 0; start < rows.length; start = ++end) {
-    while (end < rows.length && KINDS[rows[end][2]] !== "changed") end++;
+    while (end < rows.length && rows[end][2] < KINDS.indexOf("renamed")) end++;
     const middle = end - start > LONGEST_UNFOLDED ? rows.slice(start + CONTEXT_ROWS, end - CONTEXT_ROWS) : [];
     if (middle.length) {
       const unfold = element("button", { type: "button" }, `Show ${grouped(middle.length)} lines with no real difference`);
       const fold = element("tr", { className: "fold" }, element("td", { colSpan: 4 }, unfold));
-      unfold.onclick = () => fold.replaceWith(...middle.map(drawn));
+      unfold.onclick = () => {
+        const unfolded = middle.map(drawn);
+        fold.replaceWith(...unfolded);
+        Object.assign(unfolded[0], { tabIndex: -1 }).focus({ preventScroll: true });
+      };
       result.push(...rows.slice(start, start + CONTEXT_ROWS).map(drawn), fold);
     }
     result.push(...rows.slice(middle.length ? end - CONTEXT_ROWS : start, end + 1).map(drawn));

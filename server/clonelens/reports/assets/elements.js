@@ -16,6 +16,20 @@ function grouped(number) {
   return number.toLocaleString("en");
 }
 
+function badge(text, kind = "") {
+  return text && element("span", { className: `badge ${kind}` }, text);
+}
+
+function libraryBadge({ isLibrary }) {
+  return isLibrary && badge("library", "library");
+}
+
+/** A block that is named after its file keeps the extension. */
+function titleOf({ name, path, isBlock }, isShort = false) {
+  const shown = isShort && !path.endsWith(name) ? name.replace(/^(?:[\w$]+\.)+(?=[^.(]+$)/, "") : name;
+  return isBlock ? `block in ${shown}` : shown;
+}
+
 /** `path:line`, which opens the file where an editor shows the page. */
 function place({ path, start, cell }) {
   const text = `${path}:${start}${cell ? ` (cell ${cell})` : ""}`;

@@ -5,7 +5,7 @@ const CHARACTER_WIDTH = 7.5;
 // A folder with more than this share of the picture gives way to what it holds.
 const DOMINANT_SHARE = 0.3;
 
-/** `files` has a path, its lines in copies and all its lines. */
+/** `files` has a path, its copied lines and its compared lines. */
 function folderTree(files) {
   const node = (path, parent) => ({ path, parent, copied: 0, lines: 0, children: new Map() });
   const root = node("", null);
@@ -22,6 +22,12 @@ function folderTree(files) {
     }
   }
   return root;
+}
+
+/** The folder or file with copies at a path, or else the root. */
+function folderAt(root, path) {
+  const found = (path.match(/[^/]*\/|[^/]+$/g) ?? []).reduce((node, name) => node?.children.get(name), root);
+  return found?.copied ? found : root;
 }
 
 function drawFolder(folder, choose, first = 0) {
@@ -92,8 +98,11 @@ function partsOf(folder) {
 function drawPager(folder, choose, all, first) {
   const shown = all.slice(first, first + MOST_TILES);
   const share = Math.round((100 * shown.reduce((sum, part) => sum + part.copied, 0)) / folder.copied);
-  const turn = (id, to) =>
-    Object.assign(byId(id), { disabled: to < 0 || to >= all.length, onclick: () => drawFolder(folder, choose, to) });
+  // A button that is really disabled would drop the keyboard's focus.
+  const turn = (id, to) => {
+    const isPossible = to >= 0 && to < all.length;
+    Object.assign(byId(id), { ariaDisabled: String(!isPossible), onclick: () => isPossible && drawFolder(folder, choose, to) });
+  };
   turn("larger", first - MOST_TILES);
   turn("smaller", first + MOST_TILES);
   byId("shown").textContent =
