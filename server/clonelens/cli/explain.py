@@ -18,7 +18,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="*", metavar="PATH", help="where to look (default: this git checkout, or this folder)"
     )
-    parser.add_argument("--all", action="store_true", help="every member, line and hole, where lists would be cut")
+    parser.add_argument(
+        "--all", action="store_true", help="every member, line and hole, where lists would be cut"
+    )
     add_output_options(parser, ("text", "markdown", "html", "json"))
     add_engine_options(parser)
 

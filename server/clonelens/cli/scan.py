@@ -75,7 +75,10 @@ def _judged(totals: Totals, limit: float) -> int:
     if totals.copied_percent <= limit:
         return 0
     lines = f"{totals.copied_lines:,} of {totals.compared_lines:,} compared lines"
-    print(f"Failed: {totals.copied_percent:g}% is copied ({lines}), above --max-copied {limit:g}.", file=sys.stderr)
+    print(
+        f"Failed: {totals.copied_percent:.4g}% is copied ({lines}), above --max-copied {limit:g}.",
+        file=sys.stderr,
+    )
     return 1
 
 

@@ -119,8 +119,7 @@ class Totals(Struct, frozen=True):
 
     @property
     def copied_percent(self) -> float:
-        """Rounded up to two places, so that it is above a limit exactly when it reads so."""
-        return -(-10_000 * self.copied_lines // max(self.compared_lines, 1)) / 100
+        return 100 * self.copied_lines / max(self.compared_lines, 1)
 
 
 class Scan(Struct, frozen=True):

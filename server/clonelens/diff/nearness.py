@@ -32,4 +32,5 @@ def nearness(some: Sequence[Fragment], others: Sequence[Fragment]) -> NDArray[np
 def _string(fragment: Fragment, blinded: int) -> bytes:
     tokens, own = fragment.file.tokens, slice(fragment.first, fragment.last)
     values, roles = tokens.values[own], tokens.roles[own]
-    return ((values >> 24) * (roles & blinded == 0))[roles & Role.LAYOUT == 0].astype(np.uint8).tobytes()
+    codes = (values >> 24).astype(np.uint8) * (roles & blinded == 0)
+    return bytes(codes[roles & Role.LAYOUT == 0])

@@ -101,6 +101,7 @@ def judge(
         tuple(sorted(skipped, key=lambda one: one.path)),
         (*remedies, *changes.notices),
         tuple(unjudged),
+        is_verdict=True,
     )
 
 

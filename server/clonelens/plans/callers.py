@@ -22,7 +22,7 @@ class CallSite(Struct, frozen=True):
 
 
 class Callers(Struct, frozen=True):
-    """The first `sites` of `count` that mention a name, calls ahead. `namesakes` are other functions that have it."""
+    """The first `sites` of `count` mentions, calls ahead. `namesakes` are other functions of that name."""
 
     name: str
     count: int
@@ -75,7 +75,9 @@ class Mentions:
             if any(LANGUAGES[one.language].group == group for one in self._files[path].file.regions)
             for at in places
         ]
-        found.sort(key=lambda one: self._files[one[0]].file.tokens.values[one[1]] & KIND_MASK != TokenKind.CALL)
+        found.sort(
+            key=lambda one: self._files[one[0]].file.tokens.values[one[1]] & KIND_MASK != TokenKind.CALL
+        )
         sites = []
         for path, at in found[:_MOST_SITES]:
             file = self._files[path].file

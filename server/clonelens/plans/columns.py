@@ -35,7 +35,7 @@ class Side:
         old, new = (dict(zip(one.symbols, one.spellings, strict=True)) for one in (script.a, script.b))
         self.names = {new[b]: old[a] for a, b in script.renames.items()}
         pairs = _facing(kept, own, script.matches)
-        self.facing = dict(sorted([*pairs, *_alike_in_kind(kept, self, pairs)]))
+        self.facing = _nested_alike(kept, own, sorted([*pairs, *_alike_in_kind(kept, self, pairs)]))
 
     def shape(self, part: range) -> int:
         """Equal for parts that differ only in literals and locals."""
@@ -115,6 +115,28 @@ def _facing(kept: Wording, own: Wording, matches: Sequence[Match]) -> list[Match
     return sorted(pairs.items())
 
 
+def _nested_alike(kept: Wording, own: Wording, pairs: Sequence[Match]) -> dict[int, int]:
+    """An `else` or a closing brace faces another only if their statements do, and then the ends always do."""
+    ends_a, ends_b = ({head: part for part, head in enumerate(one.heads)} for one in (kept, own))
+    facing: dict[int, int] = {}
+    # The ends of the statements that face each other and are still open, innermost last.
+    closing: list[Match] = []
+    for a, b in pairs:
+        while closing and a >= closing[-1][0] and b >= closing[-1][1]:
+            facing.update([closing.pop()])
+        head_a, head_b = kept.heads[a], own.heads[b]
+        if a in facing or (closing and (a >= closing[-1][0] or b >= closing[-1][1])):
+            continue
+        if facing and b <= next(reversed(facing.values())):
+            continue
+        if (head_a, head_b) == (a, b) and (ends_a[a] > a) == (ends_b[b] > b):
+            facing[a] = b
+            closing += [(ends_a[a], ends_b[b])] * (ends_a[a] > a)
+        elif head_a != a and head_b != b and facing.get(head_a) == head_b:
+            facing[a] = b
+    return facing
+
+
 def _alike_in_kind(kept: Wording, side: Side, pairs: Sequence[Match]) -> Iterator[Match]:
     """Statements in each other's place that begin alike, as `if ...` or `total = ...`, differ by a hole."""
     for (before_a, before_b), (a, b) in pairwise(pairs):
@@ -122,6 +144,8 @@ def _alike_in_kind(kept: Wording, side: Side, pairs: Sequence[Match]) -> Iterato
             for i, j in zip(range(before_a + 1, a), range(before_b + 1, b), strict=True):
                 words = kept.words[kept.parts[i].start : kept.parts[i].stop]
                 length = 1 if words and words[0].kind == TokenKind.KEYWORD and words[0].text != "self" else 2
-                ours = [tuple(kept.form.symbols[one.symbols.start : one.symbols.stop]) for one in words[:length]]
+                ours = [
+                    tuple(kept.form.symbols[one.symbols.start : one.symbols.stop]) for one in words[:length]
+                ]
                 if ours == [side.keys[at] for at in side.own.parts[j][:length]]:
                     yield i, j

@@ -42,7 +42,11 @@ def flow_of(block: Fragment, functions: Sequence[Fragment]) -> Flow:
     inside = [use for use in uses if block.first <= use.token < block.last]
     after = [use for use in uses if use.token >= block.last]
     if loop := host.loop_around(block.first):  # Its next round comes after the block too.
-        after = [*(use for use in after if use.token in loop), *(use for use in uses if use.token in loop and use.token < block.last), *after]
+        after = [
+            *(use for use in after if use.token in loop),
+            *(use for use in uses if use.token in loop and use.token < block.last),
+            *after,
+        ]
     written = dict.fromkeys(use.name for use in inside if use.writes)
     known = {use.name for use in before}
     outputs = [name for name in written if host.is_read_first(name, after)]
@@ -63,9 +67,13 @@ class _Host:
     def __init__(self, block: Fragment, tokens: range) -> None:
         file, own = block.file, slice(tokens.start, tokens.stop)
         self._block, self._tokens, self._roles = block, tokens, file.tokens.packed_roles
-        self._words = dict(zip(tokens, (file.between(*one) for one in file.tokens.spans[own].tolist()), strict=True))
+        self._words = dict(
+            zip(tokens, (file.between(*one) for one in file.tokens.spans[own].tolist()), strict=True)
+        )
         self._kinds = dict(zip(tokens, (file.tokens.values[own] & KIND_MASK).tolist(), strict=True))
-        self._statements = [range(*one) for one in file.tokens.statements_in(tokens.start, tokens.stop).tolist()]
+        self._statements = [
+            range(*one) for one in file.tokens.statements_in(tokens.start, tokens.stop).tolist()
+        ]
         # Each token's innermost statement, and the words that are each statement's own.
         self._innermost = {at: statement for statement in self._statements for at in statement}
         self._own: dict[range, set[str]] = {statement: set() for statement in self._statements}
@@ -79,7 +87,11 @@ class _Host:
             role, following = self._roles[at], words.get(at + 1)
             if role & Role.LOCAL or word in _RECEIVERS:
                 is_updated = following in _UPDATING or words.get(at - 1) in ("++", "--")
-                is_set = bool(role & Role.BINDS) or (following == "=" and words.get(at - 1) != "*") or self._is_target(at)
+                is_set = (
+                    bool(role & Role.BINDS)
+                    or (following == "=" and words.get(at - 1) != "*")
+                    or self._is_target(at)
+                )
                 yield _Use(word, at, is_updated or not is_set, is_updated or is_set)
             elif self._kinds[at] == TokenKind.STRING:
                 found = (name[0] for name in interpolated_names(word, language))
@@ -105,7 +117,9 @@ class _Host:
         return (is_output and is_in_branch) or first.reads or self._is_read_beside(first, inside)
 
     def loop_around(self, token: int) -> range | None:
-        return next((one for one in self._around(token) if one.start < token and self._own[one] & _LOOPS), None)
+        return next(
+            (one for one in self._around(token) if one.start < token and self._own[one] & _LOOPS), None
+        )
 
     def exits(self) -> Iterator[tuple[str, int]]:
         """A block that always ends its function may return anywhere: its callers return what it gives."""
@@ -114,7 +128,11 @@ class _Host:
         always_ends = last is not None and self._words[last.start] in _ENDINGS
         for at in range(block.first, block.last):
             word = self._words[at]
-            if word not in _JUMPS or self._kinds[at] != TokenKind.KEYWORD or (word == "return" and always_ends):
+            if (
+                word not in _JUMPS
+                or self._kinds[at] != TokenKind.KEYWORD
+                or (word == "return" and always_ends)
+            ):
                 continue
             around = [one for one in self._around(at) if one.start >= block.first][:-1]
             holders = _FUNCTIONS | {"break": _LOOPS | _SWITCHES, "continue": _LOOPS}.get(word, frozenset())
@@ -130,11 +148,20 @@ class _Host:
         statement = self._innermost.get(at, range(0))
         while self._words.get(at + 1) == "," and at + 2 in statement:
             at += 2
-        return self._words.get(at + 1) == "=" and self._kinds[at] == TokenKind.NAME and not self._roles[at] & Role.LABEL
+        return (
+            self._words.get(at + 1) == "="
+            and self._kinds[at] == TokenKind.NAME
+            and not self._roles[at] & Role.LABEL
+        )
 
     def _is_read_beside(self, use: _Use, uses: Sequence[_Use]) -> bool:
         """As in `total = total + 1`."""
         statement = self._innermost.get(use.token)
-        return self._words.get(use.token + 1) == "=" and not self._own.get(statement or range(0), set()) & _LOOPS and any(
-            one.reads and one.name == use.name and self._innermost.get(one.token) == statement for one in uses
+        return (
+            self._words.get(use.token + 1) == "="
+            and not self._own.get(statement or range(0), set()) & _LOOPS
+            and any(
+                one.reads and one.name == use.name and self._innermost.get(one.token) == statement
+                for one in uses
+            )
         )

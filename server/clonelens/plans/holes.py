@@ -37,7 +37,11 @@ class HoleKind(StrEnum):
 
 def stretches(sides: Sequence[Side], parts: Sequence[range]) -> Iterator[tuple[bool, list[range]]]:
     """Cuts the parts alike, and says of each cut whether it is a hole. The others are one word, or layout."""
-    anchors = [tuple(part.start - 1 for part in parts), *_anchors(sides, parts), tuple(one.stop for one in parts)]
+    anchors = [
+        tuple(part.start - 1 for part in parts),
+        *_anchors(sides, parts),
+        tuple(one.stop for one in parts),
+    ]
     at = 0
     while at < len(anchors) - 1:
         left, right = _wants_more(sides, anchors[at], anchors[at + 1])
@@ -67,9 +71,11 @@ def kind_of(sides: Sequence[Side], cores: Sequence[range], is_signature: bool) -
         return HoleKind.TYPE
     if is_signature:
         return HoleKind.SIGNATURE
+    own, core = sides[0].own, cores[0]
+    if own.is_typed and all(words) and _stands_for_a_type(own.words, core):
+        return HoleKind.TYPE
     if not all(map(_is_expression, words)):
         return HoleKind.CODE
-    own, core = sides[0].own, cores[0]
     is_label = words[0][-1].role & (Role.LABEL | Role.LOCAL) == Role.LABEL
     if is_label or _text(own.words, core.start - 1) in _ACCESS or _text(own.words, core.stop) in _ASSIGNING:
         return HoleKind.MEMBER
@@ -77,11 +83,30 @@ def kind_of(sides: Sequence[Side], cores: Sequence[range], is_signature: bool) -
     return HoleKind.CODE if uses_inner else HoleKind.VALUE
 
 
+def _stands_for_a_type(words: Sequence[Word], core: range) -> bool:
+    """Where types are not optional, only their place tells them from values."""
+    start, stop = core.start, core.stop
+    if any(one.kind >= TokenKind.NUMBER or one.role & Role.LOCAL for one in words[start:stop]):
+        return False
+    while _text(words, start - 1) in ("*", "&") and not words[start].gap:
+        start -= 1
+    while _text(words, stop) in ("*", "&", "[", "]", "?"):
+        stop += 1
+    before, after = _text(words, start - 1), _text(words, stop)
+    declares = any(0 <= at < len(words) and words[at].role & Role.BINDS for at in (start - 1, stop))
+    is_hugged = (before == "<" and not words[start].gap) or (after in (">", "{") and not words[stop].gap)
+    is_cast = before + after == "()" and (_text(words, start - 2) == "." or _ends_operand(words, stop + 1))
+    is_named = before in ("new", "instanceof", "as", "is")
+    return declares or is_hugged or is_named or (is_cast and not _ends_operand(words, start - 2) and _text(words, start - 2) not in ("if", "while"))
+
+
 def _anchors(sides: Sequence[Side], parts: Sequence[range]) -> list[Places]:
     """The words that all have."""
     places = [[at for at in part if side.keys[at]] for side, part in zip(sides, parts, strict=True)]
     keys = [[hash(side.keys[at]) for at in own] for side, own in zip(sides, places, strict=True)]
-    found = [dict(matches_within(keys[0], range(len(keys[0])), own, range(len(own)), floor=0)) for own in keys]
+    found = [
+        dict(matches_within(keys[0], range(len(keys[0])), own, range(len(own)), floor=0)) for own in keys
+    ]
     shared = (at for at in range(len(keys[0])) if all(at in one for one in found))
     return [tuple(own[one[at]] for own, one in zip(places, found, strict=True)) for at in shared]
 
@@ -99,7 +124,9 @@ def _wants_more(sides: Sequence[Side], before: Places, after: Places) -> tuple[b
             is_prefix = last.text in _ACCESS or last.text in ("!", "not")
             right |= bool(opening) or (is_prefix and _text(words, high) not in _CLOSING)
             # `a.b` for `c.d` is one hole.
-            right |= _text(words, high) in _ACCESS and _text(words, low) not in _ACCESS and _differ(sides, after)
+            right |= (
+                _text(words, high) in _ACCESS and _text(words, low) not in _ACCESS and _differ(sides, after)
+            )
     return left, right
 
 
@@ -108,7 +135,7 @@ def _differ(sides: Sequence[Side], before: Places) -> bool:
 
 
 def _ends_operand(words: Sequence[Word], at: int) -> bool:
-    return at >= 0 and (words[at].kind > TokenKind.KEYWORD or words[at].text in _VALUE_WORDS | {")", "]"})
+    return 0 <= at < len(words) and (words[at].kind > TokenKind.KEYWORD or words[at].text in _VALUE_WORDS | {")", "]"})
 
 
 def _has_plain_receiver(side: Side, at: int) -> bool:

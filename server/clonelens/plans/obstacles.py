@@ -24,9 +24,12 @@ def obstacles_of(
         yield f"They are in different languages: {listed(one.language for one in members)}."
     if 0 < (waiting := sum(map(awaits, members))) < len(members):
         yield f"Sync against async: {waiting} of {len(members)} await, and one function cannot be both."
-    if exits := [(word, line) for flow in flows[:1] for word, line in flow.exits] or [one for flow in flows for one in flow.exits][:1]:
+    if (
+        exits := [(word, line) for flow in flows[:1] for word, line in flow.exits]
+        or [one for flow in flows for one in flow.exits][:1]
+    ):
         places = listed(f"{word} at line {line}" for word, line in exits)
-        yield f"The block has an early exit ({places}), so the new function must tell its callers to leave too."
+        yield f"The block has an early exit ({places}): the new function must tell its callers to leave."
     if len(outputs := max((flow.outputs for flow in flows), key=len, default=())) > 1:
         yield f"The block has several outputs ({listed(outputs)}), so the new function must return them all."
     for kind, advice in (
@@ -36,10 +39,11 @@ def obstacles_of(
         (HoleKind.SIGNATURE, "decorators, parameters or default values: each member must keep its own"),
     ):
         if numbers := [str(hole.number) for hole in template.holes if hole.kind is kind]:
-            yield f"{'Holes' if numbers[1:] else 'Hole'} {listed(numbers)} {'hold' if numbers[1:] else 'holds'} {advice}."
+            holes = f"Holes {listed(numbers)} hold" if numbers[1:] else f"Hole {numbers[0]} holds"
+            yield f"{holes} {advice}."
     yield from _of_classes(members, way, known, functions)
     if names := _defined_apart(members, known, functions):
-        yield f"Several of the files define their own {listed(names)}: check that those agree, or pass them in."
+        yield f"Several files define their own {listed(names)}: check that those agree, or pass them in."
 
 
 def listed(names: Iterable[str]) -> str:
@@ -58,7 +62,8 @@ def _of_classes(members: Sequence[Fragment], way: Way, known: Sides, functions: 
     classes = {(one.path, owner_of(one)) for one in hosts if one and owner_of(one)}
     words = {word.text for word in known.wording(members[0]).words}
     if len(classes) > 1 and (receiver := words & {"self", "this", "$this"}) and way is not Way.INHERIT:
-        yield f"They use {min(receiver)} in {len(classes)} classes: put the code in a common base, or pass the object in."
+        advice = "put the code in a common base, or pass the object in"
+        yield f"They use {min(receiver)} in {len(classes)} classes: {advice}."
     if len(classes) > 1 and "super" in words:
         yield "They call super, which means another class for each of them."
 
@@ -82,4 +87,6 @@ def _top_level_names(member: Fragment, functions: Sequence[Fragment]) -> set[str
     is_bound = file.tokens.roles & Role.BINDS > 0
     for function in functions:
         is_bound[function.first : function.last] = False
-    return {file.between(*span) for span in file.tokens.spans[is_bound].tolist()} | {one.name for one in functions}
+    return {file.between(*span) for span in file.tokens.spans[is_bound].tolist()} | {
+        one.name for one in functions
+    }

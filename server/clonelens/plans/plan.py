@@ -98,14 +98,18 @@ def _plan(family: Family, files: Mapping[str, ParsedFile], mentions: Mentions) -
     merges = sorted(map(merge, subgroups.clean()), key=lambda one: -one.saved_lines)
     is_one = merges and len(merges[0].template.members) == len(family.members)
     whole = merges[0] if is_one else merge(template_of(subgroups.whole(), known))
-    return Plan(family, family_likeness(family), whole, tuple(merges), tuple(mentions.callers(family.members)))
+    if whole.saved_lines > sum(one.saved_lines for one in merges) and subgroups.is_clean(whole.template):
+        merges = [whole]
+    return Plan(
+        family, family_likeness(family), whole, tuple(merges), tuple(mentions.callers(family.members))
+    )
 
 
 def _with_id(families: Sequence[Family], text: str) -> Family:
     if family := next((one for one in families if one.id.startswith(text)), None):
         return family
     raise CloneLensError(
-        f"no family has the id {text}; an id changes with its code and with the paths scanned, so give FILE:LINE"
+        f"no family has the id {text}; ids change with the code and the paths scanned, so give FILE:LINE"
     )
 
 
@@ -128,5 +132,9 @@ def _at(engine: Engine, families: Sequence[Family], path: str, line: int) -> Fam
         why = parsed.skipped if parsed else "it is ignored, left out, or outside the scanned paths"
         raise CloneLensError(f"{shown_path(path)} is not compared: {why}")
     nearest = min((member for member, _ in here), key=lambda one: abs(one.start_line - line), default=None)
-    hint = f"the nearest copy is at line {nearest.start_line}" if nearest else "`clonelens find` shows weaker matches"
+    hint = (
+        f"the nearest copy is at line {nearest.start_line}"
+        if nearest
+        else "`clonelens find` shows weaker matches"
+    )
     raise CloneLensError(f"no family at {place}; {hint}")

@@ -45,7 +45,7 @@ def way_of(template: Template) -> Way:
 
 
 def saved_lines(template: Template, way: Way, known: Sides, flows: Sequence[Flow] = ()) -> int:
-    """The members' code lines, less those of the merged code, of what is left in their place, and of imports."""
+    """The members' code lines, less the merged code, what is left in their place, and new imports."""
     members = template.members
     wordings = [known.wording(member) for member in members]
     closes = int(LANGUAGES[members[0].language].group != "python")
@@ -62,13 +62,19 @@ def saved_lines(template: Template, way: Way, known: Sides, flows: Sequence[Flow
     elif way in (Way.EXTRACT, Way.INCLUDE):
         merged += (1 + closes + any(flow.outputs for flow in flows)) * (way is Way.EXTRACT)
         for number, flow in enumerate(flows or [Flow()] * len(members)):
-            left += _call_lines(template, number, [*flow.inputs, *flow.outputs]) + (2 + closes) * bool(flow.exits)
+            left += _call_lines(template, number, [*flow.inputs, *flow.outputs]) + (2 + closes) * bool(
+                flow.exits
+            )
     return sum(one.lines for one in wordings) - merged - left
 
 
 def _call_lines(template: Template, member: int, variables: Sequence[str]) -> int:
     holes = [hole for hole in template.holes if hole.kind.is_parameter]
-    arguments = [*variables, *(hole.values[member] or "" for hole in holes), *("False" for _ in template.optional_runs())]
+    arguments = [
+        *variables,
+        *(hole.values[member] or "" for hole in holes),
+        *("False" for _ in template.optional_runs()),
+    ]
     tall = sum(one.count("\n") for one in arguments)
     width = _CALL_WIDTH + sum(len(one) + 2 for one in arguments if "\n" not in one)
     width += 12 * sum(hole.kind is not HoleKind.VALUE for hole in holes)

@@ -14,8 +14,8 @@ from clonelens.plans.savings import saved_lines, way_of
 from clonelens.plans.template import Template, template_of
 
 # Merged code may have one parameter for so many lines, within these bounds.
-_LINES_PER_PARAMETER, _FEW_PARAMETERS, _MOST_PARAMETERS = 4, 4, 8
-_MOST_OWN_SHARE, _FEW_OWN_LINES = 0.35, 3
+_LINES_PER_PARAMETER, _FEW_PARAMETERS, _MOST_PARAMETERS = 4, 4, 12
+_MOST_OWN_SHARE, _FEW_OWN_LINES = 0.5, 3
 _LEAST_NEARNESS = 0.6
 _MOST_REFUSALS = 8
 _MOST_CENTRES = 200
@@ -41,7 +41,9 @@ class Subgroups:
         self._near = nearness([self._firsts[at] for at in self._centres], self._firsts)
 
     def whole(self) -> list[Fragment]:
-        return self._members([int(self._centres[(self._near @ self._weights).round(3).argmax()]), *range(len(self._copies))])
+        return self._members(
+            [int(self._centres[(self._near @ self._weights).round(3).argmax()]), *range(len(self._copies))]
+        )
 
     def clean(self) -> Iterator[Template]:
         is_free = np.ones(len(self._copies), np.bool_)
@@ -56,8 +58,12 @@ class Subgroups:
         for at in (is_free & (self._weights > 1)).nonzero()[0]:
             yield template_of(self._copies[at], self._known)
 
+    def is_clean(self, template: Template) -> bool:
+        kinds = {(one.group, awaits(one)) for one in template.members}
+        return len(kinds) == 1 and self._fits(_needs(template), template.members[0])
+
     def _around(self, centre: int, near: NDArray[np.float32]) -> tuple[list[int], Template] | None:
-        """Takes in the nearest first. Of all that fit, and of the plain copies alone, whichever saves more."""
+        """Takes in the nearest first. It is all that fit, or the plain copies alone if that saves more."""
         kept, known = self._firsts[centre], self._known
         taken, plain, needs, refusals = [centre], [centre], dict[str, int](), 0
         for at in np.argsort(-near, kind="stable").tolist():
@@ -68,7 +74,9 @@ class Subgroups:
                 continue
             pair = template_of([kept, other], known)
             wanted = needs | _needs(pair)
-            if not self._fits(wanted, kept) and len(taken) > 1:  # Holes that overlap are fewer than their sum.
+            if (
+                not self._fits(wanted, kept) and len(taken) > 1
+            ):  # Holes that overlap are fewer than their sum.
                 wanted = _needs(template_of([self._firsts[one] for one in (*taken, at)], known))
             if self._fits(wanted, kept):
                 needs = wanted
@@ -94,7 +102,7 @@ class Subgroups:
 
 
 def _needs(template: Template) -> dict[str, int]:
-    """Each argument and each condition, by the first member's code there, with the lines that are not shared."""
+    """Each argument and condition, by the first member's code there, with its lines that are not shared."""
     needs = {
         hole.values[0] or f"+{hole.values}": max((value or "").count("\n") for value in hole.values)
         for hole in template.holes
@@ -105,4 +113,10 @@ def _needs(template: Template) -> dict[str, int]:
 
 def _preference(member: Fragment) -> tuple[object, ...]:
     """Rather keep a library's code than a copy of it, no test, and the one with most comments."""
-    return member.library is None, member.is_test, member.body_lines - member.lines, member.path.count("/"), member.place
+    return (
+        member.library is None,
+        member.is_test,
+        member.body_lines - member.lines,
+        member.path.count("/"),
+        member.place,
+    )

@@ -137,7 +137,10 @@ def _row(
     lines = first.own.lines_in(parts[0])
     # Copies of one text share their side, and are cut only once.
     distinct = dict(zip(present, parts, strict=True))
-    if not any(one.names for one in distinct) and len({one.own.text(part) for one, part in distinct.items()}) == 1:
+    if (
+        not any(one.names for one in distinct)
+        and len({one.own.text(part) for one, part in distinct.items()}) == 1
+    ):
         return Row(numbers, (first.own.text(parts[0]),), lines, is_import)
     pieces: list[str | Slot] = []
     for is_hole, cuts in stretches(list(distinct), list(distinct.values())):
@@ -150,7 +153,10 @@ def _row(
         if {*texts.values()} == {shown}:
             pieces.append(gap + text)
         elif is_hole:
-            kind, values = kind_of(list(distinct), cuts, is_signature), tuple(map(texts.get, range(len(sides))))
+            kind, values = (
+                kind_of(list(distinct), cuts, is_signature),
+                tuple(map(texts.get, range(len(sides)))),
+            )
             hole = holes.setdefault((kind.is_parameter, values), Hole(len(holes) + 1, kind, values))
             pieces += [gap, Slot("", {}, hole.number)]
         else:
@@ -161,7 +167,9 @@ def _row(
 def _used(side: Side) -> list[tuple[str, str]]:
     """The renames that the body has a use for."""
     form = side.own.form
-    return [(name, side.names[name]) for name in dict.fromkeys(form.spellings[form.head :]) if name in side.names]
+    return [
+        (name, side.names[name]) for name in dict.fromkeys(form.spellings[form.head :]) if name in side.names
+    ]
 
 
 def _split(pieces: Sequence[str | Slot]) -> Iterator[tuple[str | int, ...]]:
@@ -171,7 +179,9 @@ def _split(pieces: Sequence[str | Slot]) -> Iterator[tuple[str | int, ...]]:
         if isinstance(piece, Slot) and piece.hole:
             lines[-1] += [piece.hole, ""]
         else:
-            same, *below = (piece if isinstance(piece, str) else piece.shown).replace(BLOCK_END, "").split("\n")
+            same, *below = (
+                (piece if isinstance(piece, str) else piece.shown).replace(BLOCK_END, "").split("\n")
+            )
             lines[-1][-1] = f"{lines[-1][-1]}{same}"
             lines += ([line] for line in below)
     return (tuple(filter(None, line)) for line in lines if len(line) > 1 or str(line[0]).strip())

@@ -1,5 +1,6 @@
 """A member as the words that a plan shows: its tokens without comments, cut into parts of statements."""
 
+from bisect import bisect_left, bisect_right
 from itertools import pairwise
 
 from msgspec import Struct
@@ -8,6 +9,7 @@ from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import BLOCK_END, KIND_MASK, Role, TokenKind
 from clonelens.diff.forms import CLASS_MASK, LOCAL, text_of
 
+_TYPED = ("c", "csharp", "go", "java", "kotlin", "rust", "swift")
 _STRING = TokenKind.STRING.value
 
 
@@ -25,24 +27,32 @@ class Word(Struct, gc=False):
 
 
 class Wording:
-    """`parts` are ranges of `words`. The first is a function's signature and the last its end, even if empty."""
+    """`parts` are ranges of `words`. The first is the signature and the last the end, even if empty.
+
+    A statement that holds others has several parts. `heads` leads from each part to its statement's first.
+    """
 
     def __init__(self, fragment: Fragment) -> None:
         self.form = text_of(fragment)
+        self.is_typed = fragment.group in _TYPED
         self.words: list[Word] = []
         numbers = self._read(fragment)
         for at, token in enumerate(self.form.tokens):
             word = self.words[numbers[token - fragment.first]]
             word.symbols = range(word.symbols.start if word.symbols else at, at + 1)
-        self.parts = self._parts(fragment, numbers)
+        numbers.append(len(self.words))
+        tokens = fragment.file.tokens.statements_in(fragment.body_first, fragment.last) - fragment.first
+        statements = [(numbers[first], numbers[last]) for first, last in tokens.tolist()]
+        body = numbers[fragment.body_first - fragment.first], numbers[fragment.body_last - fragment.first]
+        self.parts = self._parts(*body, statements)
+        self.heads = self._heads(statements)
         self.part_of_symbol = [
             number for number, part in enumerate(self.parts) for at in part for _ in self.words[at].symbols
         ]
         head = self.words[: self.parts[0].stop]
-        body = self.words[self.parts[0].stop :]
         self.parameters = [one.text for one in head if one.role & Role.BINDS and one.kind != TokenKind.CALL]
         # The variables that exist only inside it, so that no caller can pass a value that uses one.
-        self.inner = {one.text for one in body if one.role & Role.BINDS} - set(self.parameters)
+        self.inner = {one.text for one in self.words[len(head) :] if one.role & Role.BINDS} - set(self.parameters)
         self.lines = self.lines_in(range(len(self.words)))
 
     def text(self, words: range) -> str:
@@ -79,15 +89,19 @@ class Wording:
             numbers.append(len(words) - 1)
         return numbers
 
-    def _parts(self, fragment: Fragment, numbers: list[int]) -> list[range]:
-        words, first = self.words, fragment.first
-        numbers = [*numbers, len(words)]
-        start, stop = numbers[fragment.body_first - first], numbers[fragment.body_last - first]
-        statements = fragment.file.tokens.statements_in(fragment.body_first, fragment.last) - first
-        inner = {numbers[token] for token in statements.ravel().tolist()}
-        bounds = [start, *sorted(one for one in inner if start < one < stop), stop]
-        kept = [low for low, high in pairwise(bounds[1:]) if any(one.symbols for one in words[low:high])]
-        return [range(*both) for both in pairwise([0, start, *kept, stop, len(words)])]
+    def _parts(self, start: int, stop: int, statements: list[tuple[int, int]]) -> list[range]:
+        """Mere layout goes with the part before it."""
+        bounds = [*sorted({one for both in statements for one in both if start < one < stop}), stop]
+        kept = [low for low, high in pairwise(bounds) if any(one.symbols for one in self.words[low:high])]
+        return [range(*both) for both in pairwise([0, start, *kept, stop, len(self.words)])]
+
+    def _heads(self, statements: list[tuple[int, int]]) -> list[int]:
+        starts = [part.start for part in self.parts[:-1]]
+        heads = list(range(len(self.parts)))
+        for first, last in statements:  # Inner ones come later.
+            low, high = max(bisect_right(starts, first) - 1, 1), bisect_left(starts, last)
+            heads[low:high] = [low] * (high - low)
+        return heads
 
 
 def _indentation(line: str) -> str:

@@ -47,7 +47,7 @@ class Finding(Struct, frozen=True):
 class Findings(Struct, frozen=True):
     """A report's worth, with its result in one sentence. Paths are shown relative to `base`.
 
-    `unjudged` are those of the `skipped` files that fail the gate. A report that `is_verdict` passes or fails.
+    `unjudged` are those of the `skipped` files that fail the gate. The gate's report `is_verdict`.
     """
 
     headline: str

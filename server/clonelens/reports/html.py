@@ -69,7 +69,9 @@ def render(report: Report) -> str:
         (f"{len(scan.families) - len(likely):,}", "possible families"),
     ]
     notes = [wording.extent(scan), wording.coverage(scan), wording.unread_note(scan)]
-    notes += [f"Compared with {report.against}, whose code is marked as the library's."] * bool(report.against)
+    notes += [f"Compared with {report.against}, whose code is marked as the library's."] * bool(
+        report.against
+    )
     left_out = f"Left out {', '.join(wording.left_out_counts(scan.left_out))}." if scan.left_out else ""
     plans = [] if report.against else plans_of(scan.families[:_MOST_PLANS], report.engine)
     return _page(
@@ -140,7 +142,9 @@ def _page(
     }
     # Without any `<`, nothing in the data can end its element or open a comment.
     embedded = msgspec.json.encode(data).decode().replace("<", "\\u003c")
-    body = f'{intro}{asset("report.html")}{outro}<script type="application/json" id="data">{embedded}</script>'
+    body = (
+        f'{intro}{asset("report.html")}{outro}<script type="application/json" id="data">{embedded}</script>'
+    )
     script = "\n".join(asset(f"{name}.js") for name in _SCRIPTS)
     return page(f"clonelens report: {project_name(folder)}", body, asset("report.css"), script)
 
@@ -159,7 +163,9 @@ def _noting(items: Iterable[_Item], entries: list[_Entry]) -> Iterator[object]:
     for entry, code in items:
         seen[entry.id] += 1
         is_first = seen[entry.id] == 1
-        entries.append(entry if is_first else msgspec.structs.replace(entry, id=f"{entry.id}-{seen[entry.id]}"))
+        entries.append(
+            entry if is_first else msgspec.structs.replace(entry, id=f"{entry.id}-{seen[entry.id]}")
+        )
         yield code
 
 
@@ -171,7 +177,9 @@ def _family(
         blocks = msgspec.to_builtins(list(Outline(plan, base, limits).blocks()))
         code["plan"] = {"headline": plan_headline(plan), "blocks": _harmless(blocks)}
     title, members = wording.saving(family, against), _members(family.members, base)
-    return _Entry(family.id, title, likeness.relation, str(likeness), family.confidence, members, pattern), code
+    return _Entry(
+        family.id, title, likeness.relation, str(likeness), family.confidence, members, pattern
+    ), code
 
 
 def _finding(finding: Finding, findings: Findings) -> _Item:

@@ -42,14 +42,19 @@ def packed(records: Iterable[object]) -> list[str]:
     return chunks
 
 
-def code_record(members: Sequence[Fragment], pairs: Sequence[Pair], is_star: bool = False) -> dict[str, object]:
+def code_record(
+    members: Sequence[Fragment], pairs: Sequence[Pair], is_star: bool = False
+) -> dict[str, object]:
     """Each member's text, and how it differs from that of its closest twin.
 
     The `pairs` join all members. With `is_star`, and across two code bases, a twin must be in one of them.
     """
     texts: dict[tuple[int, str], int] = {}
     listings = [listing(member) for member in members]
-    text_of = [texts.setdefault((one.exact, text), len(texts)) for one, (_, text) in zip(members, listings, strict=True)]
+    text_of = [
+        texts.setdefault((one.exact, text), len(texts))
+        for one, (_, text) in zip(members, listings, strict=True)
+    ]
     firsts = list({text: member for member, text in zip(members, text_of, strict=True)}.values())
     is_linked = is_star or len(texts) > _MOST_TEXTS or any(one.library for one in members)
     twins = _linked_twins(members, pairs) if is_linked else _closest_twins(firsts, text_of)
@@ -74,13 +79,15 @@ def _closest_twins(firsts: Sequence[Fragment], text_of: Sequence[int]) -> list[i
     for member, text in enumerate(text_of):
         holders.setdefault(text, []).append(member)
     closest = near.argmax(axis=1).tolist()
-    return [next(one for one in holders[closest[text]] if one != member) for member, text in enumerate(text_of)]
+    return [
+        next(one for one in holders[closest[text]] if one != member) for member, text in enumerate(text_of)
+    ]
 
 
 def _linked_twins(members: Sequence[Fragment], pairs: Sequence[Pair]) -> list[int]:
     numbers = {member.place: number for number, member in enumerate(members)}
     twins = list(range(len(members)))
-    for pair in reversed(sorted(pairs, key=lambda one: (one.a.exact != one.b.exact, -one.score))):
+    for pair in sorted(pairs, key=lambda one: (one.a.exact == one.b.exact, one.score)):
         if pair.a.place in numbers:
             a, b = numbers[pair.a.place], numbers[pair.b.place]
             twins[a], twins[b] = b, a

@@ -51,7 +51,7 @@ def totals_record(totals: Totals) -> dict[str, float]:
         "compared_lines": totals.compared_lines,
         "copied_lines": totals.copied_lines,
         "removable_lines": totals.removable_lines,
-        "copied_percent": totals.copied_percent,
+        "copied_percent": round(totals.copied_percent, 2),
     }
 
 

@@ -92,7 +92,11 @@ def _family(rank: int, family: Family, plan: Plan | None, report: Report) -> str
     if plan:
         steps = blocks_markdown(Outline(plan, report.base, BRIEF).blocks())
         more = f"`clonelens explain {family.id}` shows the whole plan."
-        parts.append(_folded(f"Plan: {plan_headline(plan)}", f"{steps}\n\n{more}" if len(steps) <= _LONGEST_PLAN else more))
+        parts.append(
+            _folded(
+                f"Plan: {plan_headline(plan)}", f"{steps}\n\n{more}" if len(steps) <= _LONGEST_PLAN else more
+            )
+        )
     return "\n\n".join(parts)
 
 

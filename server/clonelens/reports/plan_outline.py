@@ -77,7 +77,8 @@ def hole_mark(number: int | str) -> str:
 def plan_headline(plan: Plan) -> str:
     count, merged = len(plan.family.members), len(plan.family.members) - len(plan.left_alone)
     if not plan.merges:
-        return f"No two of the {count:,} copies merge cleanly."
+        forced = f" Merging them anyway saves about {counted(plan.whole.saved_lines, 'code line')}."
+        return f"No two of the {count:,} copies merge cleanly." + forced * (plan.whole.saved_lines > 0)
     who = f"all {count:,} copies" if merged == count else f"{merged:,} of the {count:,} copies"
     groups = f" in {len(plan.merges)} subgroups" * (len(plan.merges) > 1)
     if not plan.saved_lines:
@@ -114,10 +115,16 @@ class Outline:
             yield from _more(len(plan.merges) - max(self._limits.merges, 10), "smaller subgroup")
             yield Heading("The whole family")
             if plan.merges and plan.left_alone:
-                yield Sentence(f"Leave alone, since they differ too much from the others: {self._named(plan.left_alone)}.")
-            needs = counted(len(plan.whole.template.parameters()), "parameter")
-            gain = f"about {counted(plan.whole.saved_lines, 'code line')}" if plan.whole.saved_lines > 0 else "nothing"
+                yield Sentence(f"Better left as they are: {self._named(plan.left_alone)}.")
+            needs = _needs(plan.whole.template)
+            gain = (
+                f"about {counted(plan.whole.saved_lines, 'code line')}"
+                if plan.whole.saved_lines > 0
+                else "nothing"
+            )
             yield Sentence(f"One version for all would need {needs}, and save {gain}.")
+            if plan.whole.saved_lines > plan.saved_lines:
+                yield Sentence(self._advice(plan.whole))
             yield from self._flow(plan.whole)
             yield from self._obstacles(plan.whole)
         if is_one or not plan.merges or self._limits is not BRIEF:
@@ -131,7 +138,11 @@ class Outline:
 
     def _merge(self, title: str, merge: Merge, with_code: bool) -> Iterator[Block]:
         yield Heading(title)
-        gain = f"Saves about {counted(merge.saved_lines, 'code line')}" if merge.saved_lines > 0 else "Saves no lines"
+        gain = (
+            f"Saves about {counted(merge.saved_lines, 'code line')}"
+            if merge.saved_lines > 0
+            else "Saves no lines"
+        )
         if merge.saved_by_calls is not None:
             gain += f", or {max(merge.saved_by_calls, 0):,} if they must call it instead"
         yield Sentence(f"{self._advice(merge)} {gain}.")
@@ -142,9 +153,10 @@ class Outline:
 
     def _advice(self, merge: Merge) -> str:
         first = merge.template.members[0]
-        keep = f"Keep {self._named([first])} ({wording.title(first)} at {wording.location(first, self._base)})"
-        count = len(merge.template.parameters())
-        given = f", with {counted(count, 'parameter')} for what differs" * bool(count)
+        keep = (
+            f"Keep {self._named([first])} ({wording.title(first)} at {wording.location(first, self._base)})"
+        )
+        given = f", with {_needs(merge.template)}" * bool(merge.template.parameters())
         return {
             Way.DELETE: f"{keep}. Delete the others, and point their callers at it.",
             Way.INHERIT: f"{keep}. Move it to a base class or a mixin that all share, and delete the others.",
@@ -182,9 +194,13 @@ class Outline:
                     holders[" ".join(value.replace(BLOCK_END, "").split()) or _NOTHING].append(member)
             own = [["", self._named(members), self._clipped(value)] for value, members in holders.items()]
             own[0][0] = f"{hole_mark(hole.number)} {hole.kind}"
-            rows += own[: limits.members] + [["", "...", f"{len(own) - limits.members:,} more"]] * (len(own) > limits.members)
+            rows += own[: limits.members] + [["", "...", f"{len(own) - limits.members:,} more"]] * (
+                len(own) > limits.members
+            )
         for numbers, letter in list(template.options.items())[: limits.holes]:
-            rows.append([letter, self._named([template.members[at] for at in numbers]), "the lines with this letter"])
+            rows.append(
+                [letter, self._named([template.members[at] for at in numbers]), "the lines with this letter"]
+            )
         if rows:
             yield Table(["Hole", "Members", "Has"], rows)
         yield from _more(max(len(template.holes), len(template.options)) - limits.holes, "more hole")
@@ -192,7 +208,8 @@ class Outline:
 
     def _notes(self, template: Template) -> Iterator[Block]:
         notes = [
-            f"{listed(hole_mark(one) if one.isdigit() else one for one in together)} vary together, so they are one parameter."
+            listed(hole_mark(one) if one.isdigit() else one for one in together)
+            + " vary together, so they are one parameter."
             for together in template.parameters()
             if len(together) > 1
         ]
@@ -213,7 +230,10 @@ class Outline:
         yield Sentence(f"{callers.name}: {found}." + doubt * bool(callers.namesakes and callers.count))
         if sites := callers.sites[: self._limits.sites]:
             yield Places(
-                [("", shown_path(one.path, self._base), one.line, one.cell, self._clipped(one.text)) for one in sites]
+                [
+                    ("", shown_path(one.path, self._base), one.line, one.cell, self._clipped(one.text))
+                    for one in sites
+                ]
             )
 
     def _named(self, members: Sequence[Fragment]) -> str:
@@ -224,12 +244,20 @@ class Outline:
                 runs[-1].append(number)
             else:
                 runs.append([number])
-        names = [f"#{run[0]}-#{run[-1]}" if len(run) > 2 else ", ".join(f"#{one}" for one in run) for run in runs]
+        names = [
+            f"#{run[0]}-#{run[-1]}" if len(run) > 2 else ", ".join(f"#{one}" for one in run) for run in runs
+        ]
         return ", ".join(names[: self._limits.members]) + ", ..." * (len(names) > self._limits.members)
 
     def _clipped(self, text: str) -> str:
         width = self._limits.value_width
         return text if len(text) <= width else f"{text[: width - 3]}..."
+
+
+def _needs(template: Template) -> str:
+    count = len(template.parameters())
+    places = sum(hole.kind.is_parameter for hole in template.holes) + len(template.optional_runs())
+    return counted(count, "parameter") + f" for {places:,} differences" * (places > count)
 
 
 def _more(count: int, noun: str) -> Iterator[Block]:

@@ -62,7 +62,11 @@ def plan_json(plan: Plan, base: str) -> str:
             "obstacles": merge.obstacles,
             "code": [{"pieces": line.pieces, "option": line.option or None} for line in template.lines()],
             "holes": [
-                {"number": one.number, "kind": one.kind, "values": [value and value.replace(BLOCK_END, "") for value in one.values]}
+                {
+                    "number": one.number,
+                    "kind": one.kind,
+                    "values": [value and value.replace(BLOCK_END, "") for value in one.values],
+                }
                 for one in template.holes
             ],
             "options": {letter: [members[at] for at in own] for own, letter in template.options.items()},
@@ -72,7 +76,12 @@ def plan_json(plan: Plan, base: str) -> str:
         }
 
     sites = [
-        {"name": one.name, "path": json_path(site.path, base), "line": site.line, "text": spelled_out(site.text)}
+        {
+            "name": one.name,
+            "path": json_path(site.path, base),
+            "line": site.line,
+            "text": spelled_out(site.text),
+        }
         for one in plan.callers
         for site in one.sites
     ]
@@ -108,7 +117,10 @@ def _text(block: Block, colour: bool) -> Iterator[str]:
             first, *others = in_columns([head, *rows])
             yield from ("", f"  {paint(first, Ink.DIM, colour)}", *(f"  {line}" for line in others))
         case Places(rows):
-            cells = [(label, f"{path}:{line}{wording.cell_note(cell)}", note) for label, path, line, cell, note in rows]
+            cells = [
+                (label, f"{path}:{line}{wording.cell_note(cell)}", note)
+                for label, path, line, cell, note in rows
+            ]
             yield from (f"  {line}" for line in in_columns(cells))
 
 
@@ -117,7 +129,9 @@ def _code_lines(code: Code, colour: bool = False) -> Iterator[str]:
     for note, pieces in code.lines:
         margin = paint(f"{note:{width}} | ", Ink.CYAN, colour) if width else "  "
         yield margin + "".join(
-            printable(one.expandtabs(4)) if isinstance(one, str) else paint(hole_mark(one), Ink.YELLOW, colour)
+            printable(one.expandtabs(4))
+            if isinstance(one, str)
+            else paint(hole_mark(one), Ink.YELLOW, colour)
             for one in pieces
         )
 
@@ -134,7 +148,12 @@ def _markdown(block: Block) -> str:
             return fenced(_code_lines(block))
         case Table(head, rows):
             cells = [head, ["---"] * len(head), *([one and code_span(one) for one in row] for row in rows)]
-            return "\n".join("| " + " | ".join(one.replace("|", "\\|") for one in row) + " |" for row in cells)
+            return "\n".join(
+                "| " + " | ".join(one.replace("|", "\\|") for one in row) + " |" for row in cells
+            )
         case Places(rows):
-            places = ((label, f"{path}:{line}{wording.cell_note(cell)}", note) for label, path, line, cell, note in rows)
+            places = (
+                (label, f"{path}:{line}{wording.cell_note(cell)}", note)
+                for label, path, line, cell, note in rows
+            )
             return "\n".join("- " + " ".join(code_span(one) for one in row if one) for row in places)
