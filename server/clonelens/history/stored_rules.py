@@ -42,12 +42,12 @@ def passed_over_in(
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         top = os.path.join(os.path.realpath(scratch), "top")
         Path(scratch, "clonelens.toml").touch()  # No settings file further up counts.
-        witnesses = {path: needs for path, needs in _witnesses(files, asked).items() if _is_plain(path)}
+        witnesses = {path: needs for path, needs in _witnesses(files, asked).items() if is_plain(path)}
         filled = [path for path, needs in witnesses.items() if needs and files[path] not in lacking]
         for path in witnesses.keys() - filled:
-            _put(top + path[len(checkout) :], b"")
+            put_file(top + path[len(checkout) :], b"")
         for path, content in zip(filled, git.blobs(checkout, [files[path] for path in filled]), strict=True):
-            _put(top + path[len(checkout) :], content)
+            put_file(top + path[len(checkout) :], content)
         places = [top + root[len(checkout) :] for root in roots]
         try:
             found = _omissions(places, Configuration(top, flags))
@@ -94,13 +94,13 @@ def _witnesses(files: git.Files, asked: Collection[str]) -> dict[str, bool]:
     return witnesses
 
 
-def _is_plain(path: str) -> bool:
+def is_plain(path: str) -> bool:
     """A commit can hold names that git itself would refuse to check out."""
     parts = os.path.splitdrive(path)[1].lower().split(os.sep)[1:]
     return all(part.strip(". ") and part not in UNSEEN_FOLDERS for part in parts)
 
 
-def _put(path: str, content: bytes) -> None:
+def put_file(path: str, content: bytes) -> None:
     with suppress(OSError):  # A name that this system cannot hold is no evidence.
         os.makedirs(os.path.dirname(path), exist_ok=True)
         Path(path).write_bytes(b"" if path.endswith(".gitignore") else content)

@@ -1,0 +1,147 @@
+"""The copied share at some commits. One engine follows them in a scratch folder, and reads only what changed."""
+
+import mimetypes
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from clonelens.core.errors import CloneLensError
+from clonelens.core.files import is_inside
+from clonelens.core.progress import SILENT, Observer
+from clonelens.core.results import Totals
+from clonelens.core.settings import SETTINGS_FILES, Configuration
+from clonelens.engine.engine import Engine
+from clonelens.history import git
+from clonelens.history.log import Commit, first_parents, is_shallow
+from clonelens.history.stored_rules import is_plain, put_file
+from clonelens.syntax.file_kinds import may_be_source
+from clonelens.workspace.checkout import checkout_of
+from clonelens.workspace.conventions import RULE_FILES
+from clonelens.workspace.discovery import top_folder
+
+_MEDIA = ("image/", "audio/", "video/", "font/")
+
+
+class Point(Struct, frozen=True):
+    commit: Commit
+    families: int
+    totals: Totals
+
+
+class Trend(Struct, frozen=True):
+    """`points` come oldest first, and are spread over so many `commits`."""
+
+    folder: str
+    points: tuple[Point, ...]
+    commits: int
+    notices: tuple[str, ...] = ()
+
+
+def trend_of(
+    roots: Sequence[str], revisions: str, most: int, flags: Mapping[str, Any], observer: Observer = SILENT
+) -> Trend:
+    """Today's settings judge every commit, so that a change of settings is no change of the share."""
+    roots = [os.path.realpath(root) for root in roots]
+    checkout = checkout_of(top_folder(roots))
+    if not checkout:
+        raise CloneLensError("a trend needs git history, and this is not inside one git checkout")
+    commits = _commits(checkout, revisions)
+    steps = min(most, len(commits)) - 1
+    chosen = [commits[round(step * (len(commits) - 1) / steps)] for step in range(steps)] + commits[-1:]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        stage = _Stage(checkout, roots, os.path.realpath(scratch), flags)
+        points = []
+        for point in stage.points(chosen):
+            points.append(point)
+            observer.progress("Scanning commits", len(points), len(chosen))
+    if not any(point.totals.code_lines for point in points):
+        raise CloneLensError("none of these commits has a source file here")
+    notices = ["This clone is shallow: `git fetch --unshallow` brings the earlier commits."] * is_shallow(checkout)
+    return Trend(top_folder(roots), tuple(points), len(commits), tuple(notices))
+
+
+def _commits(checkout: str, revisions: str) -> list[Commit]:
+    """Of `A..B` with A as the first, or of all that leads to one commit."""
+    start, is_range, end = revisions.partition("..")
+    names = [start or "HEAD", end.removeprefix(".") or "HEAD"] if is_range else [start]
+    found = [commit for name in names if (commit := git.commit_of(checkout, name))]
+    if len(found) < len(names):
+        if not git.commit_of(checkout, "HEAD"):
+            raise CloneLensError("this repository has no commit yet")
+        raise CloneLensError(f"unknown git ref in {revisions!r}; give a commit, or a range such as v1.0..HEAD")
+    if not is_range:
+        return first_parents(checkout, found)
+    later = first_parents(checkout, [found[1], f"^{found[0]}"])
+    if not later:
+        raise CloneLensError(f"there are no commits in {revisions!r}")
+    return first_parents(checkout, found[:1], count=1) + later
+
+
+class _Stage:
+    """A folder that holds one commit after another. Nothing in the checkout is touched."""
+
+    def __init__(self, checkout: str, roots: Sequence[str], scratch: str, flags: Mapping[str, Any]) -> None:
+        self._checkout, self._roots = checkout, roots
+        self._top = os.path.join(scratch, os.path.basename(checkout) or "top")
+        self._settings = Configuration(top_folder(roots), flags)
+        self._flags = {name: value for name, value in flags.items() if name != "exclude"}
+        self._files: git.Files = {}
+        self._is_wanted: dict[str, bool] = {}
+        os.makedirs(self._top)
+        for path in {*git.index_of(checkout), *self._settings.files_read()}:
+            if os.path.basename(path) in SETTINGS_FILES and is_inside(path, checkout) and os.path.isfile(path):
+                put_file(self._placed(path), Path(path).read_bytes())
+        Path(scratch, SETTINGS_FILES[0]).touch()  # No settings file further up counts.
+
+    def points(self, commits: Sequence[Commit]) -> Iterator[Point]:
+        with ExitStack() as opened:
+            engine = None
+            for commit in commits:
+                changed = self._go_to(commit.hash)
+                names = set(map(os.path.basename, changed))
+                if engine is None or any(fnmatchcase(name, rule) for name in names for rule in RULE_FILES):
+                    opened.close()
+                    engine = opened.enter_context(Engine(list(map(self._placed, self._roots)), self._flags))
+                    engine.update(engine.roots)
+                elif changed:
+                    engine.update([*engine.affected_by(changed), *engine.roots])
+                scan = engine.scan(likely_only=True)
+                yield Point(commit, len(scan.families), replace(scan.totals, by_file={}))
+
+    def _go_to(self, commit: str) -> list[str]:
+        """Returns the paths that changed."""
+        files = {path: one for path, one in git.files_of(self._checkout, commit).items() if self._wants(path)}
+        gone = [self._placed(path) for path in self._files.keys() - files.keys()]
+        for path in gone:
+            with suppress(OSError):
+                os.remove(path)
+                os.removedirs(os.path.dirname(path))  # A file may take the name of a folder.
+        written = {path: one for path, one in files.items() if self._files.get(path) != one}
+        for path, content in zip(written, git.blobs(self._checkout, list(written.values())), strict=True):
+            put_file(self._placed(path), content)
+        self._files = files
+        return [*gone, *map(self._placed, written)]
+
+    def _wants(self, path: str) -> bool:
+        """Other files than sources can show that a folder is vendored or generated."""
+        if path not in self._is_wanted:
+            is_near = any(is_inside(path, root) or is_inside(root, os.path.dirname(path)) for root in self._roots)
+            is_media = (mimetypes.guess_type(path)[0] or "").startswith(_MEDIA) and not may_be_source(path)
+            self._is_wanted[path] = (
+                is_near
+                and not is_media
+                and is_plain(path[len(self._checkout) :])
+                and os.path.basename(path) not in SETTINGS_FILES
+                and not self._settings.excludes(path, False)
+            )
+        return self._is_wanted[path]
+
+    def _placed(self, path: str) -> str:
+        return self._top + path[len(self._checkout) :]
