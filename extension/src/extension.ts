@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { type Location, LSPErrorCodes, ResponseError } from "vscode-languageclient";
 import { Comparisons, type Sides } from "./comparison";
 import { Connection } from "./connection";
-import { findClones, goTo, showDrift, showTwins } from "./navigation";
+import { cursor, findClones, goTo, showDrift, showTwins } from "./navigation";
 import { unlinked } from "./protocol";
 import { ReportView } from "./report";
 import { SOURCES } from "./sources";
@@ -19,7 +19,8 @@ export function activate(context: vscode.ExtensionContext): void {
   const families = new FamilyTree(connection);
   const matches = new MatchList();
   const comparisons = new Comparisons(connection);
-  const report = new ReportView(connection);
+  const report = new ReportView("Clone Report");
+  const plan = new ReportView("Merge Plan");
 
   async function scanWorkspace(): Promise<void> {
     const overview = await connection.askAtLength("scan", "Scanning for clones");
@@ -30,12 +31,20 @@ export function activate(context: vscode.ExtensionContext): void {
     await vscode.commands.executeCommand("clonelens.families.focus");
   }
 
+  /** From a row of the tree, from a code action, or else from the cursor. */
+  async function explain(given?: Location | { familyId: string } | vscode.Uri): Promise<void> {
+    const asked = given && "familyId" in given ? { id: given.familyId } : given && "range" in given ? given : cursor();
+    const options = { location: vscode.ProgressLocation.Window, title: "Planning the merge" };
+    plan.show(await vscode.window.withProgress(options, () => connection.ask("explain", asked)));
+  }
+
   context.subscriptions.push(
     log,
     families,
     matches,
     comparisons,
     report,
+    plan,
     createStatusBar(connection),
     command("findClones", () => findClones(connection, matches)),
     command("compareWithClone", (sides?: Sides | vscode.Uri) => comparisons.show(sides)),
@@ -43,7 +52,10 @@ export function activate(context: vscode.ExtensionContext): void {
     command("showDrift", (at: Location) => showDrift(connection, at)),
     command("goToTwin", goTo),
     command("scanWorkspace", scanWorkspace),
-    command("showReport", () => report.show()),
+    command("showReport", async () =>
+      report.show(await connection.askAtLength("report", "Writing the clone report")),
+    ),
+    command("explain", explain),
     command("restartServer", () => connection.restart()),
     command("showOutput", () => log.show()),
     vscode.window.onDidChangeActiveTextEditor(noteEditor),

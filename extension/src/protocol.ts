@@ -62,13 +62,20 @@ export interface Status {
   revision: number;
 }
 
+/** HTML, and the URI of the folder that its paths start from. */
+export interface Page {
+  html: string;
+  base: string;
+}
+
 export interface Requests {
   twins: [Location, Ranking];
   find: [Location, Ranking];
   drift: [Location, Site[]];
   families: [object, Overview];
   scan: [object, Overview];
-  report: [object, { html: string; base: string }];
+  report: [object, Page];
+  explain: [Location | { id: string }, Page];
 }
 
 export function described({ likeness, confidence }: Verdict): string {

@@ -1,8 +1,8 @@
-/** The HTML report in a webview. Its locations open in the editor. */
+/** The HTML report, or a plan, in a webview. Its locations open in the editor. */
 
 import * as vscode from "vscode";
-import type { Connection } from "./connection";
 import { cellUri, reveal } from "./notebooks";
+import type { Page } from "./protocol";
 
 interface Click {
   type: string;
@@ -15,10 +15,9 @@ export class ReportView implements vscode.Disposable {
   private panel: vscode.WebviewPanel | undefined;
   private base = "";
 
-  constructor(private readonly connection: Connection) {}
+  constructor(private readonly title: string) {}
 
-  async show(): Promise<void> {
-    const { html, base } = await this.connection.askAtLength("report", "Writing the clone report");
+  show({ html, base }: Page): void {
     this.base = base;
     this.panel ??= this.createPanel();
     this.panel.webview.html = html; // It carries its own content security policy.
@@ -38,7 +37,7 @@ export class ReportView implements vscode.Disposable {
     };
     const panel = vscode.window.createWebviewPanel(
       "clonelens.report",
-      "Clone Report",
+      this.title,
       vscode.ViewColumn.Active,
       options,
     );

@@ -11,6 +11,7 @@ const SETTLE_MILLISECONDS = 400;
 class Row extends vscode.TreeItem {
   site?: Site;
   twin?: Site;
+  familyId?: string;
   children?: () => Row[];
 }
 
@@ -123,8 +124,10 @@ function familyRow(family: Family, id: string): Row {
   const [name = ""] = names;
   const row = new Row(name, vscode.TreeItemCollapsibleState.Collapsed);
   row.id = id;
+  row.familyId = family.id;
+  row.contextValue = "clonelens.family";
   row.description = `${removableLines.toLocaleString()} lines · ${members.length} copies · ${described(family)}`;
-  row.tooltip = `${[...names].slice(0, 10).join(", ")}\nMerging ${members.length} copies would remove ${removableLines} lines`;
+  row.tooltip = `${[...names].slice(0, 10).join(", ")}\n${members.length} copies, with ${removableLines} removable lines`;
   row.children = () => members.map((member, index) => siteRow(member, members[index ? 0 : 1]));
   return row;
 }

@@ -63,6 +63,16 @@ def test_bad_input_is_one_line(scan, arguments):
     assert scan(*arguments, code=2).count("\n") == 1
 
 
+def test_max_copied_fails_above_the_share_and_still_writes_the_report(scan, project):
+    assert scan("--max-copied", "66.7%") == scan("--max-copied", "100")
+    assert "66.67% is copied" in scan("--max-copied", "66", "-o", "report.json", code=1)
+    assert json.loads((project / "report.json").read_text())["totals"]["copied_lines"] == 30
+    for value in ("101", "nan", "some"):
+        assert "from 0 to 100" in scan("--max-copied", value, code=2)
+    write(project, {"blob.py": b"\0\1\2" * 99})
+    assert "no code was read" in scan("blob.py", "--max-copied", "5", code=2)
+
+
 def test_against_compares_with_the_reference_only(scan, project):
     write(project.parent, {"library/pay.py": SETTLE_EDITED})
     rows = scan("--against", "../library", "--format", "csv").splitlines()[1:]
@@ -78,4 +88,4 @@ def test_a_text_report_loads_no_other_format(scan):
     command = [sys.executable, "-c", program, "scan", "--profile", "fast"]
     loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
     assert "clonelens.reports.text" in loaded
-    assert not loaded & {"clonelens.reports.html", "clonelens.diff.differences", "rich"}
+    assert not loaded & {"clonelens.reports.html", "clonelens.plans.plan", "rich"}

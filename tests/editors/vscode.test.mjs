@@ -107,6 +107,15 @@ test("VS Code", async (session) => {
     await run("View: Close Editors in Other Groups");
   });
 
+  await step("the plan shows the statement that one copy has", async () => {
+    await open("payments.py", 6);
+    await run("clonelens: Plan the Merge");
+    await see(".tab.active", "Merge Plan").waitFor();
+    const plan = page.frameLocator("iframe.webview.ready:visible").frameLocator("#active-frame");
+    await plan.locator(".template .optional", { hasText: "logger.info" }).waitFor();
+    await run("View: Close Editor");
+  });
+
   await step("a restart needs no new set-up, and the quick fix accepts the copy", async () => {
     await Promise.all([glimpse("Clones: indexing"), run("clonelens: Restart Server")]);
     await see(".statusbar-item:has(.codicon-check)", "Clones").waitFor();

@@ -65,6 +65,17 @@ def test_actions_go_to_the_twin_and_compare_with_it(start):
     assert '\n+        logger.info("paid %s", bill.number)\n' in diff
 
 
+def test_an_action_shows_the_plan_for_the_family(start):
+    editor = start(FILES, answers=SHOWN)
+    editor.show("pay.py")
+    editor.pushed("pay.py", 1)
+    editor.run(editor.actions("pay.py", span(5))["Plan the merge"]["command"])
+    plan = Path(to_fs_path(editor.next("window/showDocument")["uri"])).read_text(encoding="utf-8")
+    assert plan.startswith("Merging all 2 copies") and "A: 1 of 2 |" in plan
+    [family] = editor.request("clonelens/families", {})["families"]
+    assert editor.request("clonelens/explain", {"id": family["id"]})["text"] == plan
+
+
 def test_accepting_writes_the_comment_of_the_language_and_leaves_the_other_copies(start):
     method = f"\t@Override\n\tint trim(List<Row> rows, int limit) {BRACED_BODY}"
     java = f"class A {{\n{method}}}\n".replace("\n", "\r\n")

@@ -14,11 +14,11 @@ LIKELY, POSSIBLE = Confidence.LIKELY, Confidence.POSSIBLE
 def sliding_functions(count, step):
     """Each is the one before with `step` of its 100 tokens replaced."""
     stream = (np.random.default_rng(0).integers(1, 200, size=100 + count * step) << 16).astype("<u4")
+    model = replace(extract(SETTLE, "python").functions[0], size=100, last=100, body_first=0, body_last=100)
+    spans = model.file.tokens.packed_spans[:800]
     files = (
-        SourceFile(tokens=Tokens(stream[key * step :][:100].tobytes(), bytes(100))) for key in range(count)
-    )
-    model = replace(
-        extract(SETTLE, "python").functions[0], end_line=10, size=100, body_first=0, body_last=100
+        SourceFile(model.file.text, Tokens(stream[key * step :][:100].tobytes(), bytes(100), spans))
+        for key in range(count)
     )
     return {
         key: [replace(model, path=f"/{key:03}.py", key=key, exact=key, file=file)]
@@ -44,7 +44,5 @@ def test_a_chain_does_not_become_one_family():
 def test_a_weak_link_does_not_dilute_a_likely_family():
     members = sliding_functions(3, step=5)
     links = [link(0, 1, 0.95, LIKELY), link(0, 2, 0.6, POSSIBLE), link(1, 2, 0.65, POSSIBLE)]
-    found = [
-        (family.confidence, keys(family), family.removable_lines) for family in families_of(links, members)
-    ]
-    assert found == [(LIKELY, [0, 1], 10), (POSSIBLE, [1, 2], 10)]
+    found = [(family.confidence, keys(family)) for family in families_of(links, members)]
+    assert found == [(LIKELY, [0, 1]), (POSSIBLE, [1, 2])]

@@ -19,6 +19,7 @@ COMMANDS = {
     "find": "rank the matches of one function",
     "check": "fail when a change adds clones, or lets copies drift",
     "explain": "plan how to merge one family",
+    "trend": "show the copied share over git history",
     "lsp": "run the language server on stdio",
     "eval": "evaluate against labelled data or injected clones",
     "fuse": "merge ranked pair lists",

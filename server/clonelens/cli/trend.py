@@ -17,9 +17,21 @@ _EXAMPLES = """examples:
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
     add = parser.add_argument
-    add("range", nargs="?", default="HEAD", metavar="RANGE", help="A..B, or all that leads to a commit (default: HEAD)")
+    add(
+        "range",
+        nargs="?",
+        default="HEAD",
+        metavar="RANGE",
+        help="A..B, or all that leads to a commit (default: HEAD)",
+    )
     add("paths", nargs="*", metavar="PATH", help="files and folders (default: this folder)")
-    add("--points", type=int, default=_USUAL_POINTS, metavar="N", help="commits to scan (default: %(default)s)")
+    add(
+        "--points",
+        type=int,
+        default=_USUAL_POINTS,
+        metavar="N",
+        help="commits to scan (default: %(default)s)",
+    )
     add_output_options(parser, ("text", "json", "csv", "html"))
     add_engine_options(parser)
 

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import BLOCK_END, KIND_MASK, Role, TokenKind
-from clonelens.diff.layout import redundant_parentheses, string_content
+from clonelens.diff.layout import redundant_parentheses, string_content, telling_prefix
 from clonelens.syntax.languages import LANGUAGES
 from clonelens.syntax.more_languages import MARKUP
 from clonelens.syntax.strings import interpolated_names
@@ -80,12 +80,15 @@ def logic_of(fragment: Fragment) -> Form:
 def text_of(fragment: Fragment) -> Form:
     """All that is written, types too."""
     reader = _Reader(fragment)
+    reader.keeps_prefixes = True
     reader.add(at for at in range(reader.body.start) if not reader.roles[at] & Role.LAYOUT)
     return reader.with_body(Role.LAYOUT)
 
 
 class _Reader:
     """Makes a form. Positions count from the fragment's first token."""
+
+    keeps_prefixes = False
 
     def __init__(self, fragment: Fragment) -> None:
         file, first, last = fragment.file, fragment.first, fragment.last
@@ -160,6 +163,8 @@ class _Reader:
         for name in reversed(names):
             word = f"{word[: name.start()]}_{word[name.end() :]}"
         content, variables = string_content(word), list[tuple[int, str]]()
+        if self.keeps_prefixes and not continues:
+            content = telling_prefix(word) + content
         if self._language.group == MARKUP:
             content = " ".join(content.split())
         if continues:

@@ -15,6 +15,7 @@ _LOGICAL = frozenset({"&&", "||", "and", "or", "?"})
 _LOOSEST = frozenset({"||", "or", "?", "??", "if", "=", ":=", "=>", "lambda", ","})
 _WORD_OPERATORS = frozenset({"and", "or", "is", "not", "instanceof"})
 _QUOTED = re.compile(r"""[A-Za-z$@]{0,3}("{3}|["`])(.*)\1""", re.S)
+_PREFIX = re.compile(r"""[A-Za-z$@]{1,3}(?=["'])""")
 _INDENT = re.compile(r"\n\s*")
 
 
@@ -53,3 +54,11 @@ def string_content(spelling: str) -> str:
     spelling = spelling.replace("'", '"')
     quoted = _QUOTED.fullmatch(spelling)
     return _INDENT.sub("\n", quoted[2] if quoted else spelling).replace('\\"', '"')
+
+
+def telling_prefix(spelling: str) -> str:
+    """The letters before a string's quote that change its value: the `b` of bytes, but no idle `f` or `r`."""
+    found = _PREFIX.match(spelling)
+    needs = {"f": "{", "$": "{", "r": "\\", "@": "\\", "u": "\0"}
+    letters = sorted(found[0].lower()) if found else []
+    return "".join(letter for letter in letters if needs.get(letter, "") in spelling)

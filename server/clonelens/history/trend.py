@@ -1,4 +1,4 @@
-"""The copied share at some commits. One engine follows them in a scratch folder, and reads only what changed."""
+"""The copied share at some commits. They pass through a scratch folder, where only what changed is parsed."""
 
 import mimetypes
 import os
@@ -19,14 +19,39 @@ from clonelens.core.results import Totals
 from clonelens.core.settings import SETTINGS_FILES, Configuration
 from clonelens.engine.engine import Engine
 from clonelens.history import git
-from clonelens.history.log import Commit, first_parents, is_shallow
 from clonelens.history.stored_rules import is_plain, put_file
 from clonelens.syntax.file_kinds import may_be_source
 from clonelens.workspace.checkout import checkout_of
 from clonelens.workspace.conventions import RULE_FILES
 from clonelens.workspace.discovery import top_folder
+from clonelens.workspace.git import git_answer, run_git
 
 _MEDIA = ("image/", "audio/", "video/", "font/")
+
+
+class Commit(Struct, frozen=True):
+    hash: str
+    date: str
+    subject: str
+
+
+def is_shallow(checkout: str) -> bool:
+    return git_answer(checkout, "rev-parse", "--is-shallow-repository") == "true"
+
+
+def first_parents(checkout: str, revisions: Sequence[str], count: int = -1) -> list[Commit]:
+    """The states of one branch, oldest first, each with the day on which it got there."""
+    options = (
+        "--first-parent",
+        "--reverse",
+        f"-n{count}",
+        "--encoding=UTF-8",
+        "--format=%x00%H%x00%cs%x00%s%x00",
+    )
+    fields = (
+        run_git(checkout, "rev-list", *options, *revisions, "--").stdout.decode(errors="replace").split("\0")
+    )
+    return list(map(Commit, fields[1::4], fields[2::4], fields[3::4]))
 
 
 class Point(Struct, frozen=True):
@@ -63,7 +88,9 @@ def trend_of(
             observer.progress("Scanning commits", len(points), len(chosen))
     if not any(point.totals.code_lines for point in points):
         raise CloneLensError("none of these commits has a source file here")
-    notices = ["This clone is shallow: `git fetch --unshallow` brings the earlier commits."] * is_shallow(checkout)
+    notices = ["This clone is shallow: `git fetch --unshallow` brings the earlier commits."] * is_shallow(
+        checkout
+    )
     return Trend(top_folder(roots), tuple(points), len(commits), tuple(notices))
 
 
@@ -75,7 +102,9 @@ def _commits(checkout: str, revisions: str) -> list[Commit]:
     if len(found) < len(names):
         if not git.commit_of(checkout, "HEAD"):
             raise CloneLensError("this repository has no commit yet")
-        raise CloneLensError(f"unknown git ref in {revisions!r}; give a commit, or a range such as v1.0..HEAD")
+        raise CloneLensError(
+            f"unknown git ref in {revisions!r}; give a commit, or a range such as v1.0..HEAD"
+        )
     if not is_range:
         return first_parents(checkout, found)
     later = first_parents(checkout, [found[1], f"^{found[0]}"])
@@ -96,7 +125,11 @@ class _Stage:
         self._is_wanted: dict[str, bool] = {}
         os.makedirs(self._top)
         for path in {*git.index_of(checkout), *self._settings.files_read()}:
-            if os.path.basename(path) in SETTINGS_FILES and is_inside(path, checkout) and os.path.isfile(path):
+            if (
+                os.path.basename(path) in SETTINGS_FILES
+                and is_inside(path, checkout)
+                and os.path.isfile(path)
+            ):
                 put_file(self._placed(path), Path(path).read_bytes())
         Path(scratch, SETTINGS_FILES[0]).touch()  # No settings file further up counts.
 
@@ -132,7 +165,9 @@ class _Stage:
     def _wants(self, path: str) -> bool:
         """Other files than sources can show that a folder is vendored or generated."""
         if path not in self._is_wanted:
-            is_near = any(is_inside(path, root) or is_inside(root, os.path.dirname(path)) for root in self._roots)
+            is_near = any(
+                is_inside(path, root) or is_inside(root, os.path.dirname(path)) for root in self._roots
+            )
             is_media = (mimetypes.guess_type(path)[0] or "").startswith(_MEDIA) and not may_be_source(path)
             self._is_wanted[path] = (
                 is_near

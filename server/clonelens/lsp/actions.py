@@ -1,4 +1,4 @@
-"""Code actions: go to a twin, compare with it, or accept the copy."""
+"""Code actions: go to a twin, compare with it, plan a merge, or accept the copy."""
 
 from lsprotocol import types
 
@@ -45,6 +45,8 @@ async def actions(server: Server, params: types.CodeActionParams) -> list[types.
         )
         if clone.count > 1:
             offered.append(_action(commands.at(site, commands.SHOW_TWINS, "Show all clones"), fixed))
+        if not closest.library:
+            offered.append(_action(commands.at(site, commands.EXPLAIN, "Plan the merge"), fixed))
         if edit := _accepting(document, site):
             accept = types.WorkspaceEdit(changes={uri: [edit]})
             offered.append(

@@ -22,6 +22,7 @@ SHOW_DRIFT = "clonelens.showDrift"
 FIND = "clonelens.findClones"
 GO_TO = "clonelens.goToTwin"
 COMPARE = "clonelens.compareWithClone"
+EXPLAIN = "clonelens.explain"
 SCAN = "clonelens.scanWorkspace"
 REPORT = "clonelens.showReport"
 
@@ -86,6 +87,12 @@ async def _compare(server: Server, argument: object) -> str:
     return diff
 
 
+async def _explain(server: Server, argument: object) -> str:
+    text = (await requests.explain(server, argument)).text
+    server.spawn(_show(server, write_view("plan.txt", text)))
+    return text
+
+
 async def _scan(server: Server, argument: object) -> queries.Overview:
     """From then on closed files have diagnostics too, which puts every clone in the editor's list."""
     overview = await requests.scan(server, argument)
@@ -106,6 +113,7 @@ HANDLERS: dict[str, Callable[[Server, object], Awaitable[object]]] = {
     FIND: _find,
     GO_TO: _go_to,
     COMPARE: _compare,
+    EXPLAIN: _explain,
     SCAN: _scan,
     REPORT: _report,
 }

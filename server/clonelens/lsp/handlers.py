@@ -45,6 +45,7 @@ _REQUESTS: dict[str, Handler] = {
     "clonelens/drift": requests.drift,
     "clonelens/families": requests.families,
     "clonelens/scan": requests.scan,
+    "clonelens/explain": requests.explain,
     "clonelens/report": requests.report,
 }
 

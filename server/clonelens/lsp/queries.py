@@ -117,6 +117,37 @@ def report(workspace: Workspace, sites: Sites) -> Page:
     return Page(html, sites.uri_of(base, workspace))
 
 
+class Explanation(Page, frozen=True):
+    """A plan, for editors that show no page too."""
+
+    text: str
+
+
+def explanation(asked: str | tuple[Document, types.Range], workspace: Workspace, sites: Sites) -> Explanation:
+    """Of the family with an id, or of the one at a selection."""
+    from clonelens.plans.plan import explain
+    from clonelens.reports.html import render_plan
+    from clonelens.reports.plan_outline import WHOLE
+    from clonelens.reports.plans import plan_text
+    from clonelens.workspace.discovery import top_folder
+
+    target = asked if isinstance(asked, str) else (asked[0].path, _line_on_disk(*asked, workspace))
+    plan, base = explain(workspace.engine, target, likely_only=True), top_folder(workspace.engine.roots)
+    return Explanation(render_plan(plan, base), sites.uri_of(base, workspace), plan_text(plan, base, WHOLE))
+
+
+def _line_on_disk(document: Document, selection: types.Range, workspace: Workspace) -> int:
+    """In a notebook's cell, lines count from the top of that."""
+    line, whole = selection.start.line + 1, workspace.buffers.get(document.path)
+    parsed = workspace.engine.file(document.path)
+    if not parsed or not whole or document.name not in whole.cells:
+        return line
+    place = whole.cells.index(document.name) + 1, line
+    return max(
+        (one.on_disk for one in parsed.file.notebook_lines if (one.cell, one.in_cell) <= place), default=1
+    )
+
+
 def compact_difference(pair: Pair) -> list[str]:
     """What turns the twin into the function."""
     from clonelens.diff.side_by_side import compact_diff, differences

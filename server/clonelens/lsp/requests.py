@@ -39,6 +39,10 @@ class _Selection(msgspec.Struct):
     range: _Range
 
 
+class _Named(msgspec.Struct):
+    id: str = ""
+
+
 class _Long(msgspec.Struct, rename="camel"):
     work_done_token: int | str | None = None
 
@@ -73,6 +77,12 @@ async def scan(server: Server, params: object) -> queries.Overview:
 
 async def report(server: Server, params: object) -> queries.Page:
     return await _with_progress(server, "Writing the clone report", params, Need.SCORES, queries.report)
+
+
+async def explain(server: Server, params: object) -> queries.Explanation:
+    """Takes a family's id, or a place in an open document."""
+    asked = parsed(params, _Named).id or _selected(server, params)
+    return await server.ask(Need.SCORES, partial(queries.explanation, asked))
 
 
 def parsed(value: object, kind: type[Result]) -> Result:

@@ -97,7 +97,14 @@ def _stands_for_a_type(words: Sequence[Word], core: range) -> bool:
     is_hugged = (before == "<" and not words[start].gap) or (after in (">", "{") and not words[stop].gap)
     is_cast = before + after == "()" and (_text(words, start - 2) == "." or _ends_operand(words, stop + 1))
     is_named = before in ("new", "instanceof", "as", "is")
-    return declares or is_hugged or is_named or (is_cast and not _ends_operand(words, start - 2) and _text(words, start - 2) not in ("if", "while"))
+    return (
+        declares
+        or is_hugged
+        or is_named
+        or (
+            is_cast and not _ends_operand(words, start - 2) and _text(words, start - 2) not in ("if", "while")
+        )
+    )
 
 
 def _anchors(sides: Sequence[Side], parts: Sequence[range]) -> list[Places]:
@@ -135,7 +142,9 @@ def _differ(sides: Sequence[Side], before: Places) -> bool:
 
 
 def _ends_operand(words: Sequence[Word], at: int) -> bool:
-    return 0 <= at < len(words) and (words[at].kind > TokenKind.KEYWORD or words[at].text in _VALUE_WORDS | {")", "]"})
+    return 0 <= at < len(words) and (
+        words[at].kind > TokenKind.KEYWORD or words[at].text in _VALUE_WORDS | {")", "]"}
+    )
 
 
 def _has_plain_receiver(side: Side, at: int) -> bool:

@@ -52,7 +52,9 @@ class Wording:
         head = self.words[: self.parts[0].stop]
         self.parameters = [one.text for one in head if one.role & Role.BINDS and one.kind != TokenKind.CALL]
         # The variables that exist only inside it, so that no caller can pass a value that uses one.
-        self.inner = {one.text for one in self.words[len(head) :] if one.role & Role.BINDS} - set(self.parameters)
+        self.inner = {one.text for one in self.words[len(head) :] if one.role & Role.BINDS} - set(
+            self.parameters
+        )
         self.lines = self.lines_in(range(len(self.words)))
 
     def text(self, words: range) -> str:

@@ -1,6 +1,5 @@
 """The HTML report: a summary, and the data from which assets/report.js draws the rest as it is needed."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
@@ -17,13 +16,11 @@ from clonelens.plans.plan import Plan, plans_of
 from clonelens.reports import wording
 from clonelens.reports.findings import Finding, Findings, Rule
 from clonelens.reports.html_code import CHUNK_SIZE, code_record, packed
-from clonelens.reports.page import asset, escape, page, table, tiles
+from clonelens.reports.page import asset, escape, page, project_name, table, tiles
 from clonelens.reports.plan_outline import USUAL, WHOLE, Limits, Outline, plan_headline
 from clonelens.reports.report import Report
 from clonelens.syntax.languages import LANGUAGES
-from clonelens.workspace.checkout import checkout_of
 from clonelens.workspace.discovery import top_folder
-from clonelens.workspace.git import git_answer
 
 _SCRIPTS = ("elements", "address", "text_diff", "comparison", "plan", "folders", "entry", "report")
 _MOST_PLANS = 100
@@ -147,14 +144,6 @@ def _page(
     )
     script = "\n".join(asset(f"{name}.js") for name in _SCRIPTS)
     return page(f"clonelens report: {project_name(folder)}", body, asset("report.css"), script)
-
-
-def project_name(folder: str) -> str:
-    """`shop at commit 1a2b3c4`, or a folder's name alone."""
-    checkout = checkout_of(folder) if os.path.isdir(folder) else None
-    name = shown_path(folder, os.path.dirname(checkout or folder))
-    commit = checkout and git_answer(checkout, "rev-parse", "--short", "--verify", "--quiet", "HEAD")
-    return f"{name} at commit {commit}" if commit else name
 
 
 def _noting(items: Iterable[_Item], entries: list[_Entry]) -> Iterator[object]:

@@ -1,6 +1,7 @@
 """The shell of every HTML page: one offline file, light and dark, that can load nothing from elsewhere."""
 
 import html
+import os
 from base64 import b64encode
 from collections.abc import Iterable
 from hashlib import sha256
@@ -8,6 +9,9 @@ from pathlib import Path
 
 from clonelens import __version__
 from clonelens.core.escaping import printable
+from clonelens.core.files import shown_path
+from clonelens.workspace.checkout import checkout_of
+from clonelens.workspace.git import git_answer
 
 
 def page(title: str, body: str, style: str = "", script: str = "") -> str:
@@ -33,6 +37,14 @@ def page(title: str, body: str, style: str = "", script: str = "") -> str:
 </body>
 </html>
 """
+
+
+def project_name(folder: str) -> str:
+    """`shop at commit 1a2b3c4`, or a folder's name alone."""
+    checkout = checkout_of(folder) if os.path.isdir(folder) else None
+    name = shown_path(folder, os.path.dirname(checkout or folder))
+    commit = checkout and git_answer(checkout, "rev-parse", "--short", "--verify", "--quiet", "HEAD")
+    return f"{name} at commit {commit}" if commit else name
 
 
 def escape(text: object) -> str:

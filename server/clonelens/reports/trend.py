@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import pairwise
 
 import msgspec
 
-from clonelens.core.escaping import printable
 from clonelens.history.trend import Point, Trend
 from clonelens.reports.columns import in_columns
 from clonelens.reports.csv import csv_text
@@ -23,13 +23,22 @@ def render_trend(trend: Trend, format_name: str, colour: bool = False) -> str:
     match format_name:
         case "json":
             points = [
-                {"commit": msgspec.structs.asdict(one.commit), "families": one.families, "totals": totals_record(one.totals)}
+                {
+                    "commit": msgspec.structs.asdict(one.commit),
+                    "families": one.families,
+                    "totals": totals_record(one.totals),
+                }
                 for one in trend.points
             ]
-            return json_text({"version": VERSION, "commits": trend.commits, "notices": trend.notices, "points": points})
+            return json_text(
+                {"version": VERSION, "commits": trend.commits, "notices": trend.notices, "points": points}
+            )
         case "csv":
             head = ("commit", "date", "families", *totals_record(trend.points[0].totals))
-            rows = ((one.commit.hash, one.commit.date, one.families, *totals_record(one.totals).values()) for one in trend.points)
+            rows = (
+                (one.commit.hash, one.commit.date, one.families, *totals_record(one.totals).values())
+                for one in trend.points
+            )
             return csv_text([head, *rows])
         case "html":
             return _html(trend)
@@ -41,13 +50,19 @@ def _headline(trend: Trend) -> str:
     if first is last:
         return f"{_share(last).capitalize()} of the compared code is copied at {last.commit.hash[:7]}."
     verb = "rose" if last.totals.copied_percent > first.totals.copied_percent else "fell"
-    change = f"began and ended at {_share(last)}" if _share(first) == _share(last) else f"{verb} from {_share(first)} to {_share(last)}"
+    change = (
+        f"began and ended at {_share(last)}"
+        if _share(first) == _share(last)
+        else f"{verb} from {_share(first)} to {_share(last)}"
+    )
     return f"The copied share {change}, from {first.commit.date} to {last.commit.date}."
 
 
 def _method(trend: Trend) -> str:
     commits = counted(trend.commits, "commit")
-    sampled = f"{len(trend.points):,} of {commits}, evenly spaced" if len(trend.points) < trend.commits else commits
+    sampled = (
+        f"{len(trend.points):,} of {commits}, evenly spaced" if len(trend.points) < trend.commits else commits
+    )
     return f"Scanned {sampled}, following first parents, with today's settings."
 
 
@@ -57,7 +72,13 @@ def _share(point: Point) -> str:
 
 def _cells(point: Point) -> tuple[str, ...]:
     totals = point.totals
-    return point.commit.date, point.commit.hash[:7], _share(point), f"{totals.copied_lines:,}", f"{totals.compared_lines:,}"
+    return (
+        point.commit.date,
+        point.commit.hash[:7],
+        _share(point),
+        f"{totals.copied_lines:,}",
+        f"{totals.compared_lines:,}",
+    )
 
 
 def _lines(trend: Trend, colour: bool) -> Iterator[str]:
@@ -76,8 +97,8 @@ def _html(trend: Trend) -> str:
     body = (
         f'<p class="headline">{escape(_headline(trend))}</p>'
         + "".join(f'<p class="notice">{escape(notice)}</p>' for notice in trend.notices)
-        + f'<p class="muted">{escape(_method(trend))} The share is that of the compared code lines which lie in '
-        f"likely families. Tests do not count.</p>{_chart(trend.points)}{table((*_HEADS, 'Subject'), rows)}"
+        + f'<p class="muted">{escape(_method(trend))} The share is that of the compared code '
+        f"in likely families. Tests do not count.</p>{_chart(trend.points)}{table((*_HEADS, 'Subject'), rows)}"
     )
     return page(f"clonelens trend: {project_name(trend.folder)}", body, asset("trend.css"))
 
@@ -86,7 +107,10 @@ def _chart(points: Sequence[Point]) -> str:
     """Positions are percentages, so that it fits any width and its text keeps its size."""
     highest = max(point.totals.copied_percent for point in points)
     step = next(one for one in (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 25) if highest <= 4 * one)
-    places = [(x, 100 - 25 * point.totals.copied_percent / step) for x, point in zip(_times(points), points, strict=True)]
+    places = [
+        (x, 100 - 25 * point.totals.copied_percent / step)
+        for x, point in zip(_times(points), points, strict=True)
+    ]
     grid = "".join(
         f'<line class="grid" x2="100%" y1="{100 - 25 * tick}%" y2="{100 - 25 * tick}%"/>'
         f'<text x="-8" y="{100 - 25 * tick}%" dy="4" text-anchor="end">{tick * step:g}%</text>'
@@ -94,7 +118,7 @@ def _chart(points: Sequence[Point]) -> str:
     )
     lines = "".join(
         f'<line x1="{a[0]:.2f}%" y1="{a[1]:.2f}%" x2="{b[0]:.2f}%" y2="{b[1]:.2f}%"/>'
-        for a, b in zip(places, places[1:], strict=False)
+        for a, b in pairwise(places)
     )
     dots = "".join(
         f'<circle cx="{x:.2f}%" cy="{y:.2f}%" r="4"><title>{escape(" ".join(_cells(point)[:3]))}: '

@@ -1,0 +1,95 @@
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from clonelens.cli.main import main
+from clonelens.engine.parsing.supervisor import Supervisor
+from tests.support import PARSE_HEADERS, SETTLE, SETTLE_RENAMED, SHORTEST_PATH, write
+
+
+def git(*arguments):
+    command = ["git", "-c", "user.name=A", "-c", "user.email=a@example.org", *arguments]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+@pytest.fixture
+def commit(project):
+    git("init", "-q")
+
+    def made(files, subject="Change"):
+        write(project, files)
+        git("add", "-Af")
+        git("commit", "-qm", subject, "--allow-empty")
+
+    made({"README.md": "Shop\n"})
+    made({"src/a.py": SETTLE, "src/paths.py": SHORTEST_PATH})
+    made({"src/b.py": SETTLE_RENAMED, "vendor/node_modules/c.py": SETTLE}, "<b>Copy</b>")
+    made({"headers.py": PARSE_HEADERS, "tests/test_none.py": "def test_none():\n    assert not None\n"})
+    return made
+
+
+@pytest.fixture
+def trend(capsys):
+    def run(*arguments, code=0):
+        assert main(["trend", *arguments]) == code
+        captured = capsys.readouterr()
+        return captured.err if code else captured.out
+
+    return run
+
+
+@pytest.fixture
+def shares(trend):
+    return lambda *arguments: [
+        point["totals"]["copied_percent"] for point in json.loads(trend(*arguments, "--format", "json"))["points"]
+    ]
+
+
+def test_each_point_is_a_scan_of_that_commit(commit, trend, project, capsys):
+    shutil.rmtree(project / "src")
+    commit({"src": "Now a file\n", "a.py": SETTLE, "b.py": SETTLE})
+    commit({".gitattributes": "b.py linguist-vendored\n", ".gitignore": "a.py\n"})
+    points = json.loads(trend("HEAD~4..", "--format", "json"))["points"]
+    assert [point["totals"]["copied_lines"] for point in points] == [0, 30, 30, 30, 0]
+    for point in points:
+        git("checkout", "-q", point["commit"]["hash"])
+        main(["scan", "--format", "json"])
+        assert json.loads(capsys.readouterr().out)["totals"] == point["totals"]
+
+
+def test_only_what_a_commit_changed_is_parsed(commit, shares, monkeypatch):
+    parsed, parse = [], Supervisor.parse
+    monkeypatch.setattr(Supervisor, "parse", lambda self, some: parsed.extend(some) or parse(self, some))
+    assert shares() == [0, 0, 66.67, 51.72]
+    assert len(parsed) == 5
+
+
+def test_ranges_points_paths_and_todays_settings(commit, shares, project):
+    assert shares("HEAD~1") == [0, 0, 66.67]
+    assert shares("--points", "2") == [0, 51.72]
+    assert shares("HEAD~1..HEAD", "src") == shares("HEAD~1..", "--exclude", "headers.py") == [66.67, 66.67]
+    write(project, {"clonelens.toml": 'exclude = ["src/paths.py"]\n', "uncommitted.py": SETTLE})
+    assert shares("HEAD~1..") == [100, 69.77]
+    assert git("status", "--porcelain").split() == ["??", "clonelens.toml", "??", "uncommitted.py"]
+
+
+def test_the_charts(commit, trend):
+    lines = trend().splitlines()
+    assert [line.count("█") for line in lines[1:5]] == [0, 0, 30, 23]
+    assert lines[6].startswith("The copied share rose from 0.0% to 51.7%")
+    html = trend("--format", "html")
+    assert html.count("<circle") == 4 and "&lt;b&gt;Copy" in html and "<b>" not in html
+    assert trend("--format", "csv").splitlines()[-1].endswith(",1,60,58,30,15,51.72")
+
+
+@pytest.mark.parametrize("arguments", [["nowhere"], ["HEAD..HEAD"], ["HEAD~3"], ["--points", "0"], ["HEAD", "missing"]])
+def test_bad_input_is_one_line(commit, trend, arguments):
+    assert trend(*arguments, code=2).count("\n") == 1
+
+
+def test_it_needs_a_repository_with_a_commit(project, trend):
+    assert "needs git history" in trend(code=2)
+    git("init", "-q")
+    assert "no commit yet" in trend(code=2)
