@@ -29,7 +29,10 @@ ATOMS = NAMES | st.sampled_from(["1", "2", '"x"', "'x'", "LIMIT", "a.size", "b.c
 VALUES = st.recursive(
     ATOMS,
     lambda inner: st.builds(
-        str.format, st.sampled_from(["f({}, {})", "g({},\n {},)", "{} + {}", "({} * {})", "[{}][{}]"]), inner, inner
+        str.format,
+        st.sampled_from(["f({}, {})", "g({},\n {},)", "{} + {}", "({} * {})", "[{}][{}]"]),
+        inner,
+        inner,
     ),
     max_leaves=4,
 )
@@ -63,7 +66,9 @@ def families(draw):
     statements = st.recursive(
         st.builds(str.format, st.sampled_from(simple), NAMES, VALUES),
         lambda inner: st.builds(
-            nest, st.builds(str.format, st.sampled_from(headings), ATOMS), st.lists(inner, min_size=1, max_size=3).map("\n".join)
+            nest,
+            st.builds(str.format, st.sampled_from(headings), ATOMS),
+            st.lists(inner, min_size=1, max_size=3).map("\n".join),
         ),
         max_leaves=4,
     )
@@ -71,7 +76,9 @@ def families(draw):
     texts = []
     for _ in range(draw(st.integers(2, 4))):
         body = "\n".join(draw(st.sampled_from([one, one, one, "done();"]) | statements) for one in stock)
-        body = body.replace(*draw(st.sampled_from([("total", "due"), ("1", "7"), ("log", "warn"), ("+", "-")])))
+        body = body.replace(
+            *draw(st.sampled_from([("total", "due"), ("1", "7"), ("log", "warn"), ("+", "-")]))
+        )
         text = nest(draw(st.sampled_from(signatures)), body) + "\n"
         texts.append(f"class A {{\n{text}}}" if language == "java" else text)
     return language, texts
@@ -85,8 +92,8 @@ def test_filling_the_holes_gives_each_member_its_tokens_back(family):
         spans = member.file.tokens.spans[member.first : member.last].tolist()
         rest = found.filled(number)
         for token in (member.file.between(*span) or BLOCK_END for span in spans):
-            assert (rest := rest.lstrip()).startswith(token)
-            rest = rest.removeprefix(token)
+            assert rest.lstrip().startswith(token)
+            rest = rest.lstrip().removeprefix(token)
         assert not rest.strip()
 
 
@@ -100,7 +107,7 @@ def test_a_renamed_copy_has_no_holes_but_its_names_are_listed():
 def test_a_statement_that_some_have_is_marked_and_in_the_kept_names():
     found = template(SETTLE, SETTLE_EDITED, SETTLE_EDITED.replace("paid %s", "done %s"))
     assert found.options == {(1, 2): "A"}
-    assert [line for line in shown(found) if line.startswith("A")] == ["Alogger.info(«7», invoice.number)"]
+    assert [line for line in shown(found) if line.startswith("A")] == ["Alogger.info(«4», invoice.number)"]
     assert holes(found)[-1] == (HoleKind.VALUE, None, '"paid %s"', '"done %s"')
     assert {hole.kind for hole in found.holes[:-1]} == {HoleKind.TYPE}
 

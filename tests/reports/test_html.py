@@ -1,5 +1,6 @@
 import shutil
 from contextlib import closing
+from functools import cache
 
 import pytest
 from msgspec.structs import replace
@@ -144,8 +145,13 @@ def test_an_empty_report_follows_the_system_theme_or_else_the_editor(show):
     expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
+@cache
+def large_page():
+    return render(large_report(10_000), "html")
+
+
 def test_ten_thousand_families_make_a_small_page_that_the_keyboard_reaches(show):
-    page = show(render(large_report(10_000), "html"))
+    page = show(large_page())
     expect(page.get_by_role("status")).to_have_text("10,000 of 10,000 families")
     assert page.locator("*").count() < 2000
     page.get_by_role("button", name="Smaller ones").click()

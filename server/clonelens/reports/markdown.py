@@ -90,8 +90,8 @@ def _family(rank: int, family: Family, plan: Plan | None, report: Report) -> str
         sides = f"From {_place(pair.a, report.base)} to {_place(pair.b, report.base)}:"
         parts.append(_folded("Differences", f"{sides}\n\n{diff}"))
     if plan:
-        steps = blocks_markdown(Outline(plan, report.base, BRIEF).blocks())
-        more = f"`clonelens explain {family.id}` shows the whole plan."
+        steps = blocks_markdown(Outline(plan, report.base, BRIEF).blocks(), is_compact=True)
+        more = code_span(f"clonelens explain {family.id}") + " shows the whole plan."
         parts.append(
             _folded(
                 f"Plan: {plan_headline(plan)}", f"{steps}\n\n{more}" if len(steps) <= _LONGEST_PLAN else more

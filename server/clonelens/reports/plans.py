@@ -44,8 +44,12 @@ def plan_markdown(plan: Plan, base: str, limits: Limits = USUAL) -> str:
     return f"{opening}\n\n{blocks_markdown([*outline.members(), *outline.blocks()])}\n"
 
 
-def blocks_markdown(blocks: Iterable[Block]) -> str:
-    return "\n\n".join(map(_markdown, blocks))
+def blocks_markdown(blocks: Iterable[Block], is_compact: bool = False) -> str:
+    """A compact table is plain columns, which a narrow comment scrolls instead of squeezing."""
+    return "\n\n".join(
+        fenced(in_columns([one.head, *one.rows])) if is_compact and isinstance(one, Table) else _markdown(one)
+        for one in blocks
+    )
 
 
 def plan_json(plan: Plan, base: str) -> str:

@@ -98,7 +98,7 @@ def _html(trend: Trend) -> str:
         f'<p class="headline">{escape(_headline(trend))}</p>'
         + "".join(f'<p class="notice">{escape(notice)}</p>' for notice in trend.notices)
         + f'<p class="muted">{escape(_method(trend))} The share is that of the compared code '
-        f"in likely families. Tests do not count.</p>{_chart(trend.points)}{table((*_HEADS, 'Subject'), rows)}"
+        f"in likely families, without tests.</p>{_chart(trend.points)}{table((*_HEADS, 'Subject'), rows)}"
     )
     return page(f"clonelens trend: {project_name(trend.folder)}", body, asset("trend.css"))
 

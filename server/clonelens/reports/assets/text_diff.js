@@ -22,7 +22,7 @@ function textComparison(a, b) {
 
 /** The marks of both lines. */
 function differingWords(...lines) {
-  const words = lines.map((line) => [...line.matchAll(/[\p{L}\p{N}_$]+|\S/gu)]);
+  const words = lines.map((line) => [...line.matchAll(/\d[\w.]*|[\p{L}\p{N}_$]+|\S/gu)]);
   const equal = commonItems(...words.map((some) => some.map(([word]) => word)));
   return words.map((some, side) => {
     const kept = new Set(equal.map((pair) => pair[side]));
