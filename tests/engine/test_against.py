@@ -34,7 +34,7 @@ def test_only_the_workspace_is_joined_with_the_reference(project, reference_of):
         assert [member.library for member in family.members] == [None, None, "billing", "billing"]
         assert [(pair.a.library, pair.b.library) for pair in family.pairs] == [(None, "billing")] * 3
         assert {function for pair in family.pairs for function in (pair.a, pair.b)} == set(family.members)
-        assert family.removable_lines == SETTLE.count("\n") + SETTLE_EDITED.count("\n")
+        assert family.removable_lines == 2 * SETTLE.count("\n")
         assert (scan.files, scan.functions) == (4, 4)
         assert [pair.type for pair in reference.pairs()][:2] == [CloneType.T1, CloneType.T1]
 

@@ -27,7 +27,7 @@ def names(result):
 def test_a_renamed_typed_and_extended_copy_is_likely(scan):
     result = scan({"a.py": SETTLE + SHORTEST_PATH, "b.py": SETTLE_EDITED + PARSE_HEADERS})
     assert names(result) == [["settle_invoices", "pay_bills"]]
-    assert (result.families[0].confidence, result.families[0].type.word) == (Confidence.LIKELY, "edited")
+    assert (result.families[0].confidence, result.families[0].type) == (Confidence.LIKELY, "VST3")
     assert result.families[0].removable_lines == 15
 
 

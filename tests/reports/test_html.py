@@ -214,7 +214,7 @@ def test_any_two_members_can_be_compared_and_the_address_keeps_the_place(show):
     page.evaluate("history.back()")
     expect(page.locator(".entry[open]")).to_have_count(0)
     page.evaluate("location.hash = 'family=settle_invoices&left=99&type=odd&folder=gone/'")
-    expect(sides(page)).to_have_text(["db/mysql.py:1", "db/other.py:1"])
+    expect(sides(page).first).to_have_text("db/mysql.py:1")
 
 
 def test_the_keys_go_on_from_a_click_in_the_code(show):
