@@ -110,7 +110,10 @@ def _stands_for_a_type(words: Sequence[Word], core: range) -> bool:
 def _anchors(sides: Sequence[Side], parts: Sequence[range]) -> list[Places]:
     """The words that all have."""
     places = [[at for at in part if side.keys[at]] for side, part in zip(sides, parts, strict=True)]
-    keys = [[hash(side.keys[at]) for at in own] for side, own in zip(sides, places, strict=True)]
+    keys = [
+        [hash((side.keys[at], side.own.words[at].role & Role.ASIDE)) for at in own]
+        for side, own in zip(sides, places, strict=True)
+    ]
     found = [
         dict(matches_within(keys[0], range(len(keys[0])), own, range(len(own)), floor=0)) for own in keys
     ]
