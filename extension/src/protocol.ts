@@ -45,6 +45,14 @@ export interface Ranking {
   matches: Match[];
 }
 
+export interface Hit {
+  site: Site;
+  score: number;
+  isWeak: boolean;
+  signature: string;
+  documentation: string;
+}
+
 export interface Family extends Verdict {
   id: string;
   removableLines: number;
@@ -74,6 +82,7 @@ export interface Page {
 export interface Requests {
   twins: [Location, Ranking];
   find: [Location, Ranking];
+  search: [{ query: string }, { headline: string; hits: Hit[]; notices: string[] }];
   drift: [Location, Site[]];
   families: [object, Overview];
   scan: [object, Overview];

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import is_inside, read_small_file, shown_path
-from clonelens.core.path_patterns import PathPatterns
+from clonelens.core.path_patterns import PathPatterns, all_but
 from clonelens.core.text import decode
 
 SETTINGS_FILES = ("clonelens.toml", "pyproject.toml")
@@ -67,6 +67,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     model_dir: str | None = None
     may_download: bool = True
     workers: Positive | None = None
+    # Nothing is read but these paths, which are relative to the top of the workspace.
+    within: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.fusion not in FUSION_METHODS:
@@ -83,7 +85,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
         return self.profile is not None or bool(self.encoder)
 
 
-USER_ONLY = frozenset({"model-dir", "may-download", "workers"})
+USER_ONLY = frozenset({"model-dir", "may-download", "workers", "within"})
 PER_PATH = frozenset({"min-tokens", "min-lines", "include-tests"})
 
 
@@ -91,22 +93,29 @@ class Configuration:
     """The settings in force for a workspace and for each file in it.
 
     A file obeys the nearest settings file above it, then that file's `overrides`, then `flags`. What cannot
-    vary by path, such as the profile, comes from the settings file that `root` obeys.
+    vary by path, such as the profile, comes from the settings file that `root` obeys. `ranks` is set by
+    the commands that use a transformer in the default profile.
     """
 
     def __init__(
-        self, root: str, flags: Mapping[str, Any] | None = None, settings_files: bool = True
+        self,
+        root: str,
+        flags: Mapping[str, Any] | None = None,
+        settings_files: bool = True,
+        ranks: bool = False,
     ) -> None:
         self._reads_files = settings_files
         self.flags = _with_flag_names(flags or {})
         self._files: dict[str, _SettingsFile] = {}
         self._resolved: dict[tuple[str, tuple[int, ...]], Settings] = {}
-        excluded = [_as_pattern(given, root) for given in _convert(self.flags, _OPTIONS).exclude]
+        options = _convert(self.flags, _OPTIONS)
+        excluded = [_as_pattern(given, root) for given in options.exclude]
+        self._outside = PathPatterns(all_but(options.within), root)
         self._flag_excludes = PathPatterns(excluded, os.path.realpath("."), root)
         nearest = self._own = self._nearest(root)
         self.source = nearest.path
         self.settings = self._resolve(nearest, ())
-        _refuse_idle_flags(self.flags, self.settings)
+        _refuse_idle_flags(self.flags, self.settings, ranks)
 
     def for_file(self, path: str) -> Settings:
         nearest = self._nearest(os.path.dirname(path))
@@ -116,7 +125,7 @@ class Configuration:
 
     def exclusions(self, folder: str) -> tuple[PathPatterns, ...]:
         """The `exclude` patterns that hold for a folder's entries."""
-        return self._flag_excludes, self._nearest(folder).excludes
+        return self._outside, self._flag_excludes, self._nearest(folder).excludes
 
     def excludes(self, path: str, is_folder: bool) -> bool:
         return any(patterns.covers(path, is_folder) for patterns in self.exclusions(os.path.dirname(path)))
@@ -155,7 +164,7 @@ class Configuration:
         return self._resolved[key]
 
 
-def _refuse_idle_flags(flags: Mapping[str, Any], settings: Settings) -> None:
+def _refuse_idle_flags(flags: Mapping[str, Any], settings: Settings, ranks: bool) -> None:
     """A file may hold values for another profile to use. Whoever gives a flag expects its effect now."""
     if settings.encoder and flags.get("profile", "deep") != "deep":
         raise CloneLensError(
@@ -166,7 +175,8 @@ def _refuse_idle_flags(flags: Mapping[str, Any], settings: Settings) -> None:
     ensemble["--no-align"] = flags.get("align") is False
     transformer = {"--pooling": "pooling" in flags, "--code-length": "code-length" in flags}
     transformer["--device cuda"] = flags.get("device") == "cuda"
-    idle = {"fast": ensemble | transformer, "default": ensemble, "deep": {}}[profile]
+    unused = ensemble | transformer
+    idle = {"fast": unused, "default": ensemble if ranks else unused, "deep": {}}[profile]
     if flag := next((flag for flag, is_given in idle.items() if is_given), None):
         raise CloneLensError(
             f"{flag} has no effect in the {profile} profile; drop it, or use --profile deep or --encoder NAME"

@@ -13,7 +13,7 @@ from clonelens.core.errors import CloneLensError
 from clonelens.core.files import cache_folder, read_text, shown_path
 from clonelens.core.fragments import SNIPPET, Fragment, ParsedFile
 from clonelens.core.progress import SILENT, Observer
-from clonelens.core.results import Confidence, Family, Likeness, Link, Omission, Pair, Scan
+from clonelens.core.results import Confidence, Family, Hit, Likeness, Link, Omission, Pair, Scan
 from clonelens.core.seeds import SEED
 from clonelens.core.settings import Configuration
 from clonelens.core.tokens import Offsets
@@ -58,7 +58,8 @@ class Engine:
 
     Changes only note what differs, and the next query catches up, so a query's answer never depends on how
     the workspace came to be. Paths are absolute with links resolved. Settings and ignore files are read once:
-    when they change, make a new engine.
+    when they change, make a new engine. One that `ranks` is meant for `find` and `search`, and so accepts the
+    flags of a transformer.
     """
 
     def __init__(
@@ -67,9 +68,10 @@ class Engine:
         flags: Mapping[str, Any] | None = None,
         observer: Observer = SILENT,
         settings_files: bool = True,
+        ranks: bool = False,
     ) -> None:
         self.roots = tuple(dict.fromkeys(os.path.realpath(root) for root in roots))
-        configuration = Configuration(top_folder(self.roots), flags, settings_files)
+        configuration = Configuration(top_folder(self.roots), flags, settings_files, ranks)
         self.settings = configuration.settings
         self.observer = observer
         self._cache = Cache(cache_folder())
@@ -105,8 +107,12 @@ class Engine:
         return self._judge.encoders()
 
     def notices(self) -> tuple[str, ...]:
-        """Why `find` ranks less well than it could."""
+        """Why the last `find` or `search` ranked less well than it could."""
         return self._judge.ranker.notices
+
+    def prepare_ranking(self) -> None:
+        """Starts to open the model that `find` and `search` rank with, so that it is there when they are."""
+        self._judge.ranker.prepare()
 
     def ranking_download(self) -> Callable[[Observer], object]:
         """Work for any thread: it gets the model that `find` ranks with, where settings forbid a download."""
@@ -115,6 +121,11 @@ class Engine:
     @property
     def min_score(self) -> float:
         return self._judge.context.min_score
+
+    @property
+    def possible_score(self) -> float:
+        """A match of `find` that scores less is no copy."""
+        return self._judge.context.calibration.possible
 
     # Changes
 
@@ -172,6 +183,11 @@ class Engine:
         """Does now what the first edit would otherwise wait for."""
         self._parser.warm_up()
         self.links({copies[0].group: key for key, copies in self.bodies.items()}.values(), likely_only=True)
+
+    def warm_up_search(self) -> None:
+        """Does now what the first search would otherwise wait for, but for a download."""
+        self.prepare_ranking()
+        self._neighbourhood.shelves()
 
     # What the workspace holds
 
@@ -299,8 +315,24 @@ class Engine:
 
     def find(self, fragment: Fragment) -> list[Pair]:
         """The closest fragments, best first: weaker ones, and those that the quiet rules leave out, too."""
-        functions = self._judge.find(self._neighbourhood, fragment)
+        from clonelens.engine.lookup import closest
+
+        functions = closest(self._judge, self._neighbourhood, fragment)
         return self._blocks.with_matches(fragment, functions, self._blocks.files())
+
+    def search(self, description: str, references: Sequence["Reference"] = ()) -> list[Hit]:
+        """The functions of any size that do what some words describe, best first."""
+        from clonelens.engine.lookup import described
+
+        return described(self._judge, [self._neighbourhood, *references], description)
+
+    def doing_the_same(
+        self, asked: Sequence[Fragment], new: Sequence[Fragment], with_model: bool = False
+    ) -> list[Pair]:
+        """For those functions that seem to have one, another that does their job and is not `new`."""
+        from clonelens.engine.lookup import doing_the_same
+
+        return doing_the_same(self._judge, self._neighbourhood, asked, new, with_model)
 
     def find_snippet(
         self, text: str, language: str | None, find: Callable[[Fragment], list[Pair]]
@@ -320,10 +352,18 @@ class Engine:
         functions = [max(one.functions, key=lambda each: each.size) for one in readings if one.functions]
         if not functions:
             raise CloneLensError(f"cannot use the snippet: {readings[0].skipped or 'it holds no code'}")
-        function, pairs = max(
-            ((function, find(function)) for function in functions),
-            key=lambda found: (found[1][0].score if found[1] else 0, bool(found[0].name), found[0].size),
-        )
+
+        # A reading with a name has parsed as a function, so the others need no search.
+        least = max(function.size for function in functions) / 2
+        functions = [one for one in functions if one.name and one.size >= least] or functions
+
+        def fit(found: tuple[Fragment, list[Pair]]) -> tuple[float, bool, float, int]:
+            """Words match in any language, so a weak match says less than that the snippet parses."""
+            best = found[1][0].score if found[1] else 0
+            is_copy = best >= self.possible_score
+            return best * is_copy, bool(found[0].name), best, found[0].size
+
+        function, pairs = max(((function, find(function)) for function in functions), key=fit)
         named = replace(function, name=function.name or "the snippet")
         return named, [replace(pair, a=replace(pair.a, name=named.name)) for pair in pairs]
 
