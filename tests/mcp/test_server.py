@@ -87,6 +87,8 @@ async def test_each_tool_answers_and_writes_nothing(project):
 
         assert "   billing.py:1  settle_invoices\n   pay.py:1  pay_bills" in await agent("scan")
         assert "billing.py" not in await agent("scan", path="util")
+        plan = await agent("explain", location="pay.py:3")
+        assert plan.startswith("Merging all 2 copies") and "A: 1 of 2" in plan
     assert sorted(project.rglob("*")) == before
 
 
@@ -129,6 +131,7 @@ async def test_bad_arguments_get_a_sentence_and_the_server_goes_on(project):
             ("check", {"base": "no-such-branch"}, "no-such-branch"),
             ("check", {"base": "--output=written"}, "--output=written"),
             ("scan", {"path": "missing"}, "no such file"),
+            ("explain", {"location": "graph.py:1"}, "no family at graph.py:1"),
             ("rewrite", {}, "rewrite"),
         ]:
             answer = await agent(tool, is_error=True, **arguments)

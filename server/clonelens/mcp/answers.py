@@ -64,7 +64,9 @@ def scan(within: str | None, limit: int, workspace: Workspace) -> str:
             f"{rank}. {wording.saving(family, None)}: {likeness}",
         ]
         members = sorted(family.members, key=lambda one: not (within and is_inside(one.path, within)))
-        lines += [f"   {wording.location(one, base)}  {wording.title(one)}" for one in members[:_MOST_MEMBERS]]
+        lines += [
+            f"   {wording.location(one, base)}  {wording.title(one)}" for one in members[:_MOST_MEMBERS]
+        ]
         if rest := members[_MOST_MEMBERS:]:
             lines.append(f"   ... and {len(rest):,} more")
     if smaller := families[limit:]:
@@ -114,9 +116,7 @@ def _matches(asked: Fragment, pairs: Sequence[Pair], workspace: Workspace) -> st
     lines = [f"{wording.counted(copies, 'copy') if copies else 'No copies'} of {asked.name}{weaker}."]
     for rank, pair in enumerate(pairs, 1):
         is_copy = pair.score >= least
-        verdict = (
-            f"{pair.confidence} copy: {wording.likeness(pair)}" if is_copy else "no copy"
-        )
+        verdict = f"{pair.confidence} copy: {wording.likeness(pair)}" if is_copy else "no copy"
         lines += ["", f"{rank}. {wording.location(pair.b, base)}  {wording.title(pair.b)}  {verdict}"]
         diff = compact_diff(differences(pair.a, pair.b), _DIFF_LINES) if is_copy else []
         lines += [f"   {line}" for line in (*introduction(pair.b), *diff)]
