@@ -107,7 +107,7 @@ def test_a_renamed_copy_has_no_holes_but_its_names_are_listed():
 def test_a_statement_that_some_have_is_marked_and_in_the_kept_names():
     found = template(SETTLE, SETTLE_EDITED, SETTLE_EDITED.replace("paid %s", "done %s"))
     assert found.options == {(1, 2): "A"}
-    assert [line for line in shown(found) if line.startswith("A")] == ["Alogger.info(«4», invoice.number)"]
+    assert [line for line in shown(found) if line.startswith("A")] == ["Alogger.info(«7», invoice.number)"]
     assert holes(found)[-1] == (HoleKind.VALUE, None, '"paid %s"', '"done %s"')
     assert {hole.kind for hole in found.holes[:-1]} == {HoleKind.TYPE}
 

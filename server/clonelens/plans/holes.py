@@ -129,6 +129,8 @@ def _wants_more(sides: Sequence[Side], before: Places, after: Places) -> tuple[b
         if high - low > 1 and (core := _core(words, range(low + 1, high))):
             closing, opening = _unmatched(words, core)
             first, last = words[core.start], words[core.stop - 1]
+            if first.role & last.role & Role.ASIDE and not closing + opening:
+                continue
             goes_on = first.text in _ACCESS or (first.text in ("(", "[") and not first.gap)
             left |= bool(closing) or (goes_on and _ends_operand(words, low)) or _has_plain_receiver(side, low)
             is_prefix = last.text in _ACCESS or last.text in ("!", "not")
