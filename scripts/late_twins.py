@@ -22,6 +22,8 @@ from clonelens.workspace.conventions import is_test_path
 # Two places are copies if this many words around the change, before it, were this alike.
 AROUND, ALIKE = 40, 0.8
 MOST_LINES, MOST_PLACES = 15, 40
+# Larger files are mostly generated, and slow to compare.
+MOST_BYTES = 150_000
 
 _KEYWORDS = {word for language in WITH_GRAMMAR.values() for word in language.keywords.split()}
 _EXTENSIONS = [".vue", *(one for language in WITH_GRAMMAR.values() for one in language.extensions)]
@@ -71,6 +73,11 @@ def lines_at(folder: Path, commit: str, path: str) -> list[str]:
     size = reader.stdout.readline().split()[-1]
     content = reader.stdout.read(int(size) + 1)[:-1] if size.isdigit() else b""
     return content.decode(errors="replace").replace("\r\n", "\n").split("\n")
+
+
+@cache
+def _size(folder: Path, commit: str, path: str) -> int:
+    return sum(map(len, lines_at(folder, commit, path)))
 
 
 @cache
@@ -156,7 +163,7 @@ def _is_variable(words: list[str], at: int) -> bool:
     return bool(is_plain) and words[at - 1 : at] not in (["."], [">"]) and words[at + 1 : at + 2] != ["("]
 
 
-def _around(lines: list[str], changed: range) -> tuple[list[str], list[str], list[str]]:
+def around(lines: list[str], changed: range) -> tuple[list[str], list[str], list[str]]:
     before = words_of("\n".join(lines[: changed.start][-2 * AROUND :]))[-AROUND:]
     after = words_of("\n".join(lines[changed.stop :][: 2 * AROUND]))[:AROUND]
     return before, words_of("\n".join(lines[changed.start : changed.stop])), after
@@ -165,7 +172,7 @@ def _around(lines: list[str], changed: range) -> tuple[list[str], list[str], lis
 @lru_cache(maxsize=4 * MOST_PLACES)
 def _before(folder: Path, hunk: Hunk) -> tuple[tuple[list[str], list[str], list[str]], list[str]]:
     """The code around a hunk, and its words with all variables alike."""
-    code = _around(lines_at(folder, f"{hunk.commit}^", hunk.path), hunk.old)
+    code = around(lines_at(folder, f"{hunk.commit}^", hunk.path), hunk.old)
     words = [word for part in code for word in part]
     return code, ["#" if _is_variable(words, at) else word for at, word in enumerate(words)]
 
@@ -174,12 +181,14 @@ def _is_case(folder: Path, first: Hunk, later: Hunk) -> bool:
     """Whether they were copies, the twin stood unchanged between the commits, and the first change stayed."""
     if os.path.splitext(first.path)[1] != os.path.splitext(later.path)[1]:
         return False
+    if max(_size(folder, first.commit, first.path), _size(folder, later.commit, later.path)) > MOST_BYTES:
+        return False
     (_, our_words), (theirs, their_words) = _before(folder, first), _before(folder, later)
     if Indel.normalized_similarity(our_words, their_words) < ALIKE:
         return False
     if _new_names(folder, first) != _new_names(folder, later):
         return False
-    changed = _around(lines_at(folder, first.commit, first.path), first.new)
+    changed = around(lines_at(folder, first.commit, first.path), first.new)
     return (
         _holds(folder, f"{first.commit}^", later.path, theirs)
         and _holds(folder, first.commit, later.path, theirs)

@@ -19,9 +19,9 @@ from clonelens.audit.audit import Finding, audit
 from clonelens.core.results import Confidence
 from clonelens.diff.patches import edited
 from clonelens.engine.engine import Engine
-from late_twins import Case, cases_of, git, lines_at, words_of
+from late_twins import Case, around, cases_of, git, lines_at, words_of
 
-_NEAR_LINES = 3
+_NEAR_LINES = _NEAR_WORDS = 3
 _COLUMNS = ("cases", "reported", "likely", "patches", "right")
 
 
@@ -52,16 +52,11 @@ def outcome(clone: Path, case: Case) -> tuple[list[str], Finding | None]:
 def _is_right(clone: Path, case: Case, finding: Finding) -> bool:
     later = case.later
     before, after = (lines_at(clone, commit, later.path) for commit in (f"{later.commit}^", later.commit))
-    with_hunk = [
-        *before[: later.old.start],
-        *after[later.new.start : later.new.stop],
-        *before[later.old.stop :],
-    ]
     patched = edited(finding.fragment.file.text, finding.edits).decode(errors="replace")
-    old, least, ours, theirs = map(
-        words_of, ("\n".join(before), "\n".join(with_hunk), patched, "\n".join(after))
-    )
-    return _lies_between(old, least, ours) and _lies_between(old, ours, theirs)
+    old, ours, theirs = map(words_of, ("\n".join(before), patched, "\n".join(after)))
+    above, made, below = around(after, later.new)
+    lines = " ".join([*above[-_NEAR_WORDS:], *made, *below[:_NEAR_WORDS]])
+    return " ".join(ours).count(lines) > " ".join(old).count(lines) and _lies_between(old, ours, theirs)
 
 
 def _lies_between(start: list[str], middle: list[str], end: list[str]) -> bool:

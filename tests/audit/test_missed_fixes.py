@@ -93,6 +93,17 @@ def test_a_block_in_functions_that_are_otherwise_unlike(repository):
     assert repository.read("notify.py") == changed(NOTIFY, *fix)
 
 
+def test_a_fix_reaches_the_async_twin_and_a_missing_await_is_a_fix(repository):
+    awaited = changed(
+        BILLS, "def ", "async def ", "= ledger", "= await ledger", "bill.mark", "await bill.mark"
+    )
+    repository.commit({"invoices.py": SETTLE, "bills.py": awaited, "fees.py": awaited.replace("bill", "fee")})
+    repository.commit({"invoices.py": changed(SETTLE, "is None", "is None or entry.failed")})
+    assert repository.likely() == ["bills.py:missed-fix", "fees.py:missed-fix"]
+    repository.commit({"bills.py": changed(awaited, "ledger.commit", "await ledger.commit")})
+    assert repository.likely("--since=HEAD^") == ["fees.py:missed-fix"]
+
+
 def test_an_accepted_copy_is_audited_too(repository):
     comment = "# clonelens: ignore kept apart\n"
     repository.commit({"invoices.py": comment + SETTLE, "bills.py": comment + BILLS})

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from clonelens.audit.hunks import Hunk, Side, text_of
 from clonelens.audit.natures import Reading, Sort
-from clonelens.audit.regions import Site, Trio, narrowed, site_of, trio_of
+from clonelens.audit.regions import Site, Trio, narrowed, site_of, trios_of
 from clonelens.audit.suspicions import Lack, offsets_of, stored
 from clonelens.audit.weights import bearing, closeness, fit, has_own_guard, kinship, standing
 from clonelens.core.cache import digest
@@ -18,11 +18,11 @@ from clonelens.diff.carrying import Obstacle, carried
 from clonelens.diff.excerpts import Excerpt, excerpt_of
 from clonelens.diff.forms import logic_of
 from clonelens.diff.patches import Edits
-from clonelens.diff.script import Edit, edit_script
+from clonelens.diff.script import Edit, Script, edit_script
 from clonelens.engine.engine import Engine
 from clonelens.history import log
 from clonelens.history.mending import surroundings
-from clonelens.history.missing import change_between, essentials, missing_edits
+from clonelens.history.missing import change_between, essentials, is_rewritten, missing_edits
 from clonelens.history.missing_lines import missing_lines
 from clonelens.history.relevance import concerns_twin
 from clonelens.syntax.file_kinds import language_of
@@ -30,6 +30,8 @@ from clonelens.syntax.file_kinds import language_of
 _HUNKS_AT_ONCE = 200
 # So many words of other changes to the same copy halve the weight of one.
 _SOME_WORDS = 14
+# Edits this few symbols apart are at one place.
+_ONE_PLACE, _MOST_PLACES = 16, 2
 
 
 class Question(Struct, frozen=True, eq=False):
@@ -106,7 +108,11 @@ class _Past:
             return None
         (old, _), (new, start) = self._sites[hunk.old], self._sites[hunk.new]
         old, new = narrowed(old, new)
-        trio = trio_of(old, new, site_of(question.path, parsed, question.offset, question.offset))
+        trios = trios_of(old, new, site_of(question.path, parsed, question.offset, question.offset))
+        # Where a function was rewritten, the statements around this hunk may still be a copy.
+        trio = next(
+            (one for one in trios if not is_rewritten(logic_of(one.before), logic_of(one.after))), None
+        )
         if trio is None or trio.before.group != trio.twin.group or trio.twin.is_test:
             return None
         key = (id(old.parsed), id(new.parsed), trio.before.place, trio.after.place, trio.twin.place)
@@ -147,7 +153,9 @@ class _Past:
         if change.a.head < change.b.head or not trio.is_whole:
             weight *= 0.6
         mend: Edits | Obstacle = Obstacle.OWN_CODE
-        if trio.is_whole and len(kept) == len(missing):
+        if not trio.is_whole or _is_manifold(change):
+            mend = Obstacle.MANIFOLD
+        elif len(kept) == len(missing):
             around = surroundings(self._engine, self._texts[blob], twin)
             mend = carried(before, after, twin, around, [one.before for one in missing])
         weight *= fit(mend)
@@ -157,6 +165,16 @@ class _Past:
         )
         self.copies[id(lack)] = before
         return lack, [Edit(one.before, one.after) for one, _ in kept]
+
+
+def _is_manifold(change: Script) -> bool:
+    """Whether it does many different things, which a twin seldom needs all of."""
+    sides = change.a.blinded(), change.b.blinded()
+    different = {
+        (tuple(sides[0][edit.a.start : edit.a.stop]), tuple(sides[1][edit.b.start : edit.b.stop]))
+        for edit in change.edits(_ONE_PLACE)
+    }
+    return len(different) > _MOST_PLACES
 
 
 def _earlier(twin: Fragment, before: Fragment, old: ParsedFile) -> Fragment:

@@ -200,7 +200,8 @@ def _hunk(old: _Run, new: _Run) -> Hunk | None:
     if not old[0].blob or not new[0].blob or all(map(_IMPORT.match, gone + came)):
         return None
     removed, added = "".join(map(trace_of, gone)), "".join(map(trace_of, came))
-    if removed == added or (not (removed and added) and any(map(_DEFINITION.match, gone + came))):
+    is_same = removed == added and b"".join(gone).count(b"await") == b"".join(came).count(b"await")
+    if is_same or (not (removed and added) and any(map(_DEFINITION.match, gone + came))):
         return None
     before = Prefix.similarity(removed, added)
     after = Postfix.similarity(removed[before:], added[before:])

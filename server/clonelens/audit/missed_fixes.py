@@ -262,10 +262,14 @@ def _never_undone(steps: Sequence[_Step], everything: Sequence[_Step]) -> Iterat
         later = [
             trace for age, trace in undoing[step.hunk.new.changed, step.hunk.old.changed] if age < step.age
         ]
-        if not later or not extractOne(
-            blinded(step.hunk.old.trace),
-            later,
-            scorer=Indel.normalized_similarity,
-            score_cutoff=_SAME_CONTEXT,
+        if (
+            not later
+            or step.hunk.old.changed == step.hunk.new.changed
+            or not extractOne(
+                blinded(step.hunk.old.trace),
+                later,
+                scorer=Indel.normalized_similarity,
+                score_cutoff=_SAME_CONTEXT,
+            )
         ):
             yield step

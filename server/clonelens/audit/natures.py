@@ -175,7 +175,13 @@ class Reading:
         if all(word in old | new for _, word in gone + came):
             if any(old | new <= words for words in _SAME_MEANING):
                 return Sort.STYLE
-            if old | new <= _OPERATORS and self.size <= 4 and (kinds != {LITERAL} or (gone and came)):
+            is_mixed = kinds == {SYNTAX, LITERAL} and self.size == 2 and gone and came
+            if (
+                not is_mixed
+                and old | new <= _OPERATORS
+                and self.size <= 4
+                and (kinds != {LITERAL} or (gone and came))
+            ):
                 return Sort.OPERATOR if kinds != {LITERAL} else Sort.NUMBER
         if kinds == {LITERAL}:
             is_number = gone and came and all(word[:1].isdigit() for _, word in gone + came)
@@ -214,6 +220,8 @@ class Reading:
         if new & _HANDLERS or self._first_word() in _HANDLERS - {"try"}:
             return Sort.HANDLING
         is_whole = self._edit.b.start in form.breaks and self._edit.b.stop in form.breaks
+        if not gone and "," in (form.spellings[self._edit.b.start], form.spellings[self._edit.b.stop - 1]):
+            return Sort.ARGUMENT
         # A test around code that was there, or one more in a condition.
         if new & _TESTS and not is_whole and len(came) <= len(self.condition()) + 4:
             return Sort.CONDITION

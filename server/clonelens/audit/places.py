@@ -208,6 +208,8 @@ class Today:
         slack = other.stop - other.start + 2
         window = slice(max(start - slack, 0), start + len(side.trace) + slack)
         ours, theirs, text = blinded(side.trace), blinded(changed), self._views[0][window]
+        if side.trace == changed:  # An `await` came or went.
+            return True
         if ours == theirs:
             ours, theirs, text = side.trace, changed, self._trace[window]
             if side.changed not in text:

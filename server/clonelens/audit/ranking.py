@@ -78,7 +78,8 @@ def _distinct(suspicions: list[Suspicion]) -> Iterator[Suspicion]:
         if first.commit and first.commit != one.commit:
             twins = {twin.place: twin for twin in (*first.twins, *one.twins)}
             weight = max(first.weight, one.weight)
-            weight += (1 - weight) * min(first.weight, one.weight) / 2 * (not first.total)
+            if not first.total and (one.total or one.lack.change == first.lack.change):
+                weight += (1 - weight) * min(first.weight, one.weight) / 2
             counts = {"agreeing": one.agreeing, "total": one.total} if one.total else {}
             kept[number] = replace(first, twins=tuple(twins.values()), weight=weight, **counts)
     return iter(kept)

@@ -1,6 +1,7 @@
 """Cuts out the three fragments that a hunk concerns: a copy before it, the same after it, and a twin."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from msgspec import Struct
@@ -78,24 +79,28 @@ def narrowed(old: Site, new: Site) -> tuple[Site, Site]:
     return sides[0], sides[1]
 
 
-def trio_of(old: Site, new: Site, twin: Site) -> Trio | None:
-    """Functions where those are copies, or else the statements that are."""
-    return _functions(old, new, twin) or _blocks(old, new, twin)
+def trios_of(old: Site, new: Site, twin: Site) -> Iterator[Trio]:
+    """The functions that are copies from the inside out, then the statements, and last a small callback."""
+    small = []
+    for trio in _functions(old, new, twin):
+        if trio.before.size >= _OWN_FUNCTION or not trio.before.is_unnamed:
+            yield trio
+        else:
+            small.append(trio)
+    yield from filter(None, [_blocks(old, new, twin)])
+    yield from small
 
 
-def _functions(old: Site, new: Site, twin: Site) -> Trio | None:
-    small = None
-    for before in old.hosts(slack=1):
-        if before.size > _LARGEST_FUNCTION or not (laters := new.hosts(slack=1)):
-            break
-        after = max(laters, key=lambda one: (one.name == before.name, _likeness(before, one)))
+def _functions(old: Site, new: Site, twin: Site) -> Iterator[Trio]:
+    laters = new.hosts(slack=1)
+    for before in (one for one in old.hosts(slack=1) if laters and one.size <= _LARGEST_FUNCTION):
         others = [(_likeness(before, one), one) for one in twin.hosts(slack=2)]
         likeness, other = max(others, key=lambda pair: pair[0], default=(0, before))
-        if likeness >= _ALIKE_FUNCTIONS and before.exact != after.exact:
-            if before.size >= _OWN_FUNCTION or not before.is_unnamed:
-                return Trio(before, after, other)
-            small = small or Trio(before, after, other)
-    return small and (_blocks(old, new, twin) or small)
+        if likeness >= _ALIKE_FUNCTIONS:
+            namesakes = [one for one in laters if one.name == before.name] or laters
+            after = namesakes[0] if len(namesakes) == 1 else max(namesakes, key=partial(_likeness, before))
+            if before.exact != after.exact:
+                yield Trio(before, after, other)
 
 
 def _likeness(a: Fragment, b: Fragment) -> float:

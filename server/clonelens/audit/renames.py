@@ -15,6 +15,7 @@ from clonelens.diff.carrying import Obstacle
 from clonelens.diff.forms import CALL, CLASS_MASK, LOCAL, MEMBER, NAME, Form, logic_of
 from clonelens.diff.patches import TextEdit
 from clonelens.diff.script import facing_symbols, shapes_of
+from clonelens.syntax.more_languages import MARKUP
 
 _SAME_SHAPE = 0.85
 _ACCESS = (["."], ["->"], ["::"], ["?."])
@@ -69,6 +70,7 @@ def _weight(copy: Fragment, form: Form, at: int, renamed: list[int], is_local_th
         is_accessed = form.spellings[at - 1 : at] in _ACCESS
         if role & Role.LABEL or any(roles[form.tokens[one]] & Role.LABEL for one in renamed):
             return 0.0
+        evidence *= 0.5 if copy.group == MARKUP else 1.0
         return evidence * (0.9 if alike else 0.4) * (1 if is_accessed and kind == MEMBER else 0.6)
     if role & Role.BINDS and not any(roles[form.tokens[one]] & Role.BINDS for one in renamed if one < at):
         return 0.0

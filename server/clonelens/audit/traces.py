@@ -25,6 +25,8 @@ _WORD = re.compile(
 )
 _PLAIN = re.compile(rb"[A-Za-z_$\x80-\xff][^(]*|[\"'].*")
 _PLACEHOLDER = re.compile(rb"(?:\{\$?|\$)[A-Za-z_]\w*")
+# A comment, and the words in which a copy for coroutines differs on every other line.
+_UNSEEN = frozenset({b"", b"async", b"await", b".await"})
 _OPERATOR = re.compile(rb"[^\w\x80-\xff]+")
 
 
@@ -56,7 +58,7 @@ def _text(codes: Codes) -> str:
 
 @lru_cache(maxsize=1 << 17)
 def _character(word: bytes) -> str:
-    if not word:
+    if word in _UNSEEN:
         return ""
     if word.endswith(b"(") and word[:-1] in _KEYWORDS:
         return _character(word[:-1]) + _character(b"(")

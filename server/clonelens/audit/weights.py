@@ -18,7 +18,13 @@ from clonelens.reports.patterns import are_opposites
 _AMPLE = {FragmentKind.FUNCTION: 40, FragmentKind.BLOCK: 70}
 _NEAR = 12
 _WORTH = {SYNTAX: 0.4, LITERAL: 1.5, CALL: 4.0, MEMBER: 1.5, NAME: 1.5, LOCAL: 1.0}
-_FITS = {Obstacle.OWN_CODE: 0.8, Obstacle.VARIABLE: 0.35, Obstacle.NAME: 0.75, Obstacle.SYNTAX: 0.6}
+_FITS = {
+    Obstacle.OWN_CODE: 0.8,
+    Obstacle.VARIABLE: 0.35,
+    Obstacle.NAME: 0.75,
+    Obstacle.SYNTAX: 0.6,
+    Obstacle.MANIFOLD: 0.7,
+}
 _SMALL_COMMIT = 15
 _FIXES = re.compile(
     r"(?i)\b(?:fix|bug|crash|leak|race|overflow|secur|vulnerab|xss|inject|cve|prevent|avoid|correct|handl|guard"
@@ -74,6 +80,8 @@ def bearing(shared: Script, change: Script, added: range, twin: Fragment) -> flo
         new[at] & CLASS_MASK in (MEMBER, NAME) and new[at] in old and new[at] not in theirs for at in added
     ):
         weight *= 0.45
+    elif any(new[at] in shared.renames and new[at] & CLASS_MASK != LOCAL for at in added):
+        weight *= 0.7
     # A variable that goes by another name there, and has no member in common, may be another kind of thing.
     renamed = {new[at] for at in added if new[at] in shared.renames and _member_at(change.b, new, at)}
     if any(
@@ -81,6 +89,10 @@ def bearing(shared: Script, change: Script, added: range, twin: Fragment) -> flo
         for one in renamed
     ):
         weight *= 0.5
+    # Another object's fields and keys, of which the twin's file knows nothing.
+    unknown = [at + 2 for at in added if new[at] in shared.renames and _member_at(change.b, new, at)]
+    if any(change.b.spellings[at].encode(errors="replace") not in twin.file.text for at in unknown):
+        weight *= 0.75
     if "await" in change.b.spellings[added.start : added.stop] and not re.search(
         r"\b(?:async|await)\b", twin.source
     ):
@@ -89,8 +101,10 @@ def bearing(shared: Script, change: Script, added: range, twin: Fragment) -> flo
 
 
 def _member_at(form: Form, symbols: Sequence[int], at: int) -> int | None:
-    is_accessed = form.spellings[at + 1 : at + 2] in (["."], ["->"], ["?."]) and at + 2 < len(symbols)
-    return symbols[at + 2] if is_accessed else None
+    """A key in brackets counts as one."""
+    if at + 2 >= len(symbols) or (access := form.spellings[at + 1]) not in (".", "->", "?.", "["):
+        return None
+    return symbols[at + 2] if access != "[" or symbols[at + 2] & CLASS_MASK == LITERAL else None
 
 
 def _members(form: Form, symbols: Sequence[int], variable: int) -> set[int | None]:

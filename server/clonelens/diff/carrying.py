@@ -24,6 +24,7 @@ class Obstacle(StrEnum):
     OWN_CODE = "the change does not fit this copy cleanly"
     VARIABLE = "the change needs a variable that this copy lacks"
     NAME = "the change needs a name that this copy may lack"
+    MANIFOLD = "the commit changed that copy in many ways"
     SYNTAX = "the file would not parse"
     NOTEBOOK = "this copy is in a notebook"
 

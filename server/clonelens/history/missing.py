@@ -30,7 +30,11 @@ class Missing(Struct, frozen=True):
 def change_between(before: Form, after: Form) -> Script | None:
     """None if the code does what it did, or was rewritten rather than changed."""
     change = edit_script(before, after, only_locals=True)
-    return change if change.edits() and change.alike >= _STILL_A_COPY else None
+    return change if change.edits() and not is_rewritten(before, after) else None
+
+
+def is_rewritten(before: Form, after: Form) -> bool:
+    return edit_script(before, after, only_locals=True).alike < _STILL_A_COPY
 
 
 def essentials(change: Script) -> tuple[tuple[int, ...], ...]:
