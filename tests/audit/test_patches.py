@@ -96,6 +96,17 @@ def test_a_change_that_does_not_fit_is_shown_without_a_patch(repository, fixed, 
     assert not repository.audit("--format=patch", "--show-possible").out
 
 
+@pytest.mark.parametrize("extension", ["php", "ts", "java", "go", "rb"])
+def test_no_patch_uses_a_variable_that_only_the_changed_copy_has(repository, extension):
+    code, own = IN_LANGUAGES[extension][0], "$spare" if extension == "php" else "spare"
+    head = "function tally(" if extension in ("php", "ts") else "tally("
+    parameter = {"java": "int spare", "go": "spare int"}.get(extension, own)
+    with_own = changed(code, head, f"{head}{parameter}, ")
+    repository.commit({f"a.{extension}": with_own, f"b.{extension}": code})
+    repository.commit({f"a.{extension}": changed(with_own, '"strict"', f'"strict", {own}')})
+    assert [one["patch"] for one in repository.findings()] == [None]
+
+
 def test_a_name_that_the_twins_file_imports_is_at_hand(repository):
     edit = ("append(invoice.number)", "append(escape(invoice.number))")
     head = "from html import escape\n\n\n"

@@ -6,7 +6,7 @@ Since code is found by what it says, it does not matter where it has moved or wh
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cache
 from itertools import islice
 
@@ -41,6 +41,8 @@ _LIKENESS_ALONE = 0.85
 _CHANGED_AGAIN = 0.55
 _SAME_CONTEXT = 0.75
 _CORE = 8
+# So many words are one place, which is compared with at most so many changes.
+_ONE_PLACE, _MOST_CHANGES = 8, 3
 # A line this many bytes above a function may be one of its decorators.
 _HEADING = 80
 
@@ -79,6 +81,7 @@ class MissedFixes:
             if (step.hunk.key in new or place.likeness >= _LIKENESS_ALONE)
             and is_inside(today.paths[place.file], self._checkout)
         ]
+        asked = _closest(asked, new)
         answers = self._answers(asked, new)
         found = [
             (step, place, answer) for (step, place), answer in zip(asked, answers, strict=True) if answer
@@ -248,6 +251,19 @@ def _heirs(engine: Engine, asked: Sequence[tuple[str, int, Answer]]) -> Iterator
             source = Seeded(path, parsed.file, parsed.functions)
             found |= zip(blocks, blocks_of(source, np.array(list(blocks.values()))), strict=True)
     return map(found.get, range(len(asked)))
+
+
+def _closest(asked: Sequence[tuple[_Step, Place]], lasting: Container[int]) -> list[tuple[_Step, Place]]:
+    """For each place, a few changes. One that many copies got is judged by the copy that is closest."""
+    changes: defaultdict[tuple[int, int], set[tuple[str, str]]] = defaultdict(set)
+    kept = []
+    for step, place in sorted(asked, key=lambda one: (one[0].hunk.key not in lasting, -one[1].likeness)):
+        seen = changes[place.file, place.word // _ONE_PLACE]
+        change = blinded(step.hunk.old.changed), blinded(step.hunk.new.changed)
+        if change not in seen and len(seen) < _MOST_CHANGES:
+            seen.add(change)
+            kept.append((step, place))
+    return sorted(kept, key=lambda one: (one[0].age, one[0].hunk.old.name, one[0].hunk.old.offset))
 
 
 def _never_undone(steps: Sequence[_Step], everything: Sequence[_Step]) -> Iterator[_Step]:

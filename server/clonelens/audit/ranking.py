@@ -13,6 +13,7 @@ from clonelens.reports.patterns import are_for_other_platforms, deliberate_patte
 _MANY = 6
 _DELIBERATE = 0.5
 _NEAR_LINES = 2
+_NEGLIGIBLE = 0.1
 
 
 def ranked(suspicions: Sequence[Suspicion]) -> list[list[Suspicion]]:
@@ -58,7 +59,7 @@ def _without_fixed(suspicions: Sequence[Suspicion]) -> Iterator[Suspicion]:
 def _weighed(one: Suspicion) -> Suspicion:
     """Copies for other platforms, or sync and async ones, share their bugs but not all of their code."""
     copy = one.lack.fragment
-    weight, twins = one.weight, one.twins[:3]
+    weight, twins = one.weight, one.twins[:3] if one.weight > _NEGLIGIBLE else ()
     if twins and all(are_for_other_platforms(copy, twin) for twin in twins):
         weight *= _DELIBERATE
     elif twins and all(deliberate_pattern([copy, twin]) for twin in twins):

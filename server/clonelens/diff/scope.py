@@ -56,7 +56,7 @@ class Scope:
     def lacks_variables(self, splices: Sequence[Splice]) -> bool:
         new, bound = self._new, set[str]()
         for splice in splices:
-            bound |= {new.words[at] for at in splice.new if new.roles[at] & Role.BINDS}
+            bound |= {new.words[at] for at in splice.new if new.declares(at)}
             for at in splice.new:
                 used = [word for word in new.variables_at(at) if (LOCAL, word) in self._names]
                 used += [new.words[at]] if new.roles[at] & Role.LOCAL else []
@@ -96,7 +96,7 @@ class Scope:
         places = [
             at for at, one in enumerate(outer.words) if one == wanted and outer.name_at(at)[0] != MEMBER
         ]
-        declared = [at for at in places if outer.roles[at] & Role.BINDS]
+        declared = [at for at in places if outer.declares(at)]
         if not declared:
             return not places
         return not any(outer.starts[at] < here and self._reaches(at, here) for at in declared)
@@ -122,14 +122,14 @@ class Scope:
     def _loses_a_local(self, splices: Sequence[Splice], bound: set[str]) -> bool:
         """Whether the only declaration of a variable would go, while the twin still uses it."""
         twin, outer = self._twin, self._outer
-        gone = {twin.words[at] for one in splices for at in one.twin if twin.roles[at] & Role.BINDS} - bound
+        gone = {twin.words[at] for one in splices for at in one.twin if twin.declares(at)} - bound
         removed = {twin.tokens[at] for splice in splices for at in splice.twin}
         rest = [
-            (word, role)
-            for word, role, token in zip(outer.words, outer.roles, outer.tokens, strict=True)
-            if word in gone and token not in removed and role & Role.LOCAL
+            at
+            for at, word in enumerate(outer.words)
+            if word in gone and outer.tokens[at] not in removed and outer.roles[at] & Role.LOCAL
         ]
-        return bool({word for word, _ in rest} - {word for word, role in rest if role & Role.BINDS})
+        return bool({outer.words[at] for at in rest} - {outer.words[at] for at in rest if outer.declares(at)})
 
     def _lacks_other(self, at: int) -> bool:
         new, outer = self._new, self._outer

@@ -40,6 +40,17 @@ class Written:
         is_member = self.roles[at] & Role.LABEL or (is_accessed and self.kinds[at] != TokenKind.NAME)
         return MEMBER if is_member else NAME, self.words[at]
 
+    def declares(self, at: int) -> bool:
+        """Whether a variable comes into being here. Its role is the same where it is only assigned."""
+        before, after = self.words[at - 1] if at else ";", "".join(self.words[at + 1 : at + 2])
+        if not self.roles[at] & Role.BINDS or (after.endswith("=") and after not in ("=", ":=")):
+            return False
+        if self.language.group == "php":  # There every mention has that role.
+            is_typed = self.kinds[at - 1] == TokenKind.NAME or before in ("as", "=>", "&")
+            return after == "=" or is_typed or self.tokens[at] < self.fragment.body_first
+        is_assignment = after == "=" and (before in (";", "{", "}", ")") or self.begins_line(at))
+        return not is_assignment or not self.language.has_braces
+
     def begins_line(self, at: int) -> bool:
         """The end of the fragment counts as one."""
         return not 0 < at < len(self.words) or self.file.line_start(self.starts[at]) >= self.ends[at - 1]
