@@ -22,11 +22,11 @@ from clonelens.workspace.conventions import is_test_path
 # Two places are copies if this many words around the change, before it, were this alike.
 AROUND, ALIKE = 40, 0.8
 MOST_LINES, MOST_PLACES = 15, 40
-# Larger files are mostly generated, and slow to compare.
-MOST_BYTES = 150_000
+# Larger files and hunks are mostly generated, and slow to compare.
+MOST_BYTES, MOST_CHARACTERS = 150_000, 5000
 
 _KEYWORDS = {word for language in WITH_GRAMMAR.values() for word in language.keywords.split()}
-_EXTENSIONS = [".vue", *(one for language in WITH_GRAMMAR.values() for one in language.extensions)]
+PATHSPECS = ["*.vue", *(f"*{one}" for language in WITH_GRAMMAR.values() for one in language.extensions)]
 _WORD = re.compile(
     r"""/\*.*?\*/ | (?<!\S)(?://|\#(?![\w\[{]))[^\n]* | \"\"\".*?\"\"\"
     | ("(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' | [\w$]+ | \S)""",
@@ -90,7 +90,7 @@ def _reader(folder: Path) -> "subprocess.Popen[bytes]":
 def cases_of(folder: Path) -> Iterator[Case]:
     """At most one for any later commit and change."""
     alike: defaultdict[tuple[str, ...], list[Hunk]] = defaultdict(list)
-    for hunk, removed, added in _hunks(folder, [f"*{extension}" for extension in _EXTENSIONS]):
+    for hunk, removed, added in _hunks(folder, PATHSPECS):
         if change := _change(removed, added):
             alike[change].append(hunk)
     for hunks in alike.values():
@@ -118,7 +118,7 @@ def _hunks(folder: Path, paths: list[str]) -> Iterator[tuple[Hunk, list[str], li
                 numbers = _HUNK.match(head)
                 assert numbers
                 old, removed, new, added = (int(number or 1) for number in numbers.groups())
-                if max(removed, added) <= MOST_LINES:
+                if max(removed, added) <= MOST_LINES and sum(map(len, lines)) <= MOST_CHARACTERS:
                     old, new = old - bool(removed), new - bool(added)
                     yield (
                         Hunk(commit, path, range(old, old + removed), range(new, new + added)),

@@ -155,11 +155,12 @@ def test_comments_layout_types_and_names_are_no_change(twins):
 
 
 def test_a_fix_that_was_changed_again_is_still_missed(twins):
-    twins.commit({"invoices.py": changed(SETTLE, "0.015, 2", "0.015, 3")})
+    first = twins.commit({"invoices.py": changed(SETTLE, "0.015, 2", "0.015, 3")})
     twins.commit(
         {"invoices.py": changed(SETTLE, "amount += round(amount * 0.015, 2)", "amount = penalised(amount)")}
     )
-    assert {one["path"] for one in twins.findings()} == {"bills.py"}
+    [finding] = [one for one in twins.findings() if one["commit"]["hash"] == first]
+    assert (finding["path"], finding["patch"]) == ("bills.py", None)
 
 
 def test_the_one_copy_that_got_a_fix_is_not_the_odd_one_out(repository):
@@ -202,9 +203,8 @@ def test_since_leaves_earlier_commits_out(twins):
     twins.git("tag", "v1")
     twins.commit({"invoices.py": changed(GUARDED, *BOUND)})
     assert len(twins.findings()) == 2
-    assert ["`> " in one["message"] or ">=" in one["message"] for one in twins.findings("--since=v1")] == [
-        True
-    ]
+    [finding] = twins.findings("--since=v1")
+    assert "due_date >= today" in finding["message"]
 
 
 def test_two_fixes_of_one_twin_make_one_patch(twins):

@@ -12,6 +12,7 @@ from itertools import islice
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import extractOne
 
@@ -26,6 +27,7 @@ from clonelens.core.cache import digest
 from clonelens.core.files import is_inside, shown_path
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.versions import code_version, installed_version
+from clonelens.diff.carrying import Obstacle
 from clonelens.engine.engine import Engine
 from clonelens.history import log
 from clonelens.history.git import blobs as blobs_of
@@ -215,7 +217,7 @@ class MissedFixes:
                 if one.name == answer.name and not one.overlaps(lack.fragment)
             }
             weight *= _CHANGED_AGAIN
-            places = []
+            lack, places = replace(lack, mend=Obstacle.OUTDATED) if twins else lack, []
         ranked = sorted(twins.values(), key=lambda one: (one.name != answer.name, one.path != home))
         group = (step.commit.hash, lack.change)
         return Suspicion(

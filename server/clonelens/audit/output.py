@@ -143,7 +143,7 @@ def _group_lines(group: Sequence[Finding], base: str, view: View) -> Iterator[st
     if len(lines) > _MOST_LINES + 1 and not view.uncut:
         lines[_MOST_LINES:] = [f"... and {len(lines) - _MOST_LINES} more lines"]
     if first.obstacle:
-        yield paint(f"    There is no patch, since {first.obstacle}. The twin has:", Ink.DIM, colour)
+        yield paint(f"    There is no patch, since {first.obstacle}. The change is:", Ink.DIM, colour)
     yield from ("    " + paint(line, _INKS.get(line[:1], Ink.PLAIN), colour) for line in lines)
     others = group[1:] if view.uncut or len(group) <= _MOST_ALIKE + 2 else group[1 : _MOST_ALIKE + 1]
     for one in others:

@@ -76,10 +76,14 @@ def _distinct(suspicions: list[Suspicion]) -> Iterator[Suspicion]:
             kept.append(one)
             continue
         first = kept[number]
-        if first.commit and first.commit != one.commit:
+        if (
+            first.commit
+            and first.commit != one.commit
+            and (one.total or one.lack.change == first.lack.change)
+        ):
             twins = {twin.place: twin for twin in (*first.twins, *one.twins)}
             weight = max(first.weight, one.weight)
-            if not first.total and (one.total or one.lack.change == first.lack.change):
+            if not first.total:
                 weight += (1 - weight) * min(first.weight, one.weight) / 2
             counts = {"agreeing": one.agreeing, "total": one.total} if one.total else {}
             kept[number] = replace(first, twins=tuple(twins.values()), weight=weight, **counts)

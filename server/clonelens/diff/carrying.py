@@ -25,6 +25,7 @@ class Obstacle(StrEnum):
     VARIABLE = "the change needs a variable that this copy lacks"
     NAME = "the change needs a name that this copy may lack"
     MANIFOLD = "the commit changed that copy in many ways"
+    OUTDATED = "that copy was changed again since"
     SYNTAX = "the file would not parse"
     NOTEBOOK = "this copy is in a notebook"
 
