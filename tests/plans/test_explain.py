@@ -79,6 +79,29 @@ def test_equal_methods_are_inherited_and_each_files_own_names_are_pointed_out(ru
     assert "base class" in text and "Several files define their own RATE" in text
 
 
+def test_a_block_of_small_methods_shares_those_that_are_equal(plan):
+    methods = "".join(
+        f"    def {name}(self, key):\n        value = self.{name}_of(to_text(key), {number})\n"
+        f"        return [value, self.{name}_count]\n"
+        for number, name in enumerate(["open", "read", "seek", "close"])
+    )
+    files = {"a.py": f"class A:\n{methods}", "b.py": f"class B:\n{methods.replace(', 1)', ', 7)')}"}
+    [merge] = plan(files)["subgroups"]
+    assert (merge["way"], merge["saved_lines"], merge["variables"]) == ("move", 3 * 3 - 2, [])
+
+
+def test_members_that_nest_their_code_differently_share_a_stretch(plan, run):
+    head, *body = SETTLE.splitlines(True)
+    guarded = (
+        head + "    with ledger.lock:\n" + textwrap.indent("".join(body[:-2]), "    ") + "".join(body[-2:])
+    )
+    found = plan({"a.py": SETTLE, "b.py": guarded})
+    assert "nested differently" in found["whole"]["obstacles"][0] and found["whole"]["saved_lines"] == 0
+    [merge] = found["subgroups"]
+    assert (merge["way"], sorted(merge["lines"]), merge["saved_lines"]) == ("extract", [[2, 13], [3, 14]], 7)
+    assert "Stretch 1: lines 2-13 of #1, 3-14 of #2" in run({}, "explain", "a.py:1")
+
+
 def test_a_block_has_variables_that_go_in_and_come_out(plan, run):
     [merge] = plan(HOSTS, "a.py:16")["subgroups"]
     assert (merge["way"], merge["obstacles"]) == ("extract", [])
@@ -114,6 +137,11 @@ def test_a_block_has_variables_that_go_in_and_come_out(plan, run):
             "go",
             "func f(n int) int {\n «a, b := g(n)\n if b {\n return 0\n }»\n return a\n}",
             (["n"], ["a"], ["return"]),
+        ),
+        (
+            "go",
+            "func f(n int) {\n s := 1\n «for i := range n {\n s := g(i)\n h(s)\n }\n h(n)»\n h(s)\n}",
+            (["n"], [], []),
         ),
     ],
 )

@@ -15,6 +15,7 @@ _SWITCHES = frozenset({"switch", "select"})
 _FUNCTIONS = frozenset({"=>", "function", "func", "fun", "fn", "def", "lambda"})
 _ENDINGS = frozenset({"return", "raise", "throw"})
 _JUMPS = frozenset({"return", "yield", "break", "continue", "goto"})
+_SCOPED_BY_FUNCTION = ("php", "python", "ruby")
 _RECEIVERS = frozenset({"self", "this", "$this", "cls"})
 
 
@@ -37,7 +38,7 @@ def flow_of(block: Fragment, functions: Sequence[Fragment]) -> Flow:
     """`functions` are those of its file. A block outside them all has the whole file around it."""
     hosts = [one for one in functions if one.body_first <= block.first and block.last <= one.last]
     host = _Host(block, range(hosts[0].first, hosts[0].last) if hosts else range(len(block.file.tokens)))
-    uses = list(host.uses())
+    uses = host.without_inner(list(host.uses()))
     before = [use for use in uses if use.token < block.first]
     inside = [use for use in uses if block.first <= use.token < block.last]
     after = [use for use in uses if use.token >= block.last]
@@ -97,16 +98,25 @@ class _Host:
                 found = (name[0] for name in interpolated_names(word, language))
                 yield from (_Use(name, at, True, False) for name in found if name in names)
 
+    def without_inner(self, uses: list[_Use]) -> list[_Use]:
+        """Less the variables that a loop or a branch declares for itself, where the block is not in it."""
+        if self._block.group in _SCOPED_BY_FUNCTION:
+            return uses
+        hidden = set()
+        for declared in (use for use in uses if self._roles[use.token] & Role.BINDS):
+            scopes = self._scopes(declared.token)
+            if scopes and self._words.get(declared.token - 1) != "var":
+                scope = range(declared.token, scopes[-1].stop)
+                hidden |= {use.token for use in uses if use.name == declared.name and use.token in scope}
+        return [use for use in uses if use.token not in hidden]
+
     def is_read_first(self, name: str, uses: Sequence[_Use]) -> bool:
         """Whether its value may be read before it is set anew. A branch sets it only for that branch."""
         covered = range(0)
         for use in (use for use in uses if use.name == name and use.token not in covered):
             if use.reads or self._is_read_beside(use, uses):
                 return True
-            around = self._around(use.token)
-            is_heading = bool(around) and any(one.start in around[-1][1:] for one in self._statements)
-            branch = [one for one in (around if is_heading else around[:-1]) if self._block.first not in one]
-            if not branch:
+            if not (branch := self._scopes(use.token)):
                 return False
             covered = branch[-1]
         return False
@@ -138,6 +148,13 @@ class _Host:
             holders = _FUNCTIONS | {"break": _LOOPS | _SWITCHES, "continue": _LOOPS}.get(word, frozenset())
             if not any(self._own[one] & holders for one in around):
                 yield word, block.line_of(int(block.file.tokens.spans[at, 0]))
+
+    def _scopes(self, token: int) -> list[range]:
+        """The statements that hold a token and others, but not the block. Outer ones come first."""
+        around = self._around(token)
+        is_heading = bool(around) and any(one.start in around[-1][1:] for one in self._statements)
+        block = self._block.first
+        return [one for one in (around if is_heading else around[:-1]) if block not in one[1:]]
 
     def _around(self, token: int) -> list[range]:
         """Outer ones first."""

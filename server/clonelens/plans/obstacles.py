@@ -24,10 +24,9 @@ def obstacles_of(
         yield f"They are in different languages: {listed(one.language for one in members)}."
     if 0 < (waiting := sum(map(awaits, members))) < len(members):
         yield f"Sync against async: {waiting} of {len(members)} await, and one function cannot be both."
-    if (
-        exits := [(word, line) for flow in flows[:1] for word, line in flow.exits]
-        or [one for flow in flows for one in flow.exits][:1]
-    ):
+    if template.is_tangled():
+        yield "The shared statements are nested differently in some members, which no flag can switch."
+    if exits := next((flow.exits for flow in flows if flow.exits), ()):
         places = listed(f"{word} at line {line}" for word, line in exits)
         yield f"The block has an early exit ({places}): the new function must tell its callers to leave."
     if len(outputs := max((flow.outputs for flow in flows), key=len, default=())) > 1:
@@ -42,8 +41,7 @@ def obstacles_of(
             holes = f"Holes {listed(numbers)} hold" if numbers[1:] else f"Hole {numbers[0]} holds"
             yield f"{holes} {advice}."
     yield from _of_classes(members, way, known, functions)
-    if names := _defined_apart(members, known, functions):
-        yield f"Several files define their own {listed(names)}: check that those agree, or pass them in."
+    yield from defined_apart(members, known, functions)
 
 
 def listed(names: Iterable[str]) -> str:
@@ -68,7 +66,7 @@ def _of_classes(members: Sequence[Fragment], way: Way, known: Sides, functions: 
         yield "They call super, which means another class for each of them."
 
 
-def _defined_apart(members: Sequence[Fragment], known: Sides, functions: FunctionsOf) -> list[str]:
+def defined_apart(members: Sequence[Fragment], known: Sides, functions: FunctionsOf) -> Iterator[str]:
     """Names that look the same in every member, and yet are each file's own."""
     used = {
         word.text
@@ -77,9 +75,10 @@ def _defined_apart(members: Sequence[Fragment], known: Sides, functions: Functio
     } - {one.name for one in members}
     files = {member.path: member for member in members}
     if len(files) < 2:
-        return []
+        return
     defined = [used & _top_level_names(member, functions(path)) for path, member in files.items()]
-    return sorted(name for name in used if sum(name in names for names in defined) > 1)
+    if apart := sorted(name for name in used if sum(name in names for names in defined) > 1):
+        yield f"Several files define their own {listed(apart)}: check that those agree, or pass them in."
 
 
 def _top_level_names(member: Fragment, functions: Sequence[Fragment]) -> set[str]:

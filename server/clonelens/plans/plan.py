@@ -4,18 +4,20 @@ import re
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import shown_path
-from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile
+from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile, Place
 from clonelens.core.results import Confidence, Family, Likeness
 from clonelens.diff.likeness import family_likeness
 from clonelens.engine.engine import Engine
 from clonelens.plans.callers import Callers, Mentions
 from clonelens.plans.columns import Sides
 from clonelens.plans.flow import Flow, flow_of
-from clonelens.plans.obstacles import obstacles_of
-from clonelens.plans.savings import Way, saved_lines, way_of
+from clonelens.plans.obstacles import defined_apart, obstacles_of
+from clonelens.plans.savings import Way, definitions_in, moved_lines, saved_lines, way_of
+from clonelens.plans.stretches import shared_stretches
 from clonelens.plans.subgroups import Subgroups
 from clonelens.plans.template import Template, template_of
 
@@ -28,7 +30,8 @@ Target = tuple[str, int] | str
 class Merge(Struct, frozen=True):
     """Some members as one. The first of its template's is the one to keep, and a block has a flow for each.
 
-    `saved_by_calls` is what is saved if members cannot inherit the code, and call it instead.
+    `saved_by_calls` is what is saved if members cannot inherit the code, and call it instead. One that
+    `is_part` merges only a stretch of each member.
     """
 
     template: Template
@@ -37,10 +40,11 @@ class Merge(Struct, frozen=True):
     obstacles: tuple[str, ...]
     flows: tuple[Flow, ...] = ()
     saved_by_calls: int | None = None
+    is_part: bool = False
 
 
 class Plan(Struct, frozen=True):
-    """`whole` is the family as one. `merges` are the subgroups that merge cleanly, best first."""
+    """`whole` is the family as one. `merges` are the clean subgroups, or else stretches, best first."""
 
     family: Family
     likeness: Likeness
@@ -50,12 +54,21 @@ class Plan(Struct, frozen=True):
 
     @property
     def saved_lines(self) -> int:
-        return sum(max(merge.saved_lines, 0) for merge in self.merges)
+        return _saved_lines(self.merges)
 
     @property
     def left_alone(self) -> list[Fragment]:
-        merged = {member.place for merge in self.merges for member in merge.template.members}
-        return [member for member in self.family.members if member.place not in merged]
+        numbers = self.numbers()
+        merged = {numbers[member.place] for merge in self.merges for member in merge.template.members}
+        return [member for number, member in enumerate(self.family.members) if number not in merged]
+
+    def numbers(self) -> dict[Place, int]:
+        """Of the members, from 0. A stretch has that of the member that it is part of."""
+        numbers = {member.place: number for number, member in enumerate(self.family.members)}
+        for merge in (one for one in self.merges if one.is_part):
+            for part, member in zip(merge.template.members, self.whole.template.members, strict=True):
+                numbers[part.place] = numbers[member.place]
+        return numbers
 
 
 def explain(engine: Engine, target: Target, likely_only: bool = False) -> Plan:
@@ -88,21 +101,44 @@ def _plan(family: Family, files: Mapping[str, ParsedFile], mentions: Mentions) -
         return flows[block.place]
 
     def merge(template: Template) -> Merge:
+        first = template.members[0]
+        if definitions := definitions_in(first, functions(first.path)):
+            obstacles = tuple(defined_apart(template.members, known, functions))
+            return Merge(template, Way.MOVE, moved_lines(template, definitions, known), obstacles)
         way = way_of(template)
         own = tuple(map(flow, template.members)) if way is Way.EXTRACT else ()
         obstacles = tuple(obstacles_of(template, way, own, known, functions))
         by_calls = saved_lines(template, Way.WRAP, known) if way is Way.INHERIT else None
-        return Merge(template, way, saved_lines(template, way, known, own), obstacles, own, by_calls)
+        saved = 0 if template.is_tangled() else saved_lines(template, way, known, own)
+        return Merge(template, way, saved, obstacles, own, by_calls)
 
     subgroups = Subgroups(family.members, known)
-    merges = sorted(map(merge, subgroups.clean()), key=lambda one: -one.saved_lines)
+    merges = list(map(merge, subgroups.clean()))
     is_one = merges and len(merges[0].template.members) == len(family.members)
     whole = merges[0] if is_one else merge(template_of(subgroups.whole(), known))
-    if whole.saved_lines > sum(one.saved_lines for one in merges) and subgroups.is_clean(whole.template):
-        merges = [whole]
+    choices = [merges]
+    if not is_one and (whole.way is Way.MOVE or subgroups.is_clean(whole.template, whole.saved_lines)):
+        choices.append([whole])
+    if whole.template.optional_runs() and whole.way is not Way.MOVE:
+        parts = (
+            merge(template_of(one, known))
+            for one in shared_stretches(whole.template.members, known, functions)
+        )
+        choices.append(
+            [
+                replace(one, is_part=True)
+                for one in parts
+                if subgroups.is_clean(one.template, one.saved_lines) and one.saved_lines > 0
+            ]
+        )
+    merges = sorted(max(choices, key=_saved_lines), key=lambda one: -one.saved_lines)
     return Plan(
         family, family_likeness(family), whole, tuple(merges), tuple(mentions.callers(family.members))
     )
+
+
+def _saved_lines(merges: Sequence[Merge]) -> int:
+    return sum(max(merge.saved_lines, 0) for merge in merges)
 
 
 def _with_id(families: Sequence[Family], text: str) -> Family:

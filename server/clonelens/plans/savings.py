@@ -1,15 +1,16 @@
 """How some members are merged, and how many code lines that saves once the calls are paid for."""
 
 import os
+from bisect import bisect_left
 from collections.abc import Sequence
 from enum import StrEnum
 
-from clonelens.core.fragments import Fragment, FragmentKind
+from clonelens.core.fragments import Fragment, FragmentKind, outermost_of
 from clonelens.core.tokens import Role
 from clonelens.plans.columns import Sides
 from clonelens.plans.flow import Flow
 from clonelens.plans.holes import HoleKind
-from clonelens.plans.template import Template
+from clonelens.plans.template import Slot, Template
 from clonelens.syntax.languages import LANGUAGES
 from clonelens.syntax.more_languages import MARKUP
 
@@ -25,6 +26,7 @@ class Way(StrEnum):
     WRAP = "wrap"
     EXTRACT = "extract"
     INCLUDE = "include"
+    MOVE = "move"
 
 
 def owner_of(function: Fragment) -> str:
@@ -66,6 +68,27 @@ def saved_lines(template: Template, way: Way, known: Sides, flows: Sequence[Flow
                 flow.exits
             )
     return sum(one.lines for one in wordings) - merged - left
+
+
+def definitions_in(block: Fragment, functions: Sequence[Fragment]) -> list[Fragment]:
+    """The named functions of a block that is mostly those, and so cannot become the body of one."""
+    inside = (one for one in functions if block.first <= one.first and one.last <= block.last)
+    found = list(outermost_of(one for one in inside if not one.is_unnamed))
+    is_mostly = 2 * sum(one.last - one.first for one in found) > block.last - block.first
+    return found if block.kind is FragmentKind.BLOCK and is_mostly else []
+
+
+def moved_lines(template: Template, definitions: Sequence[Fragment], known: Sides) -> int:
+    """What is saved by sharing those of the first member's definitions in which no member differs."""
+    first = template.members[0]
+    tokens, lines = [first.first + word.token for word in known.wording(first).words], 0
+    for definition in definitions:
+        words = range(bisect_left(tokens, definition.first), bisect_left(tokens, definition.last))
+        rows = [row for row in template.rows[1:-1] if row.place in words]
+        holes = [one for row in rows for one in row.pieces if isinstance(one, Slot) and one.hole]
+        if not holes and not any(row.members in template.options for row in rows):
+            lines += sum(row.lines for row in rows)
+    return lines * (len(template.members) - 1) - _imports(template.members) - bool(owner_of(definitions[0]))
 
 
 def _call_lines(template: Template, member: int, variables: Sequence[str]) -> int:

@@ -58,9 +58,11 @@ class Subgroups:
         for at in (is_free & (self._weights > 1)).nonzero()[0]:
             yield template_of(self._copies[at], self._known)
 
-    def is_clean(self, template: Template) -> bool:
+    def is_clean(self, template: Template, saved: int) -> bool:
+        """With many members, more differences are worth their trouble."""
         kinds = {(one.group, awaits(one)) for one in template.members}
-        return len(kinds) == 1 and self._fits(_needs(template), template.members[0])
+        is_possible = len(kinds) == 1 and not template.is_tangled()
+        return is_possible and self._fits(_needs(template), template.members[0], saved)
 
     def _around(self, centre: int, near: NDArray[np.float32]) -> tuple[list[int], Template] | None:
         """Takes in the nearest first. It is all that fit, or the plain copies alone if that saves more."""
@@ -73,6 +75,9 @@ class Subgroups:
             if at == centre or other.group != kept.group or awaits(other) != awaits(kept):
                 continue
             pair = template_of([kept, other], known)
+            if pair.is_tangled():
+                refusals += 1
+                continue
             wanted = needs | _needs(pair)
             if (
                 not self._fits(wanted, kept) and len(taken) > 1
@@ -91,9 +96,9 @@ class Subgroups:
         ]
         return max(choices, key=lambda one: saved_lines(one[1], way_of(one[1]), known), default=None)
 
-    def _fits(self, needs: dict[str, int], kept: Fragment) -> bool:
+    def _fits(self, needs: dict[str, int], kept: Fragment, saved: int = 0) -> bool:
         lines = self._known.wording(kept).lines
-        most = min(max(lines // _LINES_PER_PARAMETER, _FEW_PARAMETERS), _MOST_PARAMETERS)
+        most = min(max(max(lines, saved) // _LINES_PER_PARAMETER, _FEW_PARAMETERS), _MOST_PARAMETERS)
         return len(needs) <= most and sum(needs.values()) <= max(_MOST_OWN_SHARE * lines, _FEW_OWN_LINES)
 
     def _members(self, numbers: Sequence[int]) -> list[Fragment]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import BLOCK_END, Role
@@ -31,12 +32,18 @@ class Slot(Struct, frozen=True):
 
 
 class Row(Struct, frozen=True):
-    """A part of a statement that some `members` have, by their numbers."""
+    """A part of a statement that some `members` have, by their numbers.
+
+    `depth` is 1 if it opens a statement that holds others, and -1 if it ends one.
+    Its `place` is its first word in the first member, or else the word after which that member lacks it.
+    """
 
     members: tuple[int, ...]
     pieces: tuple[str | Slot, ...]
     lines: int
     is_import: bool = False
+    place: int = 0
+    depth: int = 0
 
 
 class Line(Struct, frozen=True):
@@ -77,6 +84,10 @@ class Template(Struct, frozen=True):
         rows = (row for row in self.rows if not row.is_import)
         return [list(run) for own, run in groupby(rows, lambda row: row.members) if own in self.options]
 
+    def is_tangled(self) -> bool:
+        """Whether only some members put shared statements inside a loop or a branch. No flag can do that."""
+        return any(sum(row.depth for row in run) for run in self.optional_runs())
+
     def parameters(self) -> list[list[str]]:
         """What a merged version must be told: for each parameter, the holes and options that it decides.
 
@@ -113,7 +124,16 @@ def template_of(members: Sequence[Fragment], known: Sides | None = None) -> Temp
     known = known or Sides()
     sides = [known.side(members[0], member) for member in members]
     holes: dict[tuple[bool, tuple[str | None, ...]], Hole] = {}
-    rows = [_row(sides, column, not number, holes) for number, column in enumerate(columns_of(sides))]
+    rows, reached = list[Row](), 0
+    for column in columns_of(sides):
+        own = column.get(0, range(reached - 1, reached))
+        depth = (
+            next(sides[number].own.depths.get(part.start, 0) for number, part in column.items() if part)
+            if any(column.values())
+            else 0
+        )
+        rows.append(replace(_row(sides, column, not rows, holes), place=own.start, depth=depth))
+        reached = own.stop
     optional = dict.fromkeys(row.members for row in rows if len(row.members) < len(members))
     return Template(
         tuple(members),

@@ -16,13 +16,14 @@ _STRING = TokenKind.STRING.value
 class Word(Struct, gc=False):
     """A token, or adjacent strings. `gap` is the space before it, and `symbols` its range in the form.
 
-    A word without symbols is mere layout, such as a trailing comma.
+    `token` counts from the fragment's first. A word without symbols is mere layout, such as a trailing comma.
     """
 
     text: str
     gap: str
     kind: int
     role: int
+    token: int
     symbols: range = range(0)
 
 
@@ -49,6 +50,13 @@ class Wording:
         self.part_of_symbol = [
             number for number, part in enumerate(self.parts) for at in part for _ in self.words[at].symbols
         ]
+        ends = {head: part for part, head in enumerate(self.heads) if part != head}
+        # By their first words, the parts that open such a statement, and those that end one.
+        self.depths = {
+            self.parts[at].start: step
+            for both in ends.items()
+            for at, step in zip(both, (1, -1), strict=True)
+        }
         head = self.words[: self.parts[0].stop]
         self.parameters = [one.text for one in head if one.role & Role.BINDS and one.kind != TokenKind.CALL]
         # The variables that exist only inside it, so that no caller can pass a value that uses one.
@@ -65,6 +73,11 @@ class Wording:
         """Those that begin there."""
         return self.text(words).count("\n")
 
+    def tokens_of(self, words: range, member: Fragment) -> tuple[int, int]:
+        """In the file of any member that has this text."""
+        stop = member.first + self.words[words.stop].token if words.stop < len(self.words) else member.last
+        return member.first + self.words[words.start].token, stop
+
     def locals_in(self, words: range) -> set[str]:
         """Those that strings interpolate too."""
         form = self.form
@@ -75,7 +88,7 @@ class Wording:
         """Returns the number of each token's word."""
         file, own = fragment.file, slice(fragment.first, fragment.last)
         kinds, roles = (file.tokens.values[own] & KIND_MASK).tolist(), file.tokens.packed_roles[own]
-        spans, words, numbers = file.tokens.spans[own].tolist(), self.words, []
+        spans, words, numbers = file.tokens.spans[own].tolist(), self.words, list[int]()
         margin, reached = _indentation(file.between(fragment.top, spans[0][0])), -1
         for (start, end), kind, role in zip(spans, kinds, roles, strict=True):
             gap, text = "", BLOCK_END
@@ -87,7 +100,7 @@ class Wording:
             if kind == _STRING and words and words[-1].kind == _STRING:
                 words[-1].text += gap + text
             else:
-                words.append(Word(text, gap, kind, role))
+                words.append(Word(text, gap, kind, role, len(numbers)))
             numbers.append(len(words) - 1)
         return numbers
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from rapidfuzz.distance import Prefix
 
 from clonelens.core.files import shown_path
 from clonelens.core.fragments import Fragment
@@ -79,17 +80,21 @@ def plan_headline(plan: Plan) -> str:
     if not plan.merges:
         forced = f" Merging them anyway saves about {counted(plan.whole.saved_lines, 'code line')}."
         return f"No two of the {count:,} copies merge cleanly." + forced * (plan.whole.saved_lines > 0)
+    saves = f"saves about {counted(plan.saved_lines, 'code line')}"
+    if plan.merges[0].is_part:
+        stretches = "a stretch" if len(plan.merges) == 1 else f"{len(plan.merges)} stretches"
+        return f"Sharing {stretches} of the {count:,} copies {saves}."
     who = f"all {count:,} copies" if merged == count else f"{merged:,} of the {count:,} copies"
     groups = f" in {len(plan.merges)} subgroups" * (len(plan.merges) > 1)
     if not plan.saved_lines:
         return f"Merging {who}{groups} saves no lines, though the code would be in one place."
-    return f"Merging {who}{groups} saves about {counted(plan.saved_lines, 'code line')}."
+    return f"Merging {who}{groups} {saves}."
 
 
 class Outline:
     def __init__(self, plan: Plan, base: str, limits: Limits = USUAL) -> None:
         self._plan, self._base, self._limits = plan, base, limits
-        self._numbers = {member.place: number for number, member in enumerate(plan.family.members, 1)}
+        self._numbers = plan.numbers()
 
     def members(self) -> Iterator[Block]:
         members = self._plan.family.members
@@ -110,7 +115,13 @@ class Outline:
         else:
             for number, merge in enumerate(plan.merges[: max(self._limits.merges, 10)], 1):
                 title = f"Subgroup {number}: {self._named(merge.template.members)}"
-                has_code = bool(merge.template.holes or merge.template.options)
+                if merge.is_part:
+                    spans = (
+                        f"{one.start_line}-{one.end_line} of {self._named([one])}"
+                        for one in merge.template.members
+                    )
+                    title = f"Stretch {number}: lines {listed(spans)}"
+                has_code = bool(merge.is_part or merge.template.holes or merge.template.options)
                 yield from self._merge(title, merge, has_code and number <= self._limits.merges)
             yield from _more(len(plan.merges) - max(self._limits.merges, 10), "smaller subgroup")
             yield Heading("The whole family")
@@ -122,7 +133,8 @@ class Outline:
                 if plan.whole.saved_lines > 0
                 else "nothing"
             )
-            yield Sentence(f"One version for all would need {needs}, and save {gain}.")
+            if not plan.whole.template.is_tangled():
+                yield Sentence(f"One version for all would need {needs}, and save {gain}.")
             if plan.whole.saved_lines > plan.saved_lines:
                 yield Sentence(self._advice(plan.whole))
             yield from self._flow(plan.whole)
@@ -163,6 +175,8 @@ class Outline:
             Way.WRAP: f"{keep}. Make its body a shared function{given}. Each member becomes a call of that.",
             Way.EXTRACT: f"{keep}. Make it a function{given}. Each block becomes a call of that.",
             Way.INCLUDE: f"{keep}. Make it a partial or a component{given}. Each block includes that.",
+            Way.MOVE: f"{keep}. Move its functions that have no hole or letter to a base class or a shared "
+            "module, and delete them from the others.",
         }[merge.way]
 
     def _flow(self, merge: Merge) -> Iterator[Block]:
@@ -192,7 +206,10 @@ class Outline:
             for member, value in zip(template.members, hole.values, strict=True):
                 if value is not None:
                     holders[" ".join(value.replace(BLOCK_END, "").split()) or _NOTHING].append(member)
-            own = [["", self._named(members), self._clipped(value)] for value, members in holders.items()]
+            values = self._told_apart(list(holders))
+            own = [
+                ["", self._named(some), value] for value, some in zip(values, holders.values(), strict=True)
+            ]
             own[0][0] = f"{hole_mark(hole.number)} {hole.kind}"
             rows += own[: limits.members] + [["", "...", f"{len(own) - limits.members:,} more"]] * (
                 len(own) > limits.members
@@ -239,7 +256,7 @@ class Outline:
     def _named(self, members: Sequence[Fragment]) -> str:
         """`#1, #3-#7`"""
         runs: list[list[int]] = []
-        for number in sorted(self._numbers[member.place] for member in members):
+        for number in sorted(self._numbers[member.place] + 1 for member in members):
             if runs and runs[-1][-1] == number - 1:
                 runs[-1].append(number)
             else:
@@ -248,6 +265,14 @@ class Outline:
             f"#{run[0]}-#{run[-1]}" if len(run) > 2 else ", ".join(f"#{one}" for one in run) for run in runs
         ]
         return ", ".join(names[: self._limits.members]) + ", ..." * (len(names) > self._limits.members)
+
+    def _told_apart(self, values: list[str]) -> list[str]:
+        """Long ones lose the start that they share, if that would hide where they differ."""
+        width, shared = self._limits.value_width, Prefix.similarity(min(values), max(values))
+        skipped = (
+            shared - width // 4 if max(map(len, values)) > width and shared > width // 2 and values[1:] else 0
+        )
+        return [self._clipped("..." * bool(skipped) + value[skipped:]) for value in values]
 
     def _clipped(self, text: str) -> str:
         width = self._limits.value_width

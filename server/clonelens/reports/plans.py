@@ -53,7 +53,7 @@ def blocks_markdown(blocks: Iterable[Block], is_compact: bool = False) -> str:
 
 
 def plan_json(plan: Plan, base: str) -> str:
-    numbers = {member.place: number for number, member in enumerate(plan.family.members)}
+    numbers = plan.numbers()
 
     def record(merge: Merge) -> dict[str, object]:
         template = merge.template
@@ -61,6 +61,7 @@ def plan_json(plan: Plan, base: str) -> str:
         return {
             "members": members,
             "keep": members[0],
+            "lines": [[one.start_line, one.end_line] for one in template.members],
             "way": merge.way,
             "saved_lines": merge.saved_lines,
             "obstacles": merge.obstacles,

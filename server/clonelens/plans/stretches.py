@@ -1,0 +1,51 @@
+"""The runs of whole statements that all members have. They can be shared where whole members cannot."""
+
+from collections.abc import Iterator, Sequence
+
+from clonelens.core.fragments import Fragment, ParsedFile
+from clonelens.plans.columns import Column, Sides, columns_of
+from clonelens.plans.obstacles import FunctionsOf
+from clonelens.search.blocks.cutting import block_at
+
+_LEAST_LINES = 5
+_MOST_OWN_SHARE = 1 / 6
+
+
+def shared_stretches(
+    members: Sequence[Fragment], known: Sides, functions: FunctionsOf
+) -> Iterator[list[Fragment]]:
+    """Each as one block of every member."""
+    wordings = [known.wording(member) for member in members]
+    columns = list(columns_of([known.side(members[0], member) for member in members]))
+    for first, last in _runs(columns, wordings[0].heads, len(members)):
+        words = [range(columns[first][at].start, columns[last][at].stop) for at in range(len(members))]
+        if wordings[0].lines_in(words[0]) >= _LEAST_LINES:
+            yield [
+                block_at(
+                    member.path,
+                    ParsedFile(member.file, tuple(functions(member.path))),
+                    *own.tokens_of(some, member),
+                )
+                for member, own, some in zip(members, wordings, words, strict=True)
+            ]
+
+
+def _runs(columns: Sequence[Column], heads: Sequence[int], count: int) -> Iterator[tuple[int, int]]:
+    """The first and last column of each. `heads` are those of the first member's parts."""
+    places = [at for at, column in enumerate(columns) if 0 in column]
+    ends = {places[head]: places[part] for part, head in enumerate(heads)}
+    at = 1
+    while at < len(columns) - 1:
+        start = at
+        while at < len(columns) - 1 and at in ends and _is_shared(columns[at : ends[at] + 1], count):
+            at = ends[at] + 1
+        if at > start:
+            yield start, at - 1
+        else:
+            at += 1
+
+
+def _is_shared(statement: Sequence[Column], count: int) -> bool:
+    """All have its two ends, and nearly all that lies between."""
+    is_own = [len(column) < count for column in statement]
+    return not is_own[0] and not is_own[-1] and sum(is_own) <= _MOST_OWN_SHARE * len(is_own)
