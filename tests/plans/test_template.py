@@ -128,6 +128,13 @@ def test_a_hole_is_a_whole_thing_and_says_what_it_is(old, new, hole):
     assert holes(template(SETTLE, SETTLE.replace(old, new))) == [hole]
 
 
+def test_long_strings_differ_by_their_words():
+    text = SETTLE.replace("could not post", "the ledger is closed, and so we could not post")
+    found = template(text, text.replace("the ledger is", "the old book is"))
+    assert holes(found) == [(HoleKind.TEXT, "ledger", "old book")]
+    assert 'f"the old book is closed, and' in found.filled(1)
+
+
 def test_holes_that_vary_together_are_one_parameter():
     def variant(rate, error, memo):
         text = SETTLE.replace("0.015", rate).replace("RuntimeError", error).replace("settlement", memo)

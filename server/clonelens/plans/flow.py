@@ -83,7 +83,7 @@ class _Host:
 
     def uses(self) -> Iterator[_Use]:
         words, language = self._words, LANGUAGES[self._block.language]
-        names = {word for at, word in words.items() if self._roles[at] & Role.LOCAL}
+        names = {word for at, word in words.items() if self._roles[at] & Role.LOCAL} | _RECEIVERS
         for at, word in words.items():
             role, following = self._roles[at], words.get(at + 1)
             if role & Role.LOCAL or word in _RECEIVERS:

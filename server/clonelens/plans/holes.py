@@ -1,8 +1,11 @@
 """Finds where the parts of one column differ, and widens each such place to something that can be named."""
 
+import re
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from itertools import pairwise
+
+from rapidfuzz.distance import Postfix, Prefix
 
 from clonelens.core.tokens import BLOCK_END, Role, TokenKind
 from clonelens.diff.alignment import matches_within
@@ -16,15 +19,18 @@ _VALUE_WORDS = frozenset(
     """self this $this cls super None True False true false null NULL nil nullptr undefined new not and or is
     in""".split()  # noqa: SIM905
 )
+_PIECE, _PLAIN = re.compile(r"\w+|.", re.S), re.compile(r"[\w .,:/-]*")
+_LONG_TEXT = 40
 
 # A position in each member's words.
 Places = tuple[int, ...]
 
 
 class HoleKind(StrEnum):
-    """A VALUE can be passed as an argument. A MEMBER's name, and other CODE, need a function or a flag."""
+    """A VALUE, or TEXT in a string, can be an argument. A MEMBER and CODE need a function or a flag."""
 
     VALUE = "value"
+    TEXT = "text"
     MEMBER = "member"
     CODE = "code"
     TYPE = "type"
@@ -81,6 +87,24 @@ def kind_of(sides: Sequence[Side], cores: Sequence[range], is_signature: bool) -
         return HoleKind.MEMBER
     uses_inner = any(side.own.locals_in(one) & side.own.inner for side, one in zip(sides, cores, strict=True))
     return HoleKind.CODE if uses_inner else HoleKind.VALUE
+
+
+def shared_text(sides: Sequence[Side], cores: Sequence[range]) -> tuple[int, int]:
+    """Of long strings that differ in a few plain words, the characters before and after those. Else zeros."""
+    words = [side.own.words[core.start : core.stop] for side, core in zip(sides, cores, strict=True)]
+    if any(len(one) != 1 or one[0].kind != TokenKind.STRING for one in words):
+        return 0, 0
+    texts = [_PIECE.findall(one[0].text) for one in words]
+    start = min(Prefix.similarity(texts[0], one) for one in texts)
+    end = min(Postfix.similarity(texts[0][start:], one[start:]) for one in texts)
+    lengths = len("".join(texts[0][:start])), len("".join(texts[0][len(texts[0]) - end :]))
+    is_plain = all(_PLAIN.fullmatch("".join(one[start : len(one) - end])) for one in texts)
+    is_in_placeholder = "".join(texts[0][:start]).count("{") > "".join(texts[0][:start]).count("}")
+    return (
+        lengths
+        if is_plain and not is_in_placeholder and all(lengths) and sum(lengths) >= _LONG_TEXT
+        else (0, 0)
+    )
 
 
 def _stands_for_a_type(words: Sequence[Word], core: range) -> bool:

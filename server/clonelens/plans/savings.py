@@ -100,10 +100,12 @@ def _call_lines(template: Template, member: int, variables: Sequence[str]) -> in
     ]
     tall = sum(one.count("\n") for one in arguments)
     width = _CALL_WIDTH + sum(len(one) + 2 for one in arguments if "\n" not in one)
-    width += 12 * sum(hole.kind is not HoleKind.VALUE for hole in holes)
-    if width <= _LINE_WIDTH or template.members[0].group == "go":
+    width += 12 * sum(hole.kind in (HoleKind.MEMBER, HoleKind.CODE) for hole in holes)
+    if (width <= _LINE_WIDTH and not tall) or template.members[0].group == "go":
         return 1 + tall
-    return 2 + tall + -(-(width - _CALL_WIDTH) // (_LINE_WIDTH - 20))
+    if tall:  # Then a formatter gives each argument a line.
+        return 2 + tall + len(arguments)
+    return 2 + -(-(width - _CALL_WIDTH) // (_LINE_WIDTH - 20))
 
 
 def _imports(members: Sequence[Fragment]) -> int:

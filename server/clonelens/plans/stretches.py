@@ -1,6 +1,6 @@
 """The runs of whole statements that all members have. They can be shared where whole members cannot."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from clonelens.core.fragments import Fragment, ParsedFile
 from clonelens.plans.columns import Column, Sides, columns_of
@@ -17,7 +17,7 @@ def shared_stretches(
     """Each as one block of every member."""
     wordings = [known.wording(member) for member in members]
     columns = list(columns_of([known.side(members[0], member) for member in members]))
-    for first, last in _runs(columns, wordings[0].heads, len(members)):
+    for first, last in _runs(columns, wordings[0].lasts, len(members)):
         words = [range(columns[first][at].start, columns[last][at].stop) for at in range(len(members))]
         if wordings[0].lines_in(words[0]) >= _LEAST_LINES:
             yield [
@@ -30,10 +30,10 @@ def shared_stretches(
             ]
 
 
-def _runs(columns: Sequence[Column], heads: Sequence[int], count: int) -> Iterator[tuple[int, int]]:
-    """The first and last column of each. `heads` are those of the first member's parts."""
+def _runs(columns: Sequence[Column], lasts: Mapping[int, int], count: int) -> Iterator[tuple[int, int]]:
+    """The first and last column of each. `lasts` are those of the first member's parts."""
     places = [at for at, column in enumerate(columns) if 0 in column]
-    ends = {places[head]: places[part] for part, head in enumerate(heads)}
+    ends = {places[head]: places[part] for head, part in lasts.items()}
     at = 1
     while at < len(columns) - 1:
         start = at

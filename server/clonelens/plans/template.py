@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import BLOCK_END, Role
 from clonelens.plans.columns import Column, Side, Sides, columns_of
-from clonelens.plans.holes import HoleKind, kind_of, stretches
+from clonelens.plans.holes import HoleKind, kind_of, shared_text, stretches
 
 _END_OF_BLOCK = "(the indented block ends here)"
 
@@ -173,12 +173,13 @@ def _row(
         if {*texts.values()} == {shown}:
             pieces.append(gap + text)
         elif is_hole:
-            kind, values = (
-                kind_of(list(distinct), cuts, is_signature),
-                tuple(map(texts.get, range(len(sides)))),
-            )
+            kind = kind_of(list(distinct), cuts, is_signature)
+            start, end = shared_text(list(distinct), cuts) if kind.is_parameter else (0, 0)
+            kind = HoleKind.TEXT if start else kind
+            inner = {number: one[start : len(one) - end] for number, one in texts.items()}
+            values = tuple(map(inner.get, range(len(sides))))
             hole = holes.setdefault((kind.is_parameter, values), Hole(len(holes) + 1, kind, values))
-            pieces += [gap, Slot("", {}, hole.number)]
+            pieces += [gap + text[:start], Slot("", {}, hole.number), text[len(text) - end :]]
         else:
             pieces += [gap, Slot(shown, texts)]
     return Row(numbers, tuple(pieces), lines, is_import)

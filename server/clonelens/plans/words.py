@@ -30,7 +30,8 @@ class Word(Struct, gc=False):
 class Wording:
     """`parts` are ranges of `words`. The first is the signature and the last the end, even if empty.
 
-    A statement that holds others has several parts. `heads` leads from each part to its statement's first.
+    A statement that holds others has several parts. `heads` leads from each part to its statement's first,
+    and `lasts` from that to the last part in the statement.
     """
 
     def __init__(self, fragment: Fragment) -> None:
@@ -43,10 +44,10 @@ class Wording:
             word.symbols = range(word.symbols.start if word.symbols else at, at + 1)
         numbers.append(len(self.words))
         tokens = fragment.file.tokens.statements_in(fragment.body_first, fragment.last) - fragment.first
-        statements = [(numbers[first], numbers[last]) for first, last in tokens.tolist()]
+        statements = self._closed([(numbers[first], numbers[last]) for first, last in tokens.tolist()])
         body = numbers[fragment.body_first - fragment.first], numbers[fragment.body_last - fragment.first]
         self.parts = self._parts(*body, statements)
-        self.heads = self._heads(statements)
+        self.heads, self.lasts = self._nesting(statements)
         self.part_of_symbol = [
             number for number, part in enumerate(self.parts) for at in part for _ in self.words[at].symbols
         ]
@@ -104,19 +105,32 @@ class Wording:
             numbers.append(len(words) - 1)
         return numbers
 
+    def _closed(self, statements: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        """Where indentation ends several statements at once, each gets the one end that is its own."""
+        words, ends, closed = self.words, dict[int, int](), []
+        for first, last in reversed(statements):
+            while last > first + 1 and words[last - 1].text == BLOCK_END:
+                last -= 1
+            inner = ends.get(last)
+            is_open = inner is not None and inner < len(words) and words[inner].text == BLOCK_END
+            ends[last] = (inner or last) + is_open
+            closed.append((first, ends[last]))
+        return closed[::-1]
+
     def _parts(self, start: int, stop: int, statements: list[tuple[int, int]]) -> list[range]:
         """Mere layout goes with the part before it."""
         bounds = [*sorted({one for both in statements for one in both if start < one < stop}), stop]
         kept = [low for low, high in pairwise(bounds) if any(one.symbols for one in self.words[low:high])]
         return [range(*both) for both in pairwise([0, start, *kept, stop, len(self.words)])]
 
-    def _heads(self, statements: list[tuple[int, int]]) -> list[int]:
+    def _nesting(self, statements: list[tuple[int, int]]) -> tuple[list[int], dict[int, int]]:
         starts = [part.start for part in self.parts[:-1]]
-        heads = list(range(len(self.parts)))
+        heads, lasts = list(range(len(self.parts))), dict[int, int]()
         for first, last in statements:  # Inner ones come later.
             low, high = max(bisect_right(starts, first) - 1, 1), bisect_left(starts, last)
             heads[low:high] = [low] * (high - low)
-        return heads
+            lasts.setdefault(low, max(high - 1, low))
+        return heads, lasts
 
 
 def _indentation(line: str) -> str:
