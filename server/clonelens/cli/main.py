@@ -19,6 +19,7 @@ COMMANDS = {
     "find": "rank the matches of one function",
     "search": "rank the functions that do what some words describe",
     "check": "fail when a change adds clones, or lets copies drift",
+    "audit": "find the bugs that copies already have, and patch them",
     "explain": "plan how to merge one family",
     "trend": "show the copied share over git history",
     "lsp": "run the language server on stdio",

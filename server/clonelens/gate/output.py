@@ -6,6 +6,7 @@ from clonelens.core.escaping import printable
 from clonelens.core.files import shown_path
 from clonelens.core.results import Omission
 from clonelens.gate.verdict import KINDS
+from clonelens.history.mending import patch_for
 from clonelens.reports.findings import Finding, Findings, Rule
 from clonelens.reports.hits import advice_lines, advice_record
 from clonelens.reports.json import json_text, member_record, omission_records
@@ -23,6 +24,8 @@ def as_text(result: Findings, colour: bool) -> str:
     lines += _skipped_lines(result, colour)
     lines.append(paint(result.headline, Ink.RED if result.fails else Ink.GREEN, colour))
     hints = list(result.notices)
+    if any(finding.mends for finding in result.findings):
+        hints.append("--format patch writes the same change for the twins, for git apply.")
     if any(finding.fails for finding in result.findings):
         hints.append("To keep a copy on purpose, put a `clonelens: ignore REASON` comment above it.")
     return "\n".join([*lines, *(paint(hint, Ink.DIM, colour) for hint in hints), ""])
@@ -86,4 +89,5 @@ def _finding_record(finding: Finding, base: str) -> dict[str, object]:
             for pair in finding.twins
         ],
         "diff": finding.diff.encode(errors="replace").decode(),
+        "patch": patch_for(finding.mends) or None,
     }

@@ -77,6 +77,15 @@ def scan(within: str | None, limit: int, workspace: Workspace) -> str:
     return _text(lines)
 
 
+def audit(within: str | None, since: str | None, limit: int, workspace: Workspace) -> str:
+    from clonelens.audit import audit as workflow
+    from clonelens.audit.output import as_brief
+
+    if within and not os.path.exists(within):
+        raise CloneLensError(f"no such file or folder: {shown_path(within)}")
+    return as_brief(workflow.audit(workspace.engine, [within] if within else [], since), limit)
+
+
 def explain(place: tuple[str, int], workspace: Workspace) -> str:
     from clonelens.plans import plan
     from clonelens.reports.plans import plan_text

@@ -10,6 +10,7 @@ from xxhash import xxh3_128_hexdigest
 
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.results import Confidence, Family, Omission, Pair, Relation
+from clonelens.diff.patches import Mend
 from clonelens.reports import wording
 from clonelens.reports.report import Report
 
@@ -22,6 +23,9 @@ class Rule(StrEnum):
     CLONE = "clone"
     NEW_CLONE = "new-clone"
     DRIFT = "drift"
+    MISSED_FIX = "missed-fix"
+    ODD_ONE_OUT = "odd-one-out"
+    MISSED_RENAME = "missed-rename"
 
 
 class Finding(Struct, frozen=True):
@@ -29,6 +33,7 @@ class Finding(Struct, frozen=True):
 
     `message` is one line of plain text. `fingerprint` is unique in a report, and stays the same when code
     only moves. `diff` is plain text with `-` and `+` lines, to show in place of the difference from the twin.
+    `mends` are the edits that would settle it.
     """
 
     rule: Rule
@@ -38,6 +43,7 @@ class Finding(Struct, frozen=True):
     fingerprint: str
     fails: bool = False
     diff: str = ""
+    mends: tuple[Mend, ...] = ()
 
     @property
     def is_likely(self) -> bool:

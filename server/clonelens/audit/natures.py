@@ -1,0 +1,346 @@
+"""Tells a correction from a feature or a refactoring, by what an edit does to the code."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+
+from msgspec import Struct
+
+from clonelens.core.fragments import Fragment
+from clonelens.core.tokens import BLOCK_END, Role
+from clonelens.diff.forms import (
+    CALL,
+    CLASS_MASK,
+    LITERAL,
+    LOCAL,
+    MEMBER,
+    NAME,
+    SELF,
+    SYNTAX,
+    Form,
+)
+from clonelens.diff.script import Edit, Script
+from clonelens.syntax.more_languages import MARKUP
+
+
+class Sort(StrEnum):
+    """What an edit is."""
+
+    GUARD = "guard"
+    OPERATOR = "operator"
+    PROTECTION = "lock, clean-up or escaping"
+    CONDITION = "condition"
+    VARIABLE = "variable"
+    EXIT = "exit"
+    HANDLING = "error handling"
+    DECORATOR = "decorator"
+    NUMBER = "number"
+    WRAPPING = "call around a value"
+    OTHER = "other code"
+    STATEMENT = "statement"
+    ARGUMENT = "argument"
+    REMOVAL = "removal"
+    TEXT = "text"
+    STYLE = "style"
+
+
+_WEIGHTS = {
+    Sort.GUARD: 1.0,
+    Sort.OPERATOR: 1.0,
+    Sort.PROTECTION: 0.95,
+    Sort.CONDITION: 0.9,
+    Sort.VARIABLE: 0.8,
+    Sort.EXIT: 0.8,
+    Sort.HANDLING: 0.7,
+    Sort.DECORATOR: 0.55,
+    Sort.NUMBER: 0.55,
+    Sort.WRAPPING: 0.6,
+    Sort.OTHER: 0.46,
+    Sort.STATEMENT: 0.44,
+    Sort.ARGUMENT: 0.46,
+    Sort.REMOVAL: 0.25,
+    Sort.TEXT: 0.2,
+    Sort.STYLE: 0.05,
+}
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_BRACKETS = _set(f"( ) [ ] {{ }} , ; : . -> :: {BLOCK_END} end then do")
+_TESTS = _set("if unless guard assert elif elsif while")
+_EXITS = _set("return raise throw continue break goto next assert")
+_JOINTS = _set("&& || and or")
+_ABSENT = _set(
+    "null NULL nil None undefined nullptr ?. &. ?-> ?? ?: isset empty err ! not len length size count ok"
+)
+_FALLBACKS = _set("?. &. ?-> ?? ?:")
+_COMPARISONS = _set("< <= > >= == != === !==")
+_OPERATORS = (
+    _COMPARISONS
+    | _JOINTS
+    | _set("+ - * / // % += -= *= ! not is in & | << >> 0 1 true false True False min max")
+)
+_HANDLERS = _set("try catch except rescue")
+_CLOSING = _set("finally defer ensure with using synchronized lock")
+_SAME_MEANING = [
+    _set(words)
+    for words in (
+        "== ===",
+        "!= !==",
+        "var let const final val mut auto static",
+        "function => array NULL null nullptr",
+        "+= 1 ++",
+        "self this $this cls super static & * ref",
+        "else",
+    )
+]
+_PROTECTS = re.compile(
+    r"(?:un|r)?lock|mutex|acquire|release|atomic|transaction|rollback|close|free|dispose|destroy|cleanup|cancel"
+    r"|abort|unlink|flush|unref|unsubscribe|escape[sd]?|esc|quote|saniti[sz]e[ds]?|purify|htmlspecialchars"
+    r"|(?:url)?encode|validate|verify|authori[sz]e[d]?|permissions?|auth|csrf|clamp|required"
+)
+_FAILS = re.compile(r"panic|abort|exit|die|err|bail|fail|fatal|reject|throw|raise")
+_CHATTER = re.compile(
+    r"log(?:ger|ging)?|console|print(?:ln|f)?|debug|trace|warn(?:ing)?s?|toast|metrics?|puts"
+)
+_JOINT_AT_EDGE = re.compile(r"^(?:&&|\|\||and|or) | (?:&&|\|\||and|or)$")
+_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_WIDEST_CODE = 60
+# A correction has at most about this many words. Each as many more halve its weight.
+_FEW_WORDS = 14
+
+
+class Nature(Struct, frozen=True, array_like=True, gc=False):
+    """`weight`, up to 1, is how like a correction it is. `phrase` goes on "These copies ..."."""
+
+    sort: Sort
+    weight: float
+    phrase: str
+
+
+class Reading:
+    """One edit of a script from the logic of one fragment to that of another.
+
+    The words that are `gone` and those that `came` are each with their class.
+    """
+
+    def __init__(self, script: Script, edit: Edit, earlier: Fragment, later: Fragment) -> None:
+        self._script, self._edit, self._earlier, self._later = script, edit, earlier, later
+        old = [(script.a.symbols[at], script.a.spellings[at]) for at in edit.a]
+        new = [(script.b_as_a[at], script.b.spellings[at]) for at in edit.b]
+        self.gone, self.came = _beyond(old, new), _beyond(new, old)
+        self._old, self._new = _logic_words(self.gone), _logic_words(self.came)
+
+    @property
+    def size(self) -> int:
+        return len(self.gone) + len(self.came)
+
+    def nature(self) -> Nature:
+        sort, size, weight = self._sort(), self.size, 1.0
+        if sort in (Sort.GUARD, Sort.CONDITION):
+            form, test = self._script.b, self.condition()
+            words = set(form.spellings[test.start : test.stop])
+            has_variable = any(form.symbols[at] & CLASS_MASK == LOCAL for at in test) or words & SELF
+            # A test of a setting switches a feature. One for a missing value or a bound wards off a fault.
+            weight = (1.0 if words & (_ABSENT | _COMPARISONS) else 0.75) * (
+                1.0 if has_variable or words & _FALLBACKS else 0.6
+            )
+            above = max(test.start - self._edit.b.start - 1, 0)
+            size = min(size, above + len(test) // 2 + size // 3)
+        if self._is_markup():
+            weight *= 0.6
+        return Nature(sort, _WEIGHTS[sort] * smallness(size) * weight, self._phrase(sort))
+
+    def condition(self) -> range:
+        """The symbols of the test that the edit adds, or adds to."""
+        form, added = self._script.b, self._edit.b
+        start = next((at for at in added if form.spellings[at] in _TESTS), None)
+        if start is None:
+            return added
+        stop = min(next(one for one in form.breaks if one > start), added.stop)
+        stop = next((at for at in range(start + 1, stop) if form.spellings[at] in _EXITS), stop)
+        while stop > start + 1 and form.spellings[stop - 1] in ("{", ":", "then", "else", ";"):
+            stop -= 1
+        return range(start + 1, stop)
+
+    def _sort(self) -> Sort:
+        old, new, gone, came = self._old, self._new, self.gone, self.came
+        kinds = {kind for kind, _ in gone + came}
+        if not kinds:
+            return self._sort_of_move()
+        if all(word in old | new for _, word in gone + came):
+            if any(old | new <= words for words in _SAME_MEANING):
+                return Sort.STYLE
+            if old | new <= _OPERATORS and self.size <= 4 and (kinds != {LITERAL} or (gone and came)):
+                return Sort.OPERATOR if kinds != {LITERAL} else Sort.NUMBER
+        if kinds == {LITERAL}:
+            is_number = gone and came and all(word[:1].isdigit() for _, word in gone + came)
+            return Sort.NUMBER if is_number else Sort.TEXT
+        if not came:
+            return Sort.REMOVAL
+        if len(gone) == len(came) == 1 and kinds == {LOCAL}:
+            return (
+                Sort.VARIABLE
+                if LOCAL not in self._script.b_as_a[self._edit.b.start : self._edit.b.stop]
+                else Sort.STYLE
+            )
+        if len(gone) > 1 and 4 * len(gone) > len(came):
+            return Sort.OTHER
+        return self._sort_of_addition()
+
+    def _sort_of_move(self) -> Sort:
+        """Where words changed places, or brackets came or went."""
+        a, b = self._edit.a, self._edit.b
+        old, new = self._script.a.spellings[a.start : a.stop], self._script.b.spellings[b.start : b.stop]
+        if [one for one in old if one not in _BRACKETS] != [one for one in new if one not in _BRACKETS]:
+            return Sort.VARIABLE if len(old) <= 6 and self._is_within_part() else Sort.OTHER
+        return Sort.WRAPPING if "(" in old + new and "{" not in old + new else Sort.STYLE
+
+    def _sort_of_addition(self) -> Sort:
+        new, gone, came, form = self._new, self.gone, self.came, self._script.b
+        calls = [one for one in came if one[0] == CALL]
+        if new & _TESTS and (new & _EXITS or _parts(calls[:3], _FAILS)) and len(calls) <= 5:
+            return Sort.GUARD
+        if _parts(came[:2], _CHATTER) and not gone:
+            return Sort.STYLE
+        is_decorator = self._later.file.tokens.roles[form.tokens[self._edit.b.start]] & Role.DECORATOR
+        protects = _parts(came if is_decorator else calls[:2], _PROTECTS) and not _parts(gone, _PROTECTS)
+        if protects or new & _CLOSING or came == [(SYNTAX, "await")]:
+            return Sort.PROTECTION
+        if new & _HANDLERS or self._first_word() in _HANDLERS - {"try"}:
+            return Sort.HANDLING
+        is_whole = self._edit.b.start in form.breaks and self._edit.b.stop in form.breaks
+        # A test around code that was there, or one more in a condition.
+        if new & _TESTS and not is_whole and len(came) <= len(self.condition()) + 4:
+            return Sort.CONDITION
+        if self._is_within_part() and new & (_JOINTS | _FALLBACKS) and len(calls) <= 2:
+            return Sort.CONDITION
+        if new & _TESTS and not gone and len(calls) <= 1 and len(came) <= 10:
+            return Sort.CONDITION
+        if gone:
+            return Sort.OTHER
+        if new & _EXITS and len(came) <= 2:
+            return Sort.EXIT
+        if is_decorator or is_whole:
+            return Sort.DECORATOR if is_decorator else Sort.STATEMENT
+        return Sort.WRAPPING if calls and len(came) <= 3 else Sort.ARGUMENT
+
+    def _bounds(self) -> range:
+        """The part of a statement in which the edit begins."""
+        breaks = self._script.b.breaks
+        number = min(max(bisect_right(breaks, self._first_word_at()), 1), len(breaks) - 1)
+        return range(breaks[number - 1], breaks[number])
+
+    def _first_word_at(self) -> int:
+        """Brackets with which the edit begins may end the part before."""
+        added, words = self._edit.b, self._script.b.spellings
+        return next((at for at in added if words[at] not in _BRACKETS), added.start)
+
+    def _first_word(self) -> str:
+        return next(
+            (word for at in self._bounds() if (word := self._script.b.spellings[at]) not in _BRACKETS), ""
+        )
+
+    def _is_within_part(self) -> bool:
+        part, added = self._bounds(), self._edit.b
+        return added.stop <= part.stop and len(added) < len(part)
+
+    def _is_markup(self) -> bool:
+        form, start = self._script.b, self._bounds().start
+        is_element = (
+            start < len(form.tokens) and self._later.file.tokens.roles[form.tokens[start]] & Role.MARKUP
+        )
+        return bool(is_element) or self._later.group == MARKUP
+
+    def _phrase(self, sort: Sort) -> str:
+        """In the earlier fragment's own names."""
+        script, edit = self._script, self._edit
+        own = dict(zip(script.a.symbols, script.a.spellings, strict=True))
+        names = {
+            word: own[symbol]
+            for word, symbol in zip(script.b.spellings, script.b_as_a, strict=True)
+            if symbol & CLASS_MASK == LOCAL and symbol in own
+        }
+        if not edit.b or sort is Sort.REMOVAL:
+            return f"leave out `{_clipped(_code(self._earlier, script.a, edit.a, {}))}`"
+        if (
+            sort in (Sort.GUARD, Sort.CONDITION)
+            and self._new & (_TESTS | _JOINTS)
+            and not self._old & _COMPARISONS
+        ):
+            code = _JOINT_AT_EDGE.sub("", _code(self._later, script.b, self.condition(), names))
+            return f"check `{_clipped(code[1:-1].strip() if _is_enclosed(code) else code)}`"
+        # Its statement where that is short, and else as much as fits from just before it.
+        part = self._bounds()
+        code = _code(self._later, script.b, range(part.start, max(part.stop, edit.b.stop)), names)
+        if len(code) > _WIDEST_CODE and edit.b.start - 4 > part.start:
+            code = "... " + _code(
+                self._later, script.b, range(edit.b.start - 3, max(part.stop, edit.b.stop)), names
+            )
+        return f"have `{_clipped(code)}`"
+
+
+def smallness(words: int) -> float:
+    return min(1.0, 2 / (1 + words / _FEW_WORDS))
+
+
+def has_test(form: Form, symbols: range) -> bool:
+    return not _TESTS.isdisjoint(form.spellings[symbols.start : symbols.stop])
+
+
+def _beyond(side: Sequence[tuple[int, str]], other: Sequence[tuple[int, str]]) -> list[tuple[int, str]]:
+    """The words that the other side lacks, each with its class. Brackets do not count."""
+    theirs, found = Counter(symbol for symbol, _ in other), []
+    for symbol, word in side:
+        theirs[symbol] -= 1
+        if theirs[symbol] < 0 and not (symbol & CLASS_MASK == SYNTAX and word in _BRACKETS):
+            found.append((symbol & CLASS_MASK if symbol > 0 else NAME, word))
+    return found
+
+
+def _logic_words(words: Sequence[tuple[int, str]]) -> set[str]:
+    """Keywords and operators, and the few others that do an operator's work."""
+    return {
+        word
+        for kind, word in words
+        if kind == SYNTAX or word in (("0", "1") if kind == LITERAL else ("min", "max"))
+    }
+
+
+def _parts(words: Sequence[tuple[int, str]], pattern: re.Pattern[str]) -> set[str]:
+    names = (word for kind, word in words if kind in (CALL, MEMBER, NAME))
+    return {
+        part for name in names for part in map(str.lower, _PARTS.findall(name)) if pattern.fullmatch(part)
+    }
+
+
+def _code(fragment: Fragment, form: Form, symbols: range, names: Mapping[str, str]) -> str:
+    """On one line, without comments, and with other `names` for locals."""
+    if not (wanted := form.tokens[symbols.start : symbols.stop]):
+        return ""
+    file, code, done = fragment.file, "", None
+    for at in range(min(wanted), min(max(wanted), min(wanted) + 2 * _WIDEST_CODE) + 1):
+        start, end = file.tokens.spans[at].tolist()
+        word = file.between(start, end)
+        code += " " * (done != start) + (
+            names.get(word, word) if file.tokens.roles[at] & Role.LOCAL else word
+        )
+        done = end
+    return " ".join(code.split()).lstrip("};: ").rstrip("{;:, ")
+
+
+def _clipped(code: str) -> str:
+    return code if len(code) <= _WIDEST_CODE else f"{code[: _WIDEST_CODE - 4]} ..."
+
+
+def _is_enclosed(code: str) -> bool:
+    depth = 0
+    for character in code[:-1]:
+        depth += (character == "(") - (character == ")")
+        if depth <= 0:
+            return False
+    return code.endswith(")")
