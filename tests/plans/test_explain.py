@@ -143,6 +143,7 @@ def test_a_block_has_variables_that_go_in_and_come_out(plan, run):
             "func f(n int) {\n s := 1\n «for i := range n {\n s := g(i)\n h(s)\n }\n h(n)»\n h(s)\n}",
             (["n"], [], []),
         ),
+        ("javascript", "function f(n) { let k; for (k = 0; n(); ) { «k++;» } }", (["k"], ["k"], [])),
     ],
 )
 def test_the_flow_of_a_block(language, text, flow):

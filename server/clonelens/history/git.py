@@ -63,6 +63,10 @@ def commit_of(checkout: str, ref: str) -> str | None:
     return found and git_answer(checkout, "rev-parse", "--verify", "--quiet", f"{found}^{{commit}}")
 
 
+def is_shallow(checkout: str) -> bool:
+    return _lines(checkout, "rev-parse", "--is-shallow-repository") == ["true"]
+
+
 def versions_of(checkout: str, path: str) -> Iterator[tuple[str, bytes]]:
     """The commits that changed a file, latest first, each with its content. A shallow clone ends early."""
     name, cut_off, start = shown_path(path, checkout), _listed(checkout, "shallow"), "HEAD"
@@ -153,15 +157,14 @@ def _merge_bases(checkout: str, ref: str, heads: Sequence[str]) -> list[str]:
     target = commit_of(checkout, ref)
     if target and heads and (bases := git_answer(checkout, "merge-base", "--all", target, *heads)):
         return bases.split()
-    is_shallow = _lines(checkout, "rev-parse", "--is-shallow-repository") == ["true"]
     if not target:
         remedy = (
             f"this clone is shallow, so fetch that branch and its history: {FETCH_HISTORY}"
-            if is_shallow
+            if is_shallow(checkout)
             else "check its spelling, or get it with `git fetch`"
         )
         raise CloneLensError(f"unknown git ref {ref!r}; {remedy}")
-    if is_shallow:
+    if is_shallow(checkout):
         raise CloneLensError(f"this clone is too shallow to find where HEAD left {ref!r}; {FETCH_HISTORY}")
     raise CloneLensError(f"HEAD and {ref!r} have no commit in common; name the branch that this one left")
 

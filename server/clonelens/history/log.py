@@ -31,9 +31,20 @@ class FileChange(Struct, frozen=True, gc=False):
 
 def commits_of(checkout: str, head: str, since: str | None) -> list[Commit]:
     """Those that `head` has and `since` lacks, each before its parents. A merge is no change of its own."""
-    options = ("--no-merges", "--date-order", "--encoding=UTF-8", "--format=%x00%H%x00%as%x00%s%x00")
-    listing = _answer(checkout, ["rev-list", *options], [head, *([f"^{since}"] if since else [])])
-    fields = listing.decode(errors="replace").split("\0")
+    revisions = [head, *([f"^{since}"] if since else [])]
+    return _listed(checkout, ["--no-merges", "--date-order"], "%as", revisions)
+
+
+def first_parents(checkout: str, revisions: Sequence[str], count: int = -1) -> list[Commit]:
+    """The states of one branch, oldest first, each with the day on which it got there as its `date`."""
+    return _listed(checkout, ["--first-parent", "--reverse", f"-n{count}"], "%cs", revisions)
+
+
+def _listed(checkout: str, options: Sequence[str], day: str, revisions: Sequence[str]) -> list[Commit]:
+    layout = ("--encoding=UTF-8", f"--format=%x00%H%x00{day}%x00%s%x00")
+    fields = (
+        _answer(checkout, ["rev-list", *options, *layout], revisions).decode(errors="replace").split("\0")
+    )
     return list(map(Commit, fields[1::4], fields[2::4], fields[3::4]))
 
 

@@ -19,39 +19,14 @@ from clonelens.core.results import Totals
 from clonelens.core.settings import SETTINGS_FILES, Configuration
 from clonelens.engine.engine import Engine
 from clonelens.history import git
+from clonelens.history.log import Commit, first_parents
 from clonelens.history.stored_rules import is_plain, put_file
 from clonelens.syntax.file_kinds import may_be_source
 from clonelens.workspace.checkout import checkout_of
 from clonelens.workspace.conventions import RULE_FILES
 from clonelens.workspace.discovery import top_folder
-from clonelens.workspace.git import git_answer, run_git
 
 _MEDIA = ("image/", "audio/", "video/", "font/")
-
-
-class Commit(Struct, frozen=True):
-    hash: str
-    date: str
-    subject: str
-
-
-def is_shallow(checkout: str) -> bool:
-    return git_answer(checkout, "rev-parse", "--is-shallow-repository") == "true"
-
-
-def first_parents(checkout: str, revisions: Sequence[str], count: int = -1) -> list[Commit]:
-    """The states of one branch, oldest first, each with the day on which it got there."""
-    options = (
-        "--first-parent",
-        "--reverse",
-        f"-n{count}",
-        "--encoding=UTF-8",
-        "--format=%x00%H%x00%cs%x00%s%x00",
-    )
-    fields = (
-        run_git(checkout, "rev-list", *options, *revisions, "--").stdout.decode(errors="replace").split("\0")
-    )
-    return list(map(Commit, fields[1::4], fields[2::4], fields[3::4]))
 
 
 class Point(Struct, frozen=True):
@@ -88,7 +63,7 @@ def trend_of(
             observer.progress("Scanning commits", len(points), len(chosen))
     if not any(point.totals.code_lines for point in points):
         raise CloneLensError("none of these commits has a source file here")
-    notices = ["This clone is shallow: `git fetch --unshallow` brings the earlier commits."] * is_shallow(
+    notices = ["This clone is shallow: `git fetch --unshallow` brings the earlier commits."] * git.is_shallow(
         checkout
     )
     return Trend(top_folder(roots), tuple(points), len(commits), tuple(notices))

@@ -43,11 +43,9 @@ def flow_of(block: Fragment, functions: Sequence[Fragment]) -> Flow:
     inside = [use for use in uses if block.first <= use.token < block.last]
     after = [use for use in uses if use.token >= block.last]
     if loop := host.loop_around(block.first):  # Its next round comes after the block too.
-        after = [
-            *(use for use in after if use.token in loop),
-            *(use for use in uses if use.token in loop and use.token < block.last),
-            *after,
-        ]
+        again = [use for use in uses if use.token in loop and (use.reads or not host.is_own(loop, use.token))]
+        later = [use for use in again if use.token >= block.last]
+        after = [*later, *(use for use in again if use.token < block.last), *after]
     written = dict.fromkeys(use.name for use in inside if use.writes)
     known = {use.name for use in before}
     outputs = [name for name in written if host.is_read_first(name, after)]
@@ -130,6 +128,10 @@ class _Host:
         return next(
             (one for one in self._around(token) if one.start < token and self._own[one] & _LOOPS), None
         )
+
+    def is_own(self, statement: range, token: int) -> bool:
+        """Whether a token is in a statement, and in none inside that."""
+        return self._innermost.get(token) == statement
 
     def exits(self) -> Iterator[tuple[str, int]]:
         """A block that always ends its function may return anywhere: its callers return what it gives."""

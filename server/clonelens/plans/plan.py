@@ -1,7 +1,7 @@
 """From a place or an id to the plan for merging that family. Every front end asks here."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -124,17 +124,20 @@ def _plan(family: Family, files: Mapping[str, ParsedFile], mentions: Mentions) -
             merge(template_of(one, known))
             for one in shared_stretches(whole.template.members, known, functions)
         )
-        choices.append(
-            [
-                replace(one, is_part=True)
-                for one in parts
-                if subgroups.is_clean(one.template, one.saved_lines) and one.saved_lines > 0
-            ]
-        )
+        choices.append(_apart(one for one in parts if subgroups.is_clean(one.template, one.saved_lines)))
     merges = sorted(max(choices, key=_saved_lines), key=lambda one: -one.saved_lines)
     return Plan(
         family, family_likeness(family), whole, tuple(merges), tuple(mentions.callers(family.members))
     )
+
+
+def _apart(stretches: Iterable[Merge]) -> list[Merge]:
+    """The best of those that save anything, without overlaps."""
+    taken: list[Merge] = []
+    for merge in sorted((one for one in stretches if one.saved_lines > 0), key=lambda one: -one.saved_lines):
+        if not any(merge.template.members[0].overlaps(one.template.members[0]) for one in taken):
+            taken.append(replace(merge, is_part=True))
+    return taken
 
 
 def _saved_lines(merges: Sequence[Merge]) -> int:
