@@ -160,11 +160,30 @@ def test_the_flow_of_a_block(language, text, flow):
 def test_every_report_says_block_and_names_the_cell(run, format_name):
     files = {"a.py": HOSTS["a.py"], "n.ipynb": notebook("## Notes", "import os\n", textwrap.dedent(LOOP))}
     text = run(files, "scan", "--format", format_name)
-    assert "in 2 copies of a block" in text
+    assert "12 removable lines in 2 copies of a block" in text
     if format_name == "html":
         assert '"python",true,3' in text
     else:
         assert "(cell 3)" in text and "block in parse_headers" in text.replace("`", "")
+
+
+def test_a_block_of_a_template_becomes_a_partial(run):
+    card = """<div class="card">
+  <h2 class="title">{{ item.title }}</h2>
+  {% if item.image %}
+    <img class="thumb" src="{{ item.image.url }}" alt="{{ item.title }}">
+  {% endif %}
+  <ul class="tags">
+    {% for tag in item.tags.all %}
+      <li><a href="{% url 'tag' tag.slug %}">{{ tag.name }}</a></li>
+    {% endfor %}
+  </ul>
+  <a class="btn" href="{% url 'edit' item.pk %}">Edit</a>
+</div>
+"""
+    text = run({"x.html": card, "y.html": card.replace("Edit", "Change")}, "explain", "x.html:4")
+    assert "a partial or a component, with 1 parameter." in text and ">«1»</a>" in text
+    assert "opposite" not in run({}, "scan")
 
 
 def test_a_plan_in_markdown_keeps_users_text_in_its_cell(run):

@@ -138,7 +138,10 @@ def _nested_alike(kept: Wording, own: Wording, pairs: Sequence[Match]) -> dict[i
 
 
 def _alike_in_kind(kept: Wording, side: Side, pairs: Sequence[Match]) -> Iterator[Match]:
-    """Statements in each other's place that begin alike, as `if ...` or `total = ...`, differ by a hole."""
+    """Statements in each other's place that begin alike, as `if ...` or `total = ...`, differ by a hole.
+
+    So do two texts of a template.
+    """
     for (before_a, before_b), (a, b) in pairwise(pairs):
         if a - before_a == b - before_b:
             for i, j in zip(range(before_a + 1, a), range(before_b + 1, b), strict=True):
@@ -147,5 +150,7 @@ def _alike_in_kind(kept: Wording, side: Side, pairs: Sequence[Match]) -> Iterato
                 ours = [
                     tuple(kept.form.symbols[one.symbols.start : one.symbols.stop]) for one in words[:length]
                 ]
-                if ours == [side.keys[at] for at in side.own.parts[j][:length]]:
+                theirs = side.own.parts[j]
+                kinds = [one.kind for one in (*words, *side.own.words[theirs.start : theirs.stop])]
+                if ours == [side.keys[at] for at in theirs[:length]] or kinds == [TokenKind.STRING] * 2:
                     yield i, j

@@ -37,7 +37,8 @@ def deliberate_pattern(members: Sequence[Fragment]) -> str | None:
     places = [name | _words(member.path) for name, member in zip(names, members, strict=True)]
     if len(set(places)) == len(members) and _varying(places) <= _PLATFORMS:
         return "one for each platform"
-    return "opposite operations" if len(members) == 2 and are_opposites(*members) else None
+    are_two_names = len(members) == 2 and not members[0].path.endswith(members[0].name)
+    return "opposite operations" if are_two_names and are_opposites(*members) else None
 
 
 def are_for_other_platforms(a: Fragment, b: Fragment) -> bool:

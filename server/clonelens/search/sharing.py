@@ -66,6 +66,10 @@ def _hashed(fragments: Sequence[Fragment]) -> list[tuple[int, list[int]]]:
 
     _blind_placeholders(values, text, starts, ends, fragments, bounds)
     values[roles & (Role.LOCAL | Role.LABEL) == Role.LOCAL] = TokenKind.NAME
+    # What is a parameter around one block may be a global, or another cell's variable, around its twin.
+    in_block = np.array([one.kind is FragmentKind.BLOCK for one in fragments]).repeat(np.diff(bounds))
+    names = (in_block & (values & KIND_MASK == TokenKind.NAME.value) & (roles & Role.LABEL == 0)).nonzero()[0]
+    values[names[np.frombuffer(text, np.uint8).take(starts[names], mode="clip") > ord("Z")]] = TokenKind.NAME
     is_named = np.array([one.kind is FragmentKind.FUNCTION and not one.is_unnamed for one in fragments])
     name_ends = (np.array([one.name_end for one in fragments], np.int32) + shifts)[is_named]
     values[starts.searchsorted(name_ends) - 1] = TokenKind.NAME
