@@ -22,6 +22,7 @@ from clonelens.plans.subgroups import Subgroups
 from clonelens.plans.template import Template, template_of
 
 _ID = re.compile(r"[0-9a-f]{6,12}")
+_MOST_TOKENS_UNASKED = 10_000
 
 # A real path and a line, or a family's id.
 Target = tuple[str, int] | str
@@ -87,6 +88,17 @@ def plans_of(families: Sequence[Family], engine: Engine | None = None) -> list[P
     files = {path: parsed for path in engine.paths if (parsed := engine.file(path))} if engine else {}
     mentions = Mentions((member for family in families for member in family.members), files)
     return [_plan(family, files, mentions) for family in families]
+
+
+def plans_within(families: Sequence[Family], tokens: int, engine: Engine | None) -> list[Plan | None]:
+    """For a report: of the first families, up to so many tokens of distinct code. Huge ones get none."""
+    chosen = {}
+    for number, family in enumerate(families):
+        size = sum({one.exact: one.last - one.first for one in family.members}.values())
+        if size <= min(tokens, _MOST_TOKENS_UNASKED):
+            chosen[number], tokens = family, tokens - size
+    plans = dict(zip(chosen, plans_of(list(chosen.values()), engine), strict=True))
+    return [plans.get(number) for number in range(len(families))]
 
 
 def _plan(family: Family, files: Mapping[str, ParsedFile], mentions: Mentions) -> Plan:

@@ -17,7 +17,7 @@ from clonelens.plans.template import Template, template_of
 _LINES_PER_PARAMETER, _FEW_PARAMETERS, _MOST_PARAMETERS = 4, 4, 12
 _MOST_OWN_SHARE, _FEW_OWN_LINES = 0.5, 3
 _LEAST_NEARNESS = 0.6
-_MOST_REFUSALS = 8
+_MOST_REFUSALS, _MOST_RECOUNTED = 8, 10
 _MOST_CENTRES = 200
 
 
@@ -80,7 +80,7 @@ class Subgroups:
                 continue
             wanted = needs | _needs(pair)
             if (
-                not self._fits(wanted, kept) and len(taken) > 1
+                not self._fits(wanted, kept) and 1 < len(taken) <= _MOST_RECOUNTED
             ):  # Holes that overlap are fewer than their sum.
                 wanted = _needs(template_of([self._firsts[one] for one in (*taken, at)], known))
             if self._fits(wanted, kept):

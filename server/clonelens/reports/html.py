@@ -12,7 +12,7 @@ from clonelens.core.files import shown_path
 from clonelens.core.fragments import Fragment
 from clonelens.core.results import Confidence, Family, Omission, Relation
 from clonelens.diff.likeness import family_likeness
-from clonelens.plans.plan import Plan, plans_of
+from clonelens.plans.plan import Plan, plans_within
 from clonelens.reports import wording
 from clonelens.reports.findings import Finding, Findings, Rule
 from clonelens.reports.html_code import CHUNK_SIZE, code_record, packed
@@ -23,7 +23,7 @@ from clonelens.syntax.languages import LANGUAGES
 from clonelens.workspace.discovery import top_folder
 
 _SCRIPTS = ("elements", "address", "text_diff", "comparison", "plan", "folders", "entry", "report")
-_MOST_PLANS = 100
+_MOST_PLANS, _PLANNED_TOKENS = 200, 100_000
 
 
 class _Member(Struct, frozen=True, array_like=True, omit_defaults=True):
@@ -70,7 +70,9 @@ def render(report: Report) -> str:
         report.against
     )
     left_out = f"Left out {', '.join(wording.left_out_counts(scan.left_out))}." if scan.left_out else ""
-    plans = [] if report.against else plans_of(scan.families[:_MOST_PLANS], report.engine)
+    plans = (
+        [] if report.against else plans_within(scan.families[:_MOST_PLANS], _PLANNED_TOKENS, report.engine)
+    )
     return _page(
         top_folder(report.engine.roots) if report.engine else report.base,
         intro=_headline(wording.headline(scan, report.against))

@@ -8,7 +8,7 @@ from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.results import Confidence, Family, Omission, Pair
 from clonelens.diff.likeness import farthest_pair
 from clonelens.diff.side_by_side import compact_diff, differences
-from clonelens.plans.plan import Plan, plans_of
+from clonelens.plans.plan import Plan, plans_within
 from clonelens.reports import wording
 from clonelens.reports.findings import Finding, Findings
 from clonelens.reports.markdown_text import code_span, fenced, plain
@@ -22,7 +22,7 @@ _MOST_CHARACTERS = 48_000
 _MOST_SECTIONS = 15
 _MOST_ITEMS = 6
 _WIDEST_TEXT = 400
-_LONGEST_PLAN = 5_000
+_LONGEST_PLAN, _PLANNED_TOKENS = 5_000, 25_000
 
 
 def render(report: Report) -> str:
@@ -36,7 +36,7 @@ def render(report: Report) -> str:
         notes.append(f"{counted(rest, 'possible family')}{'' if view.possible else ', not listed'}.")
     if scan.left_out:
         notes.append(f"Left out {', '.join(wording.left_out_counts(scan.left_out))}.")
-    plans = [] if report.against else plans_of(families[:_MOST_SECTIONS], report.engine)
+    plans = [] if report.against else plans_within(families[:_MOST_SECTIONS], _PLANNED_TOKENS, report.engine)
     sections = (_family(rank, *both, report) for rank, both in enumerate(zip_longest(families, plans), 1))
     return _document(
         wording.headline(scan, report.against),
@@ -97,6 +97,8 @@ def _family(rank: int, family: Family, plan: Plan | None, report: Report) -> str
                 f"Plan: {plan_headline(plan)}", f"{steps}\n\n{more}" if len(steps) <= _LONGEST_PLAN else more
             )
         )
+    elif not report.against:
+        parts.append(code_span(f"clonelens explain {family.id}") + " plans the merge.")
     return "\n\n".join(parts)
 
 

@@ -27,13 +27,14 @@ class Limits(Struct, frozen=True):
     code_lines: int
     holes: int
     merges: int
+    merges_with_code: int
     sites: int
     value_width: int
 
 
-WHOLE = Limits(*[1 << 30] * 6)
-USUAL = Limits(members=20, code_lines=120, holes=25, merges=4, sites=8, value_width=100)
-BRIEF = Limits(members=8, code_lines=50, holes=10, merges=1, sites=4, value_width=60)
+WHOLE = Limits(*[1 << 30] * 7)
+USUAL = Limits(members=20, code_lines=120, holes=25, merges=10, merges_with_code=4, sites=8, value_width=100)
+BRIEF = Limits(members=6, code_lines=45, holes=6, merges=3, merges_with_code=1, sites=3, value_width=60)
 
 
 class Heading(Struct, frozen=True, tag="heading"):
@@ -113,7 +114,7 @@ class Outline:
         if is_one:
             yield from self._merge("What to do", plan.whole, with_code=False)
         else:
-            for number, merge in enumerate(plan.merges[: max(self._limits.merges, 10)], 1):
+            for number, merge in enumerate(plan.merges[: self._limits.merges], 1):
                 title = f"Subgroup {number}: {self._named(merge.template.members)}"
                 if merge.is_part:
                     spans = (
@@ -122,8 +123,8 @@ class Outline:
                     )
                     title = f"Stretch {number}: lines {listed(spans)}"
                 has_code = bool(merge.is_part or merge.template.holes or merge.template.options)
-                yield from self._merge(title, merge, has_code and number <= self._limits.merges)
-            yield from _more(len(plan.merges) - max(self._limits.merges, 10), "smaller subgroup")
+                yield from self._merge(title, merge, has_code and number <= self._limits.merges_with_code)
+            yield from _more(len(plan.merges) - self._limits.merges, "smaller subgroup")
             yield Heading("The whole family")
             if plan.merges and plan.left_alone:
                 yield Sentence(f"Better left as they are: {self._named(plan.left_alone)}.")
