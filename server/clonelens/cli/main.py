@@ -19,6 +19,8 @@ COMMANDS = {
     "find": "rank the matches of one function",
     "search": "rank the functions that do what some words describe",
     "check": "fail when a change adds clones, or lets copies drift",
+    "explain": "plan how to merge one family",
+    "trend": "show the copied share over git history",
     "lsp": "run the language server on stdio",
     "mcp": "run the MCP server for coding agents on stdio",
     "eval": "evaluate against labelled data or injected clones",

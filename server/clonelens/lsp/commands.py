@@ -23,6 +23,7 @@ FIND = "clonelens.findClones"
 SEARCH = "clonelens.searchFunctions"
 GO_TO = "clonelens.goToTwin"
 COMPARE = "clonelens.compareWithClone"
+EXPLAIN = "clonelens.explain"
 SCAN = "clonelens.scanWorkspace"
 REPORT = "clonelens.showReport"
 
@@ -100,6 +101,12 @@ async def _compare(server: Server, argument: object) -> str:
     return diff
 
 
+async def _explain(server: Server, argument: object) -> str:
+    text = (await requests.explain(server, argument)).text
+    server.spawn(_show(server, write_view("plan.txt", text)))
+    return text
+
+
 async def _scan(server: Server, argument: object) -> queries.Overview:
     """From then on closed files have diagnostics too, which puts every clone in the editor's list."""
     overview = await requests.scan(server, argument)
@@ -121,6 +128,7 @@ HANDLERS: dict[str, Callable[[Server, object], Awaitable[object]]] = {
     SEARCH: _search,
     GO_TO: _go_to,
     COMPARE: _compare,
+    EXPLAIN: _explain,
     SCAN: _scan,
     REPORT: _report,
 }

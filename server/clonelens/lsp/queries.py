@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import textwrap
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from lsprotocol import types
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 from clonelens.core.errors import CloneLensError
 from clonelens.core.escaping import printable
 from clonelens.core.files import read_text
-from clonelens.core.results import CloneType, Confidence, Pair
+from clonelens.core.results import CloneType, Confidence, Likeness, Pair
 from clonelens.live.messages import Document
 from clonelens.lsp.documents import path_of
 from clonelens.lsp.sites import Sites
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from clonelens.live.workspace import Workspace
 
 _ALL_TWINS = 500
+# Saying how alike two copies are takes an edit script, so only the head of a long list says it.
+_MOST_MEASURED = 50
 
 
 class FamilyView(Struct, frozen=True, rename="camel"):
@@ -35,6 +38,7 @@ class FamilyView(Struct, frozen=True, rename="camel"):
     confidence: Confidence
     removable_lines: int
     members: list[Site]
+    likeness: Likeness | None
 
 
 class Overview(Struct, frozen=True):
@@ -58,7 +62,7 @@ def twins_at(document: Document, selection: types.Range, workspace: Workspace, s
     if not here:
         return Resemblances(sites.site(fragment_at(document, selection, workspace, sites), workspace), ())
     site, pairs = next((both for both in here if both[0].range == selection), here[-1])
-    matches = tuple(sites.match(pair, workspace) for pair in pairs)
+    matches = tuple(sites.match(pair, workspace, rank < _MOST_MEASURED) for rank, pair in enumerate(pairs))
     return Resemblances(site, matches)
 
 
@@ -96,11 +100,16 @@ def overview(workspace: Workspace, sites: Sites) -> Overview:
             one.confidence,
             one.removable_lines,
             [sites.site(member, workspace) for member in one.members],
+            likeness,
         )
-        for one in scan.families
+        for one, likeness in zip_longest(
+            scan.families, workspace.engine.likenesses(scan.families[:_MOST_MEASURED])
+        )
     ]
     skipped = [f"{sites.shown(one.path)}: {wording.full_reason(one)}" for one in scan.skipped]
-    return Overview(wording.headline(scan), wording.extent(scan), families, skipped)
+    return Overview(
+        wording.headline(scan), f"{wording.extent(scan)} {wording.coverage(scan)}", families, skipped
+    )
 
 
 class Page(Struct, frozen=True):
@@ -116,8 +125,39 @@ def report(workspace: Workspace, sites: Sites) -> Page:
 
     engine = workspace.engine
     base = top_folder(engine.roots)
-    html = render(Report(engine.scan(), engine.pairs, base=base), "html")
+    html = render(Report(engine.scan(), engine.pairs, base=base, engine=engine), "html")
     return Page(html, sites.uri_of(base, workspace))
+
+
+class Explanation(Page, frozen=True):
+    """A plan, for editors that show no page too."""
+
+    text: str
+
+
+def explanation(asked: str | tuple[Document, types.Range], workspace: Workspace, sites: Sites) -> Explanation:
+    """Of the family with an id, or of the one at a selection."""
+    from clonelens.plans.plan import explain
+    from clonelens.reports.html import render_plan
+    from clonelens.reports.plan_outline import WHOLE
+    from clonelens.reports.plans import plan_text
+    from clonelens.workspace.discovery import top_folder
+
+    target = asked if isinstance(asked, str) else (asked[0].path, _line_on_disk(*asked, workspace))
+    plan, base = explain(workspace.engine, target, likely_only=True), top_folder(workspace.engine.roots)
+    return Explanation(render_plan(plan, base), sites.uri_of(base, workspace), plan_text(plan, base, WHOLE))
+
+
+def _line_on_disk(document: Document, selection: types.Range, workspace: Workspace) -> int:
+    """In a notebook's cell, lines count from the top of that."""
+    line, whole = selection.start.line + 1, workspace.buffers.get(document.path)
+    parsed = workspace.engine.file(document.path)
+    if not parsed or not whole or document.name not in whole.cells:
+        return line
+    place = whole.cells.index(document.name) + 1, line
+    return max(
+        (one.on_disk for one in parsed.file.notebook_lines if (one.cell, one.in_cell) <= place), default=1
+    )
 
 
 def compact_difference(pair: Pair) -> list[str]:
