@@ -154,6 +154,17 @@ def test_small_methods_that_were_copied_together(likely):
     ]
 
 
+def test_a_long_signature_makes_no_block_of_a_small_function(likely):
+    parameters = ", ".join(f"part{number}=pick({number})" for number in range(12))
+    text = f"def start({parameters}):\n    if part1:\n        run(part2)\n    return stop(part3)\n"
+    assert likely({"a.py": text, "b.py": text}) == []
+
+
+def test_a_name_that_ends_in_generated_is_no_evidence(likely):
+    files = {"ensure_generated.py": SETTLE, "b.py": SETTLE, "api.generated.py": SETTLE}
+    assert likely(files) == [["function b.py:1-15", "function ensure_generated.py:1-15"]]
+
+
 FIELD = """\
 <div class="mb-3">
   <label for="{0}-input" class="form-label">{{{{ t("{0}.title") }}}}</label>

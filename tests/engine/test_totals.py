@@ -89,5 +89,5 @@ def test_functions_under_the_least_size_are_not_compared(totals):
 def test_every_report_for_people_says_what_was_compared(scan, format_name):
     files = COPIES | {"tests/test_a.py": SETTLE, "script.py": SCRIPT, "rules.foo": "a -> b\n"}
     text = scan(files, "--no-blocks", "--format", format_name).replace("\\", "")
-    assert "Compared 62% of the code that was read: 45 of 73 code lines, without 15 of tests, and 13" in text
+    assert "Compared 78% of the code outside tests: 45 of 58 lines." in text
     assert "blocks are off" in text and ".foo: 1" in text

@@ -14,7 +14,8 @@ START, STOP, CONTENT_START, CONTENT_STOP, PREVIOUS, NEXT, PARENT = range(COLUMNS
 
 
 class Seeds(Struct, frozen=True, array_like=True, gc=False):
-    """`rows` are SEEDs, whose `host` is the number of the outermost function around them, or -1.
+    """`rows` are SEEDs, whose `host` is the number of the outermost function around them. It is -1
+    outside functions and in a small one, which is searched together with its neighbours.
 
     `skeleton` has a byte for each token that is neither punctuation nor a variable. In it all literals are
     alike. `content` has one for each literal, member and callee. `statements` has COLUMNS 32-bit numbers for

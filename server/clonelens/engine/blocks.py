@@ -1,9 +1,11 @@
 """The pairs of blocks that are worth reporting beside the pairs of functions."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import product
+from operator import attrgetter
 
 import numpy as np
 from msgspec.structs import replace
@@ -93,6 +95,7 @@ class Blocks:
         context = self._judge.context
         floor = context.min_score if min_score is None else min_score
         smallest = least or context.calibration.blocks.min_tokens
+        functions = {id(file.file): file.functions for file in files}
         settings = cache(self._catalog.settings_for)
         pairs = [
             pair
@@ -100,8 +103,9 @@ class Blocks:
             if pair.score >= floor
             and (pair.a.group == pair.b.group or context.settings.cross_language)
             and (least or _is_large_enough(pair, settings))
+            and not all(_is_a_definition(one, functions[id(one.file)]) for one in (pair.a, pair.b))
         ]
-        return self._unexplained(pairs, {id(file.file): file.functions for file in files})
+        return self._unexplained(pairs, functions)
 
     def joined_bodies(self, pairs: Sequence[Pair]) -> set[tuple[int, int]]:
         """The keys, lower first, of the workspace's functions that hold the two sides of a likely pair."""
@@ -173,6 +177,14 @@ def _is_large_enough(pair: Pair, settings_for: Callable[[str], Settings]) -> boo
     local = (settings_for(one.path) for one in (pair.a, pair.b) if one.library is None)
     size, lines = min(pair.a.size, pair.b.size), min(pair.a.body_lines, pair.b.body_lines)
     return all(size >= settings.min_tokens and lines >= settings.min_lines for settings in local)
+
+
+def _is_a_definition(block: Fragment, functions: Sequence[Fragment]) -> bool:
+    """One function with its signature, which is judged as a function or not at all."""
+    at = bisect_left(functions, block.first, key=attrgetter("first"))
+    if at == len(functions) or (function := functions[at]).is_unnamed or function.last > block.last:
+        return False
+    return function.last - function.first >= _WHOLE_FUNCTION * (block.last - block.first)
 
 
 def _overlapping(functions: Sequence[Fragment], block: Fragment, least: int) -> list[Fragment]:

@@ -88,18 +88,17 @@ def extent(scan: Scan) -> str:
 
 
 def coverage(scan: Scan) -> str:
-    """What share of the code was compared, and what the rest is."""
+    """What share of the code was compared, and what the rest is. Tests that are left out do not count."""
     totals = scan.totals
-    if not totals.code_lines:
+    if not (own := totals.code_lines - totals.test_lines):
         return "Compared no code."
-    rest = totals.code_lines - totals.compared_lines - totals.test_lines
+    code = "code outside tests" if totals.test_lines else "code"
     others = "imports, declarations" if totals.has_blocks else "code outside functions (blocks are off)"
-    parts = [f"{totals.test_lines:,} of tests"] * (totals.test_lines > 0)
-    parts += [f"{rest:,} of {others} and what is left out"] * (rest > 0)
     return (
-        f"Compared {percent(totals.compared_lines / totals.code_lines)} of the code that was read: "
-        f"{totals.compared_lines:,} of {counted(totals.code_lines, 'code line')}"
-        + (f", without {', and '.join(parts)}." if parts else ".")
+        f"Compared {percent(totals.compared_lines / own)} of the {code}: "
+        f"{totals.compared_lines:,} of {counted(own, 'line')}."
+        + f" The rest is {others} and what is left out."
+        * (own > totals.compared_lines)
     )
 
 

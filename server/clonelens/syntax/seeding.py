@@ -53,7 +53,10 @@ def with_seeds(parsed: ParsedFile) -> ParsedFile:
     table = np.column_stack((*parts, usable[previous], usable[following], usable[parents]))
     strict, loose = np.where(is_variable, _VARIABLE, values), np.where(is_bare, _VARIABLE, blind)
     rows = _seeds(strict, loose, ranges, parents, usable)
-    rows["host"] = hosts[compared[rows["position"]]]
+    is_own = np.array(
+        [one.size >= _SMALLEST_OWN_FUNCTION or one.is_test for one in parsed.functions] + [False]
+    )
+    rows["host"] = np.where(is_own[own := hosts[compared[rows["position"]]]], own, -1)
     seeds = Seeds(rows.tobytes(), _bytes(blind[in_skeleton]), _bytes(values[in_content]), packed(table))
     return replace(parsed, file=replace(parsed.file, seeds=seeds))
 

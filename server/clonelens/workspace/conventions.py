@@ -21,7 +21,7 @@ _DOUBTFUL_FOLDER = re.compile(
     rf"|(?P<{GENERATED}>dist|_*generated_*|generated-sources)"
 )
 _GENERATED_FILE = re.compile(
-    r"(_pb2(_grpc)?\.py|\.pb(\.gw)?\.\w+|\.(designer|g|g\.i)\.cs|[._]generated\.\w+"
+    r"(_pb2(_grpc)?\.py|\.pb(\.gw)?\.\w+|\.(designer|g|g\.i)\.cs|\.generated\.\w+"
     r"|\.(g|gr|freezed|mocks|pb\w+)\.dart|\.designer\.vb)$"
 )
 # Scripts that build tools copy into a project.
