@@ -92,6 +92,22 @@ async def test_each_tool_answers_and_writes_nothing(project):
     assert sorted(project.rglob("*")) == before
 
 
+async def test_audit_keeps_to_the_workspace(project):
+    write(project, {"app/a.py": SETTLE, "app/b.py": SETTLE_RENAMED})
+    commit()
+    write(project, {"app/a.py": SETTLE.replace("> today", ">= today")})
+    write(project, {"billing.py": SETTLE.replace("is None", "is None or secret")})
+    commit()
+    async with connected("app", *FAST) as agent:
+        answer = await agent("audit")
+        assert answer.startswith("1 likely mistake in copies") and "secret" not in answer
+        assert (
+            "app/b.py:4: missed fix" in answer and "+     if bill.paid or bill.due_date >= today:" in answer
+        )
+        assert (await agent("audit", since="HEAD")).startswith("No likely mistakes")
+        assert "unknown git ref" in await agent("audit", since="v9", is_error=True)
+
+
 async def test_it_sees_the_disk_as_it_is(project):
     async with connected(*FAST, mode="legacy") as agent:
         ask = lambda: agent("search", query="parse http headers")  # noqa: E731

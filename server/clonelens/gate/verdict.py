@@ -5,14 +5,16 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clonelens.core.files import shown_path
 from clonelens.core.fragments import FragmentKind
 from clonelens.core.results import Omission, Pair
 from clonelens.engine.engine import PARSER_FAULTS, Engine
 from clonelens.gate.copies import MOST_TWINS, NewCopy, outermost
-from clonelens.gate.hunks import missing_diff
 from clonelens.history.drift import Drift
+from clonelens.history.mending import drift_mends
+from clonelens.history.missing_lines import missing_diff
 from clonelens.history.present import NOT_FETCHED
 from clonelens.reports.findings import Finding, Findings, Rule, describe, fingerprint_of
 from clonelens.reports.patterns import are_opposites
@@ -75,7 +77,8 @@ def judge(
         pairs.sort(key=lambda pair: (pair.b.is_test, -pair.score, pair.b.place))
         first = next(one for one in drift.behind if one.twin is pairs[0].b)
         diff = missing_diff(drift, first, shown_path(first.twin.path, base))
-        return finding(Rule.DRIFT, _drift_message(pairs, base), "", pairs, diff)
+        found = finding(Rule.DRIFT, _drift_message(pairs, base), "", pairs, diff)
+        return replace(found, mends=drift_mends(engine, drift))
 
     copies = [
         finding(

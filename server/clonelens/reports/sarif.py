@@ -21,6 +21,9 @@ MOST_RESULTS = 5000
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _ACCEPT = "To keep a deliberate copy, put the comment `clonelens: ignore` above it."
+_MEND = (
+    "Mend the copy or, where it differs on purpose, put the comment `clonelens: intended` above that line."
+)
 _RULES = {
     Rule.CLONE: (
         "A function or a block is a copy of another",
@@ -28,6 +31,9 @@ _RULES = {
     ),
     Rule.NEW_CLONE: ("A change adds a copy of some code", f"Reuse the existing code. {_ACCEPT}"),
     Rule.DRIFT: ("One copy was changed and its twins were not", "Make the same change there, or merge them."),
+    Rule.MISSED_FIX: ("A commit changed a twin of this code, and not this copy", _MEND),
+    Rule.ODD_ONE_OUT: ("This copy lacks what most of its twins have", _MEND),
+    Rule.MISSED_RENAME: ("A name was replaced everywhere in this copy but at one place", _MEND),
 }
 
 

@@ -1,0 +1,204 @@
+"""Whether a twin has the names that some new code needs. Where that is in doubt, it lacks them."""
+
+import builtins
+import os
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from clonelens.core.fragments import Fragment, FragmentKind
+from clonelens.core.tokens import KIND_BITS, KIND_MASK, Role, TokenKind
+from clonelens.diff.forms import LOCAL, MEMBER, SELF
+from clonelens.diff.spelling import UNKNOWN, Name, Names, Written
+from clonelens.diff.splicing import Splice
+
+_WITHOUT_IMPORT = {
+    "go": "append cap copy delete len make max min panic error string int int64 bool byte float64 any",
+    "c": "int long double float char bool void unsigned size_t",
+    "java": """int long double float char boolean String Math Integer Long Exception RuntimeException
+        IllegalArgumentException IllegalStateException""",
+    "csharp": "int long double float char bool string var",
+    "kotlin": "Int Long String Exception IllegalArgumentException require check error maxOf minOf",
+    "swift": "Int String Double Bool max min",
+    "rust": "Some Ok Err String Vec Box usize u32 u64 i32 i64 bool str drop format panic assert",
+    "ruby": "ArgumentError StandardError RuntimeError Integer Float String Array Hash File Time",
+    "javascript": """Array Boolean Date Error Infinity JSON Map Math NaN Number Object Promise RangeError
+        RegExp Set String TypeError clearInterval clearTimeout console decodeURIComponent encodeURI
+        encodeURIComponent isFinite isNaN parseFloat parseInt setTimeout""",
+    "python": " ".join(dir(builtins)),
+}
+# Here a name that a file neither imports nor defines is one of its folder.
+_SCOPED_BY_FOLDER = ("csharp", "go", "java", "kotlin", "swift")
+_SCOPED_BY_FUNCTION = ("python", "php", "ruby")
+
+
+class Surroundings(Struct, frozen=True):
+    """`home` is the whole text of the changed copy's file. `outer` is the outermost function at the twin."""
+
+    home: bytes
+    outer: Fragment
+
+
+class Scope:
+    """`names` lead from those of the new code to the twin's."""
+
+    def __init__(self, old: Written, new: Written, twin: Written, names: Names, around: Surroundings) -> None:
+        self._old = old
+        self._new, self._twin, self._names, self._home = new, twin, names, around.home
+        self._outer = twin if around.outer.place == twin.fragment.place else Written(around.outer)
+
+    @cached_property
+    def _used(self) -> set[Name]:
+        return set(map(self._outer.name_at, range(len(self._outer.words))))
+
+    def lacks_variables(self, splices: Sequence[Splice]) -> bool:
+        new, bound = self._new, set[str]()
+        for splice in splices:
+            bound |= {new.words[at] for at in splice.new if new.roles[at] & Role.BINDS}
+            for at in splice.new:
+                used = [word for word in new.variables_at(at) if (LOCAL, word) in self._names]
+                used += [new.words[at]] if new.roles[at] & Role.LOCAL else []
+                if any(self._lacks_local(splice, word, bound) for word in used):
+                    return True
+        return self._loses_a_local(splices, {self._names.get((LOCAL, word), word) for word in bound})
+
+    def lacks_names(self, splices: Sequence[Splice]) -> bool:
+        """Other than those of variables."""
+        new = self._new
+        for at in (at for splice in splices for at in splice.new if not new.roles[at] & Role.LOCAL):
+            if new.name_at(at) not in self._names and self._lacks_other(at):
+                return True
+            if not all((LOCAL, one) in self._names or self._is_written(one) for one in new.variables_at(at)):
+                return True
+        return False
+
+    def _lacks_local(self, splice: Splice, word: str, bound: set[str]) -> bool:
+        outer, counterpart = self._outer, self._names.get((LOCAL, word), UNKNOWN)
+        if word in bound:  # A new variable must not take the name of another.
+            return counterpart == UNKNOWN and (LOCAL, word) in self._used
+        # Either the twin's variable of that name is meant, or the one that stands in its place.
+        if (
+            (LOCAL, word) in self._used
+            and counterpart != word
+            and (counterpart == UNKNOWN) == (word in self._names.values())
+        ):
+            return True
+        if (
+            counterpart == UNKNOWN
+            and self._twin.fragment.kind is FragmentKind.FUNCTION
+            and outer is self._twin
+        ):
+            return True
+        wanted, twin = word if counterpart == UNKNOWN else counterpart, self._twin
+        here = twin.starts[splice.twin.stop] if splice.twin.stop < len(twin.words) else twin.ends[-1]
+        places = [
+            at for at, one in enumerate(outer.words) if one == wanted and outer.name_at(at)[0] != MEMBER
+        ]
+        declared = [at for at in places if outer.roles[at] & Role.BINDS]
+        if not declared:
+            return not places
+        return not any(outer.starts[at] < here and self._reaches(at, here) for at in declared)
+
+    def _reaches(self, declared: int, offset: int) -> bool:
+        """Whether the block that declares a variable is still open."""
+        outer, depth = self._outer, 0
+        for at in (
+            range(declared, len(outer.words)) if outer.language.group not in _SCOPED_BY_FUNCTION else ()
+        ):
+            if outer.starts[at] >= offset:
+                break
+            depth += (outer.words[at] == "{") - (outer.words[at] == "}")
+            if (
+                depth < 0
+                and outer.begins_line(at)
+                and outer.words[at + 1 : at + 2] not in (["="], [":"], [")"])
+            ):
+                return False
+            depth = max(depth, 0)
+        return True
+
+    def _loses_a_local(self, splices: Sequence[Splice], bound: set[str]) -> bool:
+        """Whether the only declaration of a variable would go, while the twin still uses it."""
+        twin, outer = self._twin, self._outer
+        gone = {twin.words[at] for one in splices for at in one.twin if twin.roles[at] & Role.BINDS} - bound
+        removed = {twin.tokens[at] for splice in splices for at in splice.twin}
+        rest = [
+            (word, role)
+            for word, role, token in zip(outer.words, outer.roles, outer.tokens, strict=True)
+            if word in gone and token not in removed and role & Role.LOCAL
+        ]
+        return bool({word for word, _ in rest} - {word for word, role in rest if role & Role.BINDS})
+
+    def _lacks_other(self, at: int) -> bool:
+        new, outer = self._new, self._outer
+        (kind, word), ours, theirs = new.name_at(at), new.fragment, self._twin.fragment
+        if word in ("await", "yield"):
+            return not {word, "async" if word == "await" else word} & set(self._twin.words)
+        if word in SELF and new.kinds[at] == TokenKind.KEYWORD:
+            is_implied = word in ("this", "$this") and "static" not in outer.words and bool(_owner(theirs))
+            return word not in outer.words and not is_implied
+        if not TokenKind.NAME <= new.kinds[at] <= TokenKind.CALL or new.roles[at] & Role.LABEL:
+            return False
+        if new.name_at(at) in self._used:
+            return False
+        if kind == MEMBER:
+            # The changed copy worked with it before, and the twin works with other things.
+            if self._was_used(at) and not self._is_written(f"{new.words[at - 1]}{word}"):
+                return True
+            return new.words[at - 2] in SELF and not self._has_member(word)
+        if self._mentions(at) or word in _WITHOUT_IMPORT.get(ours.group, "").split():
+            return False
+        return not self._is_shared(word, at)
+
+    def _was_used(self, at: int) -> bool:
+        return self._new.name_at(at) in map(self._old.name_at, range(len(self._old.words)))
+
+    def _has_member(self, word: str) -> bool:
+        """Whether the twin's class has it. Each class of a file has only what its own lines show."""
+        twin, text = self._twin.fragment, self._twin.file.text
+        if self._new.fragment.path == twin.path and _owner(self._new.fragment) == _owner(twin):
+            return True
+        classes = [found.start() for found in re.finditer(rb"(?m)^(?:[a-z]+ )*(?:class|impl)\b", text)]
+        start = max((one for one in classes if one <= twin.start), default=0)
+        end = min((one for one in classes if one > twin.start), default=len(text))
+        name = re.escape(word.encode(errors="replace"))
+        own = rb"(?m)(?:\b(?:self|this|cls)(?:\.|->)|^\s*(?:[\w<>\[\]?]+ +)*\$?)%s\b" % name
+        return bool(re.search(own, text[start:end]))
+
+    def _mentions(self, at: int) -> bool:
+        """Whether the twin's file has a name, other than as a member or as the local of some function."""
+        file, value = self._twin.file, self._new.file.tokens.values[self._new.tokens[at]] >> KIND_BITS
+        tokens, access = file.tokens, tuple(self._twin.language.member_access.split())
+        for place in (tokens.values >> KIND_BITS == value).nonzero()[0].tolist():
+            start = int(tokens.spans[place, 0])
+            above = file.between(file.line_start(start), start)
+            is_inner = tokens.roles[place] & (Role.LOCAL | Role.LABEL) and above[:1].isspace()
+            is_accessed = above.endswith(access) and not above.lstrip().startswith(("import", "use"))
+            if not is_inner and not is_accessed and tokens.values[place] & KIND_MASK != TokenKind.STRING:
+                return True
+        return False
+
+    def _is_shared(self, word: str, at: int) -> bool:
+        """Whether a name needs no import in the changed copy's file, and so none in the twin's."""
+        ours, theirs = self._new.fragment, self._twin.fragment
+        name = re.escape(word.encode(errors="replace"))
+        if re.search(
+            rb"(?m)^\s*(?:import|use|using|function|(?:private|protected|static)\b)[^(]*\b%s\b" % name,
+            self._home,
+        ):
+            return False
+        if ours.group == "php":
+            return word.islower() and self._new.kinds[at] == TokenKind.CALL
+        is_qualifier = self._new.words[at + 1 : at + 2] == ["."]
+        is_own_kind = not is_qualifier if ours.group == "go" else word[:1].isupper()
+        is_beside = os.path.dirname(ours.path) == os.path.dirname(theirs.path)
+        return ours.group in _SCOPED_BY_FOLDER and is_beside and is_own_kind
+
+    def _is_written(self, word: str) -> bool:
+        return word.encode(errors="replace") in self._twin.file.text
+
+
+def _owner(fragment: Fragment) -> str:
+    return fragment.name.rpartition(".")[0] if fragment.name != os.path.basename(fragment.path) else ""
