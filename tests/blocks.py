@@ -2,7 +2,8 @@
 
 import textwrap
 
-from tests.support import PARSE_HEADERS, SETTLE, SHORTEST_PATH
+from clonelens.engine.engine import Engine
+from tests.support import PARSE_HEADERS, SETTLE, SHORTEST_PATH, write
 
 RETRY = """\
 attempts = 0
@@ -25,6 +26,21 @@ def inside(host, block=RETRY):
     """The block stands on the lines from 3 on."""
     lines = host.splitlines(keepends=True)
     return "".join([*lines[:2], textwrap.indent(block, "    "), *lines[2:]])
+
+
+def likely_families(project, files, **flags):
+    """Of some files, as `kind path:lines` for each member."""
+    write(project, files)
+    with Engine([project], flags) as engine:
+        engine.load()
+        return [
+            [
+                f"{one.kind} {one.path.rpartition('/')[2]}:{one.start_line}-{one.end_line}"
+                for one in family.members
+            ]
+            for family in engine.families()
+            if family.confidence == "likely"
+        ]
 
 
 BRACED = """\

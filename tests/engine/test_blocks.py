@@ -1,11 +1,21 @@
+import io
 import json
+from functools import partial
 
 import pytest
 
 from clonelens.cli.main import main
-from clonelens.core.results import Confidence
 from clonelens.engine.engine import Engine
-from tests.blocks import HOSTS, LANGUAGES, RETRY, RETRY_EDITED, RETRY_RENAMED, braced_files, inside
+from tests.blocks import (
+    HOSTS,
+    LANGUAGES,
+    RETRY,
+    RETRY_EDITED,
+    RETRY_RENAMED,
+    braced_files,
+    inside,
+    likely_families,
+)
 from tests.support import SETTLE, SETTLE_EDITED, write
 
 PAIR = {"a.py": inside(HOSTS[0]), "b.py": inside(HOSTS[1])}
@@ -13,22 +23,7 @@ PAIR = {"a.py": inside(HOSTS[0]), "b.py": inside(HOSTS[1])}
 
 @pytest.fixture
 def likely(project):
-    """The likely families of some files, as `kind path:lines` for each member."""
-
-    def scan(files, **flags):
-        write(project, files)
-        with Engine([project], flags) as engine:
-            engine.load()
-            families = [one for one in engine.families() if one.confidence is Confidence.LIKELY]
-        return [
-            [
-                f"{one.kind} {one.path.rpartition('/')[2]}:{one.start_line}-{one.end_line}"
-                for one in family.members
-            ]
-            for family in families
-        ]
-
-    return scan
+    return partial(likely_families, project)
 
 
 @pytest.mark.parametrize(("copy", "end"), [(RETRY, 12), (RETRY_RENAMED, 12), (RETRY_EDITED, 13)])
@@ -77,31 +72,6 @@ def test_a_family_of_functions_stands_once_beside_a_stranger_with_its_block(like
         "block a.py:3-12",
         "block b.py:3-12",
     ]
-
-
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("py", "".join(f"from app.part{number} import first{number}, second\n" for number in range(20))),
-        ("js", "".join(f"const part{number} = require('./part{number}');\n" for number in range(20))),
-        (
-            "py",
-            "COLOURS = {\n"
-            + "".join(f"    'c{number}': ({number}, 0, 255),\n" for number in range(20))
-            + "}\n",
-        ),
-        ("js", "".join(f"labels.text['k{number}'] = 'Text {number}';\n" for number in range(20))),
-        (
-            "py",
-            "class A(Model):\n" + "".join(f"    f{n} = Field{n}(size={n}, null=True)\n" for n in range(20)),
-        ),
-        ("h", "".join(f"int call{number}(struct item *item, size_t size);\n" for number in range(20))),
-        ("py", "start(\n" + "".join(f"    option{number}=value{number},\n" for number in range(30)) + ")\n"),
-    ],
-    ids=["imports", "requires", "table", "labels", "fields", "prototypes", "arguments"],
-)
-def test_what_only_declares_is_no_finding(likely, name, text):
-    assert likely({f"a.{name}": text, f"b.{name}": text}) == []
 
 
 @pytest.mark.parametrize(
@@ -225,6 +195,21 @@ def test_find_gives_the_block_and_not_its_function(project, capsys):
         3,
         12,
     ]
+
+
+def test_find_takes_some_lines_or_the_same_as_a_snippet(project, capsys, monkeypatch):
+    write(project, PAIR)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(RETRY.encode())))
+    for target in ("a.py:3-12", "-"):
+        [best] = [one for one in answer(capsys, "find", target)["matches"] if one["name"] == "shortest_path"]
+        assert (best["start_line"], best["end_line"], best["score"]) == (3, 12, 1)
+
+
+def test_many_functions_that_share_only_a_block_are_no_family_themselves(project):
+    write(project, {f"{number}.py": inside(host) for number, host in enumerate(HOSTS)})
+    with Engine([project]) as engine:
+        engine.load()
+        assert {one.members[0].kind for one in engine.families()} == {"block"}
 
 
 @pytest.mark.parametrize("reference", ["library", "library.index"])

@@ -10,7 +10,7 @@ from clonelens.cli.scan import add_reference_options, open_reference
 from clonelens.core.errors import CloneLensError
 from clonelens.core.text import decode
 from clonelens.core.words import is_prose
-from clonelens.engine.places import source_place
+from clonelens.engine.places import source_lines
 from clonelens.reports.report import FORMATS, View
 from clonelens.syntax.languages import LANGUAGES
 from clonelens.syntax.more_languages import NOTEBOOK
@@ -18,6 +18,7 @@ from clonelens.syntax.screening import MAX_FILE_BYTES
 
 _EXAMPLES = """examples:
   clonelens find src/billing.py:120        what resembles the function at that line
+  clonelens find src/billing.py:120-131    what resembles those statements
   clonelens find src/billing.py:120 lib    look in lib only
   clonelens find - < snippet.txt           does this code exist already?"""
 _HINT = "That reads like a description, and find takes code. Use `clonelens search WORDS` for words."
@@ -26,7 +27,11 @@ _HINT = "That reads like a description, and find takes code. Use `clonelens sear
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
     languages = sorted(LANGUAGES.keys() - {NOTEBOOK})
-    parser.add_argument("target", metavar="FILE:LINE", help="any line of a function, or - for standard input")
+    parser.add_argument(
+        "target",
+        metavar="FILE:LINE",
+        help="any line of a function or block, FIRST-LAST for some statements, or - for standard input",
+    )
     parser.add_argument(
         "paths", nargs="*", metavar="PATH", help="where to look (default: this git checkout, or this folder)"
     )
@@ -47,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     check_output(arguments.output)
     snippet = _read_snippet() if arguments.target == "-" else ""
-    place = None if snippet else source_place(arguments.target)
+    place = None if snippet else source_lines(arguments.target)
     paths = arguments.paths or whole_checkout()
     with Console() as console, open_engine(paths, arguments, console, ranks=True) as engine:
         engine.prepare_ranking()

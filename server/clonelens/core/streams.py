@@ -12,6 +12,9 @@ from clonelens.core.hashing import is_one_of
 from clonelens.core.tokens import BLOCK_END, KIND_MASK, Hashes, Mask, Role, TokenKind
 
 PUNCTUATION = f"( ) {{ }} , ; : . {BLOCK_END}"
+LOOPS = "for foreach while until loop"
+CONTROL = f"""{LOOPS} each if elif elsif elseif else unless guard switch match when
+try catch except rescue finally"""
 _MIX = np.uint32(0x9E3779B1)
 
 

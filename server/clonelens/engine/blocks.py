@@ -15,12 +15,13 @@ from clonelens.core.results import Confidence, Family, Pair
 from clonelens.core.settings import Settings
 from clonelens.engine.catalog import Catalog
 from clonelens.engine.judge import Judge, Matches
-from clonelens.engine.known_blocks import KnownBlocks
+from clonelens.engine.known_blocks import RememberedBlocks
 from clonelens.search.blocks.anchors import Anchors
 from clonelens.search.blocks.cutting import Seeded, seeded_part
 from clonelens.search.blocks.finding import Search, block_pairs
 from clonelens.search.blocks.places import at_shared_places
 from clonelens.search.pairs import grouped
+from clonelens.syntax.exemptions import PARTLY_EXEMPTED
 
 # Two blocks that fill this much of their functions say nothing that the functions' own pair does not.
 _WHOLE_FUNCTION = 0.85
@@ -31,7 +32,7 @@ class Blocks:
     def __init__(self, catalog: Catalog, judge: Judge) -> None:
         self._catalog = catalog
         self._judge = judge
-        self._known = KnownBlocks(catalog, judge.context)
+        self._known = RememberedBlocks(catalog, judge.context)
 
     def files(self, instead: Mapping[str, ParsedFile] = {}) -> list[Seeded]:
         """The workspace's in path order, or what stands for some of them `instead`."""
@@ -107,13 +108,14 @@ class Blocks:
         ]
         return self._unexplained(pairs, functions)
 
-    def joined_bodies(self, pairs: Sequence[Pair]) -> set[tuple[int, int]]:
-        """The keys, lower first, of the workspace's functions that hold the two sides of a likely pair."""
-        entries, joined = self._catalog.entries, set()
-        for pair in (pair for pair in pairs if pair.confidence is Confidence.LIKELY):
-            sides = (_overlapping(entries[one.path].compared, one, one.size) for one in (pair.a, pair.b))
-            joined |= {(min(a.key, b.key), max(a.key, b.key)) for a, b in product(*sides)}
-        return joined
+    def sharers(self, families: Sequence[Family]) -> Mapping[int, set[str]]:
+        """The likely families of blocks in each of the workspace's functions, by its key."""
+        entries, found = self._catalog.entries, defaultdict[int, set[str]](set)
+        for family in (one for one in families if one.confidence is Confidence.LIKELY):
+            for block in family.members:
+                for function in _overlapping(entries[block.path].compared, block, block.size):
+                    found[function.key].add(family.id)
+        return found
 
     def _unexplained(self, pairs: Sequence[Pair], functions: Mapping[int, Sequence[Fragment]]) -> list[Pair]:
         """Without those that lie in two functions that are copies, or are little more than such functions."""
@@ -189,7 +191,11 @@ def _is_a_definition(block: Fragment, functions: Sequence[Fragment]) -> bool:
 
 def _overlapping(functions: Sequence[Fragment], block: Fragment, least: int) -> list[Fragment]:
     first, last = block.first, block.last
-    return [one for one in functions if one.first < last and first < one.last and one.size >= least]
+    return [
+        one
+        for one in functions
+        if one.first < last and first < one.last and one.size >= least and one.trivial != PARTLY_EXEMPTED
+    ]
 
 
 def _holds(function: Fragment, block: Fragment) -> bool:

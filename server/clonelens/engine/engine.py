@@ -412,7 +412,7 @@ class Engine:
 
     def pairs(self) -> list[Pair]:
         """Each function's `top_n` matches and the pairs of blocks, each once, best first, `top_k` in all."""
-        _, links, blocks = self._everything(likely_only=False)
+        _, links, blocks, _ = self._everything(likely_only=False)
         pairs = distinct_pairs(links, self.bodies, self.settings.top_n) + blocks
         return sorted(pairs, key=lambda pair: (-pair.score, pair.a.place, pair.b.place))[
             : self.settings.top_k
@@ -430,15 +430,15 @@ class Engine:
         last = LastScan(self._catalog, self._judge.context) if is_kept else None
         if last and (families := last.recall()) is not None:
             return families
-        likely, links, blocks = self._everything(likely_only)
+        likely, links, _, blocks = self._everything(likely_only)
         possible = [] if likely_only else possible_families(links, self.bodies)
-        families = ranked_families(outermost([*likely, *possible, *families_of_pairs(blocks)]))
+        families = ranked_families(outermost([*likely, *possible, *blocks]))
         if last:
             last.remember(families)
         return families
 
-    def _everything(self, likely_only: bool) -> tuple[list[Family], list[Link], list[Pair]]:
-        """The likely families of functions, their links, and the pairs of blocks.
+    def _everything(self, likely_only: bool) -> tuple[list[Family], list[Link], list[Pair], list[Family]]:
+        """The likely families of functions, their links, and the pairs and families of blocks.
 
         Where two functions share a block and little else, only the block is reported.
         """
@@ -447,13 +447,15 @@ class Engine:
         blocks = [
             one for one in self._blocks.all(likely) if one.confidence is Confidence.LIKELY or not likely_only
         ]
-        joined = self._blocks.joined_bodies(blocks)
+        families = families_of_pairs(blocks)
+        shared = self._blocks.sharers(families)
         links = [
             one
             for one in links
-            if one.verdict.confidence is Confidence.LIKELY or (one.a, one.b) not in joined
+            if one.verdict.confidence is Confidence.LIKELY
+            or shared.get(one.a, set()).isdisjoint(shared.get(one.b, ()))
         ]
-        return likely, links, blocks
+        return likely, links, blocks, families
 
     def scan(self, likely_only: bool = False) -> Scan:
         """The families, with the workspace's counts and omissions."""

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import compress, islice
 from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
@@ -80,16 +80,15 @@ class Judge:
         return scores.verdict(1.0, scores.TYPES.index(CloneType.T2), fragment.size, self.context.calibration)
 
     def verdicts(self, pairs: Sequence[tuple[Fragment, Fragment]]) -> list[Verdict]:
-        """The two sides of each pair are of one kind."""
-        blocks = [pair for pair in pairs if pair[0].kind is FragmentKind.BLOCK]
-        of_blocks = iter(block_verdicts(blocks, self.context.calibration))
-        unlike = {
-            (a.key, b.key): (a, b) for a, b in pairs if a.key != b.key and a.kind is FragmentKind.FUNCTION
-        }
+        """A block beside a function is judged as a function's body."""
+        are_blocks = [a.kind is b.kind is FragmentKind.BLOCK for a, b in pairs]
+        of_blocks = iter(block_verdicts(list(compress(pairs, are_blocks)), self.context.calibration))
+        sides = list(zip(pairs, are_blocks, strict=True))
+        unlike = {(a.key, b.key): (a, b) for (a, b), is_blocks in sides if a.key != b.key and not is_blocks}
         found = dict(zip(unlike, self.matcher.judge(list(unlike.values())) if unlike else (), strict=True))
         return [
-            next(of_blocks) if a.kind is FragmentKind.BLOCK else found.get((a.key, b.key)) or self.same(a)
-            for a, b in pairs
+            next(of_blocks) if is_blocks else found.get((a.key, b.key)) or self.same(a)
+            for (a, b), is_blocks in sides
         ]
 
     def matches(

@@ -28,7 +28,7 @@ class _Stored(msgspec.Struct, array_like=True):
     pairs: list[tuple[Fragment, Fragment, float, CloneType, Confidence]] = []
 
 
-class KnownBlocks:
+class RememberedBlocks:
     def __init__(self, catalog: Catalog, context: Context) -> None:
         self._catalog = catalog
         self._context = context

@@ -40,7 +40,7 @@ def fragment_at(path: str, parsed: ParsedFile, line: int, last_line: int | None 
         default=None,
     )
     hint = f"the nearest is {nearest.name}, at line {nearest.start_line}" if nearest else "the file has none"
-    raise CloneLensError(f"no function at {shown_path(path)}:{line}; {hint}")
+    raise CloneLensError(f"no function or block at {shown_path(path)}:{line}; {hint}")
 
 
 def _statement_lines(parsed: ParsedFile) -> tuple[Offsets, Offsets]:

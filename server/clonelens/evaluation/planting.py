@@ -10,6 +10,7 @@ from msgspec import Struct
 from clonelens.core.fragments import Fragment
 from clonelens.core.hashing import is_one_of
 from clonelens.core.results import Confidence, Pair
+from clonelens.core.streams import CONTROL
 from clonelens.core.tokens import KIND_MASK, TokenKind
 from clonelens.engine.engine import Engine
 from clonelens.evaluation.labels import Location
@@ -110,7 +111,7 @@ def _is_code(block: Fragment) -> bool:
     """A few statements that call or decide something, or elements. Tables are meant to be no findings."""
     tokens = block.file.tokens.part(block.first, block.last)
     calls = set(tokens.values[tokens.values & KIND_MASK == TokenKind.CALL].tolist())
-    steps = len(calls) + is_one_of(tokens.values, "if unless for while case switch").sum()
+    steps = len(calls) + is_one_of(tokens.values, CONTROL).sum()
     return len(tokens.statements) >= _FEWEST_STATEMENTS and (block.is_markup or steps >= _FEWEST_STEPS)
 
 

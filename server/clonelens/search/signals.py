@@ -8,13 +8,10 @@ from numpy.typing import NDArray
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.hashing import hashes_of, is_one_of
-from clonelens.core.streams import Streams, distinct_by_owner, grams
+from clonelens.core.streams import CONTROL, LOOPS, Streams, distinct_by_owner, grams
 from clonelens.core.tokens import Hashes, TokenKind
 from clonelens.search.alignment import Indices, Overlap, Shares, hashed_strings, shape_strings
 
-_LOOPS = "for foreach while until loop"
-CONTROL = f"""{_LOOPS} each if elif elsif elseif else unless guard switch match when
-try catch except rescue finally"""
 _PATTERN = 6
 
 
@@ -59,7 +56,7 @@ def signals_of(
 def _views(streams: Streams) -> Iterator[tuple[str, tuple[Hashes, NDArray[np.uint32]]]]:
     """All loops are alike in them."""
     tokens, owners, kinds = streams.tokens, streams.owners, streams.kinds
-    tokens = np.where(is_one_of(tokens, _LOOPS) & streams.is_syntax, hashes_of("for"), tokens)
+    tokens = np.where(is_one_of(tokens, LOOPS) & streams.is_syntax, hashes_of("for"), tokens)
     masks = {
         "skeleton": ~streams.is_variable & ~streams.is_punctuation,
         "control": is_one_of(tokens, CONTROL),

@@ -37,7 +37,8 @@ def scopes_of(lexed: Lexed, definitions: list[Definition]) -> Scopes:
     starts = as_array([(one.name[0], one.body[0] if one.body else -1) for one in definitions])
     names, bodies = np.where(starts < 0, -1, lexed.starts.searchsorted(starts)).T
     is_unnamed = np.array([one.is_unnamed for one in definitions], np.bool_)
-    return Scopes(ranges, np.where(is_unnamed, ranges[:, 0] - 1, names), bodies, is_unnamed)
+    has_no_name = np.array([one.is_unnamed or one.name[0] == one.name[1] for one in definitions], np.bool_)
+    return Scopes(ranges, np.where(has_no_name, ranges[:, 0] - 1, names), bodies, is_unnamed)
 
 
 def mark_bindings(lexed: Lexed, scopes: Scopes, marks: Marks, bound: Offsets, language: Language) -> None:

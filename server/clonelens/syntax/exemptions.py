@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from clonelens.core.fragments import SourceFile
+from clonelens.core.fragments import ParsedFile
 from clonelens.core.tokens import Role
+from clonelens.syntax.languages import LANGUAGES
 
 _MARKER = re.compile(
     rb"""(?P<start> clonelens:[ \t]*ignore-start | jscpd:[ \t]*ignore-start | CPD-(?:OFF|START) )
@@ -15,15 +16,20 @@ _MARKER = re.compile(
 _REASON = re.compile(rb"[ \t:-]*([^\n]*?)[ \t]*(?:\*/\}*|--[>}]+|[#%]\}|%>|\*@|\*\)|-\}|\"\"\"|$)", re.M)
 _SUPPRESSED = re.compile(rb'"CPD-(?:START|END)"')
 
+# Without a grammar, a statement of this size may be a definition.
+_MAY_BE_A_FUNCTION = 50
+PARTLY_EXEMPTED = "partly exempted"
+
 Exemption = tuple[int, int, str, bool]
 
 
-def exemptions_of(file: SourceFile) -> Iterator[Exemption]:
+def exemptions_of(parsed: ParsedFile) -> Iterator[Exemption]:
     """Each as a range of tokens with its reason, and whether it is a region.
 
     A region that is never ended reaches the end of the file. A plain `ignore` exempts its statement
-    and those that follow it directly.
+    and those that follow it directly, up to the next definition or cell.
     """
+    file = parsed.file
     if not any(word in file.text for word in (b"clonelens:", b"jscpd:", b"CPD-")):
         return
     spans, opened = file.tokens.spans, None
@@ -42,15 +48,15 @@ def exemptions_of(file: SourceFile) -> Iterator[Exemption]:
             if opened:
                 yield opened[0], at, opened[1], True
             opened = None
-        elif span := _rest_of_run(file, at, marker.start()):
+        elif span := _rest_of_run(parsed, at, marker.start()):
             yield *span, reason, False
     if opened:
         yield opened[0], len(order), opened[1], True
 
 
-def _rest_of_run(file: SourceFile, token: int, comment: int) -> tuple[int, int] | None:
+def _rest_of_run(parsed: ParsedFile, token: int, comment: int) -> tuple[int, int] | None:
     """From the statement on the comment's line or, if it has that line to itself, the one below it."""
-    tokens = file.tokens
+    file, tokens = parsed.file, parsed.file.tokens
     statements, line = tokens.statements, file.line_start(comment)
     starts = tokens.spans[statements[:, 0], 0]
     is_in_braces = file.text[line:comment].split() == [b"{/*"]
@@ -62,4 +68,12 @@ def _rest_of_run(file: SourceFile, token: int, comment: int) -> tuple[int, int] 
     if not len(beside) and not is_in_braces and (tokens.roles[token:first] & Role.NOT_COMPARED == 0).any():
         return None
     runs = tokens.runs()
-    return int(first), int(statements[runs == runs[index], 1].max())
+    following = statements[index:][runs[index:] == runs[index]]
+    ends = [one.first for one in parsed.functions if not one.is_unnamed and one.first > first]
+    cell = file.cell_at(int(starts[index]))
+    if later := [line.start for line in file.notebook_lines if cell and line.cell > cell]:
+        ends.append(int(tokens.spans[:, 0].searchsorted(later[0])))
+    if LANGUAGES[file.regions[0].language].lexer and following[0, 1] - first >= _MAY_BE_A_FUNCTION:
+        ends.append(int(following[0, 1]))
+    is_before = following[:, 1] <= max(min(ends, default=len(tokens)), following[0, 1])
+    return int(first), int(following[is_before, 1].max())

@@ -43,7 +43,7 @@ fsharp                      //     .fs .fsi .fsx                          open
 gdscript                    #      .gd
 gleam                       //     .gleam                                 import
 glsl                        //     .glsl .vert .frag .geom .comp
-groovy                      //     .groovy .gvy                           import package
+groovy:dart                 //     .groovy .gvy                           import package
 haml                        -#     .haml
 haskell                     --     .hs                                    import module
 haxe                        //     .hx                                    import using package

@@ -11,35 +11,31 @@ from clonelens.core.hashing import is_one_of
 from clonelens.core.seeds import CONTEXT_BITS, CONTEXT_TOKENS, SEED, SEED_BITS, SEED_TOKENS, Seeds
 from clonelens.core.streams import PUNCTUATION, blinded
 from clonelens.core.tokens import KIND_MASK, Hashes, Mask, Offsets, Role, TokenKind, Tokens, packed
-from clonelens.syntax.exemptions import Exemption, exemptions_of
+from clonelens.syntax.declarations import declarations
+from clonelens.syntax.exemptions import PARTLY_EXEMPTED, Exemption, exemptions_of
 from clonelens.syntax.languages import LANGUAGES
 
-_IMPORTS = "import package use using require require_relative require_once include namespace library"
-_FLOW = "if for while switch return"
-_CONTAINERS = (
-    "namespace extern class module struct interface enum union trait protocol extension object typedef"
-)
 # Besides the start of each statement, one place in so many has a seed, so that a long statement has several.
 _SPARSENESS = 16
 _SMALLEST_FILE = 25
 _SMALLEST_OWN_FUNCTION = 40
+_MOST_EXEMPTED = 0.2
 _VARIABLE = np.uint32(TokenKind.NAME)
 _BASE = 0x9E3779B97F4A7C15
 
 
 def with_seeds(parsed: ParsedFile) -> ParsedFile:
-    """Also accepts the functions that stand in an exempted region."""
+    """Also leaves out the functions that an exempted region holds, or takes a good part of."""
     tokens = parsed.file.tokens
-    exemptions = list(exemptions_of(parsed.file))
+    exemptions = list(exemptions_of(parsed))
     if exemptions:
-        parsed = replace(parsed, functions=tuple(_accepted(one, exemptions) for one in parsed.functions))
+        parsed = replace(parsed, functions=tuple(_exempted(one, exemptions) for one in parsed.functions))
     if len(tokens) < _SMALLEST_FILE or not tokens.packed_statements:
         return parsed
     hosts, is_open = _hosts(tokens, parsed.functions, exemptions)
     previous, following, parents = tokens.relatives()
-    is_usable = _usable_statements(tokens, parsed.functions, hosts, is_open, parents)
-    if LANGUAGES[parsed.file.regions[0].language].has_preprocessor:
-        is_usable &= _are_run(tokens, hosts, parents)
+    is_usable = _usable_statements(tokens, parsed.functions, hosts, is_open)
+    is_usable &= ~declarations(parsed.file, hosts[tokens.statements[:, 0]] < 0, parents)
     compared = (tokens.roles & Role.NOT_COMPARED == 0).nonzero()[0]
     values = tokens.values[compared]
     blind = blinded(values, tokens.roles[compared])
@@ -54,7 +50,7 @@ def with_seeds(parsed: ParsedFile) -> ParsedFile:
     strict, loose = np.where(is_variable, _VARIABLE, values), np.where(is_bare, _VARIABLE, blind)
     rows = _seeds(strict, loose, ranges, parents, usable)
     is_own = np.array(
-        [one.size >= _SMALLEST_OWN_FUNCTION or one.is_test for one in parsed.functions] + [False]
+        [(one.size >= _SMALLEST_OWN_FUNCTION and not one.trivial) or one.is_test for one in parsed.functions] + [False]
     )
     rows["host"] = np.where(is_own[own := hosts[compared[rows["position"]]]], own, -1)
     seeds = Seeds(rows.tobytes(), _bytes(blind[in_skeleton]), _bytes(values[in_content]), packed(table))
@@ -75,11 +71,15 @@ def _bare_callees(file: SourceFile) -> Mask:
     return is_bare
 
 
-def _accepted(function: Fragment, exemptions: list[Exemption]) -> Fragment:
+def _exempted(function: Fragment, exemptions: list[Exemption]) -> Fragment:
+    """What is left of one that is partly exempted is still compared, as blocks."""
+    start, stop, taken = function.body_first, function.body_last, 0
     for first, last, reason, is_region in exemptions:
-        if is_region and first <= function.body_first and function.body_last <= last:
+        if is_region and first <= start and stop <= last:
             return replace(function, accepted=reason)
-    return function
+        taken += is_region * max(min(last, stop) - max(first, start), 0)
+    is_partly = taken > _MOST_EXEMPTED * (stop - start) and not function.trivial
+    return replace(function, trivial=PARTLY_EXEMPTED) if is_partly else function
 
 
 def _hosts(
@@ -91,7 +91,9 @@ def _hosts(
     for number, function in enumerate(functions):
         if function.first >= reached:
             hosts[function.first : function.last], reached = number, function.last
-        if function.accepted is not None or (function.trivial and function.size >= _SMALLEST_OWN_FUNCTION):
+        if function.accepted is not None or (
+            function.trivial not in (None, PARTLY_EXEMPTED) and function.size >= _SMALLEST_OWN_FUNCTION
+        ):
             is_open[function.first : function.last] = False
     starts = {function.first for function in functions if function.accepted is not None}
     for first, last, _, is_region in exemptions:
@@ -101,14 +103,13 @@ def _hosts(
 
 
 def _usable_statements(
-    tokens: Tokens, functions: tuple[Fragment, ...], hosts: Offsets, is_open: Mask, parents: Offsets
+    tokens: Tokens, functions: tuple[Fragment, ...], hosts: Offsets, is_open: Mask
 ) -> Mask:
-    """All but imports, declarations in classes, exempted code, and most definitions of functions.
+    """All but exempted code and most definitions of functions.
 
     Small functions that do something may form a block together, since none would be reported alone.
     """
     first, last = tokens.statements.T
-    values = tokens.values
     is_barred = ~is_open
     for function in functions:
         is_outermost = (
@@ -120,27 +121,7 @@ def _usable_statements(
             is_barred[function.first] |= function.first < function.body_first
     barred_before = np.concatenate(([0], is_barred.cumsum()))
     is_usable: Mask = barred_before[last] == barred_before[first]
-    outside = (hosts[first] < 0).nonzero()[0]
-    if len(outside):
-        heads = np.minimum(first[outside, None] + np.arange(4), last[outside, None] - 1)
-        is_code = tokens.roles[first[outside]] & Role.MARKUP == 0
-        is_container = np.zeros(len(first) + 1, np.bool_)
-        is_container[outside] = is_one_of(values[heads[:, :3]], _CONTAINERS).any(axis=1) & is_code
-        is_import = is_one_of(values[heads[:, 0]], _IMPORTS) | is_one_of(values[heads[:, 3]], "require")
-        has_children = np.append(first[1:] < last[:-1], False)[outside]
-        is_declaration = is_container[outside] | (is_container[parents[outside]] & ~has_children)
-        is_usable[outside] &= ~(is_import & is_code) & ~is_declaration
     return is_usable
-
-
-def _are_run(tokens: Tokens, hosts: Offsets, parents: Offsets) -> Mask:
-    """In C, code outside functions only declares, unless it is in a function that the grammar has missed."""
-    first, last = tokens.statements.T
-    flow = is_one_of(tokens.values, _FLOW).nonzero()[0]
-    has_flow = np.append(flow.searchsorted(last) > flow.searchsorted(first), False)
-    is_assignment = is_one_of(tokens.values[np.minimum(first + 1, last - 1)], "= += -= ++ -- -> . [")
-    are_run: Mask = (hosts[first] >= 0) | has_flow[:-1] | has_flow[parents] | is_assignment
-    return are_run
 
 
 def _seeds(

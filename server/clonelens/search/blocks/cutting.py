@@ -47,9 +47,7 @@ def block_at(path: str, parsed: ParsedFile, first: int, last: int) -> Fragment:
     """Of any range of tokens. Unlike those that seeds lead to, it may be `accepted`."""
     [block] = blocks_of(Seeded(path, parsed.file, parsed.functions), np.array([(first, last)]))
     reasons = [one.accepted for one in parsed.functions if one.accepted is not None and one.overlaps(block)]
-    reasons += [
-        reason for start, stop, reason, _ in exemptions_of(parsed.file) if start < last and first < stop
-    ]
+    reasons += [reason for start, stop, reason, _ in exemptions_of(parsed) if start < last and first < stop]
     return replace(block, accepted=reasons[0]) if reasons else block
 
 

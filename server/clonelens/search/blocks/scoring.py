@@ -9,16 +9,17 @@ from numpy.typing import NDArray
 from clonelens.core.fragments import Fragment
 from clonelens.core.hashing import is_one_of
 from clonelens.core.results import Verdict
-from clonelens.core.streams import Streams, blinded, distinct_by_owner, grams
+from clonelens.core.streams import CONTROL, Streams, blinded, distinct_by_owner, grams
 from clonelens.core.tokens import Hashes, Mask, Role, TokenKind
 from clonelens.search import scores
 from clonelens.search.alignment import Indices, Overlap, Shares, hashed_strings, set_strings, shape_strings
-from clonelens.search.signals import CONTROL, Signals
+from clonelens.search.signals import Signals
 
 _OPERATORS = "+ - * / % == != < > <= >= && || and or not ! ? ?? += -= *= /= & | ^ << in is return await"
 _PATTERN, _RUN = 6, 4
-# Tables, settings and argument lists are never reported: they are much data, and hardly call or decide.
-_DATA_IN_A_TABLE, _TOKENS_A_STEP = 0.3, 100
+# Tables, settings and argument lists are never reported: they decide nothing and are much data, the more
+# so if they call more than a few things.
+_DATA_IN_A_TABLE, _CALLEES_IN_A_TABLE, _TOKENS_A_STEP = (0.3, 0.6), 2, 100
 _NEVER = -5.0
 
 
@@ -33,6 +34,7 @@ def block_verdicts(
     scale = replace(calibration, likely_odds=own.likely_odds, possible_odds=own.possible_odds)
     odds = np.where(signals.traits["table"], _NEVER, own.network.log_odds(signals))
     found = scores.scores_of(odds, alike, scale)
+    found[(found >= calibration.likely) & [a.key == b.key for a, b in pairs]] = 1.0
     return [
         scores.verdict(score, code, min(a.size, b.size), calibration)
         for (a, b), score, code in zip(
@@ -80,6 +82,10 @@ def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
     for name, found in (("fixed", fixed), ("words", words)):
         likeness[name] = (found.shared + 0.5) / (found.shorter + found.longer - found.shared + 1)
     runs = common(np.where(is_variable, blind, tokens), owners, _RUN)
+    control, callees = (
+        number(is_one_of(tokens, CONTROL)),
+        distinct(*grams(tokens[is_call], owners[is_call], 1)),
+    )
     likeness |= {
         "fixed shared": np.log1p(fixed.shared.clip(max=60)),
         "fixed unshared": -np.log1p(fixed.shorter - fixed.shared),
@@ -87,18 +93,21 @@ def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
         "variety": (distinct(*grams(blind, owners, _RUN)) / size.clip(1, 200)).clip(max=1),
         "amount": np.log1p(shapes.shared.clip(max=400)),
         "patterns": np.log1p(distinct(*grams(streams.shapes, owners, _PATTERN)).clip(max=200)),
-        "control": np.log1p(number(is_one_of(tokens, CONTROL)).clip(max=10)),
-        "callees": np.log1p(distinct(*grams(tokens[is_call], owners[is_call], 1)).clip(max=15)),
+        "control": np.log1p(control.clip(max=10)),
+        "callees": np.log1p(callees.clip(max=15)),
     }
     markup = (number(streams.roles & Role.MARKUP > 0) * 20 / size).clip(max=1)
-    steps = number(is_call | is_one_of(tokens, f"{CONTROL} {_OPERATORS}"))
-    is_data = number(is_literal | is_label) >= _DATA_IN_A_TABLE * number(~streams.is_syntax)
+    data = number(is_literal | is_label) / number(~streams.is_syntax).clip(min=1)
+    is_plain = (
+        (control == 0) & (number(is_one_of(tokens, _OPERATORS)) <= 1 + size // _TOKENS_A_STEP) & (markup == 0)
+    )
+    is_table = is_plain & (data >= np.where(callees <= _CALLEES_IN_A_TABLE, *_DATA_IN_A_TABLE))
+    statements = [len(one.file.tokens.statements_in(one.first, one.last)) for one in blocks]
     traits = {
-        "table": (is_data & (steps <= 1 + size // _TOKENS_A_STEP) & (markup == 0)).astype(np.float64),
+        "table": is_table.astype(np.float64),
         "markup": markup,
+        "statements": np.log1p(least(np.array(statements)).clip(max=30)),
         "operators share": number(is_one_of(tokens, _OPERATORS)) / size * (1 - markup),
         "data share": number(is_literal | is_label) / size * (1 - markup),
-        "lines": np.log(np.array([min(a.body_lines, b.body_lines, 30) for a, b in pairs], np.float64)),
-        "one function": np.array([(a.path, a.name) == (b.path, b.name) for a, b in pairs], np.float64),
     }
     return Signals(likeness, traits, shapes)
