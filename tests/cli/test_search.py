@@ -153,4 +153,4 @@ def test_the_transformer_reads_only_a_short_list_and_knows_what_words_mean(names
     texts, embed = [], TransformerEncoder.embed
     monkeypatch.setattr(TransformerEncoder, "embed", lambda *given: texts.extend(given[1]) or embed(*given))
     assert "feed_dog" in names("search", "feed the animal, a puppy", "--profile", "default")[0]
-    assert 0 < len(texts) <= 61
+    assert 0 < len(texts) <= 81

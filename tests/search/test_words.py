@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clonelens.core.words import is_prose, words_of
-from clonelens.search.words.cutting import terms_in
-from clonelens.search.words.terms import terms_of
+from clonelens.search.words.cutting import terms_in, terms_of
 
 
 def test_names_are_cut_into_words():

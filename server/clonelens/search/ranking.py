@@ -27,13 +27,13 @@ from clonelens.search.fusion import Ranking, Scores, fuse
 from clonelens.search.matcher import Context
 from clonelens.search.scores import odds_of
 from clonelens.search.words.bm25 import Query
-from clonelens.search.words.terms import says_its_purpose
+from clonelens.search.words.terms import phrases_in, says_its_purpose
 
 if TYPE_CHECKING:
     from clonelens.encoders.transformer import TransformerEncoder
 
 # The transformer reads this many functions, and no others, unless more results are asked for.
-_SHORT_LIST = 30
+_SHORT_LIST = 40
 _WEAK_BELOW = 0.5
 
 Opinions = dict[str, Scores]
@@ -65,7 +65,7 @@ class _Ensemble(Struct, frozen=True):
 
 # Fitted on the tuning questions of scripts/benchmark_search.py.
 # `fit` is the same for a whole list, so it changes no order: it tells a good list from a poor one.
-_BY_WORDS = _Ensemble({"words": 6, "fit": 8}, {"heading": 6, "content": 3}, 12, 9, 2)
+_BY_WORDS = _Ensemble({"words": 6, "phrases": 0.3, "fit": 8}, {"heading": 6, "content": 3}, 12, 9, 2)
 _BY_NAMED_CODE = _Ensemble(
     {"words": 9, "fit": 4, "cosine": 1, "odds": 1, "arity": 1}, {"heading": 5, "content": 5}, 1, -3, 5
 )
@@ -102,6 +102,7 @@ class Ranker:
         functions, text = [function for function, _ in found], " ".join(words_of(description))
         meanings = self._meanings(Views(text, text), functions)
         opinions = {"words": np.array([score for _, score in found]), "fit": np.full(len(found), query.fit)}
+        opinions["phrases"] = np.array([phrases_in(function, description) for function in functions])
         scores = _BY_WORDS.scores(opinions | meanings).round(6)
         return [
             Hit(function, score, score < _WEAK_BELOW)

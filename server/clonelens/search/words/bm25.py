@@ -13,7 +13,7 @@ from clonelens.search.words.index import Scores, WordIndex, index_words
 from clonelens.search.words.terms import Wanted
 
 # A test uses the words of what it tests, and is seldom what someone wants to reuse.
-_IN_TESTS = 0.6
+_IN_TESTS = 0.5
 _IDENTICAL_COPIES = 3
 # Below it, being the best of a corpus says little.
 _LEAST_FIT = 0.1

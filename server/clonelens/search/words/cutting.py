@@ -1,15 +1,16 @@
-"""The terms in many texts at once. Only each distinct word takes a step in Python."""
+"""From text to terms, which are the hashed stems of words, so that `parsing` finds `parse`."""
 
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
+import Stemmer
 from numpy.typing import NDArray
+from xxhash import xxh32_intdigest
 
 from clonelens.core.tokens import Mask, Offsets
 from clonelens.core.words import words_of
-from clonelens.search.words.terms import terms_of
 
 _OTHER, _LOWER, _UPPER, _DIGIT = range(4)
 _CASES = bytes(
@@ -20,8 +21,17 @@ _WINDOW = 8
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
+def terms_of(words: list[str]) -> list[int]:
+    # A stemmer must stay on one thread, and one without a cache costs nothing to make.
+    stems = Stemmer.Stemmer("english", 0).stemWords(words)
+    return [xxh32_intdigest(stem.encode()) for stem in stems]
+
+
 def terms_in(texts: Sequence[bytes]) -> tuple[NDArray[np.uint64], Offsets]:
-    """Each word's term and the number of its text, in any order. The words are those of `words_of`."""
+    """Each word's term and the number of its text, in any order.
+
+    The words are those of `words_of`, but only each distinct one takes a step in Python.
+    """
     joined = b" ".join([b"", *texts, b" " * _WINDOW])
     starts, ends = _runs(joined)
     limits = (np.fromiter(map(len, texts), np.intp, len(texts)) + 1).cumsum()

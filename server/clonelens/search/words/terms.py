@@ -1,26 +1,28 @@
-"""What a search looks for. Terms are the hashed stems of words, so that `parsing` finds `parse`."""
+"""What a search looks for."""
 
 from functools import cache
 from itertools import pairwise
 
-import Stemmer
 from msgspec import Struct
-from xxhash import xxh32_intdigest
 
 from clonelens.core.descriptions import summary_of
 from clonelens.core.fragments import Fragment
 from clonelens.core.words import words_of
-from clonelens.search.words.vocabulary import FILLERS, PLACEHOLDERS, SYNONYMS
+from clonelens.search.words.cutting import terms_of
+from clonelens.search.words.vocabulary import FILLERS, PLACEHOLDERS, SYNONYMS, VAGUE
 
 # A weight for each term.
 Terms = dict[int, float]
 
 _NAME_BONUS = 0.25
 _ABBREVIATION, _SYNONYM, _COMPOUND = 0.25, 0.35, 0.6
+_VAGUE = 0.5
 _SHORTEST, _LONGEST = 3, 6
 _ENDINGS = ("er", "ify")
 # A sentence starts with what matters. This many words on, a word counts for three quarters.
 _FADING = 4
+_PHRASE_BYTES = 2000
+_MOST_PHRASES = 4
 
 
 class Wanted(Struct, frozen=True):
@@ -31,19 +33,14 @@ class Wanted(Struct, frozen=True):
     name_bonus: float = 0.0
 
 
-def terms_of(words: list[str]) -> list[int]:
-    # A stemmer must stay on one thread, and one without a cache costs nothing to make.
-    stems = Stemmer.Stemmer("english", 0).stemWords(words)
-    return [xxh32_intdigest(stem.encode()) for stem in stems]
-
-
 def wanted_by_prose(text: str) -> Wanted:
     """Guesses `config` for "configuration", `count` for "number", and `lookup` for "look up"."""
     words = words_of(text)
     telling = [word for word in words if word not in FILLERS] or words
     terms: Terms = {}
+    vague = set(terms_of(VAGUE))
     for position, term in enumerate(terms_of(telling)):
-        terms.setdefault(term, (1 + _FADING / (_FADING + position)) / 2)
+        terms.setdefault(term, (1 + _FADING / (_FADING + position)) / 2 * (_VAGUE if term in vague else 1))
     starts = [word[:size] for word in telling for size in range(_SHORTEST, min(len(word) - 1, _LONGEST + 1))]
     longer = [word + ending for word in telling for ending in _ENDINGS]
     guesses = dict.fromkeys(
@@ -58,6 +55,17 @@ def wanted_by_code(function: Fragment) -> Wanted:
     text = f"{summary_of(function)} {function.file.between(function.start, function.end)}"
     words = [word for word in dict.fromkeys(words_of(text)) if len(word) > 1 and word not in FILLERS]
     return Wanted(dict.fromkeys(terms_of(words), 1.0), _synonyms_of(words_of(function.name)))
+
+
+def phrases_in(function: Fragment, text: str) -> float:
+    """What an index of single words misses: words that follow each other, and those inside a run-on name."""
+    words, name = words_of(text), function.name.rpartition(".")[2]
+    code = function.file.between(function.start, min(function.end, function.start + _PHRASE_BYTES))
+    wanted = set(pairwise(terms_of(words)))
+    pairs = sum(len(wanted.intersection(pairwise(terms_of(words_of(one))))) for one in (name, code))
+    parts = {word[:_LONGEST] for word in words if len(word) > _SHORTEST and word not in FILLERS}
+    inner = sum(any(part in word[1:] for word in words_of(name)) for part in parts)
+    return min(pairs, _MOST_PHRASES) + 2 * inner
 
 
 def says_its_purpose(function: Fragment) -> bool:
