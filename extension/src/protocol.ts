@@ -27,13 +27,14 @@ export interface CellLines {
   nameLine: number;
 }
 
-export interface Likeness {
+export interface Verdict {
   type: string;
   score: number;
   confidence: "likely" | "possible";
+  likeness: { relation: string; alike: number } | null;
 }
 
-export interface Match extends Likeness {
+export interface Match extends Verdict {
   site: Site;
   /** In a search, the part of what was asked about that it resembles. */
   part: Site | null;
@@ -52,7 +53,7 @@ export interface Hit {
   documentation: string;
 }
 
-export interface Family extends Likeness {
+export interface Family extends Verdict {
   id: string;
   removableLines: number;
   members: Site[];
@@ -72,6 +73,12 @@ export interface Status {
   revision: number;
 }
 
+/** HTML, and the URI of the folder that its paths start from. */
+export interface Page {
+  html: string;
+  base: string;
+}
+
 export interface Requests {
   twins: [Location, Ranking];
   find: [Location, Ranking];
@@ -79,18 +86,19 @@ export interface Requests {
   drift: [Location, Site[]];
   families: [object, Overview];
   scan: [object, Overview];
-  report: [object, { html: string; base: string }];
+  report: [object, Page];
+  explain: [Location | { id: string }, Page];
 }
 
-const WORDS: Record<string, string> = { T1: "identical", T2: "renamed", "WT3/T4": "similar logic" };
-
-export function likeness({ type, score }: Likeness): string {
-  const word = WORDS[type] ?? "edited";
-  return type === "T1" ? word : `${word}, ${percent(score)}`;
+export function described({ likeness, confidence }: Verdict): string {
+  if (!likeness) {
+    return confidence;
+  }
+  return likeness.alike === 1 ? likeness.relation : `${likeness.relation}, ${percent(likeness.alike)} alike`;
 }
 
-export function percent(score: number): string {
-  return `${Math.min(Math.round(score * 100), score < 1 ? 99 : 100)}%`;
+export function percent(share: number): string {
+  return `${Math.min(Math.round(share * 100), share < 1 ? 99 : 100)}%`;
 }
 
 export function place(site: Site): string {

@@ -3,7 +3,7 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
-import { type Family, likeness, type Overview, percent, place, type Ranking, type Site, title } from "./protocol";
+import { described, type Family, type Overview, percent, place, type Ranking, type Site, title } from "./protocol";
 
 const SETTLE_MILLISECONDS = 400;
 
@@ -11,6 +11,7 @@ const SETTLE_MILLISECONDS = 400;
 class Row extends vscode.TreeItem {
   site?: Site;
   twin?: Site;
+  familyId?: string;
   children?: () => Row[];
 }
 
@@ -98,7 +99,7 @@ export class FamilyTree extends Tree {
   }
 }
 
-/** The peek view sorts by path, so the order and the scores are shown here. */
+/** The peek view sorts by path, so the order and the percentages are shown here. */
 export class MatchList extends Tree {
   constructor() {
     super("clonelens.matches", false);
@@ -107,8 +108,8 @@ export class MatchList extends Tree {
   async show({ site, matches }: Ranking): Promise<void> {
     const rows = matches.map((match) => {
       const row = siteRow(match.site, match.part ?? site);
-      row.label = `${percent(match.score)}  ${match.site.name}`;
-      row.tooltip = `${match.site.name}\n${place(match.site)}\n${likeness(match)}`;
+      row.label = (match.likeness ? `${percent(match.likeness.alike)}  ` : "") + match.site.name;
+      row.tooltip = `${match.site.name}\n${place(match.site)}\n${described(match)}`;
       return row;
     });
     this.fill(rows, `Closest to ${title(site)}`);
@@ -123,8 +124,10 @@ function familyRow(family: Family, id: string): Row {
   const [name = ""] = names;
   const row = new Row(name, vscode.TreeItemCollapsibleState.Collapsed);
   row.id = id;
-  row.description = `${removableLines.toLocaleString()} lines · ${members.length} copies · ${likeness(family)}`;
-  row.tooltip = `${[...names].slice(0, 10).join(", ")}\nMerging ${members.length} copies would remove ${removableLines} lines`;
+  row.familyId = family.id;
+  row.contextValue = "clonelens.family";
+  row.description = `${removableLines.toLocaleString()} lines · ${members.length} copies · ${described(family)}`;
+  row.tooltip = `${[...names].slice(0, 10).join(", ")}\n${members.length} copies, with ${removableLines} removable lines`;
   row.children = () => members.map((member, index) => siteRow(member, members[index ? 0 : 1]));
   return row;
 }

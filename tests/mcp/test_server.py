@@ -87,7 +87,25 @@ async def test_each_tool_answers_and_writes_nothing(project):
 
         assert "   billing.py:1  settle_invoices\n   pay.py:1  pay_bills" in await agent("scan")
         assert "billing.py" not in await agent("scan", path="util")
+        plan = await agent("explain", location="pay.py:3")
+        assert plan.startswith("Merging all 2 copies") and "A: 1 of 2" in plan
     assert sorted(project.rglob("*")) == before
+
+
+async def test_audit_keeps_to_the_workspace(project):
+    write(project, {"app/a.py": SETTLE, "app/b.py": SETTLE_RENAMED})
+    commit()
+    write(project, {"app/a.py": SETTLE.replace("> today", ">= today")})
+    write(project, {"billing.py": SETTLE.replace("is None", "is None or secret")})
+    commit()
+    async with connected("app", *FAST) as agent:
+        answer = await agent("audit")
+        assert answer.startswith("1 likely mistake in copies") and "secret" not in answer
+        assert (
+            "app/b.py:4: missed fix" in answer and "+     if bill.paid or bill.due_date >= today:" in answer
+        )
+        assert (await agent("audit", since="HEAD")).startswith("No likely mistakes")
+        assert "unknown git ref" in await agent("audit", since="v9", is_error=True)
 
 
 async def test_it_sees_the_disk_as_it_is(project):
@@ -129,6 +147,7 @@ async def test_bad_arguments_get_a_sentence_and_the_server_goes_on(project):
             ("check", {"base": "no-such-branch"}, "no-such-branch"),
             ("check", {"base": "--output=written"}, "--output=written"),
             ("scan", {"path": "missing"}, "no such file"),
+            ("explain", {"location": "graph.py:1"}, "no family at graph.py:1"),
             ("rewrite", {}, "rewrite"),
         ]:
             answer = await agent(tool, is_error=True, **arguments)

@@ -13,7 +13,7 @@ from clonelens.core.errors import CloneLensError
 from clonelens.core.files import cache_folder, read_text, shown_path
 from clonelens.core.fragments import SNIPPET, Fragment, ParsedFile
 from clonelens.core.progress import SILENT, Observer
-from clonelens.core.results import Confidence, Family, Hit, Link, Omission, Pair, Scan
+from clonelens.core.results import Confidence, Family, Hit, Likeness, Link, Omission, Pair, Scan
 from clonelens.core.seeds import SEED
 from clonelens.core.settings import Configuration
 from clonelens.core.tokens import Offsets
@@ -21,6 +21,7 @@ from clonelens.engine.blocks import Blocks, with_blocks
 from clonelens.engine.catalog import Catalog, reason_left_out
 from clonelens.engine.judge import Judge, Matches
 from clonelens.engine.last_scan import LastScan
+from clonelens.engine.likenesses import likenesses
 from clonelens.engine.locating import fragment_at
 from clonelens.engine.neighbourhood import Neighbourhood
 from clonelens.engine.parsing.parser import Parser, request
@@ -208,6 +209,15 @@ class Engine:
     def file(self, path: str) -> ParsedFile | None:
         return entry.parsed if (entry := self._catalog.entries.get(path)) else None
 
+    def content_key(self, path: str) -> int:
+        """Equal only where a file's contents are."""
+        entry = self._catalog.entries[path]
+        return entry.key or digest(entry.parsed.file.text)
+
+    def is_test_file(self, path: str) -> bool:
+        """Whether it is one, and its settings leave tests out."""
+        return self._catalog.discovery.is_test(path) and not self._catalog.settings_for(path).include_tests
+
     def functions(self, path: str) -> tuple[Fragment, ...]:
         """All of a file's functions, those that the quiet rules leave out too."""
         return parsed.functions if (parsed := self.file(path)) else ()
@@ -277,6 +287,12 @@ class Engine:
         ]
         parsed = {done.key: result for done, result in self._parser.parse(requests)}
         return [parsed[wanted.key] for wanted in requests]
+
+    def count_faults(self, texts: Sequence[tuple[bytes, str]]) -> list[int | None]:
+        """The syntax errors in each (text, language) of a whole file. None where the parser gave up."""
+        requests = [request("", Source(text, language, wants_faults=True)) for text, language in texts]
+        parsed = {done.key: result for done, result in self._parser.parse(requests)}
+        return [None if parsed[one.key].skipped else parsed[one.key].faults for one in requests]
 
     def open_reference(self, location: str | os.PathLike[str], scheduler: str | None = None) -> "Reference":
         """A folder or an index to compare the workspace with. The caller closes it."""
@@ -443,6 +459,10 @@ class Engine:
         """The families, with the workspace's counts and omissions."""
         return self._catalog.summary(self.families(likely_only), self.encoders())
 
+    def likenesses(self, families: Sequence[Family]) -> list[Likeness]:
+        """How alike the members of each are."""
+        return likenesses(families, self._cache)
+
     # Notes that a front end keeps between runs. Like all of the cache, they may be lost.
 
     def remember(self, name: str, note: bytes) -> None:
@@ -450,6 +470,12 @@ class Engine:
 
     def recall(self, name: str) -> bytes:
         return b"".join(self._cache.get(_NOTES, [digest(name)]).values())
+
+    def remember_all(self, section: int, notes: Mapping[int, bytes]) -> None:
+        self._cache.put(section, notes)
+
+    def recall_all(self, section: int, keys: Iterable[int]) -> dict[int, bytes]:
+        return self._cache.get(section, keys)
 
 
 def check_grammars() -> None:

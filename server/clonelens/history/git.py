@@ -17,7 +17,7 @@ Files = dict[str, str]
 
 _BLOBS_PER_CALL = 500
 _MOST_PATHS_NAMED = 100
-_FETCH_HISTORY = (
+FETCH_HISTORY = (
     "run `git fetch --unshallow`, or check out with `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab)"
 )
 # Git does not promise the lines after the name. Without them, files are only hashed more often.
@@ -72,6 +72,11 @@ def versions_of(checkout: str, path: str) -> Iterator[tuple[str, bytes]]:
             return
         yield commit, content.stdout
         start = f"{commit}^@"
+
+
+def cut_off_commits(checkout: str) -> set[str]:
+    """The earliest of a shallow clone, whose parents it lacks."""
+    return set(_listed(checkout, "shallow"))
 
 
 def files_of(checkout: str, commit: str) -> Files:
@@ -151,13 +156,13 @@ def _merge_bases(checkout: str, ref: str, heads: Sequence[str]) -> list[str]:
     is_shallow = _lines(checkout, "rev-parse", "--is-shallow-repository") == ["true"]
     if not target:
         remedy = (
-            f"this clone is shallow, so fetch that branch and its history: {_FETCH_HISTORY}"
+            f"this clone is shallow, so fetch that branch and its history: {FETCH_HISTORY}"
             if is_shallow
             else "check its spelling, or get it with `git fetch`"
         )
         raise CloneLensError(f"unknown git ref {ref!r}; {remedy}")
     if is_shallow:
-        raise CloneLensError(f"this clone is too shallow to find where HEAD left {ref!r}; {_FETCH_HISTORY}")
+        raise CloneLensError(f"this clone is too shallow to find where HEAD left {ref!r}; {FETCH_HISTORY}")
     raise CloneLensError(f"HEAD and {ref!r} have no commit in common; name the branch that this one left")
 
 

@@ -57,13 +57,16 @@ def scan(within: str | None, limit: int, workspace: Workspace) -> str:
             raise CloneLensError(f"no such file or folder: {shown_path(within)}")
         families = [one for one in families if any(is_inside(copy.path, within) for copy in one.members)]
         lines.append(f"With a copy in {shown_path(within)}: {len(families):,}.")
-    for rank, family in enumerate(families[:limit], 1):
+    shown = families[:limit]
+    for rank, (family, likeness) in enumerate(zip(shown, workspace.engine.likenesses(shown), strict=True), 1):
         lines += [
             "",
-            f"{rank}. {wording.saving(family, None)}: {wording.likeness(family.type, family.score)}",
+            f"{rank}. {wording.saving(family, None)}: {likeness}",
         ]
         members = sorted(family.members, key=lambda one: not (within and is_inside(one.path, within)))
-        lines += [f"   {wording.location(one, base)}  {one.name}" for one in members[:_MOST_MEMBERS]]
+        lines += [
+            f"   {wording.location(one, base)}  {wording.title(one)}" for one in members[:_MOST_MEMBERS]
+        ]
         if rest := members[_MOST_MEMBERS:]:
             lines.append(f"   ... and {len(rest):,} more")
     if smaller := families[limit:]:
@@ -72,6 +75,22 @@ def scan(within: str | None, limit: int, workspace: Workspace) -> str:
             f"... and {wording.counted(len(smaller), 'smaller family')}: give a path to narrow down.",
         ]
     return _text(lines)
+
+
+def audit(within: str | None, since: str | None, limit: int, workspace: Workspace) -> str:
+    from clonelens.audit import audit as workflow
+    from clonelens.audit.output import as_brief
+
+    if within and not os.path.exists(within):
+        raise CloneLensError(f"no such file or folder: {shown_path(within)}")
+    return as_brief(workflow.audit(workspace.engine, [within] if within else [], since), limit)
+
+
+def explain(place: tuple[str, int], workspace: Workspace) -> str:
+    from clonelens.plans import plan
+    from clonelens.reports.plans import plan_text
+
+    return plan_text(plan.explain(workspace.engine, place, likely_only=True))
 
 
 def check(setup: Setup, base: str, observer: Observer) -> str:
@@ -106,10 +125,8 @@ def _matches(asked: Fragment, pairs: Sequence[Pair], workspace: Workspace) -> st
     lines = [f"{wording.counted(copies, 'copy') if copies else 'No copies'} of {asked.name}{weaker}."]
     for rank, pair in enumerate(pairs, 1):
         is_copy = pair.score >= least
-        verdict = (
-            f"{pair.confidence} copy: {wording.likeness(pair.type, pair.score)}" if is_copy else "no copy"
-        )
-        lines += ["", f"{rank}. {wording.location(pair.b, base)}  {pair.b.name}  {verdict}"]
+        verdict = f"{pair.confidence} copy: {wording.likeness(pair)}" if is_copy else "no copy"
+        lines += ["", f"{rank}. {wording.location(pair.b, base)}  {wording.title(pair.b)}  {verdict}"]
         diff = compact_diff(differences(pair.a, pair.b), _DIFF_LINES) if is_copy else []
         lines += [f"   {line}" for line in (*introduction(pair.b), *diff)]
     if copies:

@@ -115,6 +115,36 @@ class Tools:
         within = self._session.inside(path) if path else None
         return await self._session.ask(Need.SCORES, partial(answers.scan, within, limit))
 
+    async def audit(
+        self,
+        path: Annotated[
+            str, Field(max_length=_LONGEST_PATH, description="Only copies in this file or folder.")
+        ] = "",
+        since: Annotated[
+            str,
+            Field(max_length=250, pattern=r"^[^\x00-\x1f]*$", description="Only commits after this git ref."),
+        ] = "",
+        limit: Limit = 5,
+    ) -> str:
+        """Find bugs that copies already have: missed fixes, the odd one out of a family, and missed renames.
+
+        Call this when you are asked to look for bugs, or before you build on copied code. Each finding shows
+        the change that the copy lacks. Read the code before you make it. The first call reads all of history.
+        """
+        within = self._session.inside(path) if path else None
+        return await self._session.ask(Need.SCORES, partial(answers.audit, within, since or None, limit))
+
+    async def explain(
+        self,
+        location: Annotated[str, Field(max_length=_LONGEST_PATH, description="FILE:LINE, inside any copy.")],
+    ) -> str:
+        """Plan how to merge a family of copies. Call this before you merge one that `scan` or `check` named.
+
+        It gives the member to keep, the shared code with numbered holes, what each member has in them, the
+        lines saved, what stands in the way, and likely call sites. It changes no file.
+        """
+        return await self._session.ask(Need.SCORES, partial(answers.explain, self._session.place(location)))
+
 
 def serve(session: Session, top: str) -> None:
     """Until the client closes standard input. Meanwhile the SDK sends stray output to standard error."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from clonelens.core.fragments import Fragment
+from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.hashing import is_one_of
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
@@ -31,12 +31,18 @@ def deliberate_pattern(members: Sequence[Fragment]) -> str | None:
     if _are_sync_and_async(members):
         return "sync and async twins"
     if len({(member.path, member.name) for member in members}) == 1:
-        return "variants of one function"
+        is_named = members[0].kind is FragmentKind.FUNCTION and not members[0].is_unnamed
+        return "variants of one function" if is_named else None
     names = [_words(member.name) for member in members]
     places = [name | _words(member.path) for name, member in zip(names, members, strict=True)]
     if len(set(places)) == len(members) and _varying(places) <= _PLATFORMS:
         return "one for each platform"
     return "opposite operations" if len(members) == 2 and are_opposites(*members) else None
+
+
+def are_for_other_platforms(a: Fragment, b: Fragment) -> bool:
+    """Whether their names or paths name different ones."""
+    return bool(_varying([_words(one.name) | _words(one.path) for one in (a, b)]) & _PLATFORMS)
 
 
 def are_opposites(a: Fragment, b: Fragment) -> bool:

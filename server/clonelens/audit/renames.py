@@ -1,0 +1,97 @@
+"""Missed renames: a name that a copy has replaced everywhere but at one place."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from rapidfuzz.distance import Indel
+
+from clonelens.audit.natures import Nature, Sort
+from clonelens.audit.suspicions import Lack, offsets_of
+from clonelens.core.cache import digest
+from clonelens.core.fragments import Fragment, FragmentKind
+from clonelens.core.tokens import Role
+from clonelens.diff.carrying import Obstacle
+from clonelens.diff.forms import CALL, CLASS_MASK, LOCAL, MEMBER, NAME, Form, logic_of
+from clonelens.diff.patches import TextEdit
+from clonelens.diff.script import facing_symbols, shapes_of
+
+_SAME_SHAPE = 0.85
+_ACCESS = (["."], ["->"], ["::"], ["?."])
+_KINDS = {LOCAL: NAME, NAME: NAME, MEMBER: MEMBER, CALL: CALL}
+
+_Name = tuple[int, str]
+
+
+def missed_renames(copy: Fragment, twin: Fragment) -> Iterator[Lack]:
+    """Where the `twin` has one name throughout, the `copy` has another but for once."""
+    ours, theirs = logic_of(copy), logic_of(twin)
+    mine, others = _names(ours), _names(theirs)
+    uses, twin_uses = Counter(mine[ours.head :]), Counter(others[theirs.head :])
+    suspects = {name for name, count in uses.items() if name and count == 1 and twin_uses[name] > 2}
+    if (
+        not suspects
+        or (likeness := Indel.normalized_similarity(shapes_of(ours), shapes_of(theirs))) < _SAME_SHAPE
+    ):
+        return
+    facing: defaultdict[_Name | None, list[tuple[int, int]]] = defaultdict(list)
+    for at, other in facing_symbols(ours, theirs):
+        if at >= ours.head:
+            facing[others[other]].append((at, other))
+    for old in sorted(suspects):
+        names = Counter(mine[at] for at, _ in facing[old])
+        new = next((name for name in names if name != old), None)
+        if new is None or len(names) != 2 or names[old] != 1 or names[new] < 2 or new[0] != old[0]:
+            continue
+        # A twin that uses the new name as well has swapped the two, or means different things by them.
+        if twin_uses[new] > (old[0] != NAME) or names.total() < twin_uses[old] - 1:
+            continue
+        at, other = next(pair for pair in facing[old] if mine[pair[0]] == old)
+        renamed = [one for one, _ in facing[old] if one != at]
+        if weight := _weight(
+            copy, ours, at, renamed, is_local_there=theirs.symbols[other] & CLASS_MASK == LOCAL
+        ):
+            yield _lack(copy, at, old[1], new[1], len(renamed), weight * likeness**3)
+
+
+def _names(form: Form) -> list[_Name | None]:
+    kinds = (_KINDS.get(symbol & CLASS_MASK) for symbol in form.symbols)
+    return [(kind, word) if kind else None for kind, word in zip(kinds, form.spellings, strict=True)]
+
+
+def _weight(copy: Fragment, form: Form, at: int, renamed: list[int], is_local_there: bool) -> float:
+    """0 where the one name that stayed is plainly another thing."""
+    roles, kind = copy.file.tokens.roles, form.symbols[at] & CLASS_MASK
+    role, evidence = roles[form.tokens[at]], min(0.4 + 0.15 * len(renamed), 1.0)
+    if kind in (MEMBER, CALL):
+        # The member of another object, or the name of an argument, need not follow.
+        alike = sum(form.spellings[one - 2 : one] == form.spellings[at - 2 : at] for one in renamed)
+        is_accessed = form.spellings[at - 1 : at] in _ACCESS
+        if role & Role.LABEL or any(roles[form.tokens[one]] & Role.LABEL for one in renamed):
+            return 0.0
+        return evidence * (0.9 if alike else 0.4) * (1 if is_accessed and kind == MEMBER else 0.6)
+    if role & Role.BINDS and not any(roles[form.tokens[one]] & Role.BINDS for one in renamed if one < at):
+        return 0.0
+    is_undefined = kind == NAME and is_local_there and form.symbols[renamed[0]] & CLASS_MASK == LOCAL
+    if is_undefined and copy.kind is FragmentKind.FUNCTION:
+        return 1.0
+    # Where it is known, what it stands for may have a member that the other lacks.
+    access = "".join(form.spellings[at + 1 : at + 3]) if form.spellings[at + 1 : at + 2] in _ACCESS else ""
+    if access and (form.spellings[renamed[0]] + access).encode(errors="replace") not in copy.file.text:
+        evidence *= 0.5
+    is_declared_since = any(roles[form.tokens[one]] & Role.BINDS for one in renamed[:1] if one > at)
+    return 0.0 if is_declared_since else evidence
+
+
+def _lack(copy: Fragment, at: int, old: str, new: str, count: int, weight: float) -> Lack:
+    file = copy.file
+    start, end = offsets_of(copy, range(at, at + 1))
+    written = file.between(start, end)
+    mended = re.sub(rf"(?<![\w.]){re.escape(old)}(?!\w)", lambda _: new, written)
+    if written == old and file.tokens.roles[logic_of(copy).tokens[at]] & Role.LABEL:
+        mended = f"{old}: {new}"
+    above, below = file.between(file.line_start(start), start).lstrip(), file.between(end, file.line_end(end))
+    lines = [(copy.line_of(start), [f"- {above}{written}{below}", f"+ {above}{mended}{below}"])]
+    nature = Nature(Sort.VARIABLE, weight, f"`{old}` became `{new}` at {count} places")
+    edits = (TextEdit(start, end, mended),) if mended != written else Obstacle.OWN_CODE
+    return Lack(copy, start, end, nature, digest(old, new), weight, lines, edits)

@@ -1,0 +1,110 @@
+"""Finds the copies that disagree with their siblings today, which needs no history."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cdist
+
+from clonelens.audit.groups import groups_of
+from clonelens.audit.majority import Sibling, oddities
+from clonelens.audit.memo import Memo
+from clonelens.audit.renames import missed_renames
+from clonelens.audit.suspicions import Lack, Suspicion, restored, stored
+from clonelens.core.cache import digest
+from clonelens.core.fragments import Fragment
+from clonelens.core.versions import installed_version
+from clonelens.diff.forms import CALL, CLASS_MASK, LOCAL, SYNTAX, Form, logic_of
+from clonelens.diff.script import edit_script
+from clonelens.engine.engine import Engine
+from clonelens.reports.findings import Rule
+
+_MOST_SIBLINGS = 20
+_MOST_NAMESAKES = 4
+_LARGEST = 3000
+_LEAST_ALIKE = 0.6
+# At least this share of a family is taken to be so alike.
+_SHARE_ALIKE = 0.7
+_GROUPS_AT_ONCE = 100
+
+
+class _Found(Struct, frozen=True, array_like=True, gc=False):
+    """`member` and `twins` are numbers in a group."""
+
+    problem: Rule
+    lack: Lack
+    member: int
+    twins: list[int]
+    total: int = 0
+
+
+def disagreements(engine: Engine) -> Iterator[Suspicion]:
+    groups = {
+        digest(ascii([(one.path, engine.content_key(one.path), one.first, one.last) for one in group])): group
+        for group in groups_of(engine)
+    }
+    memo: Memo[list[_Found]] = Memo(engine, list[_Found], "siblings", installed_version())
+    known = memo.recall(groups)
+    unknown = [key for key in groups if key not in known]
+    for done in range(0, len(unknown), _GROUPS_AT_ONCE):
+        engine.observer.progress("Comparing copies", done, len(unknown))
+        fresh = {key: list(_within(engine, groups[key])) for key in unknown[done : done + _GROUPS_AT_ONCE]}
+        lacks = iter(stored(engine, [one.lack for found in fresh.values() for one in found]))
+        fresh = {key: [replace(one, lack=next(lacks)) for one in found] for key, found in fresh.items()}
+        memo.remember(fresh)
+        known |= fresh
+    for key, group in groups.items():
+        for one in known[key]:
+            twins = tuple(group[number] for number in one.twins)
+            lack, kind = restored(engine, one.lack, group[one.member].path), (key, one.lack.change)
+            yield Suspicion(one.problem, lack, twins, lack.weight, kind, None, len(twins), one.total)
+
+
+def _tally(form: Form) -> Counter[int]:
+    """Its keywords, operators and callees, and its locals by the order in which they first appear."""
+    order: dict[int, int] = {}
+    return Counter(
+        order.setdefault(one, -len(order)) if one & CLASS_MASK == LOCAL else one
+        for one in form.symbols
+        if one & CLASS_MASK in (SYNTAX, CALL, LOCAL)
+    )
+
+
+def _may_be_odd(tally: Counter[int], count: int, others: Sequence[tuple[Counter[int], int]]) -> bool:
+    """Whether most copies have more of some word. That is far cheaper than lining them all up."""
+    votes: Counter[int] = Counter()
+    for other, copies in others:
+        votes.update(dict.fromkeys(other - tally, copies))
+    most = max(votes.values(), default=0)
+    return most >= 2 and 2 * most > count + sum(copies for _, copies in others) * _SHARE_ALIKE
+
+
+def _within(engine: Engine, group: Sequence[Fragment]) -> Iterator[_Found]:
+    numbers = {one.place: number for number, one in enumerate(group)}
+    same: defaultdict[int, list[Fragment]] = defaultdict(list)
+    for member in (one for one in group if one.size <= _LARGEST):
+        same[member.exact].append(member)
+    kinds = list(same.values())
+    forms = [logic_of(copies[0]) for copies in kinds]
+    tallies = list(map(_tally, forms))
+    blinded = [form.blinded() for form in forms]
+    for own, copies in enumerate(kinds):
+        closeness = cdist([blinded[own]], blinded, scorer=Indel.normalized_similarity)[0]
+        nearest = [one for one in (-closeness).argsort(kind="stable").tolist() if one != own]
+        nearest = [one for one in nearest[:_MOST_SIBLINGS] if not kinds[one][0].overlaps(copies[0])]
+        for other in nearest[:_MOST_NAMESAKES]:
+            for copy in copies:
+                for lack in missed_renames(copy, kinds[other][0]):
+                    yield _Found(
+                        Rule.MISSED_RENAME, lack, numbers[copy.place], [numbers[kinds[other][0].place]]
+                    )
+        if not _may_be_odd(tallies[own], len(copies), [(tallies[one], len(kinds[one])) for one in nearest]):
+            continue
+        scripts = (Sibling(edit_script(forms[own], forms[one]), kinds[one]) for one in nearest)
+        siblings = [one for one in scripts if one.script.alike >= _LEAST_ALIKE]
+        for copy in copies:
+            for odd in oddities(engine, copy, len(copies), siblings):
+                twins = [numbers[one.place] for one in odd.twins]
+                yield _Found(Rule.ODD_ONE_OUT, odd.lack, numbers[copy.place], twins, odd.total)
