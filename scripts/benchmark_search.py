@@ -1,8 +1,8 @@
 """Measures how well `search` and `find` rank, and prints Markdown tables.
 
-    python scripts/benchmark_search.py DATA CORPUS [--rows descriptions afresh] [--role tune]
+    python scripts/benchmark_search.py CORPUS [--rows descriptions afresh] [--role tune]
 
-DATA and CORPUS are those of benchmark_accuracy.py. `tune` has the questions that the weights were fitted on,
+CORPUS is the folder of corpus.py. `tune` has the questions that the weights were fitted on,
 and `heldout` those that are reported.
 """
 
@@ -20,22 +20,16 @@ from typing import Any
 from clonelens.core.fragments import Fragment
 from clonelens.core.words import words_of
 from clonelens.engine.engine import Engine
-from clonelens.evaluation.datasets import open_data_sets
-from clonelens.evaluation.labels import GroupSet
-from clonelens.evaluation.records import as_functions
 from clonelens.evaluation.render import markdown_table, share
-from clonelens.evaluation.splits import is_test_group
 from search_questions import described, remove_documentation
 
 QUESTIONS_A_PROJECT = 100
-QUESTIONS_A_SET = 300
 OWN_FUNCTIONS_A_PROJECT = 60
 Rows = Iterator[list[str]]
 
 
 @dataclass(frozen=True)
 class Bench:
-    data: Path
     corpus: Path
     role: str
     flags: Mapping[str, Any]
@@ -81,40 +75,6 @@ def afresh(bench: Bench) -> Rows:
     yield from ([state, str(len(found)), *_shares(found)] for state, found in ranks.items())
 
 
-def groups(bench: Bench) -> Rows:
-    """A solution asks for others to its problem, with names hidden. Each role has half of the problems.
-
-    Of neetcode, those are the problems that the built-in encoder was not trained on.
-    """
-    yield ["Set", "Questions", "First", "Mean average precision at 10"]
-    for name in ("neetcode", "poj104"):
-        flags = {**bench.flags, "include_tests": True, "blocks": False}
-        with (
-            open_data_sets(bench.data / name) as (found,),
-            Engine(["."], flags, settings_files=False) as engine,
-        ):
-            assert isinstance(found, GroupSet)
-            unseen = {one.group for one in found.records if name != "neetcode" or is_test_group(one.group)}
-            problems = sorted(unseen)[bench.role != "tune" :: 2]
-            records = [record for record in found.records if record.group in problems]
-            labels: dict[str, tuple[str | None, str]] = {}
-            for record, (_, function) in zip(records, as_functions(engine, records, True), strict=True):
-                if function:
-                    labels[path := f"record {len(labels)}"] = record.group, function.group
-                    engine.add_fragment(path, function)
-            sizes = Counter(labels.values())
-            asked = [path for path, label in labels.items() if sizes[label] > 1]
-            first, precisions = [], []
-            for path in random.Random(0).sample(asked, QUESTIONS_A_SET):
-                most = min(sizes[labels[path]] - 1, 10)
-                right = [labels[pair.b.path] == labels[path] for pair in engine.find(*engine.functions(path))]
-                first.append(any(right[:1]))
-                precisions.append(
-                    sum(fmean(right[: at + 1]) * one for at, one in enumerate(right[:most])) / most
-                )
-            yield [name, str(len(first)), share(fmean(first)), share(fmean(precisions))]
-
-
 def advice(bench: Bench) -> Rows:
     """What `check` says of the functions written afresh, and of a project's own if each were new."""
     yield ["Encoders", "Afresh: names the original", "names another", "The project's own: gets advice"]
@@ -136,22 +96,19 @@ def advice(bench: Bench) -> Rows:
         yield [title, *(share(fmean(found[with_model])) for found in (right, wrong, own))]
 
 
-ROWS: dict[str, Callable[[Bench], Rows]] = {
-    rows.__name__: rows for rows in (descriptions, afresh, groups, advice)
-}
+ROWS: dict[str, Callable[[Bench], Rows]] = {rows.__name__: rows for rows in (descriptions, afresh, advice)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("data", type=Path)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--rows", nargs="+", choices=list(ROWS), default=list(ROWS))
     parser.add_argument("--role", choices=("tune", "heldout"), default="heldout")
     parser.add_argument("--profile", choices=("fast", "default"), default="default")
     arguments = parser.parse_args()
-    bench = Bench(arguments.data, arguments.corpus, arguments.role, {"profile": arguments.profile})
+    bench = Bench(arguments.corpus, arguments.role, {"profile": arguments.profile})
     for name in arguments.rows:
         print(markdown_table(list(ROWS[name](bench))), flush=True)
 

@@ -130,6 +130,19 @@ def test_find_ranks_the_same_job_and_keeps_real_copies_first(run, names, project
     assert names("find", "-", stdin=SETTLE)[0] == "pay_bills"
 
 
+def test_a_shared_block_gives_way_where_whole_copies_fill_the_list(run, project):
+    def kinds():
+        return {
+            one["kind"] for one in json.loads(run("find", "-", "--format", "json", stdin=SETTLE))["matches"]
+        }
+
+    loop = "".join(SETTLE.splitlines(True)[2:13])
+    write(project, {"graph.py": SHORTEST_PATH.replace("    return None\n", loop)})
+    assert "block" in kinds()
+    write(project, {f"pay{n}.py": SETTLE_EDITED.replace("0.015", str(n)) for n in range(10)})
+    assert kinds() == {"function"}
+
+
 def test_find_points_prose_to_search(run):
     assert "clonelens search WORDS" in run("find", "-", stdin="retry a request with backoff\n")
     assert "clonelens search" not in run("find", "-", stdin=RETRY_AFRESH)

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 from msgspec.structs import replace
 
-from clonelens.core.fragments import Fragment, ParsedFile
+from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile
 from clonelens.core.results import Confidence, Family, Pair
 from clonelens.core.settings import Settings
 from clonelens.engine.catalog import Catalog
@@ -61,9 +61,15 @@ class Blocks:
     ) -> list[Pair]:
         """The best of a search's matches, and of the blocks that resemble a part of what it asked about.
 
-        A block takes the place of a function that is a weaker match around it.
+        A block takes the place of a function that is a weaker match around it. Where copies of the whole
+        function fill the list, a likeness in one part of it is no news.
         """
         context = self._judge.context
+        is_full = (
+            sum(one.score >= context.calibration.possible for one in functions) >= context.candidate_count
+        )
+        if is_full and fragment.name and fragment.kind is FragmentKind.FUNCTION:
+            return list(functions)
         least = min(context.calibration.blocks.min_tokens, int(_WHOLE_FUNCTION * fragment.size))
         found = self.pairs(_across([seeded_part(fragment)], theirs), context.min_find_score, least)
         copies = [one for one in functions if one.confidence is Confidence.LIKELY]
