@@ -4,7 +4,7 @@ import json
 import pytest
 
 from clonelens.cli.main import main
-from tests.support import SETTLE, SETTLE_EDITED, SHORTEST_PATH, clonelens, notebook, write
+from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, SHORTEST_PATH, clonelens, notebook, write
 from tests.utilities import NET, RETRY_AFRESH, SLUG_AFRESH, TEXT, UTILITIES
 
 
@@ -137,7 +137,7 @@ def test_a_shared_block_gives_way_where_whole_copies_fill_the_list(run, project)
         }
 
     loop = "".join(SETTLE.splitlines(True)[2:13])
-    write(project, {"graph.py": SHORTEST_PATH.replace("    return None\n", loop)})
+    write(project, {"graph.py": SHORTEST_PATH + loop + PARSE_HEADERS.partition("\n")[2]})
     assert "block" in kinds()
     write(project, {f"pay{n}.py": SETTLE_EDITED.replace("0.015", str(n)) for n in range(10)})
     assert kinds() == {"function"}

@@ -4,7 +4,6 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from hashlib import sha256
 from pathlib import Path
 
 from huggingface_hub import (
@@ -15,13 +14,12 @@ from huggingface_hub import (
     snapshot_download,
     try_to_load_from_cache,
 )
-from huggingface_hub.utils.sha import git_hash
 
 from clonelens.core.errors import ModelUnavailableError
 from clonelens.core.files import replacing
 from clonelens.core.progress import Observer
 from clonelens.encoders.manifest import Manifest, named_folder
-from clonelens.encoders.store import TOKENIZER_FILE, ModelFiles, published_graph
+from clonelens.encoders.store import TOKENIZER_FILE, published_graph
 
 _PATIENCE_SECONDS = 4
 _SMALL_FILES = ["config.json", "1_Pooling/config.json", "*token*.json", "vocab.*", "merges.txt", "*.model"]
@@ -70,22 +68,6 @@ def download_checkpoint(name: str, manifest: Manifest, with_weights: bool, obser
             if not with_weights or any(folder.glob(weights)):
                 break
     return folder
-
-
-def discard_damaged(files: ModelFiles) -> bool:
-    """Removes downloaded files that are not what the hub sent, and says whether there were any.
-
-    The hub's own check needs the network, but its cache names what a file links to by the file's hash.
-    """
-    damaged = []
-    for link in filter(Path.is_symlink, (files.graph, files.folder / TOKENIZER_FILE)):
-        blob = link.parent / link.readlink()
-        content = blob.read_bytes()
-        if len(blob.name) in (40, 64) and blob.name not in (git_hash(content), sha256(content).hexdigest()):
-            damaged += [blob.resolve(), blob, link]
-    for path in damaged:
-        path.unlink(missing_ok=True)
-    return bool(damaged)
 
 
 def _require(repository: str, revision: str, files: Sequence[str]) -> int | None:

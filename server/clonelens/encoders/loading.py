@@ -7,7 +7,7 @@ from clonelens.core.progress import SILENT, Observer
 from clonelens.core.settings import Settings
 from clonelens.encoders.device import choose_device
 from clonelens.encoders.manifest import Manifest, find_manifest, named_folder
-from clonelens.encoders.store import locate
+from clonelens.encoders.store import discard_damaged, locate
 from clonelens.encoders.transformer import TransformerEncoder
 
 EXPORT_INSTALL = 'pip install "clonelens[export]"'
@@ -36,8 +36,6 @@ def load_encoder(name: str, settings: Settings, observer: Observer = SILENT) -> 
         raise ModelUnavailableError(f"{name} has no files for {device}; run `{remedy(name, manifest)}`")
 
     def repair() -> None:
-        from clonelens.encoders.download import discard_damaged
-
         if files.is_downloaded and discard_damaged(files):
             observer.notice(f"the downloaded copy of {name} was damaged, and has been removed")
             load_encoder(name, settings, observer)

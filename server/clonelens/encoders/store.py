@@ -48,6 +48,31 @@ def published_graph(manifest: Manifest, device: str) -> str:
     return (device == "cuda" and manifest.onnx.cuda) or manifest.onnx.cpu
 
 
+def discard_damaged(files: ModelFiles) -> bool:
+    """Removes downloaded files that are not what the hub sent, and says whether there were any.
+
+    The hub's own check needs the network, but its cache names what a file links to by the file's hash.
+    """
+    damaged = []
+    for link in filter(Path.is_symlink, (files.graph, files.folder / TOKENIZER_FILE)):
+        blob = link.parent / link.readlink()
+        if len(blob.name) in (40, 64) and blob.name != _hash_of(blob):
+            damaged += [blob.resolve(), blob, link]
+    for path in damaged:
+        path.unlink(missing_ok=True)
+    return bool(damaged)
+
+
+def _hash_of(blob: Path) -> str:
+    """A small file has git's, and a large one its SHA-256. Importing the hub's code for that takes 0.1 s."""
+    from hashlib import sha1, sha256
+
+    content = blob.read_bytes()
+    if len(blob.name) == 64:
+        return sha256(content).hexdigest()
+    return sha1(b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest()
+
+
 def _in_folder(folder: Path, graph: str, identity: str | None = None) -> ModelFiles | None:
     files = (folder / graph, folder / TOKENIZER_FILE)
     if not all(file.is_file() for file in files):
