@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import BLOCK_END, Role
 from clonelens.plans.columns import Column, Side, Sides, columns_of
-from clonelens.plans.holes import HoleKind, kind_of, stretches
+from clonelens.plans.holes import HoleKind, kind_of, shared_text, stretches
 
 _END_OF_BLOCK = "(the indented block ends here)"
 
@@ -31,12 +32,18 @@ class Slot(Struct, frozen=True):
 
 
 class Row(Struct, frozen=True):
-    """A part of a statement that some `members` have, by their numbers."""
+    """A part of a statement that some `members` have, by their numbers.
+
+    `depth` is 1 if it opens a statement that holds others, and -1 if it ends one.
+    Its `place` is its first word in the first member, or else the word after which that member lacks it.
+    """
 
     members: tuple[int, ...]
     pieces: tuple[str | Slot, ...]
     lines: int
     is_import: bool = False
+    place: int = 0
+    depth: int = 0
 
 
 class Line(Struct, frozen=True):
@@ -77,6 +84,10 @@ class Template(Struct, frozen=True):
         rows = (row for row in self.rows if not row.is_import)
         return [list(run) for own, run in groupby(rows, lambda row: row.members) if own in self.options]
 
+    def is_tangled(self) -> bool:
+        """Whether only some members put shared statements inside a loop or a branch. No flag can do that."""
+        return any(sum(row.depth for row in run) for run in self.optional_runs())
+
     def parameters(self) -> list[list[str]]:
         """What a merged version must be told: for each parameter, the holes and options that it decides.
 
@@ -113,7 +124,16 @@ def template_of(members: Sequence[Fragment], known: Sides | None = None) -> Temp
     known = known or Sides()
     sides = [known.side(members[0], member) for member in members]
     holes: dict[tuple[bool, tuple[str | None, ...]], Hole] = {}
-    rows = [_row(sides, column, not number, holes) for number, column in enumerate(columns_of(sides))]
+    rows, reached = list[Row](), 0
+    for column in columns_of(sides):
+        own = column.get(0, range(reached - 1, reached))
+        depth = (
+            next(sides[number].own.depths.get(part.start, 0) for number, part in column.items() if part)
+            if any(column.values())
+            else 0
+        )
+        rows.append(replace(_row(sides, column, not rows, holes), place=own.start, depth=depth))
+        reached = own.stop
     optional = dict.fromkeys(row.members for row in rows if len(row.members) < len(members))
     return Template(
         tuple(members),
@@ -153,12 +173,13 @@ def _row(
         if {*texts.values()} == {shown}:
             pieces.append(gap + text)
         elif is_hole:
-            kind, values = (
-                kind_of(list(distinct), cuts, is_signature),
-                tuple(map(texts.get, range(len(sides)))),
-            )
+            kind = kind_of(list(distinct), cuts, is_signature)
+            start, end = shared_text(list(distinct), cuts) if kind.is_parameter else (0, 0)
+            kind = HoleKind.TEXT if start else kind
+            inner = {number: one[start : len(one) - end] for number, one in texts.items()}
+            values = tuple(map(inner.get, range(len(sides))))
             hole = holes.setdefault((kind.is_parameter, values), Hole(len(holes) + 1, kind, values))
-            pieces += [gap, Slot("", {}, hole.number)]
+            pieces += [gap + text[:start], Slot("", {}, hole.number), text[len(text) - end :]]
         else:
             pieces += [gap, Slot(shown, texts)]
     return Row(numbers, tuple(pieces), lines, is_import)
