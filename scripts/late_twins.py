@@ -33,7 +33,10 @@ _WORD = re.compile(
     re.S | re.X,
 )
 _HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
-_IMPORT = re.compile(r"\s*(?:(?:import|from|use|using|package|namespace|require|#include)\b|.*\brequire\()")
+_IMPORT = re.compile(
+    r"\s*(?:(?:import|from|use|using|package|namespace|require|#include)\b|.*\brequire\("
+    r'|(?:\w+ )?"[\w./-]+"$)'  # A line in a list of Go's.
+)
 
 
 @dataclass(frozen=True)

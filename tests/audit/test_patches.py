@@ -107,6 +107,13 @@ def test_no_patch_uses_a_variable_that_only_the_changed_copy_has(repository, ext
     assert [one["patch"] for one in repository.findings()] == [None]
 
 
+def test_no_patch_repeats_an_argument(repository):
+    twin = changed(BILLS, "bill.account, due,", "bill.account, today,")
+    repository.commit({"invoices.py": SETTLE, "bills.py": twin})
+    repository.commit({"invoices.py": changed(SETTLE, "account, amount,", "account, today, amount,")})
+    assert "today, today" not in repository.audit("--format=patch", "--show-possible").out
+
+
 def test_a_name_that_the_twins_file_imports_is_at_hand(repository):
     edit = ("append(invoice.number)", "append(escape(invoice.number))")
     head = "from html import escape\n\n\n"

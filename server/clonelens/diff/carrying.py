@@ -94,6 +94,8 @@ class _Merge:
                 if old and self._is_absent(old):
                     continue
                 return None
+            if not old and self._is_beside(new, place.start):
+                return None
             splices.append(Splice(old, new, place))
         return splices
 
@@ -160,6 +162,14 @@ class _Merge:
         ):
             return None
         return range(places[0], places[-1] + 1)
+
+    def _is_beside(self, new: range, at: int) -> bool:
+        """Whether the twin has an entry of a list right where the same would be inserted."""
+        added, words = self.new.words[new.start : new.stop], self.twin.words
+        entry = added[1:] if added[0] == "," else added[:-1]
+        starts = (at, at + 1, at - len(entry), at - len(entry) - 1)
+        is_entry = "," in (added[0], added[-1]) and bool(entry)
+        return is_entry and any(words[start : start + len(entry)] == entry for start in starts if start >= 0)
 
     def _is_absent(self, old: range) -> bool:
         """Whether the twin has nothing at all in place of some code, or of the lines that it is on."""
