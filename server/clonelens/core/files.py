@@ -32,6 +32,18 @@ def read_small_file(path: str, max_bytes: int) -> bytes | None:
         return file.read(size)
 
 
+def holds_text(path: str, text: str) -> bool:
+    """Whether a file has this text, whatever its encoding and its line ends."""
+    try:
+        content = read_small_file(path, 8 * len(text) + 4)
+    except (CloneLensError, OSError):
+        return False
+    if content is None or content == (spelled := text.encode(errors="replace")):
+        return content is not None
+    is_plain = content.isascii() and b"\r" not in content + spelled
+    return not is_plain and decode(content) == decode(spelled)
+
+
 def peek(path: str, size: int, at_end: bool = False) -> bytes:
     """The first bytes of a file, or the last. One that is missing, unreadable or a pipe has none."""
     try:

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from itertools import islice
 
 from clonelens.engine.engine import Engine
-from clonelens.live.first_seen import FirstSeen
 from clonelens.live.messages import Step
+from clonelens.live.past import Past
 
 _STEP_SECONDS = 0.15
 _FIRST_STEP = 64
@@ -18,10 +18,10 @@ _MANY_PATHS = 200
 class Backlog:
     """Knows what is left to read and to score. The files nearest to the open ones go first."""
 
-    def __init__(self, engine: Engine, first_seen: FirstSeen) -> None:
+    def __init__(self, engine: Engine, past: Past) -> None:
         self.is_discovered = False
         self._engine = engine
-        self._first_seen = first_seen
+        self._past = past
         self._unread: dict[str, None] = {}
         self._total = 0
         self._reading = Pace()
@@ -61,7 +61,7 @@ class Backlog:
 
     def read_some(self) -> Step:
         batch = list(islice(self._unread, self._reading.size))
-        with self._reading.timed(len(batch)), self._first_seen.noting(self._engine, batch):
+        with self._reading.timed(len(batch)), self._past.noting(self._engine, batch):
             self._engine.read(batch)
         for path in batch:
             del self._unread[path]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
+from clonelens.core.files import holds_text
 from clonelens.core.results import Pair
 
 if TYPE_CHECKING:  # It brings NumPy, which the language server's first replies must not wait for.
@@ -34,7 +36,8 @@ class Setup(Struct, frozen=True):
 class Document(Struct, frozen=True):
     """An open text. `name` is the front end's own, and several may mean one `path`.
 
-    A notebook that is open as one has the names of its `cells`.
+    A notebook that is open as one has the names of its `cells`. `is_saved` says that its file had this very
+    text when the text came.
     """
 
     name: str
@@ -44,6 +47,15 @@ class Document(Struct, frozen=True):
     text: str
     opened_text: str
     cells: tuple[str, ...] = ()
+    is_saved: bool = False
+
+    @property
+    def is_orphan(self) -> bool:
+        """Whether its file is gone, and took no unsaved change along. Editors keep such texts open."""
+        return self.is_saved and not os.path.lexists(self.path)
+
+    def matches_disk(self) -> bool:
+        return holds_text(self.path, self.text)
 
     def is_keystroke_from(self, other: Document) -> bool:
         return abs(len(self.text) - len(other.text)) <= _KEYSTROKE_CHARACTERS

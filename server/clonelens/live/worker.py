@@ -16,8 +16,8 @@ from clonelens.live.messages import Document, Event, Message, Setup, Status, Ste
 
 if TYPE_CHECKING:
     from clonelens.live.closed_files import ClosedFiles
-    from clonelens.live.first_seen import FirstSeen
     from clonelens.live.models import Models
+    from clonelens.live.past import Past
     from clonelens.live.watching import Watcher
     from clonelens.live.workspace import Workspace
 
@@ -34,7 +34,7 @@ class Worker(Observer):
         self._setup = setup
         self._publish = publish
         self._documents: dict[str, Document] = {}
-        self._first_seen: FirstSeen | None = None
+        self._past: Past | None = None
         self._workspace: Workspace | None = None
         self._models: Models | None = None
         self._watcher: Watcher | None = None
@@ -161,14 +161,14 @@ class Worker(Observer):
         self._announce(Status("indexing", revision=self._status.revision))
 
         from clonelens.live.closed_files import ClosedFiles
-        from clonelens.live.first_seen import FirstSeen
         from clonelens.live.models import Models
+        from clonelens.live.past import Past
         from clonelens.live.workspace import Workspace
 
         self._models = self._models or Models(self, self._publish)
         self._closed = self._closed or ClosedFiles(self._publish)
-        self._first_seen = self._first_seen or FirstSeen()
-        self._workspace = Workspace(self._setup, self._models, self._first_seen, self._publish)
+        self._past = self._past or Past()
+        self._workspace = Workspace(self._setup, self._models, self._past, self._publish)
         self._workspace.update_documents(self._documents)
 
     def _watch(self, workspace: "Workspace | None", moved: list[str] | None = None) -> None:

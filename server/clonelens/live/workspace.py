@@ -6,11 +6,12 @@ from itertools import islice
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.results import CloneType, Confidence, Pair
+from clonelens.history.drift import Drift
 from clonelens.live.backlog import Backlog
-from clonelens.live.first_seen import FirstSeen
 from clonelens.live.libraries import Libraries
 from clonelens.live.messages import Clone, Document, Event, Setup, Warnings
 from clonelens.live.models import Models
+from clonelens.live.past import Past
 
 _LISTED_TWINS = 10
 _COUNTED_TWINS = 100
@@ -24,19 +25,17 @@ Twins = list[tuple[Fragment, list[Pair]]]
 class Workspace:
     """Lives on the worker thread. Each `step` is short, and does the most urgent thing that is left."""
 
-    def __init__(
-        self, setup: Setup, models: Models, first_seen: FirstSeen, publish: Callable[[Event], None]
-    ) -> None:
+    def __init__(self, setup: Setup, models: Models, past: Past, publish: Callable[[Event], None]) -> None:
         engine = self.engine = models.open_engine(setup.roots, setup.flags)
         self._models = models
-        self.backlog = Backlog(engine, first_seen)
+        self.backlog = Backlog(engine, past)
         self.is_complete = False
         self.revision = 0
         self._documents: dict[str, Document] = {}
         # By path. Where two names mean one file, the document that changed last stands in for it.
         self.buffers: dict[str, Document] = {}
         self.libraries = Libraries(engine, setup.references)
-        self._first_seen = first_seen
+        self._past = past
         self._engine_revision = 0
         self._publish = publish
         self._edited: set[str] = set()
@@ -59,16 +58,7 @@ class Workspace:
                 self._documents[name] = document
                 paths.add(document.path)
                 opened |= set() if old else {document.path}
-        self.buffers.clear()
-        self.buffers.update({document.path: document for document in self._documents.values()})
-        for path in paths:
-            if buffer := self.buffers.get(path):
-                self.engine.set_buffers({path: buffer.text}, buffer.language)
-                self._first_seen.note(self.engine, buffer)
-            else:
-                self._partners.pop(path, None)
-                self.engine.drop_buffers([path])
-        self._edited |= {name for name, document in self._documents.items() if document.path in paths}
+        self._stand_in(paths)
         if opened and not self.is_complete:
             # On a restart, the files that held twins last time give true warnings before all are read.
             self._has_recalled |= self.backlog.read_partners(opened)
@@ -76,8 +66,25 @@ class Workspace:
         self._catch_up()
 
     def look_at(self, paths: list[str]) -> None:
+        self._stand_in(set())
         self.backlog.look_at(paths)
         self._catch_up()
+
+    def look_around(self) -> None:
+        """For what no watcher tells of: a new last commit, and the loss of an open file from elsewhere."""
+        if self._past.catch_up():
+            self._stale = set(self._documents)
+        self._stand_in(set())
+        self._catch_up()
+
+    def drifts(self, path: str) -> list[Drift]:
+        """An editor may be slow to reload a file that has changed on disk, and that is no change to it."""
+        buffer = self.buffers.get(path)
+        if not self.is_complete or not buffer or (buffer.is_saved and not buffer.matches_disk()):
+            return []
+        if self._past.catch_up():
+            self._stale = set(self._documents)
+        return self._past.drifts(self.engine, path)
 
     def answer_edits(self) -> bool:
         """Refreshes the documents that the user has just changed, and tells whether there were any."""
@@ -132,6 +139,20 @@ class Workspace:
         twins, limit = self._twins(paths)
         return {path: Warnings(path, None, self._clones(twins[path], limit)) for path in paths}
 
+    def _stand_in(self, changed: set[str]) -> None:
+        """Gives the engine the buffers that have changed, and takes back those that are orphans by now."""
+        buffers = {one.path: one for one in self._documents.values() if not one.is_orphan}
+        paths = changed | (buffers.keys() ^ self.buffers.keys())
+        self.buffers = buffers
+        for path in paths:
+            if buffer := buffers.get(path):
+                self.engine.set_buffers({path: buffer.text}, buffer.language)
+                self._past.note(self.engine, buffer)
+            else:
+                self._partners.pop(path, None)
+                self.engine.drop_buffers([path])
+        self._edited |= {name for name, document in self._documents.items() if document.path in paths}
+
     def _is_refresh_due(self) -> bool:
         """While files are being read, each refresh searches them all again, so they grow rarer."""
         if not self.backlog.is_behind:
@@ -156,9 +177,12 @@ class Workspace:
         documents = [self._documents[name] for name in names if name in self._documents]
         twins, limit = self._twins(list({document.path for document in documents}))
         for document in documents:
-            if document.text == self.buffers[document.path].text:
+            if (buffer := self.buffers.get(document.path)) and document.text == buffer.text:
                 clones = self._clones(twins[document.path], limit)
-                drifts = self._first_seen.drifts(self.engine, document.path) if self.is_complete else ()
+                drifts = tuple(
+                    (drift.fragment, tuple(one.twin for one in drift.behind))
+                    for drift in self.drifts(document.path)
+                )
                 self._note_partners(document.path, twins[document.path])
             else:
                 clones, drifts = (), ()

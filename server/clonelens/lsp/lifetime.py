@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
+from clonelens.live.messages import Document
 from clonelens.lsp.documents import open_document
 from clonelens.lsp.server import Server
 from clonelens.lsp.settings import apply_options, fetch_options
@@ -55,16 +56,14 @@ def opened(server: Server, params: types.DidOpenTextDocumentParams) -> None:
     item = params.text_document
     if document := open_document(item.uri, item.language_id, item.version, item.text):
         server.forget(item.uri)
-        server.documents[item.uri] = document
-        server.inbox.change_document(item.uri, document)
+        _update(server, document)
 
 
 def changed(server: Server, params: types.DidChangeTextDocumentParams) -> None:
     uri = params.text_document.uri
     if (old := server.documents.get(uri)) and params.content_changes:
         new = replace(old, version=params.text_document.version, text=params.content_changes[-1].text)
-        server.documents[uri] = new
-        server.inbox.change_document(uri, new, new.is_keystroke_from(old))
+        _update(server, new, new.is_keystroke_from(old))
 
 
 def closed(server: Server, params: types.DidCloseTextDocumentParams) -> None:
@@ -74,6 +73,9 @@ def closed(server: Server, params: types.DidCloseTextDocumentParams) -> None:
 
 
 def saved(server: Server, params: types.DidSaveTextDocumentParams) -> None:
+    document = server.documents.get(params.text_document.uri)
+    if document and document.name not in (cell for one in server.notebooks.values() for cell in one.cells):
+        _update(server, document)
     _look_at(server, [params.text_document.uri])
 
 
@@ -83,6 +85,12 @@ def files_changed(server: Server, params: types.DidChangeWatchedFilesParams) -> 
 
 def folders_changed(server: Server, _params: types.DidChangeWorkspaceFoldersParams) -> None:
     server.set_up()
+
+
+def _update(server: Server, document: Document, is_typing: bool = False) -> None:
+    """The protocol does not say whether a document has unsaved changes, so the disk is asked."""
+    document = server.documents[document.name] = replace(document, is_saved=document.matches_disk())
+    server.inbox.change_document(document.name, document, is_typing)
 
 
 def _look_at(server: Server, uris: list[str]) -> None:

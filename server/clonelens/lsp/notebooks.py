@@ -66,7 +66,7 @@ def closed(server: Server, params: types.DidCloseNotebookDocumentParams) -> None
 
 
 def _update(server: Server, notebook: Document, is_typing: bool = False) -> None:
-    server.notebooks[notebook.name] = notebook
+    notebook = server.notebooks[notebook.name] = replace(notebook, is_saved=notebook.matches_disk())
     server.inbox.change_document(notebook.name, notebook, is_typing)
 
 

@@ -1,11 +1,13 @@
 """What we change in pygls."""
 
+from concurrent.futures import Future
 from typing import Any
 
 import attrs
 from lsprotocol import types
-from pygls.exceptions import JsonRpcInvalidParams
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcInvalidRequest
 from pygls.protocol import LanguageServerProtocol, lsp_method
+from pygls.protocol.json_rpc import MsgId, RPCMessage, RPCRequest
 
 CUSTOM_PREFIX = "clonelens/"
 STATUS = "clonelens/status"
@@ -61,6 +63,27 @@ class Protocol(LanguageServerProtocol):
         if params.command not in self.fm.commands:
             raise JsonRpcInvalidParams(f"unknown command {params.command}")
         return await self.fm.commands[params.command](params)
+
+    def handle_message(self, message: RPCMessage) -> None:
+        """pygls leaves a request that comes after `shutdown` without an answer."""
+        if self._shutdown and isinstance(message, RPCRequest):
+            refusal = JsonRpcInvalidRequest("the server has shut down")
+            self._send_response(message.id, error=refusal.to_response_error())
+        else:
+            super().handle_message(message)
+
+    def _send_handler_result(self, future: Future[Any], *, msg_id: MsgId) -> None:
+        """pygls logs a traceback for each refusal, which is no fault."""
+        if not future.cancelled() and isinstance(refusal := future.exception(), JsonRpcException):
+            self._request_futures.pop(msg_id, None)
+            self._send_response(msg_id, error=refusal.to_response_error())
+        else:
+            super()._send_handler_result(future, msg_id=msg_id)
+
+    def _handle_cancel_notification(self, msg_id: MsgId) -> None:
+        """It is no news either that a cancellation has crossed the answer."""
+        if msg_id in self._request_futures:
+            super()._handle_cancel_notification(msg_id)
 
     def get_message_type(self, method: str) -> type[Any] | None:
         if method.startswith(CUSTOM_PREFIX):
