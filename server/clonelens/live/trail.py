@@ -29,6 +29,7 @@ class Trail:
         """What it is today. None if it is gone, or if its file has changed since a restart."""
         stamp, _, place = mark.partition(" ")
         kind, *ends = place.split(" ")
+        path = self._files[stamp][0] if stamp in self._files else path  # A closed notebook's cell has none.
         if not (new := engine.file(path)) or len(ends) != 2 or not all(map(str.isdecimal, ends)):
             return None
         first, last = map(int, ends)
@@ -62,7 +63,9 @@ class Trail:
 
     def prune(self, engine: Engine) -> None:
         """Forgets the outdated files that were asked about longest ago."""
-        outdated = [stamp for stamp, (path, parsed) in self._files.items() if engine.file(path) != parsed]
+        outdated = [
+            stamp for stamp, (path, parsed) in self._files.items() if not _is_current(engine, path, parsed)
+        ]
         for stamp in outdated[:-_MOST_OUTDATED_FILES]:
             del self._files[stamp]
 
@@ -75,6 +78,10 @@ class Trail:
 
 def _stamp(path: str, parsed: ParsedFile) -> str:
     return xxh3_64_hexdigest(parsed.file.text, xxh3_64_intdigest(path.encode(errors="replace")))
+
+
+def _is_current(engine: Engine, path: str, parsed: ParsedFile) -> bool:
+    return (today := engine.file(path)) is not None and today.file.text == parsed.file.text
 
 
 def _heir(function: Fragment, old: ParsedFile, new: ParsedFile) -> Fragment | None:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from clonelens.live.closed_files import ClosedFiles
     from clonelens.live.models import Models
     from clonelens.live.past import Past
+    from clonelens.live.trail import Trail
     from clonelens.live.watching import Watcher
     from clonelens.live.workspace import Workspace
 
@@ -35,6 +36,7 @@ class Worker(Observer):
         self._publish = publish
         self._documents: dict[str, Document] = {}
         self._past: Past | None = None
+        self._trail: Trail | None = None
         self._workspace: Workspace | None = None
         self._models: Models | None = None
         self._watcher: Watcher | None = None
@@ -163,12 +165,14 @@ class Worker(Observer):
         from clonelens.live.closed_files import ClosedFiles
         from clonelens.live.models import Models
         from clonelens.live.past import Past
+        from clonelens.live.trail import Trail
         from clonelens.live.workspace import Workspace
 
         self._models = self._models or Models(self, self._publish)
         self._closed = self._closed or ClosedFiles(self._publish)
         self._past = self._past or Past()
-        self._workspace = Workspace(self._setup, self._models, self._past, self._publish)
+        self._trail = self._trail or Trail()
+        self._workspace = Workspace(self._setup, self._models, self._past, self._trail, self._publish)
         self._workspace.update_documents(self._documents)
 
     def _watch(self, workspace: "Workspace | None", moved: list[str] | None = None) -> None:

@@ -12,6 +12,7 @@ from clonelens.live.libraries import Libraries
 from clonelens.live.messages import Clone, Document, Event, Setup, Warnings
 from clonelens.live.models import Models
 from clonelens.live.past import Past
+from clonelens.live.trail import Trail
 
 _LISTED_TWINS = 10
 _COUNTED_TWINS = 100
@@ -25,7 +26,9 @@ Twins = list[tuple[Fragment, list[Pair]]]
 class Workspace:
     """Lives on the worker thread. Each `step` is short, and does the most urgent thing that is left."""
 
-    def __init__(self, setup: Setup, models: Models, past: Past, publish: Callable[[Event], None]) -> None:
+    def __init__(
+        self, setup: Setup, models: Models, past: Past, trail: Trail, publish: Callable[[Event], None]
+    ) -> None:
         engine = self.engine = models.open_engine(setup.roots, setup.flags)
         self._models = models
         self.backlog = Backlog(engine, past)
@@ -35,6 +38,7 @@ class Workspace:
         # By path. Where two names mean one file, the document that changed last stands in for it.
         self.buffers: dict[str, Document] = {}
         self.libraries = Libraries(engine, setup.references)
+        self.trail = trail
         self._past = past
         self._engine_revision = 0
         self._publish = publish

@@ -9,6 +9,7 @@ import msgspec
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from clonelens.core.errors import CloneLensError
 from clonelens.core.escaping import printable
 from clonelens.live.inbox import Need
 from clonelens.lsp import queries, requests, wording
@@ -74,14 +75,13 @@ async def _show_drift(server: Server, argument: object) -> tuple[Site, ...]:
 
 
 async def _go_to(server: Server, argument: object) -> None:
-    server.spawn(_open(server, requests.parsed(argument, Site)))
+    server.spawn(_open(server, await requests.present(server, requests.parsed(argument, Site))))
 
 
 async def _compare(server: Server, argument: object) -> str:
     pair = requests.parsed(argument, _Comparison)
-    diff = await server.ask(
-        Need.EDITS, lambda workspace, _: queries.unified_diff(workspace, pair.twin, pair.site)
-    )
+    twin, site = [await requests.present(server, one) for one in (pair.twin, pair.site)]
+    diff = await server.ask(Need.EDITS, lambda workspace, _: queries.unified_diff(workspace, twin, site))
     server.spawn(_show(server, write_view(f"{pair.site.name}.diff", diff)))
     return diff
 
@@ -131,7 +131,10 @@ async def _offer(server: Server, question: str, choices: dict[str, Site]) -> Non
     items = [types.MessageActionItem(title) for title in list(choices)[:_CHOICES]]
     request = types.ShowMessageRequestParams(types.MessageType.Info, question, items)
     if (choice := await server.window_show_message_request_async(request)) and choice.title in choices:
-        await _open(server, choices[choice.title])
+        try:
+            await _open(server, await requests.present(server, choices[choice.title]))
+        except CloneLensError as error:
+            server.say(str(error))
 
 
 async def _open(server: Server, site: Site) -> None:

@@ -43,6 +43,8 @@ _REQUESTS: dict[str, Handler] = {
     "clonelens/twins": requests.twins,
     "clonelens/find": requests.find,
     "clonelens/drift": requests.drift,
+    "clonelens/follow": requests.follow,
+    "clonelens/followLine": requests.follow_line,
     "clonelens/families": requests.families,
     "clonelens/scan": requests.scan,
     "clonelens/report": requests.report,

@@ -105,6 +105,7 @@ def report(workspace: Workspace, sites: Sites) -> Page:
     engine = workspace.engine
     base = top_folder(engine.roots)
     html = render(Report(engine.scan(), engine.pairs, base=base), "html")
+    workspace.trail.hold(engine, "report")
     return Page(html, sites.uri_of(base, workspace))
 
 
@@ -116,16 +117,13 @@ def compact_difference(pair: Pair) -> list[str]:
 
 
 def unified_diff(workspace: Workspace, twin: Site, function: Site) -> str:
-    """The two functions in full, for editors that have no view for comparing."""
-    sides = []
-    for site in (twin, function):
-        lines = _lines_of(site, workspace)
-        sides.append(textwrap.dedent("\n".join(lines)).split("\n"))
+    """Both in full and with their own line numbers, for editors that have no view for comparing."""
+    old, new = (textwrap.dedent("\n".join(_lines_of(one, workspace))).split("\n") for one in (twin, function))
     before, after = (printable(f"{site.path}:{site.start_line} {site.name}") for site in (twin, function))
-    diff = difflib.unified_diff(sides[0], sides[1], before, after, n=max(map(len, sides)), lineterm="")
-    return (
-        "\n".join(list(diff) or [f"--- {before}", f"+++ {after}", *(f" {line}" for line in sides[0])]) + "\n"
-    )
+    starts = [(site.cell or site).start_line for site in (twin, function)]
+    head = [f"--- {before}", f"+++ {after}", f"@@ -{starts[0]},{len(old)} +{starts[1]},{len(new)} @@"]
+    changes = list(difflib.unified_diff(old, new, n=len(old) + len(new), lineterm=""))[len(head) :]
+    return "\n".join([*head, *(changes or (f" {line}" for line in old)), ""])
 
 
 def fragment_at(document: Document, selection: types.Range, workspace: Workspace, sites: Sites) -> Fragment:

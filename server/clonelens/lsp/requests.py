@@ -11,7 +11,7 @@ from lsprotocol import types
 from clonelens.core.errors import CloneLensError
 from clonelens.live.inbox import Need
 from clonelens.live.messages import Document
-from clonelens.lsp import queries
+from clonelens.lsp import following, queries
 from clonelens.lsp.documents import Folders
 from clonelens.lsp.progress import ProgressBar
 from clonelens.lsp.server import Server
@@ -41,6 +41,31 @@ class _Selection(msgspec.Struct):
 
 class _Long(msgspec.Struct, rename="camel"):
     work_done_token: int | str | None = None
+
+
+class _Sites(msgspec.Struct):
+    sites: list[Site]
+
+
+class _Line(msgspec.Struct):
+    page: str
+    uri: str
+    line: Annotated[int, msgspec.Meta(ge=1)]
+
+
+async def follow(server: Server, params: object) -> list[Site | None]:
+    given = parsed(params, _Sites).sites
+    return await server.ask(Need.FILES, lambda *tools: [following.later_site(one, *tools) for one in given])
+
+
+async def follow_line(server: Server, params: object) -> int:
+    at = parsed(params, _Line)
+    return await server.ask(Need.FILES, partial(following.later_line, at.page, at.uri, at.line))
+
+
+async def present(server: Server, site: Site) -> Site:
+    """Raises an error if its code is gone."""
+    return await server.ask(Need.FILES, partial(following.present_site, site)) if site.mark else site
 
 
 async def twins(server: Server, params: object) -> Resemblances:

@@ -46,7 +46,7 @@ class Server(LanguageServer):
         self.inbox = Inbox()
         self.worker: Worker | None = None
         self.options = Options()
-        self.sites = Sites(Folders(()), PositionCodec())
+        self.sites = self._marked_sites = Sites(Folders(()), PositionCodec())
         self.option_layers: dict[str, object] = {"initial": None, "configured": None, "scanned": None}
         # The cells of notebooks are documents too, but the worker hears only of whole notebooks.
         self.documents: dict[str, Document] = {}
@@ -81,6 +81,7 @@ class Server(LanguageServer):
         """Tells the worker the folders and options, and starts it the first time."""
         folders, options = Folders(self.folder_uris), self.options
         self.sites = Sites(folders, self.workspace.position_codec)
+        self._marked_sites = Sites(folders, self.workspace.position_codec, marked=True)
         setup = Setup(
             folders.paths, options.flags, options.references, self.watches, options.scope == "workspace"
         )
@@ -102,7 +103,9 @@ class Server(LanguageServer):
         self._show_status(self.status)
 
     async def ask(self, need: Need, work: "Callable[[Workspace, Sites], Result]") -> Result:
-        return await asyncio.wrap_future(self.inbox.ask(need, lambda workspace: work(workspace, self.sites)))
+        return await asyncio.wrap_future(
+            self.inbox.ask(need, lambda workspace: work(workspace, self._marked_sites))
+        )
 
     async def annotations(
         self, uri: str, patience: float | None, must_be_complete: bool = False

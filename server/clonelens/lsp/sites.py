@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 
 class Sites:
-    def __init__(self, folders: Folders, codec: PositionCodec) -> None:
+    """Sites that a client keeps in lists are `marked`. Those of warnings are sent anew at each edit."""
+
+    def __init__(self, folders: Folders, codec: PositionCodec, marked: bool = False) -> None:
+        self._marked = marked
         self._codec = codec
         self._names = cache(lambda path: (folders.uri_of(path), folders.shown(path)))
 
@@ -47,6 +50,7 @@ class Sites:
             language=fragment.language,
             cell=_cell_lines(fragment),
             kind=fragment.kind.value,
+            mark=workspace.trail.mark(workspace.engine, fragment) if self._marked else None,
         )
         document = workspace.buffers.get(fragment.path)
         if (cell := site.cell) and document and cell.number <= len(document.cells):

@@ -35,6 +35,8 @@ class Site(Struct, frozen=True, rename="camel"):
     language: str = ""
     cell: CellLines | None = None
     kind: str = "function"
+    # Lets the server find the code again after edits.
+    mark: str | None = None
 
     @property
     def is_block(self) -> bool:
