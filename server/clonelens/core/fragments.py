@@ -8,11 +8,12 @@ from operator import attrgetter
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import force_setattr, replace
+from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from clonelens.core.census import Census
 from clonelens.core.seeds import Seeds
-from clonelens.core.tokens import Offsets, Tokens
+from clonelens.core.tokens import Offsets, Role, Tokens
 
 Place = tuple[str, int, int]
 # The path of a fragment that came from no file.
@@ -70,6 +71,11 @@ class SourceFile(Struct, frozen=True, array_like=True, gc=False):
         if not self.notebook_lines:
             return lines + 1
         return np.array([line.on_disk for line in self.notebook_lines], np.intp).take(lines, mode="clip")
+
+    def lines_at(self, offsets: Offsets | NDArray[np.int32]) -> Offsets:
+        """Like `line_at`, for many offsets at once."""
+        line_ends = (np.frombuffer(self.text, np.uint8) == ord("\n")).nonzero()[0]
+        return self.line_numbers(line_ends.searchsorted(offsets))
 
     def cell_at(self, offset: int) -> int | None:
         """The number of a notebook's cell. Cells of prose count too."""
@@ -150,6 +156,13 @@ class Fragment(Struct, frozen=True, array_like=True, gc=False, omit_defaults=Tru
     def cell(self) -> int | None:
         """In a notebook, the cell in which it begins."""
         return self.file.cell_at(self.start)
+
+    @property
+    def is_markup(self) -> bool:
+        """Whether it is a block of a template or of JSX."""
+        return self.kind is FragmentKind.BLOCK and bool(
+            self.file.tokens.packed_roles[self.first] & Role.MARKUP
+        )
 
     @property
     def place(self) -> Place:
