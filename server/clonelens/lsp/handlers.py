@@ -47,6 +47,7 @@ _REQUESTS: dict[str, Handler] = {
     "clonelens/followLine": requests.follow_line,
     "clonelens/families": requests.families,
     "clonelens/scan": requests.scan,
+    "clonelens/explain": requests.explain,
     "clonelens/report": requests.report,
 }
 
