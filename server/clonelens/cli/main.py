@@ -18,6 +18,7 @@ COMMANDS = {
     "scan": "report clone families",
     "find": "rank the matches of one function",
     "check": "fail when a change adds clones, or lets copies drift",
+    "audit": "find the bugs that copies already have, and patch them",
     "explain": "plan how to merge one family",
     "trend": "show the copied share over git history",
     "lsp": "run the language server on stdio",

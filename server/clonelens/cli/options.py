@@ -24,7 +24,7 @@ def choose_format(arguments: argparse.Namespace) -> None:
     """`-o clones.html` asks for HTML."""
     if arguments.format is None:
         extension = os.path.splitext(arguments.output or "")[1][1:].lower()
-        named = {"md": "markdown", "htm": "html"}.get(extension, extension)
+        named = {"md": "markdown", "htm": "html", "diff": "patch"}.get(extension, extension)
         arguments.format = named if named in arguments.formats else arguments.formats[0]
 
 

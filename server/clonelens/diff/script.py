@@ -64,6 +64,12 @@ def edit_script(a: Form, b: Form, only_locals: bool = False) -> Script:
 
     Calling another function, or naming another constant once, changes what the code does and is no rename.
     """
+    return _script(a, b, only_locals)
+
+
+@lru_cache(maxsize=16)
+def _script(a: Form, b: Form, only_locals: bool) -> Script:
+    """Judging one twin asks for the same few scripts several times."""
     if a.symbols == b.symbols and a.head == b.head:
         return Script(a, b, {}, b.symbols, [(at, at) for at in range(len(a.symbols))])
     names = _counterparts(a, b, only_locals)
@@ -75,6 +81,11 @@ def edit_script(a: Form, b: Form, only_locals: bool = False) -> Script:
         for symbol in b.symbols
     ]
     return Script(a, b, renames, b_as_a, list(_matches(a, b, (a.symbols, b_as_a), (a.symbols, b_as_a))))
+
+
+def facing_symbols(a: Form, b: Form) -> Iterator[Match]:
+    """Those that stand in each other's place, whatever they are called."""
+    return _matches(a, b, (a.blinded(), b.blinded()), (shapes_of(a), shapes_of(b)))
 
 
 _Sides = tuple[Sequence[int], Sequence[int]]
@@ -96,7 +107,7 @@ def _counterparts(a: Form, b: Form, only_locals: bool) -> dict[int, int]:
     classes = (LOCAL,) if only_locals else (LOCAL, NAME, MEMBER)
     facing = [
         (i, j)
-        for i, j in _matches(a, b, (a.blinded(), b.blinded()), (_shapes(a), _shapes(b)))
+        for i, j in facing_symbols(a, b)
         if a.symbols[i] & CLASS_MASK in classes and b.symbols[j] & CLASS_MASK in classes
     ]
     votes = Counter((a.symbols[i], b.symbols[j]) for i, j in facing if i >= a.head)
@@ -126,7 +137,7 @@ def _counterparts(a: Form, b: Form, only_locals: bool) -> dict[int, int]:
     return names
 
 
-def _shapes(form: Form) -> list[int]:
+def shapes_of(form: Form) -> list[int]:
     """With all names alike, and all literals."""
     return [
         symbol if (symbol_class := symbol & CLASS_MASK) == SYNTAX else min(symbol_class, CALL)

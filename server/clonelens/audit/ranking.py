@@ -1,0 +1,92 @@
+"""Puts the most suspicious first, says each thing once, and keeps copies that lack one change together."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from clonelens.audit.suspicions import Suspicion
+from clonelens.reports.findings import Rule
+from clonelens.reports.patterns import deliberate_pattern
+
+# A change that so many copies lack is hardly one that they all need.
+_MANY = 6
+_DELIBERATE = 0.5
+_NEAR_LINES = 2
+
+
+def ranked(suspicions: Sequence[Suspicion]) -> list[list[Suspicion]]:
+    """Groups, by their most suspicious member."""
+    by_path: defaultdict[str, list[Suspicion]] = defaultdict(list)
+    for one in map(_weighed, _without_fixed(suspicions)):
+        by_path[one.lack.fragment.path].append(one)
+    distinct = [one for some in by_path.values() for one in _distinct(some)]
+    sizes = Counter(one.group for one in distinct)
+    groups: defaultdict[object, list[Suspicion]] = defaultdict(list)
+    weighed = (replace(one, weight=one.weight * _crowding(one, sizes[one.group])) for one in distinct)
+    for one in sorted(weighed, key=_order):
+        groups[one.group].append(one)
+    return list(groups.values())
+
+
+def _order(one: Suspicion) -> tuple[object, ...]:
+    return (
+        -round(one.weight, 6),
+        one.lack.fragment.place,
+        one.lack.start,
+        one.problem,
+        one.commit and one.commit.hash,
+    )
+
+
+def _crowding(one: Suspicion, lacking: int) -> float:
+    return min(1.0, (max(_MANY, len(one.twins)) / lacking) ** 0.4)
+
+
+def _without_fixed(suspicions: Sequence[Suspicion]) -> Iterator[Suspicion]:
+    """The one copy that got a fix is the odd one out too, and must not be told to take it back."""
+    fixed: defaultdict[str, set[int]] = defaultdict(set)
+    for path, offset in (place for one in suspicions for place in one.fixed):
+        fixed[path].add(offset)
+    for one in suspicions:
+        lack = one.lack
+        places = fixed[lack.fragment.path] if one.problem is not Rule.MISSED_FIX else ()
+        if not any(abs(lack.fragment.file.lines_between(lack.start, at)) <= _NEAR_LINES for at in places):
+            yield one
+
+
+def _weighed(one: Suspicion) -> Suspicion:
+    """Copies for other platforms, or sync and async ones, share their bugs but not all of their code."""
+    copy = one.lack.fragment
+    patterns = (deliberate_pattern([copy, twin]) for twin in one.twins[:3])
+    if one.twins and all(patterns):
+        is_about_it = one.problem is not Rule.MISSED_FIX or "await" in one.lack.nature.phrase
+        return replace(one, weight=one.weight * (_DELIBERATE if is_about_it else 0.85))
+    return one
+
+
+def _distinct(suspicions: list[Suspicion]) -> Iterator[Suspicion]:
+    """Of one file. A commit names a change best, and a majority or a second commit bears it out."""
+    kept: list[Suspicion] = []
+    for one in sorted(suspicions, key=lambda one: (one.commit is None, *_order(one))):
+        number = next((number for number, other in enumerate(kept) if _are_one(one, other)), None)
+        if number is None:
+            kept.append(one)
+            continue
+        first = kept[number]
+        if first.commit and first.commit != one.commit:
+            twins = {twin.place: twin for twin in (*first.twins, *one.twins)}
+            weight = max(first.weight, one.weight)
+            weight += (1 - weight) * min(first.weight, one.weight) / 2 * (not first.total)
+            counts = {"agreeing": one.agreeing, "total": one.total} if one.total else {}
+            kept[number] = replace(first, twins=tuple(twins.values()), weight=weight, **counts)
+    return iter(kept)
+
+
+def _are_one(a: Suspicion, b: Suspicion) -> bool:
+    if a.commit and a.commit == b.commit and a.lack.fragment.place == b.lack.fragment.place:
+        return True
+    if a.lack.start > b.lack.end + 1 or b.lack.start > a.lack.end + 1:
+        return False
+    is_same_change = a.lack.change == b.lack.change or a.lack.nature.phrase == b.lack.nature.phrase
+    return is_same_change or a.commit == b.commit or a.lack.nature.sort == b.lack.nature.sort
