@@ -10,7 +10,7 @@ import {
   WorkDoneProgress,
 } from "vscode-languageclient/node";
 import { serverExecutable, SetupError } from "./environment";
-import { type Requests, type Status, unlinked } from "./protocol";
+import { place, type Requests, type Site, type Status, unlinked } from "./protocol";
 import { SOURCES } from "./sources";
 
 const CRASH_LOOP_MILLISECONDS = 60_000;
@@ -19,6 +19,9 @@ export class Connection {
   status: Status = { state: "stopped", message: "", notice: "", revision: 0 };
   private readonly changes = new vscode.EventEmitter<Status>();
   readonly onStatus = this.changes.event;
+  private readonly revisions = new vscode.EventEmitter<void>();
+  /** Fires when any code may have changed. */
+  readonly onRevision = this.revisions.event;
   private client: LanguageClient | undefined;
   private settled = Promise.resolve();
   private isRestartWaiting = false;
@@ -58,6 +61,15 @@ export class Connection {
       throw new Error("clonelens is not running. Run “clonelens: Restart Server”.");
     }
     return this.client.sendRequest(`clonelens/${name}`, params, token);
+  }
+
+  /** Where a site's code is by now. */
+  async present(site: Site): Promise<Site> {
+    const [later] = await this.ask("follow", { sites: [site] });
+    if (!later) {
+      throw new Error(`The code that was at ${place(site)} is gone.`);
+    }
+    return later;
   }
 
   /** Shows the server's progress in a notification, whose button cancels the work. */
@@ -150,6 +162,9 @@ export class Connection {
     }
     this.status = status;
     this.changes.fire(status);
+    if (status.state === "ready") {
+      this.revisions.fire();
+    }
   }
 }
 

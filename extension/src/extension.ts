@@ -2,13 +2,17 @@
 
 import * as vscode from "vscode";
 import { type Location, LSPErrorCodes, ResponseError } from "vscode-languageclient";
-import { Comparisons, type Sides } from "./comparison";
+import { AuditTree, goToFinding } from "./audit";
+import { compare, type Sides } from "./comparison";
 import { Connection } from "./connection";
+import { Excerpts } from "./excerpts";
 import { cursor, findClones, goTo, showDrift, showTwins } from "./navigation";
-import { unlinked } from "./protocol";
+import { type Finding, type Site, unlinked } from "./protocol";
 import { ReportView } from "./report";
 import { SOURCES } from "./sources";
 import { createStatusBar } from "./statusBar";
+import type { Row } from "./trees";
+import { noteIgnoredReferences } from "./trust";
 import { FamilyTree, MatchList } from "./views";
 
 let running: Connection | undefined;
@@ -17,10 +21,10 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("clonelens", { log: true });
   const connection = (running = new Connection(context, log));
   const families = new FamilyTree(connection);
-  const matches = new MatchList();
-  const comparisons = new Comparisons(connection);
-  const report = new ReportView("Clone Report");
-  const plan = new ReportView("Merge Plan");
+  const matches = new MatchList(connection);
+  const excerpts = new Excerpts(connection);
+  const report = new ReportView(connection, "Clone Report");
+  const plan = new ReportView(connection, "Merge Plan");
 
   async function scanWorkspace(): Promise<void> {
     const overview = await connection.askAtLength("scan", "Scanning for clones");
@@ -42,15 +46,21 @@ export function activate(context: vscode.ExtensionContext): void {
     log,
     families,
     matches,
-    comparisons,
+    new AuditTree(connection),
+    excerpts,
     report,
     plan,
     createStatusBar(connection),
     command("findClones", () => findClones(connection, matches)),
-    command("compareWithClone", (sides?: Sides | vscode.Uri) => comparisons.show(sides)),
+    command("compareWithClone", (sides?: Sides | vscode.Uri) => compare(connection, excerpts, sides)),
+    command("openSource", () => excerpts.openSource()),
     command("showTwins", (at: Location) => showTwins(connection, at)),
     command("showDrift", (at: Location) => showDrift(connection, at)),
-    command("goToTwin", goTo),
+    command("applyChange", (at?: Location) => connection.ask("applyChange", at ?? cursor())),
+    command("goToTwin", (site: Site) => goTo(connection, site)),
+    command("goToFinding", (finding: Finding) => goToFinding(connection, finding)),
+    command("mend", ({ findingId = "" }: Row) => connection.ask("mend", { id: findingId })),
+    command("auditCopies", () => vscode.commands.executeCommand("clonelens.audit.focus")),
     command("scanWorkspace", scanWorkspace),
     command("showReport", async () =>
       report.show(await connection.askAtLength("report", "Writing the clone report")),
@@ -68,6 +78,7 @@ export function activate(context: vscode.ExtensionContext): void {
   );
   noteEditor();
   void connection.restart();
+  void noteIgnoredReferences();
 }
 
 export async function deactivate(): Promise<void> {

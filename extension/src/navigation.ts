@@ -10,8 +10,8 @@ import type { MatchList } from "./views";
 /** The peek view opens on whichever location is nearest, so far weaker matches are left to the ranked list. */
 const PEEKED_SCORE_RANGE = 0.25;
 
-export async function goTo(site: Site): Promise<void> {
-  const { uri, range } = locationOf(await inText(site));
+export async function goTo(connection: Connection, site: Site): Promise<void> {
+  const { uri, range } = locationOf(await inText(await connection.present(site)));
   await reveal(uri, { selection: range });
 }
 
@@ -30,26 +30,25 @@ export async function showDrift(connection: Connection, at: Location): Promise<v
 export async function findClones(connection: Connection, list: MatchList): Promise<void> {
   const at = cursor();
   const ranking = await closestTo(connection, at);
-  if (ranking) {
-    await list.show(ranking);
-    const floor = (ranking.matches[0]?.score ?? 0) - PEEKED_SCORE_RANGE;
-    const close = ranking.matches.filter((match) => match.confidence === "likely" || match.score >= floor);
-    await peek(
-      at,
-      close.map((match) => match.site),
-    );
+  await list.show(ranking);
+  if (!ranking.matches[0]) {
+    return sayNothingResembles(ranking.site);
   }
+  const floor = ranking.matches[0].score - PEEKED_SCORE_RANGE;
+  const close = ranking.matches.filter((match) => match.confidence === "likely" || match.score >= floor);
+  await peek(
+    at,
+    close.map((match) => match.site),
+  );
 }
 
-/** Says so itself when there is nothing. */
-export async function closestTo(connection: Connection, at: Location): Promise<Ranking | undefined> {
+export function closestTo(connection: Connection, at: Location): Thenable<Ranking> {
   const options = { location: vscode.ProgressLocation.Window, title: "Finding clones" };
-  const ranking = await vscode.window.withProgress(options, () => connection.ask("find", at));
-  if (ranking.matches.length) {
-    return ranking;
-  }
-  void vscode.window.showInformationMessage(unlinked(`Nothing resembles ${title(ranking.site)}.`));
-  return undefined;
+  return vscode.window.withProgress(options, () => connection.ask("find", at));
+}
+
+export function sayNothingResembles(site: Site): undefined {
+  void vscode.window.showInformationMessage(unlinked(`Nothing resembles ${title(site)}.`));
 }
 
 export function cursor(): Location {

@@ -17,6 +17,8 @@ export interface Site {
   language: string;
   cell: CellLines | null;
   kind: "function" | "block";
+  /** Lets the server find the code again after edits. */
+  mark: string | null;
 }
 
 /** A notebook's cell, from 1, and lines that count from its top. */
@@ -58,6 +60,24 @@ export interface Overview {
   skipped: string[];
 }
 
+/** A copy that needs mending at a line of its file, and the twins that have what it lacks. */
+export interface Finding {
+  id: string;
+  site: Site;
+  line: number;
+  problem: string;
+  message: string;
+  commit: string;
+  twins: Site[];
+  canMend: boolean;
+}
+
+export interface Audit {
+  headline: string;
+  notices: string[];
+  findings: Finding[];
+}
+
 export interface Status {
   state: "stopped" | "installing" | "indexing" | "ready" | "failed";
   message: string;
@@ -67,6 +87,7 @@ export interface Status {
 
 /** HTML, and the URI of the folder that its paths start from. */
 export interface Page {
+  name: string;
   html: string;
   base: string;
 }
@@ -75,6 +96,11 @@ export interface Requests {
   twins: [Location, Ranking];
   find: [Location, Ranking];
   drift: [Location, Site[]];
+  applyChange: [Location, boolean];
+  audit: [object, Audit];
+  mend: [{ id: string }, boolean];
+  follow: [{ sites: Site[] }, (Site | null)[]];
+  followLine: [{ page: string; uri: string; line: number }, number];
   families: [object, Overview];
   scan: [object, Overview];
   report: [object, Page];
@@ -95,6 +121,10 @@ export function percent(share: number): string {
 export function place(site: Site): string {
   const line = site.cell ? `, cell ${site.cell.number}` : `:${site.nameLine}`;
   return `${site.library ? `${site.library}/` : ""}${site.path}${line}`;
+}
+
+export function fileName(site: Site): string {
+  return site.path.slice(site.path.lastIndexOf("/") + 1);
 }
 
 /** A block has its name from its function or its file. */

@@ -1,56 +1,13 @@
 /** The two trees: the workspace's families, and the matches of the last search in their ranking. */
 
-import * as path from "node:path";
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
-import { described, type Family, type Overview, percent, place, type Ranking, type Site, title } from "./protocol";
+import { described, type Family, fileName, type Overview, percent, place, type Ranking, type Site, title } from "./protocol";
+import { LiveTree, Row, siteRow, Tree } from "./trees";
 
-const SETTLE_MILLISECONDS = 400;
-
-/** `site` and `twin` are what Compare with Clone shows for the row. */
-class Row extends vscode.TreeItem {
-  site?: Site;
-  twin?: Site;
-  familyId?: string;
-  children?: () => Row[];
-}
-
-class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
-  private readonly changes = new vscode.EventEmitter<void>();
-  readonly onDidChangeTreeData = this.changes.event;
-  protected readonly view: vscode.TreeView<Row>;
-  private rows: Row[] = [];
-
-  constructor(id: string, showCollapseAll: boolean) {
-    this.view = vscode.window.createTreeView(id, { treeDataProvider: this, showCollapseAll });
-  }
-
-  getTreeItem = (row: Row): Row => row;
-  getChildren = (row?: Row): Row[] => (row ? (row.children?.() ?? []) : this.rows);
-
-  dispose(): void {
-    this.view.dispose();
-  }
-
-  protected fill(rows: Row[], message: string): void {
-    this.rows = rows;
-    this.view.message = message;
-    this.changes.fire();
-  }
-}
-
-/** Asks for the families only while it is visible, since they need every pair scored. */
-export class FamilyTree extends Tree {
-  private shownRevision: number | undefined;
-  /** Grows with the time that an update takes, so that the server is mostly free for edits. */
-  private settling = SETTLE_MILLISECONDS;
-  private timer: NodeJS.Timeout | undefined;
-  private asking = new vscode.CancellationTokenSource();
-
-  constructor(private readonly connection: Connection) {
-    super("clonelens.families", true);
-    connection.onStatus(() => this.schedule(this.settling));
-    this.view.onDidChangeVisibility(() => this.schedule(0));
+export class FamilyTree extends LiveTree<Overview> {
+  constructor(connection: Connection) {
+    super("clonelens.families", connection, "Comparing the code…");
   }
 
   show({ families, headline }: Overview): void {
@@ -63,64 +20,66 @@ export class FamilyTree extends Tree {
     this.fill(rows, headline);
   }
 
-  private schedule(delay: number): void {
-    const { state, message, revision } = this.connection.status;
-    clearTimeout(this.timer);
-    this.asking.cancel();
-    if (state !== "ready") {
-      this.shownRevision = undefined;
-      const isWorking = state === "indexing" || state === "installing";
-      this.fill([], isWorking ? message || "Reading the workspace…" : message);
-    } else if (this.view.visible && revision !== this.shownRevision) {
-      this.timer = setTimeout(() => void this.update(revision), delay);
-    }
-  }
-
-  private async update(revision: number): Promise<void> {
-    const { token } = (this.asking = new vscode.CancellationTokenSource());
-    const [isFirst, started] = [this.shownRevision === undefined, Date.now()];
-    if (isFirst) {
-      this.view.message = "Comparing functions…";
-    }
-    try {
-      const overview = await vscode.window.withProgress({ location: { viewId: "clonelens.families" } }, () =>
-        this.connection.ask("families", {}, token),
-      );
-      if (!token.isCancellationRequested) {
-        this.shownRevision = revision;
-        this.settling = Math.min(SETTLE_MILLISECONDS + (isFirst ? 0 : 3 * (Date.now() - started)), 5000);
-        this.show(overview);
-      }
-    } catch (error) {
-      if (!token.isCancellationRequested) {
-        this.fill([], (error as Error).message);
-      }
-    }
+  protected ask(token: vscode.CancellationToken): Promise<Overview> {
+    return this.connection.ask("families", {}, token);
   }
 }
 
 /** The peek view sorts by path, so the order and the percentages are shown here. */
 export class MatchList extends Tree {
-  constructor() {
+  private ranking: Ranking | undefined;
+
+  constructor(private readonly connection: Connection) {
     super("clonelens.matches", false);
+    connection.onRevision(() => void this.follow().catch(() => undefined));
   }
 
-  async show({ site, matches }: Ranking): Promise<void> {
+  async show(ranking: Ranking): Promise<void> {
+    this.list(ranking);
+    if (ranking.matches.length) {
+      await vscode.commands.executeCommand("setContext", "clonelens.hasMatches", true);
+      await vscode.commands.executeCommand("clonelens.matches.focus", { preserveFocus: true });
+    }
+  }
+
+  private list(ranking: Ranking): void {
+    const { site, matches } = (this.ranking = ranking);
     const rows = matches.map((match) => {
       const row = siteRow(match.site, match.part ?? site);
-      row.label = (match.likeness ? `${percent(match.likeness.alike)}  ` : "") + match.site.name;
-      row.tooltip = `${match.site.name}\n${place(match.site)}\n${described(match)}`;
+      row.label = (match.likeness ? `${percent(match.likeness.alike)}  ` : "") + (row.label as string);
+      row.tooltip = `${title(match.site)}\n${place(match.site)}\n${described(match)}`;
       return row;
     });
-    this.fill(rows, `Closest to ${title(site)}`);
-    await vscode.commands.executeCommand("setContext", "clonelens.hasMatches", true);
-    await vscode.commands.executeCommand("clonelens.matches.focus", { preserveFocus: true });
+    this.fill(rows, rows.length ? `Closest to ${title(site)}` : `Nothing resembles ${title(site)}.`);
   }
+
+  /** Moves the rows along with their code, and drops those whose code is gone. */
+  private async follow(): Promise<void> {
+    const old = this.ranking;
+    if (old?.matches.length) {
+      const sites = [old.site, ...old.matches.flatMap((match) => [match.site, match.part ?? old.site])];
+      const [site, ...later] = await this.connection.ask("follow", { sites });
+      const matches = old.matches.flatMap((match, index) => {
+        const [own, part] = later.slice(2 * index);
+        return own ? [{ ...match, site: own, part: part ?? match.part }] : [];
+      });
+      if (this.ranking === old) {
+        this.list({ site: site ?? old.site, matches });
+      }
+    }
+  }
+}
+
+/** Without its class. The dots in a file's name and in a callback's belong to it. */
+function shortName(site: Site): string {
+  const isPlain = site.name !== fileName(site) && !site.name.includes("(");
+  const name = isPlain ? site.name.slice(site.name.lastIndexOf(".") + 1) : site.name;
+  return site.kind === "block" ? `block in ${name}` : name;
 }
 
 function familyRow(family: Family, id: string): Row {
   const { members, removableLines } = family;
-  const names = new Set(members.map((member) => member.name.slice(member.name.lastIndexOf(".") + 1)));
+  const names = new Set(members.map((member) => shortName(member)));
   const [name = ""] = names;
   const row = new Row(name, vscode.TreeItemCollapsibleState.Collapsed);
   row.id = id;
@@ -129,18 +88,5 @@ function familyRow(family: Family, id: string): Row {
   row.description = `${removableLines.toLocaleString()} lines · ${members.length} copies · ${described(family)}`;
   row.tooltip = `${[...names].slice(0, 10).join(", ")}\n${members.length} copies, with ${removableLines} removable lines`;
   row.children = () => members.map((member, index) => siteRow(member, members[index ? 0 : 1]));
-  return row;
-}
-
-function siteRow(site: Site, other: Site | undefined): Row {
-  const row = new Row(site.name);
-  // The file comes first, since a narrow view cuts off the end.
-  const { dir, base } = path.posix.parse(place(site));
-  row.description = `${base}  ${dir}`;
-  row.tooltip = `${site.name}\n${place(site)}`;
-  row.iconPath = new vscode.ThemeIcon(site.library ? "library" : site.kind === "block" ? "symbol-snippet" : "symbol-method");
-  row.command = { title: "Open", command: "clonelens.goToTwin", arguments: [site] };
-  row.contextValue = "clonelens.comparable";
-  [row.site, row.twin] = [site, other];
   return row;
 }

@@ -6,8 +6,9 @@ import re
 import textwrap
 import zlib
 from base64 import b85encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher, diff_bytes, unified_diff
+from operator import attrgetter
 
 from msgspec import Struct
 from rapidfuzz.distance import Postfix, Prefix
@@ -60,6 +61,18 @@ def edited(text: bytes, edits: Sequence[TextEdit]) -> bytes:
         parts += [text[done : edit.start], edit.text.encode(errors="replace")]
         done = edit.end
     return b"".join([*parts, text[done:]])
+
+
+def by_file(mends: Iterable[Mend]) -> tuple[list[Mend], list[Fragment]]:
+    """One mend for each file, and the fragments whose edits are in them. Of two that meet, the first is."""
+    by_path: dict[str, Mend] = {}
+    kept = []
+    for fragment, edits in mends:
+        taken = by_path[fragment.path][1] if fragment.path in by_path else ()
+        if edits and not any(a.start <= b.end and b.start <= a.end for a in edits for b in taken):
+            by_path[fragment.path] = fragment, tuple(sorted(taken + edits, key=attrgetter("start", "end")))
+            kept.append(fragment)
+    return [by_path[path] for path in sorted(by_path)], kept
 
 
 def saved_with(content: bytes, text: bytes, edits: Sequence[TextEdit]) -> bytes | None:

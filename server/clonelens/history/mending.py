@@ -8,7 +8,7 @@ from clonelens.core.files import is_inside, shown_path
 from clonelens.core.fragments import Fragment
 from clonelens.diff.carrying import Obstacle, carried
 from clonelens.diff.excerpts import excerpt_of
-from clonelens.diff.patches import Edits, Mend, TextEdit, edited, patch_of, saved_with
+from clonelens.diff.patches import Edits, Mend, TextEdit, by_file, edited, patch_of, saved_with
 from clonelens.diff.scope import Surroundings
 from clonelens.engine.engine import Engine
 from clonelens.history.drift import Drift, LeftBehind
@@ -70,15 +70,7 @@ def drift_mends(engine: Engine, drift: Drift) -> tuple[Mend, ...]:
 
 def patch_for(mends: Iterable[Mend]) -> str:
     """For `git apply`, with paths from the top of the checkout. Of mends that meet, only the first is made."""
-    by_path: dict[str, Mend] = {}
-    for fragment, edits in mends:
-        taken = by_path[fragment.path][1] if fragment.path in by_path else ()
-        if edits and not any(a.start <= b.end and b.start <= a.end for a in edits for b in taken):
-            by_path[fragment.path] = (
-                fragment,
-                tuple(sorted(taken + edits, key=lambda one: (one.start, one.end))),
-            )
-    return "".join(_file_patch(*by_path[path]) for path in sorted(by_path))
+    return "".join(_file_patch(*mend) for mend in by_file(mends)[0])
 
 
 def _file_patch(fragment: Fragment, edits: Edits) -> str:

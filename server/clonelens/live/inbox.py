@@ -122,12 +122,12 @@ class Inbox:
             self._jobs = [job for job in self._jobs if job.need > met and not job.future.done()]
         return [job for job in taken if job.future.set_running_or_notify_cancel()]
 
-    def take_news(self, patience: float | None) -> News:
+    def take_news(self, patience: float) -> News:
         """Whatever is due, waiting until something is, or for `patience` seconds."""
-        limit = math.inf if patience is None else time.monotonic() + patience
+        limit = time.monotonic() + patience
         with self._condition:
             while not self._jobs and (wait := min(limit, self._due()) - time.monotonic()) > 0:
-                self._condition.wait(None if wait == math.inf else wait)
+                self._condition.wait(wait)
             news = self._news
             self._news, now = News(), time.monotonic()
             if self._documents_due > now:

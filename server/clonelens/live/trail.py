@@ -1,9 +1,11 @@
 """Follows the places that a front end was told of through later edits, so that its lists never mislead."""
 
+from collections.abc import Mapping
+
 from rapidfuzz.distance import Levenshtein
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
-from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile
+from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile, SourceFile
 from clonelens.engine.engine import Engine
 from clonelens.history.lineage import Lineage
 from clonelens.history.snapshots import Version, snapshot_of
@@ -16,13 +18,15 @@ class Trail:
 
     def __init__(self) -> None:
         self._files: dict[str, tuple[str, ParsedFile]] = {}
-        self._held: dict[str, dict[str, ParsedFile]] = {}
+        self._held: dict[str, Mapping[str, ParsedFile]] = {}
 
     def mark(self, engine: Engine, fragment: Fragment) -> str | None:
         """A word by which `follow` knows a fragment of the workspace again."""
-        if fragment.library or not (parsed := engine.file(fragment.path)):
+        if fragment.library:
             return None
-        self._files[stamp := _stamp(fragment.path, parsed)] = fragment.path, parsed
+        stamp, parsed = _stamp(fragment.path, fragment.file), engine.file(fragment.path)
+        if parsed and parsed.file.text == fragment.file.text:
+            self._files[stamp] = fragment.path, parsed
         return f"{stamp} {fragment.kind} {fragment.first} {fragment.last}"
 
     def follow(self, engine: Engine, path: str, mark: str) -> Fragment | None:
@@ -33,7 +37,7 @@ class Trail:
         if not (new := engine.file(path)) or len(ends) != 2 or not all(map(str.isdecimal, ends)):
             return None
         first, last = map(int, ends)
-        old = new if stamp == _stamp(path, new) else self._recalled(stamp)
+        old = new if stamp == _stamp(path, new.file) else self._recalled(stamp, path)
         if not old or not first < last <= len(old.file.tokens):
             return None
         if kind != FragmentKind.BLOCK:
@@ -47,9 +51,9 @@ class Trail:
         later = Lineage([before], [snapshot_of(path, new)]).later_range(block)
         return engine.block(*later) if later else None
 
-    def hold(self, engine: Engine, page: str) -> None:
-        """Keeps every file as it is now, for a page that names places by their lines. One of each name."""
-        self._held[page] = {path: parsed for path in engine.paths if (parsed := engine.file(path))}
+    def hold(self, page: str, files: Mapping[str, ParsedFile]) -> None:
+        """Keeps the files of a page that names places by their lines, until the next page of that name."""
+        self._held[page] = files
 
     def later_line(self, engine: Engine, page: str, path: str, line: int) -> int:
         """Where a line of that page is today, or was before it was removed."""
@@ -59,7 +63,8 @@ class Trail:
         around = [one for one in old.functions if one.start_line <= line <= one.end_line]
         if around and (heir := _heir(around[-1], old, new)):  # It may have moved, which no diff follows.
             return heir.start_line + _later(around[-1].source, heir.source, line - around[-1].start_line)
-        return 1 + _later(*(one.file.text.decode(errors="replace") for one in (old, new)), line - 1)
+        before, after = (one.file.text.decode(errors="replace") for one in (old, new))
+        return 1 + _later(before, after, line - 1)
 
     def prune(self, engine: Engine) -> None:
         """Forgets the outdated files that were asked about longest ago."""
@@ -69,15 +74,16 @@ class Trail:
         for stamp in outdated[:-_MOST_OUTDATED_FILES]:
             del self._files[stamp]
 
-    def _recalled(self, stamp: str) -> ParsedFile | None:
+    def _recalled(self, stamp: str, path: str) -> ParsedFile | None:
         if stamp not in self._files:
-            return None
+            held = (files[path] for files in self._held.values() if path in files)
+            return next((parsed for parsed in held if _stamp(path, parsed.file) == stamp), None)
         self._files[stamp] = self._files.pop(stamp)
         return self._files[stamp][1]
 
 
-def _stamp(path: str, parsed: ParsedFile) -> str:
-    return xxh3_64_hexdigest(parsed.file.text, xxh3_64_intdigest(path.encode(errors="replace")))
+def _stamp(path: str, file: SourceFile) -> str:
+    return xxh3_64_hexdigest(file.text, xxh3_64_intdigest(path.encode(errors="replace")))
 
 
 def _is_current(engine: Engine, path: str, parsed: ParsedFile) -> bool:

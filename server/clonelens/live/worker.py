@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import math
 import os
 import time
 from collections.abc import Callable
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 _CLOSED_FILES_AFTER_SECONDS = 0.5
 _SAVE_AFTER_SECONDS = 3.0
+_LOOK_AROUND_SECONDS = 1.0
 
 
 class Worker(Observer):
@@ -46,7 +48,8 @@ class Worker(Observer):
         self._status = Status("indexing")
         self._failure = ""
         self._said: set[str] = set()
-        self._last_news = 0.0
+        self._last_news = self._last_look = 0.0
+        self._saved: int | None = None
         self._loads = 0
         self._gives_way = False
 
@@ -68,8 +71,8 @@ class Worker(Observer):
             self._publish(Message(message, "warning"))
 
     def _run(self) -> None:
-        patience: float | None = 0.0
-        while not (news := self._inbox.take_news(patience)).is_last:
+        patience = 0.0
+        while not (news := self._inbox.take_news(min(patience, _LOOK_AROUND_SECONDS))).is_last:
             try:
                 loads = self._loads
                 self._receive(news)
@@ -95,9 +98,14 @@ class Worker(Observer):
             if self._closed:
                 self._closed.reset()
         paths = self._worth_a_look(news.paths)
-        if must_reload or news.documents or paths:
-            self._last_news = time.monotonic()
+        has_news, now = must_reload or news.documents or paths, time.monotonic()
+        if has_news:
+            self._last_news = now
+        if has_news or now >= self._last_look + _LOOK_AROUND_SECONDS:
+            self._last_look = now
             must_reload |= self._rules.have_changed()
+            if self._workspace and not has_news:
+                self._workspace.look_around()
         if must_reload or any(map(is_rule_file, paths)):
             self._load()
         elif (workspace := self._workspace) and (news.documents or paths):
@@ -114,11 +122,11 @@ class Worker(Observer):
         engine = self._workspace.engine
         return worth_a_look(paths, engine.admits_folder) + engine.affected_by(paths)
 
-    def _advance(self) -> float | None:
+    def _advance(self) -> float:
         """Returns how long there will be nothing more to do, unless news comes."""
         if not (workspace := self._workspace):
             self._run_jobs(Need.SCORES)
-            return None
+            return math.inf
         if workspace.answer_edits():
             return 0.0
         self._run_jobs(Need.EDITS)
@@ -152,7 +160,7 @@ class Worker(Observer):
             self._gives_way = False
         return 0.0
 
-    def _use_quiet(self, workspace: "Workspace") -> float | None:
+    def _use_quiet(self, workspace: "Workspace") -> float:
         quiet = time.monotonic() - self._last_news
         if self._closed and self._setup.covers_closed_files:
             if quiet < _CLOSED_FILES_AFTER_SECONDS:
@@ -161,8 +169,11 @@ class Worker(Observer):
                 return 0.0
         if quiet < _SAVE_AFTER_SECONDS:
             return _SAVE_AFTER_SECONDS - quiet
-        workspace.engine.save()
-        return None
+        if self._saved != self._status.revision:
+            self._saved = self._status.revision
+            workspace.engine.save()
+            workspace.trail.prune(workspace.engine)
+        return math.inf
 
     def _load(self) -> None:
         self._loads += 1
@@ -205,6 +216,7 @@ class Worker(Observer):
                 job.future.set_result(job.work(self._workspace))
             except Exception as error:
                 job.future.set_exception(error)
+            self._saved = None
 
     def _notice(self) -> str:
         return self._models.notice if self._models else ""

@@ -2,10 +2,13 @@
 
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from itertools import islice
 
 from clonelens.core.fragments import Fragment
+from clonelens.core.progress import Observer
 from clonelens.core.results import CloneType, Confidence, Pair
+from clonelens.engine.engine import Engine
 from clonelens.history.drift import Drift
 from clonelens.live.backlog import Backlog
 from clonelens.live.libraries import Libraries
@@ -31,6 +34,7 @@ class Workspace:
     ) -> None:
         engine = self.engine = models.open_engine(setup.roots, setup.flags)
         self._models = models
+        self._flags = setup.flags
         self.backlog = Backlog(engine, past)
         self.is_complete = False
         self.revision = 0
@@ -44,6 +48,7 @@ class Workspace:
         self._publish = publish
         self._edited: set[str] = set()
         self._stale: set[str] = set()
+        self._drifts: dict[str, list[Drift]] = {}
         self._partners: dict[str, set[str]] = {}
         self._refreshed = (0, 0.0)  # How many files had been read, and when.
         self._has_recalled = False
@@ -76,8 +81,7 @@ class Workspace:
 
     def look_around(self) -> None:
         """For what no watcher tells of: a new last commit, and the loss of an open file from elsewhere."""
-        if self._past.catch_up():
-            self._stale = set(self._documents)
+        self._follow_commits()
         self._stand_in(set())
         self._catch_up()
 
@@ -86,9 +90,10 @@ class Workspace:
         buffer = self.buffers.get(path)
         if not self.is_complete or not buffer or (buffer.is_saved and not buffer.matches_disk()):
             return []
-        if self._past.catch_up():
-            self._stale = set(self._documents)
-        return self._past.drifts(self.engine, path)
+        self._follow_commits()
+        if path not in self._drifts:
+            self._drifts[path] = self._past.drifts(self.engine, path)
+        return self._drifts[path]
 
     def answer_edits(self) -> bool:
         """Refreshes the documents that the user has just changed, and tells whether there were any."""
@@ -115,10 +120,13 @@ class Workspace:
             return False
         return True
 
+    def engine_maker(self) -> Callable[[Observer], Engine]:
+        """For any thread: it makes another engine of the same roots and settings, which has read nothing."""
+        return partial(Engine, self.engine.roots, {**self._flags, "profile": "fast", "workers": 1})
+
     def open_library(self) -> None:
         self.libraries.open_next()
-        self.revision += 1
-        self._stale = set(self._documents)
+        self._note_change()
 
     def likely_twins(self, paths: list[str], limit: int) -> Twins:
         """In the workspace and in the libraries, in source order."""
@@ -157,6 +165,15 @@ class Workspace:
                 self.engine.drop_buffers([path])
         self._edited |= {name for name, document in self._documents.items() if document.path in paths}
 
+    def _follow_commits(self) -> None:
+        if self._past.catch_up():
+            self._note_change()
+
+    def _note_change(self) -> None:
+        self.revision += 1
+        self._stale = set(self._documents)
+        self._drifts.clear()
+
     def _is_refresh_due(self) -> bool:
         """While files are being read, each refresh searches them all again, so they grow rarer."""
         if not self.backlog.is_behind:
@@ -168,8 +185,7 @@ class Workspace:
     def _catch_up(self) -> None:
         if self.engine.revision != self._engine_revision:
             self._engine_revision = self.engine.revision
-            self.revision += 1
-            self._stale = set(self._documents)
+            self._note_change()
             self.engine.catch_up()
 
     def _complete(self) -> None:

@@ -6,6 +6,7 @@ from lsprotocol import types
 
 from clonelens.core.results import CloneType
 from clonelens.lsp import commands, queries, wording
+from clonelens.lsp.applying import mending_of
 from clonelens.lsp.diagnostics import diagnostics_of
 from clonelens.lsp.server import Server
 from clonelens.lsp.views import Match
@@ -28,15 +29,16 @@ async def lenses(server: Server, params: types.CodeLensParams) -> list[types.Cod
     if not server.options.code_lens:
         return []
     annotations = await server.annotations(params.text_document.uri, None)
-    found = [
-        (clone.site, commands.at(clone.site, commands.SHOW_TWINS, wording.lens_title(clone)))
-        for clone in annotations.clones
-    ] + [
-        (drift.site, commands.at(drift.site, commands.SHOW_DRIFT, wording.drift_message(drift)))
-        for drift in annotations.drifts
-        if server.options.drift
-    ]
-    return [types.CodeLens(site.range, command) for site, command in found]
+    found = []
+    for clone in annotations.clones:
+        found.append((clone.site, commands.SHOW_TWINS, wording.lens_title(clone)))
+        if not clone.twins[0].site.library:
+            found.append((clone.site, commands.EXPLAIN, "Plan the merge"))
+    for drift in annotations.drifts if server.options.drift else ():
+        found.append((drift.site, commands.SHOW_DRIFT, wording.drift_message(drift)))
+        if mended := (await mending_of(server, drift)).mended:
+            found.append((drift.site, commands.APPLY, wording.applying(len(mended))))
+    return [types.CodeLens(site.range, commands.at(site, name, title)) for site, name, title in found]
 
 
 async def hover(server: Server, params: types.HoverParams) -> types.Hover | None:

@@ -13,6 +13,7 @@ from clonelens.core.errors import CloneLensError
 from clonelens.core.escaping import printable
 from clonelens.live.inbox import Need
 from clonelens.lsp import queries, requests, wording
+from clonelens.lsp.auditing import AuditView
 from clonelens.lsp.documents import path_of, write_view
 from clonelens.lsp.server import Server
 from clonelens.lsp.settings import apply_options
@@ -20,10 +21,14 @@ from clonelens.lsp.views import Resemblances, Site
 
 SHOW_TWINS = "clonelens.showTwins"
 SHOW_DRIFT = "clonelens.showDrift"
+APPLY = "clonelens.applyChange"
+PREVIEW = "clonelens.previewChange"
 FIND = "clonelens.findClones"
 GO_TO = "clonelens.goToTwin"
 COMPARE = "clonelens.compareWithClone"
 EXPLAIN = "clonelens.explain"
+AUDIT = "clonelens.audit"
+MEND = "clonelens.mend"
 SCAN = "clonelens.scanWorkspace"
 REPORT = "clonelens.showReport"
 
@@ -48,6 +53,7 @@ def menu(uri: str, selection: types.Range) -> list[types.Command]:
     return [
         types.Command(f"Find clones of {subject}", FIND, arguments=[types.Location(uri, selection)]),
         types.Command("Scan the workspace for clones", SCAN),
+        types.Command("Audit copies for mistakes", AUDIT),
     ]
 
 
@@ -73,6 +79,22 @@ async def _show_drift(server: Server, argument: object) -> tuple[Site, ...]:
             else _offer(server, "Copies without this change", choices)
         )
     return behind
+
+
+async def _preview(server: Server, argument: object) -> str:
+    change = await requests.change_at(server, argument)
+    text = f"{wording.left_alone(change.left_alone)}\n\n{change.diff}".lstrip("\n")
+    server.spawn(_show(server, write_view("change.diff", text)))
+    return text
+
+
+async def _audit(server: Server, argument: object) -> AuditView:
+    view = await requests.audit(server, argument)
+    if choices := {f"{wording.place(one.site)}  {one.message}": one.site for one in view.findings}:
+        server.spawn(_offer(server, view.headline, choices))
+    else:
+        server.say(" ".join([view.headline, *view.notices]))
+    return view
 
 
 async def _go_to(server: Server, argument: object) -> None:
@@ -110,6 +132,10 @@ async def _report(server: Server, argument: object) -> str:
 HANDLERS: dict[str, Callable[[Server, object], Awaitable[object]]] = {
     SHOW_TWINS: _show_twins,
     SHOW_DRIFT: _show_drift,
+    APPLY: requests.apply_change,
+    PREVIEW: _preview,
+    AUDIT: _audit,
+    MEND: requests.mend,
     FIND: _find,
     GO_TO: _go_to,
     COMPARE: _compare,

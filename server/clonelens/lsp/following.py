@@ -19,7 +19,7 @@ def later_site(site: Site, workspace: Workspace, sites: Sites) -> Site | None:
     if site.mark is None:
         return site
     fragment = workspace.trail.follow(workspace.engine, path_of(site.uri) or "", site.mark)
-    return fragment and sites.site(fragment, workspace)
+    return sites.site(fragment, workspace) if fragment else None
 
 
 def present_site(site: Site, workspace: Workspace, sites: Sites) -> Site:

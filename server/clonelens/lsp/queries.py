@@ -20,7 +20,6 @@ from clonelens.lsp.documents import path_of
 from clonelens.lsp.sites import Sites
 from clonelens.lsp.views import Resemblances, Site
 from clonelens.reports import wording
-from clonelens.syntax.more_languages import NOTEBOOK
 
 if TYPE_CHECKING:
     from clonelens.core.fragments import Fragment
@@ -56,9 +55,7 @@ def twins_at(document: Document, selection: types.Range, workspace: Workspace, s
         (sites.site(one, workspace), pairs)
         for one, pairs in workspace.likely_twins([document.path], _ALL_TWINS)
     ]
-    here = [
-        (site, pairs) for site, pairs in placed if _is_in(site, document) and site.covers(selection.start)
-    ]
+    here = [(site, pairs) for site, pairs in placed if site.is_in(document) and site.covers(selection.start)]
     if not here:
         return Resemblances(sites.site(fragment_at(document, selection, workspace, sites), workspace), ())
     site, pairs = next((both for both in here if both[0].range == selection), here[-1])
@@ -100,47 +97,9 @@ def overview(workspace: Workspace, sites: Sites) -> Overview:
     )
 
 
-class Page(Struct, frozen=True):
-    """The HTML report, and the URI of the folder that its paths start from."""
-
-    html: str
-    base: str
-
-
-def report(workspace: Workspace, sites: Sites) -> Page:
-    from clonelens.reports.report import Report, render
-    from clonelens.workspace.discovery import top_folder
-
-    engine = workspace.engine
-    base = top_folder(engine.roots)
-    html = render(Report(engine.scan(), engine.pairs, base=base, engine=engine), "html")
-    workspace.trail.hold(engine, "report")
-    return Page(html, sites.uri_of(base, workspace))
-
-
-class Explanation(Page, frozen=True):
-    """A plan, for editors that show no page too."""
-
-    text: str
-
-
-def explanation(asked: str | tuple[Document, types.Range], workspace: Workspace, sites: Sites) -> Explanation:
-    """Of the family with an id, or of the one at a selection."""
-    from clonelens.plans.plan import explain
-    from clonelens.reports.html import render_plan
-    from clonelens.reports.plan_outline import WHOLE
-    from clonelens.reports.plans import plan_text
-    from clonelens.workspace.discovery import top_folder
-
-    target = asked if isinstance(asked, str) else (asked[0].path, _line_on_disk(*asked, workspace))
-    plan, base = explain(workspace.engine, target, likely_only=True), top_folder(workspace.engine.roots)
-    return Explanation(render_plan(plan, base), sites.uri_of(base, workspace), plan_text(plan, base, WHOLE))
-
-
-def _line_on_disk(document: Document, selection: types.Range, workspace: Workspace) -> int:
+def line_on_disk(document: Document, line: int, workspace: Workspace) -> int:
     """In a notebook's cell, lines count from the top of that."""
-    line, whole = selection.start.line + 1, workspace.buffers.get(document.path)
-    parsed = workspace.engine.file(document.path)
+    whole, parsed = workspace.buffers.get(document.path), workspace.engine.file(document.path)
     if not parsed or not whole or document.name not in whole.cells:
         return line
     place = whole.cells.index(document.name) + 1, line
@@ -179,24 +138,14 @@ def fragment_at(document: Document, selection: types.Range, workspace: Workspace
     if first == last:
         # A line does not tell apart two functions on it, nor cells that are saved on one line.
         near = (one for one in parsed.functions if cells or one.start_line <= first <= one.end_line)
-        placed = [(one, site) for one in near if _is_in(site := sites.site(one, workspace), document)]
+        placed = [(one, site) for one in near if (site := sites.site(one, workspace)).is_in(document)]
         named = [one for one, site in placed if site.is_named_at(selection.start)]
         if meant := named or [one for one, site in placed if cells and site.covers(selection.start)]:
             return meant[-1]
-    if document.name in cells:
-        number = cells.index(document.name) + 1
-        in_cell = (one for one in parsed.file.notebook_lines if one.cell == number)
-        on_disk = [one.on_disk for one in in_cell if first <= one.in_cell <= last] or [0]
-        first, last = on_disk[0], on_disk[-1]
     try:
-        return engine.locate(path, first, last)
+        return engine.locate(path, *(line_on_disk(document, line, workspace) for line in (first, last)))
     except CloneLensError:
         raise CloneLensError("Put the cursor in a function, or select some statements.") from None
-
-
-def _is_in(site: Site, document: Document) -> bool:
-    """Of a site in the document's file, since a notebook's cells are documents of their own."""
-    return site.uri == document.name or not site.cell or document.language == NOTEBOOK
 
 
 def _lines_of(site: Site, workspace: Workspace) -> list[str]:

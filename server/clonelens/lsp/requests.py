@@ -1,9 +1,9 @@
 """The `clonelens/` requests. They answer with data, which the VS Code extension or a command then shows."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 from lsprotocol import types
@@ -11,15 +11,11 @@ from lsprotocol import types
 from clonelens.core.errors import CloneLensError
 from clonelens.live.inbox import Need
 from clonelens.live.messages import Document
-from clonelens.lsp import following, queries
+from clonelens.lsp import applying, auditing, following, mending, pages, queries, wording
 from clonelens.lsp.documents import Folders
 from clonelens.lsp.progress import ProgressBar
 from clonelens.lsp.server import Server
-from clonelens.lsp.sites import Sites
 from clonelens.lsp.views import Resemblances, Site
-
-if TYPE_CHECKING:
-    from clonelens.live.workspace import Workspace
 
 Result = TypeVar("Result")
 
@@ -97,17 +93,41 @@ async def scan(server: Server, params: object) -> queries.Overview:
     if server.status.state == "failed":
         server.inbox.reload()
     server.inbox.look_at(list(Folders(server.folder_uris).paths))
-    return await _with_progress(server, "Scanning for clones", params, Need.SCORES, queries.overview)
+    return await _with_progress(
+        server, "Scanning for clones", params, server.ask(Need.SCORES, queries.overview)
+    )
 
 
-async def report(server: Server, params: object) -> queries.Page:
-    return await _with_progress(server, "Writing the clone report", params, Need.SCORES, queries.report)
+async def report(server: Server, params: object) -> pages.Page:
+    return await _with_progress(
+        server, "Writing the clone report", params, server.ask(Need.SCORES, pages.report)
+    )
 
 
-async def explain(server: Server, params: object) -> queries.Explanation:
+async def explain(server: Server, params: object) -> pages.Page:
     """Takes a family's id, or a place in an open document."""
     asked = parsed(params, _Named).id or _selected(server, params)
-    return await server.ask(Need.SCORES, partial(queries.explanation, asked))
+    return await server.ask(Need.SCORES, partial(pages.plan, asked))
+
+
+async def audit(server: Server, params: object) -> auditing.AuditView:
+    return await _with_progress(server, "Auditing copies", params, auditing.audit(server))
+
+
+async def change_at(server: Server, params: object) -> mending.Mending:
+    document, selection = _selected(server, params)
+    return await server.ask(Need.FILES, partial(mending.carrying, document, selection))
+
+
+async def apply_change(server: Server, params: object) -> bool:
+    change = await change_at(server, params)
+    return await applying.apply(server, change, wording.applying(len(change.mended)))
+
+
+async def mend(server: Server, params: object) -> bool:
+    """Takes the id of a finding of the audit."""
+    change = await auditing.mending_of(server, parsed(params, _Named).id)
+    return await applying.apply(server, change, "Mend this copy")
 
 
 def parsed(value: object, kind: type[Result]) -> Result:
@@ -127,11 +147,9 @@ def _selected(server: Server, params: object) -> tuple[Document, types.Range]:
     return document, types.Range(start, end)
 
 
-async def _with_progress(
-    server: Server, title: str, params: object, need: Need, work: "Callable[[Workspace, Sites], Result]"
-) -> Result:
+async def _with_progress(server: Server, title: str, params: object, work: Awaitable[Result]) -> Result:
     token = parsed(params or {}, _Long).work_done_token
-    answer = asyncio.ensure_future(server.ask(need, work))
+    answer = asyncio.ensure_future(work)
     server.bars.add(bar := ProgressBar(server, title, token, answer.cancel))
     try:
         return await answer

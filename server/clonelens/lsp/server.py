@@ -25,6 +25,7 @@ from clonelens.lsp.sites import Sites
 from clonelens.lsp.views import Annotations
 
 if TYPE_CHECKING:
+    from clonelens.audit.audit import Finding
     from clonelens.live.workspace import Workspace
 
 Result = TypeVar("Result")
@@ -51,6 +52,8 @@ class Server(LanguageServer):
         # The cells of notebooks are documents too, but the worker hears only of whole notebooks.
         self.documents: dict[str, Document] = {}
         self.notebooks: dict[str, Document] = {}
+        # Of the last audit, by id.
+        self.findings: dict[str, Finding] = {}
         self.status = Status("indexing")
         self.bars: set[ProgressBar] = set()
         self.watches = True
@@ -165,7 +168,7 @@ class Server(LanguageServer):
             case Status():
                 self._show_status(event)
             case Step():
-                self._show_step(event)
+                self.show_step(event)
             case Message():
                 self.say(f"clonelens: {event.text}", types.MessageType[event.level.capitalize()])
 
@@ -207,7 +210,7 @@ class Server(LanguageServer):
             self._refresh(diagnostics=True)
             self._wake()
 
-    def _show_step(self, step: Step) -> None:
+    def show_step(self, step: Step) -> None:
         for bar in self.bars:
             bar.report(step)
         if (

@@ -4,6 +4,8 @@ from lsprotocol import types
 from msgspec import Struct
 
 from clonelens.core.results import CloneType, Confidence, Likeness, Pair
+from clonelens.live.messages import Document
+from clonelens.syntax.more_languages import NOTEBOOK
 
 
 class CellLines(Struct, frozen=True, rename="camel"):
@@ -57,6 +59,10 @@ class Site(Struct, frozen=True, rename="camel"):
         return (
             types.Range(self.range.start, types.Position(self.end_line, 0)) if self.is_block else self.range
         )
+
+    def is_in(self, document: Document) -> bool:
+        """Of a site in the document's file, since a notebook's cells are documents of their own."""
+        return self.uri == document.name or not self.cell or document.language == NOTEBOOK
 
     def is_named_at(self, position: types.Position) -> bool:
         return self.range.start <= position <= self.range.end

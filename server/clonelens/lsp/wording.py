@@ -1,12 +1,14 @@
 """The sentences that the editor shows."""
 
 import posixpath
+from collections.abc import Sequence
 
 from clonelens.core.escaping import printable
 from clonelens.core.results import Relation, percent
 from clonelens.lsp.views import CloneWarning, DriftHint, Match, Site
 from clonelens.reports.wording import counted
 
+_MOST_NAMED = 5
 # Files that go by the name of their folder.
 _NAMELESS_FILES = frozenset({"__init__", "index", "mod"})
 
@@ -43,6 +45,20 @@ def lens_title(clone: CloneWarning) -> str:
 def drift_message(drift: DriftHint) -> str:
     verb = "doesn't" if len(drift.behind) == 1 else "don't"
     return f"{counted(len(drift.behind), 'copy')} {verb} have this change"
+
+
+def applying(count: int) -> str:
+    return f"Apply this change to {counted(count, 'copy')}"
+
+
+def named(sites: Sequence[Site]) -> str:
+    """`a (a.py:1), b (b.py:9) and 4 more`"""
+    names = [f"{printable(site.name)} ({place(site)})" for site in sites[:_MOST_NAMED]]
+    return ", ".join(names) + f" and {len(sites) - len(names):,} more" * (len(sites) > len(names))
+
+
+def left_alone(sites: Sequence[Site]) -> str:
+    return f"Left alone, since the change does not fit: {named(sites)}." if sites else ""
 
 
 def described(twin: Match) -> str:

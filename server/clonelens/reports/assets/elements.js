@@ -36,6 +36,7 @@ function place({ path, start, cell }) {
   if (!editor) return element("span", { className: "place" }, text);
   const onclick = (event) => {
     event.preventDefault();
+    event.stopPropagation(); // VS Code would take the link for one to the top of the page.
     editor.postMessage({ type: "open", path, line: start, ...(cell && { cell }) });
   };
   return element("a", { className: "place", href: "#", onclick }, text);

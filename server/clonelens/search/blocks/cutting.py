@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile, SourceFile, key_of
-from clonelens.core.seeds import SEED
+from clonelens.core.seeds import COLUMNS, PREVIOUS, SEED
 from clonelens.core.tokens import Offsets, Role
 from clonelens.syntax.exemptions import exemptions_of
 from clonelens.syntax.languages import LANGUAGES
@@ -34,12 +34,16 @@ def seeded(path: str, parsed: ParsedFile, library: str | None = None) -> Seeded 
 
 
 def seeded_part(fragment: Fragment) -> Seeded:
-    """Its file with only the seeds inside it, which then belong to no function."""
+    """Its file with only the seeds inside it, which then belong to no function and grow no further."""
     file = fragment.file
+    first, last = file.tokens.statements.T
+    is_inside = np.append((first >= fragment.first) & (last <= fragment.last), False)
     seeds = np.frombuffer(file.seeds.rows, SEED)
-    starts = file.tokens.statements[seeds["statement"], 0]
-    seeds = seeds[(starts >= fragment.first) & (starts < fragment.last)]
+    seeds = seeds[is_inside[seeds["statement"]]]
     seeds["host"] = -1
+    table = np.frombuffer(file.seeds.statements, "<i4").reshape(-1, COLUMNS).copy()
+    table[:, PREVIOUS:][~is_inside[table[:, PREVIOUS:]]] = -1
+    file = replace(file, seeds=replace(file.seeds, statements=table.tobytes()))
     return Seeded(fragment.path, file, (), seeds.tobytes())
 
 
