@@ -12,7 +12,11 @@ export interface Sides {
 }
 
 /** Without sides, as from a menu, starts from the cursor. */
-export async function compare(connection: Connection, excerpts: Excerpts, given?: Sides | vscode.Uri): Promise<void> {
+export async function compare(
+  connection: Connection,
+  excerpts: Excerpts,
+  given?: Sides | vscode.Uri,
+): Promise<void> {
   const sides = given && "twin" in given ? given : await choose(connection);
   if (sides) {
     const [twin, site] = [await connection.present(sides.twin), await connection.present(sides.site)];
@@ -32,7 +36,8 @@ export async function compare(connection: Connection, excerpts: Excerpts, given?
 async function choose(connection: Connection): Promise<Sides | undefined> {
   const ranking = await closestTo(connection, cursor());
   if (!ranking.matches.length) {
-    return sayNothingResembles(ranking.site);
+    sayNothingResembles(ranking.site);
+    return undefined;
   }
   const likely = ranking.matches.filter((match) => match.confidence === "likely");
   const items = ranking.matches.map((match) => ({
@@ -42,6 +47,7 @@ async function choose(connection: Connection): Promise<Sides | undefined> {
     match,
   }));
   const placeHolder = `Compare ${title(ranking.site)} with`;
-  const match = likely.length === 1 ? likely[0] : (await vscode.window.showQuickPick(items, { placeHolder }))?.match;
+  const match =
+    likely.length === 1 ? likely[0] : (await vscode.window.showQuickPick(items, { placeHolder }))?.match;
   return match && { site: match.part ?? ranking.site, twin: match.site };
 }

@@ -47,7 +47,8 @@ export class Excerpts implements vscode.FileSystemProvider, vscode.Disposable {
     const file = path.posix.join("/", site.path.replace(/\.ipynb$/, ".cell"));
     const uri = vscode.Uri.from({ scheme: EXCERPT_SCHEME, path: file, query: JSON.stringify(site) });
     const { source } = await this.read(uri);
-    const isScript = ["javascript", "typescript"].includes(site.language) && !source.languageId.endsWith("react");
+    const isScript =
+      ["javascript", "typescript"].includes(site.language) && !source.languageId.endsWith("react");
     const document = await vscode.workspace.openTextDocument(uri);
     await vscode.languages.setTextDocumentLanguage(document, isScript ? site.language : source.languageId);
     return uri;
@@ -66,7 +67,13 @@ export class Excerpts implements vscode.FileSystemProvider, vscode.Disposable {
   async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
     const { text, changed, site } = this.known.get(uri.query) ?? (await this.read(uri));
     const permissions = site.library ? vscode.FilePermission.Readonly : undefined;
-    return { type: vscode.FileType.File, ctime: 0, mtime: changed, size: Buffer.byteLength(text), permissions };
+    return {
+      type: vscode.FileType.File,
+      ctime: 0,
+      mtime: changed,
+      size: Buffer.byteLength(text),
+      permissions,
+    };
   }
 
   async readFile(uri: vscode.Uri): Promise<Uint8Array> {
@@ -82,7 +89,12 @@ export class Excerpts implements vscode.FileSystemProvider, vscode.Disposable {
       throw vscode.FileSystemError.Unavailable(`${place(site)} has changed meanwhile.`);
     }
     const text = Buffer.from(content).toString();
-    const old = new Map(source.getText(range).split(/\r?\n/).map((line) => [line.slice(indentation.length), line]));
+    const old = new Map(
+      source
+        .getText(range)
+        .split(/\r?\n/)
+        .map((line) => [line.slice(indentation.length), line]),
+    );
     const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
     const indented = lines.map((line) => (line ? (old.get(line) ?? indentation + line) : line));
     const [edit, wasSaved] = [new vscode.WorkspaceEdit(), !source.isDirty];
@@ -108,10 +120,14 @@ export class Excerpts implements vscode.FileSystemProvider, vscode.Disposable {
     if (!uri.query.startsWith("{")) {
       throw vscode.FileSystemError.FileNotFound(uri);
     }
-    const site = await this.connection.present(this.known.get(uri.query)?.site ?? (JSON.parse(uri.query) as Site));
+    const site = await this.connection.present(
+      this.known.get(uri.query)?.site ?? (JSON.parse(uri.query) as Site),
+    );
     const { uri: name, startLine, endLine } = await inText(site);
     const source = await vscode.workspace.openTextDocument(vscode.Uri.parse(name));
-    const range = source.validateRange(new vscode.Range(startLine - 1, 0, endLine - 1, Number.MAX_SAFE_INTEGER));
+    const range = source.validateRange(
+      new vscode.Range(startLine - 1, 0, endLine - 1, Number.MAX_SAFE_INTEGER),
+    );
     const lines = source.getText(range).split(/\r?\n/);
     let indentation = /^[ \t]*/.exec(lines[0] ?? "")?.[0] ?? "";
     if (lines.some((line) => line.trim() && !line.startsWith(indentation))) {
@@ -147,8 +163,8 @@ export class Excerpts implements vscode.FileSystemProvider, vscode.Disposable {
 
   private async refresh(): Promise<void> {
     for (const { document } of this.editors()) {
-      await this.read(document.uri).catch((error: Error) => {
-        vscode.window.setStatusBarMessage(error.message, 10_000);
+      await this.read(document.uri).catch((error: unknown) => {
+        vscode.window.setStatusBarMessage((error as Error).message, 10_000);
       });
     }
     this.number();
@@ -161,7 +177,9 @@ export class Excerpts implements vscode.FileSystemProvider, vscode.Disposable {
       const count = editor.document.lineCount - 1;
       const labels = Array.from({ length: count }, (_, line) => ({
         range: new vscode.Range(line, 0, line, 0),
-        renderOptions: { before: { contentText: `${first + line}`.padStart(`${first + count}`.length, "\u00a0") } },
+        renderOptions: {
+          before: { contentText: `${first + line}`.padStart(`${first + count}`.length, "\u00a0") },
+        },
       }));
       editor.options = { lineNumbers: vscode.TextEditorLineNumbersStyle.Off };
       editor.setDecorations(this.numbers, labels);

@@ -37,7 +37,8 @@ export function activate(context: vscode.ExtensionContext): void {
 
   /** From a row of the tree, from a code action, or else from the cursor. */
   async function explain(given?: Location | { familyId: string } | vscode.Uri): Promise<void> {
-    const asked = given && "familyId" in given ? { id: given.familyId } : given && "range" in given ? given : cursor();
+    const asked =
+      given && "familyId" in given ? { id: given.familyId } : given && "range" in given ? given : cursor();
     const options = { location: vscode.ProgressLocation.Window, title: "Planning the merge" };
     plan.show(await vscode.window.withProgress(options, () => connection.ask("explain", asked)));
   }

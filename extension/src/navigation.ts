@@ -32,7 +32,8 @@ export async function findClones(connection: Connection, list: MatchList): Promi
   const ranking = await closestTo(connection, at);
   await list.show(ranking);
   if (!ranking.matches[0]) {
-    return sayNothingResembles(ranking.site);
+    sayNothingResembles(ranking.site);
+    return;
   }
   const floor = ranking.matches[0].score - PEEKED_SCORE_RANGE;
   const close = ranking.matches.filter((match) => match.confidence === "likely" || match.score >= floor);
@@ -47,7 +48,7 @@ export function closestTo(connection: Connection, at: Location): Thenable<Rankin
   return vscode.window.withProgress(options, () => connection.ask("find", at));
 }
 
-export function sayNothingResembles(site: Site): undefined {
+export function sayNothingResembles(site: Site): void {
   void vscode.window.showInformationMessage(unlinked(`Nothing resembles ${title(site)}.`));
 }
 

@@ -136,7 +136,8 @@ export function title(site: Site): string {
 /** A function's name, or all of a block. */
 export function locationOf(site: Site): vscode.Location {
   const start = new vscode.Position(site.nameLine - 1, site.nameStart);
-  const end = site.kind === "block" ? new vscode.Position(site.endLine, 0) : start.with(undefined, site.nameEnd);
+  const end =
+    site.kind === "block" ? new vscode.Position(site.endLine, 0) : start.with(undefined, site.nameEnd);
   return new vscode.Location(vscode.Uri.parse(site.uri), new vscode.Range(start, end));
 }
 

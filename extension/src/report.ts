@@ -66,6 +66,6 @@ export class ReportView implements vscode.Disposable {
   private columnBeside(): vscode.ViewColumn {
     const own = this.panel?.viewColumn ?? vscode.ViewColumn.One;
     const others = vscode.window.tabGroups.all.map((group) => group.viewColumn).filter((one) => one !== own);
-    return others.find((one) => one > own) ?? others.at(-1) ?? own + 1;
+    return others.find((one) => one > own) ?? others.at(-1) ?? vscode.ViewColumn.Two;
   }
 }

@@ -90,7 +90,7 @@ export abstract class LiveTree<Answer> extends Tree {
     const asked = vscode.window.withProgress({ location: { viewId: this.id } }, () => this.ask(token));
     const showing = await asked.then(
       (answer) => () => this.show(answer),
-      (error: Error) => () => this.fill([], error.message),
+      (error: unknown) => () => this.fill([], (error as Error).message),
     );
     this.asking = undefined;
     if (!token.isCancellationRequested) {

@@ -2,7 +2,17 @@
 
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
-import { described, type Family, fileName, type Overview, percent, place, type Ranking, type Site, title } from "./protocol";
+import {
+  described,
+  type Family,
+  fileName,
+  type Overview,
+  percent,
+  place,
+  type Ranking,
+  type Site,
+  title,
+} from "./protocol";
 import { LiveTree, Row, siteRow, Tree } from "./trees";
 
 export class FamilyTree extends LiveTree<Overview> {

@@ -43,8 +43,7 @@ def trend(capsys):
 @pytest.fixture
 def shares(trend):
     return lambda *arguments: [
-        point["totals"]["copied_percent"]
-        for point in json.loads(trend(*arguments, "--format", "json"))["points"]
+        point["totals"]["copied_percent"] for point in json.loads(trend(*arguments, "--format", "json"))["points"]
     ]
 
 
@@ -85,9 +84,7 @@ def test_the_charts(commit, trend):
     assert trend("--format", "csv").splitlines()[-1].endswith(",1,60,58,30,15,51.72")
 
 
-@pytest.mark.parametrize(
-    "arguments", [["nowhere"], ["HEAD..HEAD"], ["HEAD~3"], ["--points", "0"], ["HEAD", "missing"]]
-)
+@pytest.mark.parametrize("arguments", [["nowhere"], ["HEAD..HEAD"], ["HEAD~3"], ["--points", "0"], ["HEAD", "missing"]])
 def test_bad_input_is_one_line(commit, trend, arguments):
     assert trend(*arguments, code=2).count("\n") == 1
 

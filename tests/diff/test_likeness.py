@@ -8,9 +8,7 @@ from tests.reports.samples import family, function
 from tests.support import SETTLE, SETTLE_EDITED, SETTLE_RENAMED, SHORTEST_PATH
 
 WRAPPED = SETTLE.replace('amount, memo="settlement")', "\n  amount,\n  memo='settlement',\n)")
-EXPLAINED = SETTLE.replace(
-    "    settled = []", '    """Settles.\n\n    All.\n    """\n\n    # Now.\n    settled = []'
-)
+EXPLAINED = SETTLE.replace("    settled = []", '    """Settles.\n\n    All.\n    """\n\n    # Now.\n    settled = []')
 
 
 @pytest.mark.parametrize(
@@ -44,7 +42,4 @@ def test_a_family_is_renamed_only_if_every_link_is():
 def test_types_that_differ_are_in_the_diff():
     text = "function f(raw: string) {\n  const port: number = read(raw);\n  return port;\n}\n"
     a, b = (function("a.ts", one, "typescript") for one in (text, text.replace("number", "bigint")))
-    assert compact_diff(differences(a, b)) == [
-        "- const port: number = read(raw);",
-        "+ const port: bigint = read(raw);",
-    ]
+    assert compact_diff(differences(a, b)) == ["- const port: number = read(raw);", "+ const port: bigint = read(raw);"]

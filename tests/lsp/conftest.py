@@ -3,6 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.gate.conftest import Repository
 from tests.lsp.driver import COMMAND, PLAIN, Driver
 from tests.support import write
 
@@ -24,3 +25,8 @@ def start(project):
             return editor
 
         yield start
+
+
+@pytest.fixture
+def repository(project, capfd):
+    return Repository(project, capfd)

@@ -83,6 +83,11 @@ class Driver(Editor):
             {"command": command["command"], "arguments": command.get("arguments", [])} | more,
         )
 
+    def lenses(self, name):
+        """Their commands, but for the one that opens the plan."""
+        found = (one["command"] for one in self.about("codeLens", self.uri(name)))
+        return [command for command in found if command["command"] != "clonelens.explain"]
+
     def actions(self, name, selection, **context):
         context = {"diagnostics": []} | context
         found = self.about("codeAction", self.uri(name), range=selection, context=context)

@@ -32,9 +32,9 @@ def test_a_pasted_block_has_a_warning_a_lens_a_hover_and_actions(start):
     )
     assert warning["range"] == span(3, 4, 3, 13)
 
-    [lens] = editor.about("codeLens", editor.uri("routes.py"))
-    assert lens["command"]["title"].startswith("Block at lines 4-13: 1 clone")
-    editor.run(lens["command"])
+    [lens] = editor.lenses("routes.py")
+    assert lens["title"].startswith("Block at lines 4-13: 1 clone")
+    editor.run(lens)
     shown = editor.next("window/showDocument")
     assert (shown["uri"], shown["selection"]) == (editor.uri("billing.py"), span(2, 4, 12, 0))
 
@@ -54,7 +54,7 @@ def test_a_block_and_a_function_on_one_line_each_lead_to_their_own_twins(start):
     editor = start(files | {"b.js": files["a.js"].replace("rows.remove(i)", "rows.drop(i)")})
     editor.show("a.js", language="javascript")
     editor.pushed("a.js", 2)
-    function, block = (editor.run(one["command"]) for one in editor.about("codeLens", editor.uri("a.js")))
+    function, block = (editor.run(one) for one in editor.lenses("a.js"))
     assert (function["site"]["kind"], function["matches"][0]["site"]["path"]) == ("function", "b.js")
     assert (block["site"]["kind"], block["matches"][0]["site"]["path"]) == ("block", "c.js")
     assert "Go to b.trim" in editor.actions("a.js", span(0, 10))

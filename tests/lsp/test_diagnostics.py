@@ -43,7 +43,7 @@ def test_a_client_that_pulls_is_told_when_to_and_gets_no_pushes(start):
     assert len(editor.about("diagnostic", editor.uri("routes.py"))["items"]) == 1
     editor.next("workspace/diagnostic/refresh")
     editor.next("workspace/codeLens/refresh")
-    assert len(editor.about("diagnostic", billing)["items"]) == len(editor.about("codeLens", billing)) == 1
+    assert len(editor.about("diagnostic", billing)["items"]) == len(editor.lenses(billing)) == 1
     assert editor.about("diagnostic", editor.uri("closed.py"))["items"] == []
     assert not editor.diagnostics
 
@@ -105,4 +105,4 @@ def test_a_count_that_was_cut_short_says_so(start):
     [warning] = editor.pushed("a.py", 1)
     assert warning["message"] == "Identical copy of many.settle_invoices (and 99+ more)"
     assert len(warning["relatedInformation"]) == 10
-    assert editor.about("codeLens", editor.uri("a.py"))[0]["command"]["title"] == "100+ clones, 100%"
+    assert editor.lenses("a.py")[0]["title"] == "100+ clones, 100%"

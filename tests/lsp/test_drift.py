@@ -18,7 +18,7 @@ def test_a_fix_points_at_the_copies_that_lack_it_until_they_have_it(start, proje
     assert hint["message"] == "2 copies don't have this change"
     linked = {twin["location"]["uri"] for twin in hint["relatedInformation"]}
     assert linked == {editor.uri("b.py"), editor.uri("c.py")}
-    assert editor.about("codeLens", editor.uri("a.py"))[-1]["command"]["title"] == hint["message"]
+    assert editor.lenses("a.py")[-2]["title"] == hint["message"]
     assert "Go to b.close_bills, which lacks this change" in editor.actions("a.py", span(0))
 
     (project / "c.py").write_text(fixed(SETTLE))
@@ -44,3 +44,43 @@ def test_adapting_a_fresh_paste_is_no_drift(start):
     editor.pushed("a.py", 2)
     editor.edit("a.py", f"{fixed(SETTLE)}\n{SETTLE}")
     assert editor.pushed("a.py", code="drift") == []
+
+
+def test_the_hint_outlives_the_tab_and_the_server_and_ends_with_the_commit(start, repository):
+    repository.commit({"a.py": SETTLE, "b.py": SETTLE_RENAMED.replace("\n", "\r\n")})
+    repository.change({"a.py": fixed(SETTLE)})
+    editor = start()
+    for _ in range(2):
+        editor.show("a.py")
+        assert editor.pushed("a.py", 1, code="drift")[0]["message"] == "1 copy doesn't have this change"
+        editor.close(editor.uri("a.py"))
+        editor.until(lambda: not editor.diagnostics[editor.uri("a.py")]["diagnostics"])
+    editor.show("a.py")
+    editor.pushed("a.py", 1, code="drift")
+    repository.commit()
+    editor.pushed("a.py", 0, code="drift")
+
+
+def test_a_checkout_is_no_change_whether_or_not_the_editor_has_reloaded(start, repository):
+    repository.commit({"a.py": SETTLE, "b.py": SETTLE_RENAMED})
+    repository.git("checkout", "-b", "fix")
+    repository.commit({"a.py": fixed(SETTLE), "c.py": SETTLE})
+    editor = start()
+    editor.show("a.py")
+    editor.twins("a.py", "b.py", "c.py")
+    repository.git("checkout", "main")
+    editor.twins("a.py", "b.py")
+    assert editor.pushed("a.py", code="drift") == []
+    editor.edit("a.py", SETTLE)
+    assert editor.pushed("a.py", code="drift") == []
+    editor.edit("a.py", fixed(SETTLE))
+    editor.pushed("a.py", 1, code="drift")
+
+
+def test_adapting_a_file_that_came_after_the_commit_is_no_drift(start, repository):
+    repository.commit({"a.py": SETTLE})
+    editor = start({"b.py": SETTLE})
+    editor.show("b.py")
+    editor.pushed("b.py", 1)
+    editor.edit("b.py", fixed(SETTLE))
+    assert editor.pushed("b.py", code="drift") == []

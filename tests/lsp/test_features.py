@@ -14,17 +14,17 @@ SHOWN = {"window/showDocument": lambda _: {"success": True}}
 def test_a_lens_leads_to_the_twin_or_offers_a_choice(start):
     editor = start(FILES, answers=SHOWN | {"window/showMessageRequest": lambda asked: asked["actions"][0]})
     editor.show("billing.py")
-    [lens] = editor.about("codeLens", editor.uri("billing.py"))
-    assert lens["command"]["title"].startswith("1 clone, ")
-    editor.run(lens["command"])
+    [lens] = editor.lenses("billing.py")
+    assert lens["title"].startswith("1 clone, ")
+    editor.run(lens)
     shown = editor.next("window/showDocument")
     assert (shown["uri"], shown["selection"]) == (editor.uri("pay.py"), span(0, 4, 0, 13))
 
     editor.show("routes.py", SETTLE)
     editor.twins("billing.py", "pay.py", "routes.py")
-    [lens] = editor.about("codeLens", editor.uri("billing.py"))
-    assert lens["command"]["title"] == "2 clones, 100%"
-    editor.run(lens["command"])
+    [lens] = editor.lenses("billing.py")
+    assert lens["title"] == "2 clones, 100%"
+    editor.run(lens)
     assert len(editor.next("window/showMessageRequest")["actions"]) == 2
     assert editor.next("window/showDocument")["uri"] == editor.uri("routes.py")
 

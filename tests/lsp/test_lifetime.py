@@ -1,3 +1,5 @@
+import os
+import socket
 import subprocess
 import sys
 
@@ -95,7 +97,7 @@ def test_without_network_or_model_it_says_so_once_and_goes_on(start, tmp_path):
 def test_a_missing_dependency_gives_one_message_and_no_crash(start):
     editor = start(NEAR, command=server_after("import sys; sys.modules['numpy'] = None"))
     editor.show("app/a.py")
-    assert editor.about("codeLens", editor.uri("app/a.py")) == []
+    assert editor.lenses("app/a.py") == []
     with pytest.raises(RequestError, match="reinstall clonelens"):
         editor.request("clonelens/scan", {})
     assert len(editor.received["window/showMessage"]) == 1
@@ -112,3 +114,36 @@ h._REQUESTS['clonelens/count'] = count"""
     for count in range(100):
         editor.edit("app/a.py", SETTLE + "\n" * count)
     assert editor.request("clonelens/count", {}) == before
+
+
+def test_a_refusal_logs_nothing_and_a_request_after_shutdown_gets_one(start, capfd):
+    editor = start(NEAR)
+    with pytest.raises(RequestError, match="not an open source file"):
+        editor.request("clonelens/find", {"uri": editor.uri("app/a.py"), "range": span(1)})
+    editor.notify("$/cancelRequest", {"id": 1})
+    editor.request("shutdown", None)
+    with pytest.raises(RequestError) as refusal:
+        editor.request("clonelens/families", {})
+    editor.notify("exit", None)
+    assert (refusal.value.code, editor.process.wait(60), capfd.readouterr().err) == (-32600, 0, "")
+
+
+def test_a_model_download_that_hangs_holds_up_nothing(start, tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("HF_") or name.lower().endswith("proxy")]:
+        monkeypatch.delenv(name)
+    with socket.create_server(("127.0.0.1", 0)) as hub:
+        silent = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}",
+            "HF_HOME": str(tmp_path / "hub"),
+            "HF_HUB_ETAG_TIMEOUT": "999",
+        }
+        editor = start(NEAR, options={"profile": None}, environment=silent)
+        editor.show("app/a.py")
+        here = {"uri": editor.uri("app/a.py"), "range": span(1)}
+        assert editor.request("clonelens/find", here)["matches"]
+        hub.settimeout(60)
+        with hub.accept()[0]:
+            assert editor.request("clonelens/find", here)["matches"]
+            editor.edit("app/a.py", SHORTEST_PATH)
+            editor.pushed("app/a.py", 0)
+            assert editor.shut_down() == 0

@@ -104,7 +104,7 @@ def test_the_settings_file_holds_and_is_reloaded(start, project):
     write(project, {"clonelens.toml": "exclud = []"})
     assert "did you mean 'exclude'" in editor.next("window/showMessage")["message"]
     editor.edit("a.py", SETTLE + "\n")
-    assert editor.about("codeLens", editor.uri("a.py")) == []
+    assert editor.lenses("a.py") == []
     write(project, {"clonelens.toml": ""})
     editor.twins("a.py", "b.py", "c.py")
     write(project, {".gitignore": "c.py"})
@@ -115,12 +115,11 @@ def test_the_settings_file_holds_and_is_reloaded(start, project):
 @pytest.mark.parametrize(
     ("file", "rule"), [("../clonelens.toml", 'exclude = ["b.py"]'), (".git/info/exclude", "b.py")]
 )
-def test_rules_that_no_watcher_hears_of_hold_after_a_scan(start, project, file, rule):
+def test_rules_that_no_watcher_hears_of_are_seen_too(start, project, file, rule):
     editor = start({"a.py": SETTLE, "b.py": SETTLE, ".git/info/exclude": ""})
     editor.show("a.py")
     editor.twins("a.py", "b.py")
     (project / file).write_text(rule)
-    editor.run({"command": "clonelens.scanWorkspace"})
     editor.twins("a.py")
 
 
@@ -151,7 +150,7 @@ def test_a_server_that_starts_with_bad_settings_recovers(start, project):
     editor = start({"a.py": SETTLE, "b.py": SETTLE, "clonelens.toml": "top-n = ="})
     editor.show("a.py")
     assert "clonelens.toml" in editor.next("window/showMessage")["message"]
-    assert editor.about("codeLens", editor.uri("a.py")) == []
+    assert editor.lenses("a.py") == []
     (project / "clonelens.toml").unlink()
     editor.twins("a.py", "b.py")
 
@@ -171,7 +170,7 @@ def test_the_editors_settings_apply_at_once(start):
     assert editor.about("hover", editor.uri("a.py"), position={"line": 0, "character": 5}) is None
     editor.notify("workspace/didChangeConfiguration", {"settings": {"clonelens": {"severity": "loud"}}})
     assert "clonelens.severity" in editor.next("window/showMessage")["message"]
-    assert len(editor.about("codeLens", editor.uri("a.py"))) == 1
+    assert len(editor.lenses("a.py")) == 1
 
 
 def test_folders_are_read_once_each_under_its_own_settings_and_may_come_and_go(start):

@@ -37,11 +37,7 @@ def plan(run):
 
 
 def test_plain_copies_are_deleted_and_their_callers_listed(run):
-    files = {
-        "a.py": SETTLE,
-        "b.py": SETTLE_RENAMED,
-        "use.py": "from b import close_bills\n\nclose_bills(1, 2, 3)\n",
-    }
+    files = {"a.py": SETTLE, "b.py": SETTLE_RENAMED, "use.py": "from b import close_bills\n\nclose_bills(1, 2, 3)\n"}
     text = run(files, "explain", "b.py:7")
     assert text.startswith("Merging all 2 copies saves about 14 code lines.")
     assert "Keep #1 (settle_invoices at a.py:1). Delete the others" in text
@@ -71,11 +67,7 @@ def test_sync_and_async_members_are_two_subgroups(plan):
 
 def test_equal_methods_are_inherited_and_each_files_own_names_are_pointed_out(run):
     method = textwrap.indent(SETTLE.replace("(invoices", "(self, invoices").replace("0.015", "RATE"), "    ")
-    text = run(
-        {"a.py": f"RATE = 1\nclass A:\n{method}", "b.py": f"RATE = 2\nclass B:\n{method}"},
-        "explain",
-        "a.py:3",
-    )
+    text = run({"a.py": f"RATE = 1\nclass A:\n{method}", "b.py": f"RATE = 2\nclass B:\n{method}"}, "explain", "a.py:3")
     assert "base class" in text and "Several files define their own RATE" in text
 
 
@@ -98,23 +90,11 @@ def test_a_block_has_variables_that_go_in_and_come_out(plan, run):
         ("python", "def f(n):\n t = 0\n «if n:\n  t = 1»\n return t", (["n", "t"], ["t"], [])),
         ("python", "def f(n):\n «t = 1»\n if n:\n  t = 2\n  g(t)\n return t", ([], ["t"], [])),
         ("python", "def f(n):\n «for x in n:\n  break»\n for x in n:\n  g(x)", (["n"], [], [])),
-        (
-            "python",
-            "def f(n):\n for x in n:\n  «if x:\n   continue\n  g(f'{n}')»",
-            (["x", "n"], [], ["continue"]),
-        ),
+        ("python", "def f(n):\n for x in n:\n  «if x:\n   continue\n  g(f'{n}')»", (["x", "n"], [], ["continue"])),
         ("python", "def f(n):\n while g():\n  «n -= 1»", (["n"], ["n"], [])),
         ("python", "def f(self):\n «if self.a:\n  return 1\n return 2»", (["self"], [], [])),
-        (
-            "javascript",
-            "function f(n) { let t; «t = n.map((x) => { return x; });» g(t); }",
-            (["n"], ["t"], []),
-        ),
-        (
-            "go",
-            "func f(n int) int {\n «a, b := g(n)\n if b {\n return 0\n }»\n return a\n}",
-            (["n"], ["a"], ["return"]),
-        ),
+        ("javascript", "function f(n) { let t; «t = n.map((x) => { return x; });» g(t); }", (["n"], ["t"], [])),
+        ("go", "func f(n int) int {\n «a, b := g(n)\n if b {\n return 0\n }»\n return a\n}", (["n"], ["a"], ["return"])),
     ],
 )
 def test_the_flow_of_a_block(language, text, flow):
@@ -163,11 +143,6 @@ def test_a_file_with_tabs_and_crlf_gets_the_same_plan(run):
     ],
 )
 def test_a_wrong_target_gets_one_line_that_says_why(run, target, message):
-    files = {
-        "a.py": SETTLE + SHORTEST_PATH,
-        "b.py": SETTLE,
-        "c.py": PARSE_HEADERS,
-        "node_modules/d.py": SETTLE,
-    }
+    files = {"a.py": SETTLE + SHORTEST_PATH, "b.py": SETTLE, "c.py": PARSE_HEADERS, "node_modules/d.py": SETTLE}
     error = run(files, "explain", target, code=2)
     assert message in error and error.count("\n") == 1

@@ -29,10 +29,7 @@ ATOMS = NAMES | st.sampled_from(["1", "2", '"x"', "'x'", "LIMIT", "a.size", "b.c
 VALUES = st.recursive(
     ATOMS,
     lambda inner: st.builds(
-        str.format,
-        st.sampled_from(["f({}, {})", "g({},\n {},)", "{} + {}", "({} * {})", "[{}][{}]"]),
-        inner,
-        inner,
+        str.format, st.sampled_from(["f({}, {})", "g({},\n {},)", "{} + {}", "({} * {})", "[{}][{}]"]), inner, inner
     ),
     max_leaves=4,
 )
@@ -66,9 +63,7 @@ def families(draw):
     statements = st.recursive(
         st.builds(str.format, st.sampled_from(simple), NAMES, VALUES),
         lambda inner: st.builds(
-            nest,
-            st.builds(str.format, st.sampled_from(headings), ATOMS),
-            st.lists(inner, min_size=1, max_size=3).map("\n".join),
+            nest, st.builds(str.format, st.sampled_from(headings), ATOMS), st.lists(inner, min_size=1, max_size=3).map("\n".join)
         ),
         max_leaves=4,
     )
@@ -76,9 +71,7 @@ def families(draw):
     texts = []
     for _ in range(draw(st.integers(2, 4))):
         body = "\n".join(draw(st.sampled_from([one, one, one, "done();"]) | statements) for one in stock)
-        body = body.replace(
-            *draw(st.sampled_from([("total", "due"), ("1", "7"), ("log", "warn"), ("+", "-")]))
-        )
+        body = body.replace(*draw(st.sampled_from([("total", "due"), ("1", "7"), ("log", "warn"), ("+", "-")])))
         text = nest(draw(st.sampled_from(signatures)), body) + "\n"
         texts.append(f"class A {{\n{text}}}" if language == "java" else text)
     return language, texts
