@@ -3,7 +3,7 @@ from pathlib import Path
 
 from pygls.uris import to_fs_path
 
-from tests.blocks import BRACED, RETRY, RETRY_RENAMED, inside
+from tests.blocks import BRACED, RETRY, inside
 from tests.lsp.driver import BRACED_BODY, edited, span
 from tests.support import PARSE_HEADERS, SETTLE, SHORTEST_PATH
 
@@ -25,7 +25,7 @@ def test_a_pasted_block_has_a_warning_a_lens_a_hover_and_actions(start):
     editor = start({"billing.py": inside(SETTLE), "routes.py": SHORTEST_PATH}, answers=SHOWN)
     editor.show("routes.py")
     assert editor.pushed("routes.py") == []
-    editor.edit("routes.py", "\n" + inside(SHORTEST_PATH, RETRY_RENAMED))
+    editor.edit("routes.py", "\n" + inside(SHORTEST_PATH, RETRY.replace("attempts", "tries")))
     [warning] = editor.pushed("routes.py", 1)
     assert warning["message"].startswith(
         "Block at lines 4-13: renamed copy of lines 3-12 of billing.settle_invoices"
@@ -71,7 +71,7 @@ def test_find_searches_for_selected_statements_and_for_code_outside_functions(st
         return [(site["path"], site["startLine"], site["endLine"]) for site in sites[:3]]
 
     assert find("a.py", span(3, 0, 11)) == [("a.py", 4, 11), ("b.py", 4, 11), ("run.py", 3, 10)]
-    assert find("run.py", span(4)) == [("run.py", 2, 11), ("a.py", 3, 12), ("b.py", 3, 12)]
+    assert find("run.py", span(1)) == [("run.py", 2, 11), ("a.py", 3, 12), ("b.py", 3, 12)]
 
 
 def test_closed_templates_get_their_warnings(start):
