@@ -20,15 +20,19 @@ const QUIET = {
 };
 const BROWSER_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"];
 
-export async function openCodeServer(
-  vsix,
-  workspace,
-  settings = {},
-  viewport = { width: 1280, height: 800 },
-) {
+/** Spares a test the set-up of a first start. */
+export function ownServer() {
+  const folders = process.env.PATH.split(delimiter);
+  const path = folders.map((folder) => join(folder, "clonelens")).find(existsSync);
+  return { "clonelens.path": path, "clonelens.profile": "fast" };
+}
+
+/** `workspace` is a folder or a .code-workspace file. `variables` are added to the environment. */
+export async function openCodeServer(vsix, workspace, settings = {}, more = {}) {
+  const { machine = {}, variables = {}, asksForTrust = false, viewport = { width: 1280, height: 800 } } = more;
   const home = folderWith({
     "data/User/settings.json": JSON.stringify({ ...QUIET, ...settings }),
-    "data/Machine/settings.json": "{}",
+    "data/Machine/settings.json": JSON.stringify(machine),
   });
   const folders = process.env.PATH.split(delimiter);
   const env = {
@@ -37,13 +41,15 @@ export async function openCodeServer(
     EXTENSIONS_GALLERY: "{}",
     CLONELENS_CACHE_DIR: join(home.path, "cache"),
     XDG_DATA_HOME: join(home.path, "share"),
+    ...variables,
   };
   const place = { config: "config.yaml", "user-data-dir": "data", "extensions-dir": "extensions" };
   const common = Object.entries(place).flatMap(([flag, name]) => [`--${flag}`, join(home.path, name)]);
   execFileSync("code-server", [...common, "--install-extension", vsix], { env });
 
   const flags =
-    "--bind-addr 127.0.0.1:0 --auth none --disable-telemetry --disable-update-check --disable-workspace-trust";
+    "--bind-addr 127.0.0.1:0 --auth none --disable-telemetry --disable-update-check" +
+    (asksForTrust ? "" : " --disable-workspace-trust");
   const stdio = ["ignore", "pipe", "ignore"];
   const server = spawn("code-server", [...common, ...flags.split(" ")], { env, stdio, detached: true });
   let browser;
@@ -61,9 +67,10 @@ export async function openCodeServer(
     browser = await chromium.launch({ executablePath, args: BROWSER_FLAGS });
     const page = await browser.newPage({ viewport, permissions: ["clipboard-read", "clipboard-write"] });
     page.setDefaultTimeout(60_000);
-    await page.goto(`${address}?folder=${encodeURIComponent(workspace)}`);
+    const kind = workspace.endsWith(".code-workspace") ? "workspace" : "folder";
+    await page.goto(`${address}?${kind}=${encodeURIComponent(workspace)}`);
     await page.locator(".explorer-item").first().waitFor();
-    return { page, home: home.path, close, ...gestures(page) };
+    return { page, home: home.path, pid: server.pid, close, ...gestures(page) };
   } catch (error) {
     await close();
     throw error;
@@ -90,6 +97,18 @@ function gestures(page) {
   }
   return {
     see,
+    gone: (selector, hasText) => see(selector, hasText).waitFor({ state: "hidden" }),
+    text: async (selector, hasText) => (await see(selector, hasText).innerText()).replaceAll("\u00a0", " "),
+    /** Each step of a session builds on the last, so the first that fails ends it. */
+    stepsOf: (session) => async (name, body) => {
+      let hasPassed = false;
+      await session.test(name, () => body().then(() => (hasPassed = true)));
+      if (!hasPassed) {
+        const path = `${process.env.CLONELENS_VSIX}.failure.png`;
+        await page.screenshot({ path });
+        throw new Error(`the later steps need this one; see ${path}`);
+      }
+    },
     /** Looks in every frame, for what is shown only briefly. Call it before causing that. */
     glimpse: (text) => page.waitForFunction((shown) => document.body.textContent.includes(shown), text),
     /** For popups, which VS Code closes or skips when the editor is redrawn at the wrong moment. */

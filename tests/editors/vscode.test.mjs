@@ -15,27 +15,16 @@ test("VS Code", async (session) => {
     ".vscode/settings.json": JSON.stringify({ "clonelens.path": "/nowhere/chosen-by-the-workspace" }),
     "msgspec.py": "raise SystemExit('code of the workspace was run')",
   });
-  const { page, home, close, see, glimpse, summon, run, open, paste } = await openCodeServer(
+  const { page, home, close, see, gone, text, stepsOf, glimpse, summon, run, open, paste } = await openCodeServer(
     process.env.CLONELENS_VSIX,
     project.path,
   );
   session.after(close);
   session.after(project.remove);
-  const gone = (selector, text) => see(selector, text).waitFor({ state: "hidden" });
-  const text = async (selector, wanted) =>
-    (await see(selector, wanted).innerText()).replaceAll("\u00a0", " ");
-  async function step(name, body) {
-    let hasPassed = false;
-    await session.test(name, () => body().then(() => (hasPassed = true)));
-    if (!hasPassed) {
-      const path = `${process.env.CLONELENS_VSIX}.failure.png`;
-      await page.screenshot({ path });
-      assert.fail(`the later steps need this one; see ${path}`);
-    }
-  }
+  const step = stepsOf(session);
 
-  await step("sets itself up on first use", async () => {
-    await Promise.all([glimpse("Setting up clonelens"), open("payments.py", 4)]);
+  await step("sets itself up before any file is open", async () => {
+    await see(".statusbar-item", "Clones").waitFor();
     await see(".statusbar-item:has(.codicon-check)", "Clones").waitFor({ timeout: 240_000 });
     assert.deepEqual(readdirSync(project.path).sort(), [
       ".vscode",
@@ -46,6 +35,7 @@ test("VS Code", async (session) => {
   });
 
   await step("a paste gets a squiggle, a lens and a hover", async () => {
+    await open("payments.py", 4);
     await paste(PAY);
     await see(".squiggly-warning").waitFor();
     await see(".codelens-decoration a", /1\sclone,\s\d+%/).waitFor();
@@ -65,7 +55,7 @@ test("VS Code", async (session) => {
     await open("payments.py", 8);
     await page.keyboard.press("Shift+Alt+d");
     await see(".peekview-widget .referenceMatch", "settle_invoices").waitFor();
-    await see(".sidebar .monaco-list-row", /\d+%\s+settle_invoices/).waitFor();
+    await see(".sidebar .monaco-list-row", /\d+%\s+billing\.py:1\s*settle_invoices/).waitFor();
     await see(".peekview-actions .codicon-close").click();
   });
 
