@@ -96,9 +96,9 @@ export interface Requests {
   twins: [Location, Ranking];
   find: [Location, Ranking];
   drift: [Location, Site[]];
-  applyChange: [Location, boolean];
+  applyChange: [Location, string[]];
   audit: [object, Audit];
-  mend: [{ id: string }, boolean];
+  mend: [{ id: string }, string[]];
   follow: [{ sites: Site[] }, (Site | null)[]];
   followLine: [{ page: string; uri: string; line: number }, number];
   families: [object, Overview];

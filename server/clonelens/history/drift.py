@@ -36,7 +36,7 @@ class Drift(Struct, frozen=True):
 
 
 def drifts(history: History, is_judged: Callable[[str], bool], once: bool = True) -> list[Drift]:
-    """With `once`, a change that several copies got is reported for only one of them."""
+    """With `once`, a change is reported for only one of the copies that got it, and for nothing inside that."""
     changes = [one for one in (*_changes(history), *_block_changes(history)) if is_judged(one.fragment.path)]
     kinds = {one.fragment.place: one.kind for one in changes}
     alike = Counter(kinds.values())
@@ -47,7 +47,7 @@ def drifts(history: History, is_judged: Callable[[str], bool], once: bool = True
     for done, change in enumerate(changes):
         history.engine.observer.progress("Looking for drift", done, len(changes))
         is_inner = any(other.overlaps(change.fragment) for other in reported[change.fragment.path])
-        if is_inner or (once and (change.kind, change.before.outline) in searched):
+        if once and (is_inner or (change.kind, change.before.outline) in searched):
             continue
         known: Iterator[_Twin]
         if change.twins:

@@ -9,8 +9,8 @@ from clonelens.core.fragments import Fragment
 from clonelens.core.progress import Observer
 from clonelens.core.results import CloneType, Confidence, Pair
 from clonelens.engine.engine import Engine
-from clonelens.history.drift import Drift
 from clonelens.live.backlog import Backlog
+from clonelens.live.hints import Hint, hints_of
 from clonelens.live.libraries import Libraries
 from clonelens.live.messages import Clone, Document, Event, Setup, Warnings
 from clonelens.live.models import Models
@@ -48,7 +48,7 @@ class Workspace:
         self._publish = publish
         self._edited: set[str] = set()
         self._stale: set[str] = set()
-        self._drifts: dict[str, list[Drift]] = {}
+        self._hints: dict[str, list[Hint]] = {}
         self._partners: dict[str, set[str]] = {}
         self._refreshed = (0, 0.0)  # How many files had been read, and when.
         self._has_recalled = False
@@ -85,15 +85,15 @@ class Workspace:
         self._stand_in(set())
         self._catch_up()
 
-    def drifts(self, path: str) -> list[Drift]:
+    def hints(self, path: str) -> list[Hint]:
         """An editor may be slow to reload a file that has changed on disk, and that is no change to it."""
         buffer = self.buffers.get(path)
         if not self.is_complete or not buffer or (buffer.is_saved and not buffer.matches_disk()):
             return []
         self._follow_commits()
-        if path not in self._drifts:
-            self._drifts[path] = self._past.drifts(self.engine, path)
-        return self._drifts[path]
+        if path not in self._hints:
+            self._hints[path] = hints_of(self._past.drifts(self.engine, path))
+        return self._hints[path]
 
     def answer_edits(self) -> bool:
         """Refreshes the documents that the user has just changed, and tells whether there were any."""
@@ -172,7 +172,7 @@ class Workspace:
     def _note_change(self) -> None:
         self.revision += 1
         self._stale = set(self._documents)
-        self._drifts.clear()
+        self._hints.clear()
 
     def _is_refresh_due(self) -> bool:
         """While files are being read, each refresh searches them all again, so they grow rarer."""
@@ -199,10 +199,7 @@ class Workspace:
         for document in documents:
             if (buffer := self.buffers.get(document.path)) and document.text == buffer.text:
                 clones = self._clones(twins[document.path], limit)
-                drifts = tuple(
-                    (drift.fragment, tuple(one.twin for one in drift.behind))
-                    for drift in self.drifts(document.path)
-                )
+                drifts = tuple((hint.fragment, hint.behind) for hint in self.hints(document.path))
                 self._note_partners(document.path, twins[document.path])
             else:
                 clones, drifts = (), ()

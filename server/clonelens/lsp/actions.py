@@ -70,11 +70,13 @@ async def _for_drift(
     change, offered = Mending(), []
     with suppress(TimeoutError):
         change = await asyncio.wait_for(applying.mending_of(server, drift), patience)
-    if change.mended:
-        title = wording.applying(len(change.mended))
+    title = wording.applying(len(change.mended))
+    if change.mended and server.options.views:
+        offered.append(_action(commands.at(drift.site, commands.APPLY, title), fixed))
+    elif change.mended:
         edit = applying.workspace_edit(server, change, title)
         offered.append(types.CodeAction(title, _QUICK_FIX, fixed, edit=edit))
-        if not applying.previews(server) and not server.options.views:
+        if not applying.previews(server):
             preview = commands.at(drift.site, commands.PREVIEW, "Preview this change in the copies")
             offered.append(_action(preview, fixed))
     misfits = change.left_alone[:_OFFERED_MISFITS]

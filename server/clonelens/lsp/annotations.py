@@ -29,12 +29,14 @@ async def lenses(server: Server, params: types.CodeLensParams) -> list[types.Cod
     if not server.options.code_lens:
         return []
     annotations = await server.annotations(params.text_document.uri, None)
+    drifts = annotations.drifts if server.options.drift else ()
     found = []
     for clone in annotations.clones:
         found.append((clone.site, commands.SHOW_TWINS, wording.lens_title(clone)))
-        if not clone.twins[0].site.library:
+        # The line has no room for this beside a hint, which is more urgent.
+        if not clone.twins[0].site.library and all(one.site != clone.site for one in drifts):
             found.append((clone.site, commands.EXPLAIN, "Plan the merge"))
-    for drift in annotations.drifts if server.options.drift else ():
+    for drift in drifts:
         found.append((drift.site, commands.SHOW_DRIFT, wording.drift_message(drift)))
         if mended := (await mending_of(server, drift)).mended:
             found.append((drift.site, commands.APPLY, wording.applying(len(mended))))

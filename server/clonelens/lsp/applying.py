@@ -1,7 +1,9 @@
 """Hands a mending to the client as one edit, which it previews where it can and undoes as a whole."""
 
+import os
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -9,6 +11,7 @@ from pygls.exceptions import JsonRpcException
 from clonelens.core.errors import CloneLensError
 from clonelens.live.inbox import Need
 from clonelens.lsp import wording
+from clonelens.lsp.documents import path_of
 from clonelens.lsp.mending import Mending, carrying
 from clonelens.lsp.server import Server
 from clonelens.lsp.views import DriftHint
@@ -33,7 +36,8 @@ def previews(server: Server) -> bool:
 def workspace_edit(server: Server, mending: Mending, label: str) -> types.WorkspaceEdit:
     if not server.can("workspace.workspace_edit.document_changes"):
         return types.WorkspaceEdit(changes={one.uri: one.edits for one in mending.documents})
-    is_annotated = previews(server)
+    opening = _preview_opener(mending) if server.options.views else []
+    is_annotated = previews(server) and not opening
     changes = [
         types.TextDocumentEdit(
             types.OptionalVersionedTextDocumentIdentifier(one.uri, one.version),
@@ -45,11 +49,18 @@ def workspace_edit(server: Server, mending: Mending, label: str) -> types.Worksp
         for one in mending.documents
     ]
     note = types.ChangeAnnotation(label, True, wording.left_alone(mending.left_alone) or None)
-    return types.WorkspaceEdit(None, changes, {_ANNOTATION: note} if is_annotated else None)
+    return types.WorkspaceEdit(None, [*changes, *opening], {_ANNOTATION: note} if previews(server) else None)
 
 
-async def apply(server: Server, mending: Mending, label: str) -> bool:
-    """Tells whether the user took it."""
+def _preview_opener(mending: Mending) -> list[types.CreateFile]:
+    """VS Code's preview leaves unticked whatever needs confirming, so only a step that does nothing does."""
+    existing = (one.uri for one in mending.documents if os.path.isfile(path_of(one.uri) or ""))
+    options = types.CreateFileOptions(ignore_if_exists=True)
+    return [types.CreateFile(uri, options=options, annotation_id=_ANNOTATION) for uri in islice(existing, 1)]
+
+
+async def apply(server: Server, mending: Mending, label: str) -> list[str]:
+    """The URIs of its documents, if the user took it."""
     if not mending.mended:
         raise CloneLensError(wording.left_alone(mending.left_alone))
     request = types.ApplyWorkspaceEditParams(workspace_edit(server, mending, label), label)
@@ -57,6 +68,8 @@ async def apply(server: Server, mending: Mending, label: str) -> bool:
         result = await server.workspace_apply_edit_async(request)
     except JsonRpcException as error:
         raise CloneLensError(f"The editor did not make the change: {error.message}") from None
-    if (is_taken := bool(result and result.applied)) and mending.left_alone:
+    if not result or not result.applied:
+        return []
+    if mending.left_alone:
         server.say(wording.left_alone(mending.left_alone))
-    return is_taken
+    return [one.uri for one in mending.documents]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from lsprotocol import types
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import holds_text, peek
@@ -18,7 +19,7 @@ from clonelens.lsp.views import Site
 
 if TYPE_CHECKING:
     from clonelens.core.fragments import Fragment, SourceFile
-    from clonelens.diff.patches import Edits, Mend
+    from clonelens.diff.patches import Edits, Mend, TextEdit
     from clonelens.live.workspace import Workspace
 
 _FIRST_LINES_BYTES = 1 << 16
@@ -43,15 +44,12 @@ class Mending(Struct, frozen=True):
 
 def carrying(document: Document, at: types.Range, workspace: Workspace, sites: Sites) -> Mending:
     """Gives the change that a drift hint is about to the copies that lack it."""
-    from clonelens.history.mending import drift_mends
-
-    hints = [(sites.site(one.fragment, workspace), one) for one in workspace.drifts(document.path)]
+    hints = [(sites.site(one.fragment, workspace), one) for one in workspace.hints(document.path)]
     here = [both for both in hints if both[0].is_in(document) and both[0].covers(at.start)]
     if not here:
         raise CloneLensError("No copy lacks a change to this code.")
-    _, drift = next((both for both in here if both[0].range == at), here[-1])
-    copies = [one.twin for one in drift.behind]
-    return mending(drift_mends(workspace.engine, drift), copies, workspace, sites)
+    _, hint = next((both for both in here if both[0].range == at), here[-1])
+    return mending(*hint.mends(workspace.engine), workspace, sites)
 
 
 def mending(mends: Iterable[Mend], copies: Sequence[Fragment], workspace: Workspace, sites: Sites) -> Mending:
@@ -90,7 +88,7 @@ def _documents(
         return types.Position((in_cell.in_cell if in_cell else file.line_at(offset)) - 1, column)
 
     by_uri: dict[str, list[types.TextEdit]] = {}
-    for edit in edits:
+    for edit in _joined(file, edits):
         cell = file.cell_at(edit.start)
         uri = buffer.cells[cell - 1] if buffer and cell else sites.uri_of(fragment.path, workspace)
         end = position(edit.end)
@@ -100,6 +98,17 @@ def _documents(
         by_uri.setdefault(uri, []).append(types.TextEdit(types.Range(position(edit.start), end), text))
     version = buffer.version if buffer and not buffer.cells else None
     return (DocumentEdits(uri, version, own) for uri, own in by_uri.items())
+
+
+def _joined(file: SourceFile, edits: Edits) -> list[TextEdit]:
+    """A preview lets each edit be refused, and the two brackets of a call must stand or fall together."""
+    joined: list[TextEdit] = []
+    for edit in edits:
+        if joined and "\n" not in (between := file.between(joined[-1].end, edit.start)):
+            joined[-1] = replace(joined[-1], end=edit.end, text=joined[-1].text + between + edit.text)
+        else:
+            joined.append(edit)
+    return joined
 
 
 def _diff(name: str, file: SourceFile, edits: Edits) -> str:

@@ -119,12 +119,12 @@ async def change_at(server: Server, params: object) -> mending.Mending:
     return await server.ask(Need.FILES, partial(mending.carrying, document, selection))
 
 
-async def apply_change(server: Server, params: object) -> bool:
+async def apply_change(server: Server, params: object) -> list[str]:
     change = await change_at(server, params)
     return await applying.apply(server, change, wording.applying(len(change.mended)))
 
 
-async def mend(server: Server, params: object) -> bool:
+async def mend(server: Server, params: object) -> list[str]:
     """Takes the id of a finding of the audit."""
     change = await auditing.mending_of(server, parsed(params, _Named).id)
     return await applying.apply(server, change, "Mend this copy")
