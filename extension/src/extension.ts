@@ -58,10 +58,14 @@ export function activate(context: vscode.ExtensionContext): void {
     command("openSource", () => excerpts.openSource()),
     command("showTwins", (at: Location) => showTwins(connection, at)),
     command("showDrift", (at: Location) => showDrift(connection, at)),
-    command("applyChange", (at?: Location) => withAfterthought(() => connection.ask("applyChange", at ?? cursor()))),
+    command("applyChange", (at?: Location) =>
+      withAfterthought(() => connection.ask("applyChange", at ?? cursor())),
+    ),
     command("goToTwin", (site: Site) => goTo(connection, site)),
     command("goToFinding", (finding: Finding) => goToFinding(connection, finding)),
-    command("mend", ({ findingId = "" }: Row) => withAfterthought(() => connection.ask("mend", { id: findingId }))),
+    command("mend", ({ findingId = "" }: Row) =>
+      withAfterthought(() => connection.ask("mend", { id: findingId })),
+    ),
     command("auditCopies", () => vscode.commands.executeCommand("clonelens.audit.focus")),
     command("scanWorkspace", scanWorkspace),
     command("showReport", async () =>

@@ -29,7 +29,12 @@ export function ownServer() {
 
 /** `workspace` is a folder or a .code-workspace file. `variables` are added to the environment. */
 export async function openCodeServer(vsix, workspace, settings = {}, more = {}) {
-  const { machine = {}, variables = {}, asksForTrust = false, viewport = { width: 1280, height: 800 } } = more;
+  const {
+    machine = {},
+    variables = {},
+    asksForTrust = false,
+    viewport = { width: 1280, height: 800 },
+  } = more;
   const home = folderWith({
     "data/User/settings.json": JSON.stringify({ ...QUIET, ...settings }),
     "data/Machine/settings.json": JSON.stringify(machine),
@@ -95,6 +100,19 @@ function gestures(page) {
     await page.locator(".quick-input-box input").fill(text);
     await see(".quick-input-list .monaco-list-row", expected).click();
   }
+  /** For popups, which VS Code closes or skips when the editor is redrawn at the wrong moment. */
+  async function summon(keys, popup) {
+    for (let triesLeft = 5; ; triesLeft--) {
+      await page.mouse.move(0, 0);
+      for (const key of keys) await page.keyboard.press(key);
+      try {
+        return await popup.waitFor({ timeout: 8_000 });
+      } catch (error) {
+        if (triesLeft === 0) throw error;
+        await page.keyboard.press("Escape");
+      }
+    }
+  }
   return {
     see,
     gone: (selector, hasText) => see(selector, hasText).waitFor({ state: "hidden" }),
@@ -111,18 +129,17 @@ function gestures(page) {
     },
     /** Looks in every frame, for what is shown only briefly. Call it before causing that. */
     glimpse: (text) => page.waitForFunction((shown) => document.body.textContent.includes(shown), text),
-    /** For popups, which VS Code closes or skips when the editor is redrawn at the wrong moment. */
-    async summon(keys, popup) {
-      for (let triesLeft = 5; ; triesLeft--) {
-        await page.mouse.move(0, 0);
-        for (const key of keys) await page.keyboard.press(key);
-        try {
-          return await popup.waitFor({ timeout: 8_000 });
-        } catch (error) {
-          if (triesLeft === 0) throw error;
-          await page.keyboard.press("Escape");
-        }
+    summon,
+    async quickFix(title) {
+      await summon(["Control+."], see(".action-widget .monaco-list-row", title));
+      while (!(await see(".action-widget .monaco-list-row.focused").innerText()).includes(title)) {
+        await page.keyboard.press("ArrowDown");
       }
+      await page.keyboard.press("Enter");
+    },
+    async standsAt(name, line) {
+      await see(`.monaco-editor.focused[data-uri$="${name}"]`).waitFor();
+      await see(".statusbar-item", `Ln ${line},`).waitFor();
     },
     run: (command) => pick(`>${command}`, command),
     async open(path, line = 1, column = 1) {

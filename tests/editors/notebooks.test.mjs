@@ -1,7 +1,7 @@
 /** Notebooks and components in VS Code. Each step builds on the last. */
 
 import { test } from "node:test";
-import { openCodeServer } from "./code_server.mjs";
+import { openCodeServer, ownServer } from "./code_server.mjs";
 import { folderWith, notebookWith, PAY, SETTLE } from "./workspace.mjs";
 
 const COMPONENT = `<template><p>{{ total }}</p></template>
@@ -26,7 +26,12 @@ test("VS Code's notebook editor", async (session) => {
     "Order.vue": COMPONENT,
   });
   const vsix = process.env.CLONELENS_VSIX;
-  const { page, close, see, run, open, paste } = await openCodeServer(vsix, project.path);
+  const { page, close, see, run, open, paste } = await openCodeServer(
+    vsix,
+    project.path,
+    {},
+    { machine: ownServer() },
+  );
   session.after(close);
   session.after(project.remove);
   const cell = (text) => see(".notebookOverlay .cell-editor-container", text);
@@ -35,7 +40,9 @@ test("VS Code's notebook editor", async (session) => {
     page.waitForFunction((text) => {
       const top = document.querySelector(".notebookOverlay .squiggly-warning")?.getBoundingClientRect().top;
       const isAbove = (line) => Math.abs(line.getBoundingClientRect().top - top) < 8;
-      return [...document.querySelectorAll(".view-line")].some((one) => isAbove(one) && one.innerText.includes(text));
+      return [...document.querySelectorAll(".view-line")].some(
+        (one) => isAbove(one) && one.innerText.includes(text),
+      );
     }, wanted);
 
   try {
@@ -51,7 +58,10 @@ test("VS Code's notebook editor", async (session) => {
     await see(".view-line", /limit\s=\s4/).waitFor();
     await run("Notebook: Insert Code Cell Above");
     await run("View: Focus Problems");
-    await see(".markers-panel .monaco-list-row", /settle_invoices \(billing\.ipynb, cell 4\).*Ln 4/).waitFor();
+    await see(
+      ".markers-panel .monaco-list-row",
+      /settle_invoices \(billing\.ipynb, cell 4\).*Ln 4/,
+    ).waitFor();
     await underlined("pay_bills");
     await see(".codelens-decoration a", /1\sclone/).waitFor();
 

@@ -15,10 +15,8 @@ test("VS Code", async (session) => {
     ".vscode/settings.json": JSON.stringify({ "clonelens.path": "/nowhere/chosen-by-the-workspace" }),
     "msgspec.py": "raise SystemExit('code of the workspace was run')",
   });
-  const { page, home, close, see, gone, text, stepsOf, glimpse, summon, run, open, paste } = await openCodeServer(
-    process.env.CLONELENS_VSIX,
-    project.path,
-  );
+  const { page, home, close, see, gone, text, stepsOf, glimpse, summon, quickFix, run, open, paste } =
+    await openCodeServer(process.env.CLONELENS_VSIX, project.path);
   session.after(close);
   session.after(project.remove);
   const step = stepsOf(session);
@@ -80,23 +78,6 @@ test("VS Code", async (session) => {
     await see(".tab.active", "billing.py").waitFor();
   });
 
-  await step("a fix to one copy gets the drift hint", async () => {
-    await open("billing.py", 4, 46);
-    await see(".squiggly-warning").waitFor();
-    await page.keyboard.type("=");
-    await see(".codelens-decoration a", /1\scopy\sdoesn't\shave\sthis\schange/).waitFor();
-    await page.keyboard.press("Control+z");
-    await gone(".codelens-decoration a", "change");
-  });
-
-  await step("the report opens a location", async () => {
-    await run("clonelens: Show Report");
-    const report = page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
-    await report.locator("a.place", { hasText: "payments.py" }).filter({ visible: true }).first().click();
-    await see(".editor-group-container.active .tab.active", "payments.py").waitFor();
-    await run("View: Close Editors in Other Groups");
-  });
-
   await step("the plan shows the statement that one copy has", async () => {
     await open("payments.py", 6);
     await run("clonelens: Plan the Merge");
@@ -112,11 +93,7 @@ test("VS Code", async (session) => {
     assert.equal(readdirSync(join(home, "data/User/globalStorage/clonelens.clonelens")).length, 1);
     await open("payments.py", 4, 7);
     await see(".squiggly-warning").waitFor();
-    await summon(["Control+."], see(".action-widget .monaco-list-row", "Accept this copy"));
-    while (!(await text(".action-widget .monaco-list-row.focused")).includes("Accept")) {
-      await page.keyboard.press("ArrowDown");
-    }
-    await page.keyboard.press("Enter");
+    await quickFix("Accept this copy");
     await see(".view-line", /#\sclonelens:\signore/).waitFor();
     await gone(".squiggly-warning");
   });

@@ -25,6 +25,41 @@ export const PAY = SETTLE.replace("settle_invoices", "pay_bills")
   .replaceAll("invoice", "bill")
   .replace("        bill.mark", '        logger.info("paid %s", bill.number)\n        bill.mark');
 
+export const RETRY = `attempts = 0
+while attempts < limit:
+    reply = client.send(request, timeout=delay)
+    if reply.status < 500 and reply.body:
+        metrics.count("sent", reply.size)
+        break
+    log.warning("retrying after %s", reply.status)
+    clock.sleep(min(delay * 2, 30))
+    attempts += 1
+audit.record(request.id, attempts)
+`;
+
+export const TRIM = `function trim(rows, limit) {
+  let removed = 0;
+  for (const row of rows.slice().reverse()) {
+    if (row.isLocked() || row.age() < limit) continue;
+    archive.store(row.key(), row.value(), clock.now());
+    rows.splice(rows.indexOf(row), 1);
+    removed += row.weight() * 2;
+  }
+  log.info("removed", removed);
+  return removed;
+}`;
+
+/** Its handler, on line 6, is a copy of `trim`. */
+export const BUTTON = `class Flags { static mask = () => ~0 >>> 4 ^ 9 | void 0; }
+
+export const button = (
+  <main>
+    <h1>Rows</h1>
+    <button onClick={${TRIM.replace("function trim(rows, limit)", "(rows, limit) =>")}}>Trim</button>
+  </main>
+);
+`;
+
 /** The text of a notebook's file: a cell of prose, and then these cells of code. */
 export function notebookWith(...sources) {
   const code = sources.map((source) => ({ cell_type: "code", metadata: {}, outputs: [], source }));

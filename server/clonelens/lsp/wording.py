@@ -106,7 +106,7 @@ def _qualified(site: Site, seen_from: Site) -> str:
     if site.uri == seen_from.uri:
         return f"{name} (line {site.name_line})" if site.name == seen_from.name else name
     parts = _telling_end(_module(site), _module(seen_from))
-    if site.name.startswith(f"{parts[-1]}."):
+    if site.name.partition(".")[0] == parts[-1] and (len(parts) > 1 or site.name != seen_from.name):
         parts.pop()
     return printable(".".join((*parts, site.name)))
 
