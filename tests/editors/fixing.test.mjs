@@ -63,7 +63,6 @@ test("fixing copies in VS Code", async (session) => {
     await applyPreview(2);
     await gone(".codelens-decoration a", "change");
     await choose("Undo");
-    await see(".monaco-dialog-box .monaco-button", "Undo in 2 Files").click();
     await gone(".tab.dirty", /payments|refunds/);
     await open("billing.py", 1, 6);
     await lens("2 copies don't have").waitFor();
