@@ -50,13 +50,15 @@ def test_changes_keep_the_lists_exact(spread, floor):
         assert edges_of(index) == expected
 
 
+class Stages(Observer):
+    def __init__(self):
+        self.totals = {}
+
+    def progress(self, stage, done, total):
+        self.totals[stage] = total
+
+
 def test_a_snapshot_spares_searching_and_stays_exact():
-    class Counter(Observer):
-        searched = 0
-
-        def progress(self, stage, done, total):
-            self.searched = total
-
     rng = np.random.default_rng(3)
     vectors, passive = clustered(rng, 600), rng.random(600) < 0.3
     old = NeighbourIndex(32, count=5, floor=0.6)
@@ -65,11 +67,11 @@ def test_a_snapshot_spares_searching_and_stays_exact():
     snapshot = old.snapshot()
     present = sorted({*present[3:], 0, 1, 2, 3, 4, 5})
     passive[present[-1]] ^= True
-    new, counter = NeighbourIndex(32, count=5, floor=0.6), Counter()
+    new, counter = NeighbourIndex(32, count=5, floor=0.6), Stages()
     new.add(present, vectors[present], passive[present].tolist())
     new.adopt(snapshot)
     new.edges(observer=counter)
-    assert 0 < counter.searched < len(present) / 4
+    assert 0 < counter.totals["Searching"] < len(present) / 4
     assert edges_of(new) == by_definition(vectors, present, passive, 5, 0.6)
 
 
@@ -89,3 +91,26 @@ def test_nearest_skips_removed_keys():
     index.add([10, 20, 30], vectors, [False] * 3)
     index.remove([10])
     assert index.nearest(vectors[0], 5) == [20, 30]
+
+
+def test_a_kept_graph_is_brought_up_to_date_and_not_built_again():
+    vectors, passive = clustered(np.random.default_rng(4), 600), [False] * 600
+    old, new = (NeighbourIndex(32, count=5, floor=0.5, graph_from=100) for _ in range(2))
+    old.add(range(500), vectors[:500], passive[:500])
+    old.edges()
+    graph, stages, present = old.graph_news(), Stages(), list(range(599, 149, -1))
+    assert old.graph_news() == b""
+    new.add(present, vectors[present], passive[150:])
+    new.kept_graph = lambda: graph
+    new.edges(observer=stages)
+    found, expected = edges_of(new), by_definition(vectors, present, passive, 5, 0.5)
+    assert stages.totals["Indexing"] == 100 and len(found & expected) >= 0.98 * len(expected)
+    assert {key for edge in found for key in edge} <= set(present)
+
+
+def test_a_hasty_search_renews_only_the_lists_asked_about():
+    vectors, passive = clustered(np.random.default_rng(5), 600), [False] * 600
+    index, stages = NeighbourIndex(32, count=5, floor=0.5), Stages()
+    index.add(range(600), vectors, passive)
+    assert len(index.edges([7], stages, is_hasty=True)[0]) == 5 and stages.totals == {"Searching": 1}
+    assert edges_of(index) == by_definition(vectors, range(600), passive, 5, 0.5)

@@ -168,6 +168,11 @@ class Engine:
         """Embeds and indexes what changed. Queries do this themselves."""
         self._neighbourhood.catch_up()
 
+    def set_hasty(self, is_hasty: bool) -> None:
+        """While files are still being read, `twins` may miss a few rather than search every body's each time."""
+        for space in self._judge.matcher.spaces:
+            space.is_hasty = is_hasty
+
     def warm_up(self) -> None:
         """Does now what the first edit would otherwise wait for."""
         self._parser.warm_up()

@@ -33,6 +33,7 @@ class Workspace:
         self, setup: Setup, models: Models, past: Past, trail: Trail, publish: Callable[[Event], None]
     ) -> None:
         engine = self.engine = models.open_engine(setup.roots, setup.flags)
+        engine.set_hasty(True)
         self._models = models
         self._flags = setup.flags
         self.backlog = Backlog(engine, past)
@@ -175,7 +176,7 @@ class Workspace:
         self._hints.clear()
 
     def _is_refresh_due(self) -> bool:
-        """While files are being read, each refresh searches them all again, so they grow rarer."""
+        """While files are being read, each refresh goes through them all again, so they grow rarer."""
         if not self.backlog.is_behind:
             return True
         files, moment = self._refreshed
@@ -190,6 +191,7 @@ class Workspace:
 
     def _complete(self) -> None:
         self.is_complete = True
+        self.engine.set_hasty(False)
         self._stale = set(self._documents)
         self.engine.warm_up()
 

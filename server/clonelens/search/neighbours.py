@@ -4,7 +4,7 @@ Vectors are rounded to whole numbers small enough that float32 sums their produc
 is therefore the same in any batch, on any thread count and after any history, and ties go to the lower key.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,6 +23,7 @@ GRAPH_FROM = 100_000
 _SCALE = 2048
 _BLOCK_CELLS = 1 << 22
 _GRAPH_SURPLUS = 3
+_WORTH_KEEPING = 0.05
 _MANY_TIES = 4
 _PAIRS_PER_BATCH = 8192
 _COLUMNS = ("_keys", "_alive", "_passive", "_stale", "_bar")
@@ -42,6 +43,9 @@ class NeighbourIndex:
         self._floor = np.float32(floor * _SCALE**2)
         self._graph_from = graph_from
         self._graph: Index | None = None
+        # Gives what `graph_news` gave in an earlier run. It is large, so it is only asked for in need.
+        self.kept_graph: Callable[[], bytes] = bytes
+        self._unkept = 0
         self._slots: dict[int, int] = {}
         self._keys = np.zeros(0, np.int64)
         self._vectors = np.zeros((0, dimensions), np.float32)
@@ -70,7 +74,7 @@ class NeighbourIndex:
         self._alive[slots] = self._stale[slots] = True
         self._unsettle(slots)
         if self._graph is not None:
-            self._graph.add(slots, self._vectors[slots] / _SCALE, threads=1)
+            self._insert(self._graph, slots, SILENT)
 
     def remove(self, keys: Sequence[int]) -> None:
         if not keys:
@@ -80,14 +84,25 @@ class NeighbourIndex:
         self._alive[slots] = self._stale[slots] = False
         self._neighbours[slots] = -1
         if self._graph is not None:
-            self._graph.remove(slots)
+            self._graph.remove(self._keys[slots].astype(np.uint64))
 
-    def edges(self, touching: Sequence[int] | None = None, observer: Observer = SILENT) -> tuple[Keys, Keys]:
-        """Each pair in which one lists the other, once, lower key first; all, or those of some keys."""
-        self._refresh(observer)
+    def edges(
+        self, touching: Sequence[int] | None = None, observer: Observer = SILENT, is_hasty: bool = False
+    ) -> tuple[Keys, Keys]:
+        """Each pair in which one lists the other, once, lower key first; all, or those of some keys.
+
+        A hasty search renews the lists of those keys only, so it may miss that another key lists them.
+        """
+        mask = (
+            None
+            if touching is None
+            else self._mask(np.array([self._slots[key] for key in touching], np.intp))
+        )
+        self._refresh(
+            self._stale & mask[:-1] if is_hasty and mask is not None else self._stale.copy(), observer
+        )
         wanted = self._neighbours >= 0
-        if touching is not None:
-            mask = self._mask(np.array([self._slots[key] for key in touching], dtype=np.intp))
+        if mask is not None:
             wanted &= mask[self._neighbours] | mask[:-1, None]
         rows, columns = np.nonzero(wanted)[0], self._neighbours[wanted].astype(np.int64)
         codes = np.sort(np.minimum(rows, columns) << 32 | np.maximum(rows, columns))
@@ -114,6 +129,13 @@ class NeighbourIndex:
         for name in rows.dtype.names or ():
             rows[name] = getattr(self, name)
         return self._neighbours.shape[1].to_bytes(4) + rows.tobytes()
+
+    def graph_news(self) -> bytes:
+        """The graph, if enough of it is new since it was last kept."""
+        if self._graph is None or self._unkept < _WORTH_KEEPING * len(self._slots):
+            return b""
+        self._unkept = 0
+        return bytes(self._graph.save() or b"")
 
     def adopt(self, snapshot: bytes) -> None:
         """Takes over the lists that still hold, from an index with the same encoder, count and floor."""
@@ -158,12 +180,12 @@ class NeighbourIndex:
             self._neighbours = np.pad(self._neighbours, ((0, extra), (0, widening)), constant_values=-1)
         return np.flatnonzero(~self._alive)[:needed]
 
-    def _refresh(self, observer: Observer) -> None:
-        total, done = int(self._stale.sum()), 0
-        if self._graph is None and len(self._slots) >= self._graph_from and self.is_mostly_stale:
+    def _refresh(self, due: NDArray[np.bool_], observer: Observer) -> None:
+        total, done = int(due.sum()), 0
+        if self._graph is None and self._graph_from <= len(self._slots) < 4 * total:
             self._graph = self._build_graph(observer)
         for is_passive in (False, True):
-            stale = np.flatnonzero(self._stale & (self._passive == is_passive))
+            stale = np.flatnonzero(due & (self._passive == is_passive))
             if not len(stale):
                 continue
             allowed = self._alive & ~self._passive if is_passive else self._alive
@@ -193,12 +215,21 @@ class NeighbourIndex:
 
         graph = Index(ndim=self._vectors.shape[1], metric="cos", dtype="f16")
         slots = np.flatnonzero(self._alive)
-        slots = slots[np.argsort(self._keys[slots])]
+        if kept := self.kept_graph():
+            graph.load(kept)
+            keys = np.asarray(graph.keys).astype(np.int64)
+            graph.remove(keys[~np.isin(keys, self._keys[slots])].astype(np.uint64))
+            slots = slots[~np.isin(self._keys[slots], keys)]
+        self._insert(graph, slots[np.argsort(self._keys[slots])], observer)
+        return graph
+
+    def _insert(self, graph: "Index", slots: Slots, observer: Observer) -> None:
         for start in range(0, len(slots), 2048):
             observer.progress("Indexing", start, len(slots))
             batch = slots[start : start + 2048]
-            graph.add(batch, self._vectors[batch] / _SCALE, threads=1)  # More threads build another graph.
-        return graph
+            keys = self._keys[batch].astype(np.uint64)
+            graph.add(keys, self._vectors[batch] / _SCALE, threads=1)  # More threads build another graph.
+        self._unkept += len(slots)
 
     def _walk_graph(self, rows: Slots, allowed: NDArray[np.bool_]) -> tuple[Slots, Slots, Vectors]:
         assert self._graph is not None
@@ -207,9 +238,11 @@ class NeighbourIndex:
         found = self._graph.search(
             np.vstack((queries, queries[:1])) / _SCALE, self._count * _GRAPH_SURPLUS + 1
         )
-        candidates = np.asarray(found.keys[:-1]).astype(np.intp)
+        keys = np.asarray(found.keys[:-1])
+        candidates = np.array([self._slots.get(key, 0) for key in keys.ravel().tolist()], np.intp).reshape(
+            keys.shape
+        )
         usable = np.arange(candidates.shape[1]) < np.asarray(found.counts)[:-1, None]  # type: ignore[union-attr]
-        candidates[~usable] = 0
         similarities = np.einsum("rd,rcd->rc", queries, self._vectors[candidates])
         similarities[~usable | ~allowed[candidates] | (candidates == rows[:, None])] = -np.inf
         row, column, best = top_columns(similarities, self._keys[candidates], self._count, self._floor)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -19,6 +20,7 @@ class Space:
         self, embed: Callable[[Sequence[Fragment]], Vectors], count: int, floor: float, cross_language: bool
     ) -> None:
         self.embed = embed
+        self.is_hasty = False
         self._count = count
         self._floor = floor
         self._cross_language = cross_language
@@ -49,20 +51,23 @@ class Space:
         for index in self._indexes.values():
             keys = None if touching is None else [key for key in touching if key in index]
             if keys != []:
-                found.append(index.edges(keys, observer))
+                found.append(index.edges(keys, observer, self.is_hasty))
         return np.concatenate([first for first, _ in found]), np.concatenate([second for _, second in found])
 
     def recall(self, cache: Cache, workspace: int) -> None:
-        """Where much searching is due, starts from the lists that `save` kept under this key."""
+        """Where much searching is due, starts from the lists and the graph that `save` kept under this key."""
         for group, index in self._indexes.items():
-            if index.is_mostly_stale:
-                for snapshot in cache.get(workspace, [self._key(group)]).values():
+            if index.is_mostly_stale and not self.is_hasty:
+                index.kept_graph = partial(_kept, cache, workspace, _graph_key(group))
+                if snapshot := _kept(cache, workspace, self._key(group)):
                     index.adopt(snapshot)
 
     def save(self, cache: Cache, workspace: int) -> None:
         """`workspace` must stand for the encoder as well as for the roots."""
         searched = {group: index for group, index in self._indexes.items() if index.has_news}
         cache.put(workspace, {self._key(group): index.snapshot() for group, index in searched.items()})
+        graphs = ((_graph_key(group), index.graph_news()) for group, index in self._indexes.items())
+        cache.put(workspace, {key: graph for key, graph in graphs if graph})
 
     def nearest(self, fragment: Fragment, count: int) -> list[int]:
         index = self._indexes.get(self.group(fragment))
@@ -73,3 +78,11 @@ class Space:
 
     def _key(self, group: str) -> int:
         return digest("neighbours", group, f"{self._count} {self._floor}")
+
+
+def _graph_key(group: str) -> int:
+    return digest("usearch 2 graph", group)
+
+
+def _kept(cache: Cache, workspace: int, key: int) -> bytes:
+    return cache.get(workspace, [key]).get(key, b"")
