@@ -44,6 +44,7 @@ test("fixing copies in VS Code", async (session) => {
   const step = stepsOf(session);
   const row = (text) => see(".sidebar .monaco-list-row", text);
   const lens = (text) => see(".codelens-decoration a", new RegExp(text.replaceAll(" ", "\\s")));
+  const shownPage = page.frameLocator("iframe.webview.ready:visible").frameLocator("#active-frame");
   const choose = (button) => see(".notification-toast .monaco-button", button).click();
   async function applyPreview(files) {
     await see(".bulk-edit-panel .monaco-list-row", "None").waitFor();
@@ -98,8 +99,8 @@ test("fixing copies in VS Code", async (session) => {
     assert.equal(await page.locator(".squiggly-warning").count(), 1);
     await page.keyboard.press("Control+s");
     await lens("Plan the merge").click();
-    await see(".tab.active", "Merge Plan").waitFor();
-    await run("View: Close Editor");
+    await shownPage.locator(".template", { hasText: "while attempts" }).waitFor();
+    await see(".tab.active:has-text('Merge Plan') .codicon-close").click();
   });
 
   await step("selected statements are found, and their row follows edits", async () => {
@@ -172,14 +173,13 @@ test("fixing copies in VS Code", async (session) => {
 
   await step("the report keeps its place and its column, and follows edits", async () => {
     await run("clonelens: Show Report");
-    const report = page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
-    const place = (name) => report.locator("a.place", { hasText: name }).filter({ visible: true }).last();
+    const place = (name) => shownPage.locator("a.place", { hasText: name }).filter({ visible: true }).last();
     await place("refunds.py").click();
     await standsAt("refunds.py", 1);
     await paste(IMPORTS);
     await see(".tab.dirty", "refunds.py").waitFor();
-    const scrolled = () => report.locator("html").evaluate((html) => html.scrollTop);
-    await report.locator("html").evaluate((html) => ((html.style.paddingTop = "200vh"), undefined));
+    const scrolled = () => shownPage.locator("html").evaluate((html) => html.scrollTop);
+    await shownPage.locator("html").evaluate((html) => ((html.style.paddingTop = "200vh"), undefined));
     await place("billing.py").click();
     await standsAt("billing.py", 1);
     await place("refunds.py").click();
