@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { type Location, LSPErrorCodes, ResponseError } from "vscode-languageclient";
+import { offerToAgents } from "./agents";
 import { AuditTree, goToFinding } from "./audit";
 import { compare, type Sides } from "./comparison";
 import { Connection } from "./connection";
@@ -10,6 +11,7 @@ import { withAfterthought } from "./mending";
 import { cursor, findClones, goTo, showDrift, showTwins } from "./navigation";
 import { type Finding, type Site, unlinked } from "./protocol";
 import { ReportView } from "./report";
+import { searchFunctions } from "./search";
 import { SOURCES } from "./sources";
 import { createStatusBar } from "./statusBar";
 import type { Row } from "./trees";
@@ -54,6 +56,7 @@ export function activate(context: vscode.ExtensionContext): void {
     plan,
     createStatusBar(connection),
     command("findClones", () => findClones(connection, matches)),
+    command("searchFunctions", (query?: unknown) => searchFunctions(connection, query)),
     command("compareWithClone", (sides?: Sides | vscode.Uri) => compare(connection, excerpts, sides)),
     command("openSource", () => excerpts.openSource()),
     command("showTwins", (at: Location) => showTwins(connection, at)),
@@ -85,6 +88,8 @@ export function activate(context: vscode.ExtensionContext): void {
   noteEditor();
   void connection.restart();
   void noteIgnoredReferences();
+  const { version } = context.extension.packageJSON as { version: string };
+  context.subscriptions.push(...offerToAgents(connection, version));
 }
 
 export async function deactivate(): Promise<void> {

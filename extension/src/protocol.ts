@@ -47,6 +47,14 @@ export interface Ranking {
   matches: Match[];
 }
 
+export interface Hit {
+  site: Site;
+  score: number;
+  isWeak: boolean;
+  signature: string;
+  documentation: string;
+}
+
 export interface Family extends Verdict {
   id: string;
   removableLines: number;
@@ -95,6 +103,7 @@ export interface Page {
 export interface Requests {
   twins: [Location, Ranking];
   find: [Location, Ranking];
+  search: [{ query: string }, { headline: string; hits: Hit[]; notices: string[] }];
   drift: [Location, Site[]];
   applyChange: [Location, string[]];
   audit: [object, Audit];

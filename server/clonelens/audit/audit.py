@@ -25,7 +25,7 @@ from clonelens.reports.wording import counted, location
 from clonelens.workspace.checkout import checkout_of
 from clonelens.workspace.git import git_answer
 
-_LIKELY = 0.33
+_LIKELY = 0.35
 _MOST_TWINS = 10
 _WITHOUT_HISTORY = "so missed fixes were not looked for"
 
@@ -120,7 +120,7 @@ def _histories(
             not start or any(one.hash in cut_off for one in commits)
         ):
             notices.append(
-                f"This clone is shallow, so missed fixes were looked for in {counted(len(commits), 'commit')} "
+                f"This clone is shallow, so fixes were looked for in {counted(len(commits), 'commit')} "
                 f"only: {FETCH_HISTORY}."
             )
         yield checkout, commits

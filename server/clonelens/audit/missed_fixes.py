@@ -97,16 +97,26 @@ class MissedFixes:
         ]
 
     def _changes(self, commits: Sequence[log.Commit]) -> dict[str, Changes]:
+        """Only those inside the workspace, which may be a part of the checkout."""
         with_tests = self._engine.settings.include_tests
+        roots = sorted(
+            shown_path(one, self._checkout) for one in self._engine.roots if is_inside(one, self._checkout)
+        )
+        within = ("",) if "." in roots else tuple(f"{root}/" for root in roots)
 
         @cache
         def is_read(name: str) -> bool:
             *folders, file = name.split("/")
-            is_foreign = file_name_reason(file) or any(tool_folder_reason(one, ()) for one in folders)
-            return may_be_source(name) and not is_foreign and (with_tests or not is_test_path(name))
+            is_foreign = (
+                file.endswith(".ipynb")
+                or file_name_reason(file)
+                or any(tool_folder_reason(one, ()) for one in folders)
+            )
+            is_source = may_be_source(name) and f"{name}/".startswith(within)
+            return is_source and not is_foreign and (with_tests or not is_test_path(name))
 
         version = code_version("audit.hunks", "workspace.conventions", "syntax.file_kinds")
-        memo = Memo(self._engine, Changes, "commits", version, with_tests)
+        memo = Memo(self._engine, Changes, "commits", version, with_tests, within)
         keys = {commit.hash: digest(commit.hash) for commit in commits}
         known = memo.recall(keys.values())
         changes = {commit: known[key] for commit, key in keys.items() if key in known}
@@ -217,7 +227,7 @@ def _heirs(engine: Engine, asked: Sequence[tuple[str, int, Answer]]) -> Iterator
         by_path[path].append(number)
     found: dict[int, Fragment | None] = {}
     for path, numbers in by_path.items():
-        parsed, blocks = engine.file(path), {}
+        parsed, blocks = engine.file(path), dict[int, tuple[int, int]]()
         assert parsed
         starts = parsed.file.tokens.spans[:, 0].copy()
         for number in numbers:

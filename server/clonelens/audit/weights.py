@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 from clonelens.audit.natures import has_test
 from clonelens.core.fragments import Fragment, FragmentKind
+from clonelens.core.results import Confidence, Pair
 from clonelens.diff.carrying import Obstacle
-from clonelens.diff.forms import CALL, CLASS_MASK, LITERAL, LOCAL, MEMBER, NAME, SYNTAX
+from clonelens.diff.forms import CALL, CLASS_MASK, LITERAL, LOCAL, MEMBER, NAME, SYNTAX, Form
 from clonelens.diff.patches import Edits
 from clonelens.diff.script import Script
 from clonelens.reports.patterns import are_opposites
@@ -16,9 +17,9 @@ from clonelens.reports.patterns import are_opposites
 # Functions and blocks that share this many symbols are copies beyond doubt.
 _AMPLE = {FragmentKind.FUNCTION: 40, FragmentKind.BLOCK: 70}
 _NEAR = 12
-_WORTH = {SYNTAX: 0.4, LITERAL: 0.7, CALL: 4.0, MEMBER: 1.5, NAME: 1.5, LOCAL: 1.0}
-_FITS = {Obstacle.OWN_CODE: 0.8, Obstacle.VARIABLE: 0.35, Obstacle.NAME: 0.8, Obstacle.SYNTAX: 0.6}
-_SMALL_COMMIT = 30
+_WORTH = {SYNTAX: 0.4, LITERAL: 1.5, CALL: 4.0, MEMBER: 1.5, NAME: 1.5, LOCAL: 1.0}
+_FITS = {Obstacle.OWN_CODE: 0.8, Obstacle.VARIABLE: 0.35, Obstacle.NAME: 0.75, Obstacle.SYNTAX: 0.6}
+_SMALL_COMMIT = 15
 _FIXES = re.compile(
     r"(?i)\b(?:fix|bug|crash|leak|race|overflow|secur|vulnerab|xss|inject|cve|prevent|avoid|correct|handl|guard"
     r"|wrong|broke|missing|don.?t|ensure|escap|saniti)"
@@ -33,9 +34,14 @@ def kinship(script: Script, a: Fragment, b: Fragment) -> float:
     # Copies that call other functions do other work in the same frame.
     calls = [at in shared for at, symbol in enumerate(script.a.symbols) if symbol & CLASS_MASK == CALL]
     same_work = (sum(calls) + 1) / (len(calls) + 1)
-    alike = min(max((script.alike - 0.5) / 0.4, 0.1), 1.0)
+    alike = min(max((script.alike - 0.5) / 0.42, 0.1), 1.0)
     is_deliberate = are_opposites(a, b) or bool(a.trivial and b.trivial)
     return amount * alike * min(0.3 + 0.85 * same_work, 1.0) * (0.5 if is_deliberate else 1.0)
+
+
+def standing(pair: Pair) -> float:
+    """Code that a scan would not call a copy is mostly an idiom."""
+    return 1.0 if pair.confidence is Confidence.LIKELY else min(max(pair.score + 0.15, 0.6), 0.9)
 
 
 def closeness(script: Script, changed: range) -> float:
@@ -56,7 +62,42 @@ def closeness(script: Script, changed: range) -> float:
         if worth:
             shares.append(sum(one for at, one in worth.items() if at in matched) / sum(worth.values()))
     share = sum(shares) / len(shares) if shares else 1.0
-    return max(min(share + 0.08, 1.0), 0.3) ** 2
+    return max(min(share + 0.05, 1.0), 0.3) ** 2
+
+
+def bearing(shared: Script, change: Script, added: range, twin: Fragment) -> float:
+    """Up to 1: whether what a `change` adds to a copy concerns the twin that the `shared` script leads to."""
+    old, theirs, weight = set(shared.a.symbols), set(shared.b_as_a), 1.0
+    new = change.b_as_a
+    # Names that the copy was working with already, and the twin is not.
+    if any(
+        new[at] & CLASS_MASK in (MEMBER, NAME) and new[at] in old and new[at] not in theirs for at in added
+    ):
+        weight *= 0.45
+    # A variable that goes by another name there, and has no member in common, may be another kind of thing.
+    renamed = {new[at] for at in added if new[at] in shared.renames and _member_at(change.b, new, at)}
+    if any(
+        not _members(shared.a, shared.a.symbols, one) & _members(shared.b, shared.b_as_a, one)
+        for one in renamed
+    ):
+        weight *= 0.5
+    if "await" in change.b.spellings[added.start : added.stop] and not re.search(
+        r"\b(?:async|await)\b", twin.source
+    ):
+        weight *= 0.2
+    return weight
+
+
+def _member_at(form: Form, symbols: Sequence[int], at: int) -> int | None:
+    is_accessed = form.spellings[at + 1 : at + 2] in (["."], ["->"], ["?."]) and at + 2 < len(symbols)
+    return symbols[at + 2] if is_accessed else None
+
+
+def _members(form: Form, symbols: Sequence[int], variable: int) -> set[int | None]:
+    """Those that are read of a variable. Where none is, that is something to have in common too."""
+    return {_member_at(form, symbols, at) for at, one in enumerate(symbols) if one == variable} - {None} or {
+        None
+    }
 
 
 def fit(mend: Edits | Obstacle) -> float:
@@ -84,5 +125,5 @@ def has_own_guard(shared: Script, place: range, condition: Sequence[int]) -> boo
 
 def commit_weight(subject: str, lines: int) -> float:
     """Fixes come in small commits. A message only tips the scale: many a fix hides behind other work."""
-    by_size = max(1 - 0.11 * math.log(max(lines / _SMALL_COMMIT, 1)), 0.55)
+    by_size = max(1 - 0.11 * math.log(max(lines / _SMALL_COMMIT, 1)), 0.5)
     return by_size * (1.0 if _FIXES.search(subject) else 0.75 if _TIDIES.search(subject) else 0.88)

@@ -17,11 +17,13 @@ from clonelens.core.escaping import printable
 COMMANDS = {
     "scan": "report clone families",
     "find": "rank the matches of one function",
+    "search": "rank the functions that do what some words describe",
     "check": "fail when a change adds clones, or lets copies drift",
     "audit": "find the bugs that copies already have, and patch them",
     "explain": "plan how to merge one family",
     "trend": "show the copied share over git history",
     "lsp": "run the language server on stdio",
+    "mcp": "run the MCP server for coding agents on stdio",
     "eval": "evaluate against labelled data or injected clones",
     "fuse": "merge ranked pair lists",
     "study": "compare encoders and ensembles",
@@ -33,6 +35,7 @@ COMMANDS = {
 _EXAMPLES = """examples:
   clonelens scan                       the clone families of this folder
   clonelens find src/billing.py:120    what resembles the function at that line
+  clonelens search parse a duration    is there a function for that?
   clonelens check --base origin/main   fail if this branch adds a copy
 
 exit codes: 0 done, 1 a gate or an evaluation floor failed, 2 error"""

@@ -10,6 +10,8 @@ from msgspec import Struct
 if TYPE_CHECKING:  # It brings NumPy, which the language server's first replies must not wait for.
     from clonelens.core.fragments import Fragment
 
+WITHOUT_MODEL = "Ranking with words and the built-in encoder only"
+
 
 class CloneType(StrEnum):
     """From closest to farthest."""
@@ -73,6 +75,14 @@ class Pair(Struct, frozen=True, gc=False):
 
     def reversed(self) -> Pair:
         return Pair(self.b, self.a, self.score, self.type, self.confidence)
+
+
+class Hit(Struct, frozen=True, gc=False):
+    """A function that a search by words found. A weak one probably does something else."""
+
+    function: Fragment
+    score: float
+    is_weak: bool
 
 
 class Family(Struct, frozen=True, gc=False):

@@ -8,6 +8,7 @@ from clonelens.core.results import Omission
 from clonelens.gate.verdict import KINDS
 from clonelens.history.mending import patch_for
 from clonelens.reports.findings import Finding, Findings, Rule
+from clonelens.reports.hits import advice_lines, advice_record
 from clonelens.reports.json import json_text, member_record, omission_records
 from clonelens.reports.text import Ink, paint
 from clonelens.reports.wording import full_reason, likeness, location, title
@@ -19,6 +20,7 @@ _DIFF_INKS = {"+": Ink.GREEN, "-": Ink.RED, "@": Ink.DIM}
 
 def as_text(result: Findings, colour: bool) -> str:
     lines = [line for finding in result.findings for line in _finding_lines(finding, result.base, colour)]
+    lines += [line for pair in result.advice for line in advice_lines(pair, result.base, colour)]
     lines += _skipped_lines(result, colour)
     lines.append(paint(result.headline, Ink.RED if result.fails else Ink.GREEN, colour))
     hints = list(result.notices)
@@ -36,6 +38,7 @@ def as_json(result: Findings) -> str:
             "passed": not result.fails,
             "summary": printable(result.headline),
             "findings": [_finding_record(finding, result.base) for finding in result.findings],
+            "advice": [advice_record(pair, result.base) for pair in result.advice],
             "skipped": omission_records(result.skipped, result.base),
             "notices": [printable(notice) for notice in result.notices],
         }

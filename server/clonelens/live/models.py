@@ -7,6 +7,7 @@ from typing import Any
 from clonelens.core.errors import CloneLensError, ModelUnavailableError
 from clonelens.core.machine import usable_cores
 from clonelens.core.progress import Observer
+from clonelens.core.results import WITHOUT_MODEL
 from clonelens.engine.engine import Engine
 from clonelens.live.messages import Event, Message
 
@@ -18,6 +19,7 @@ class Models:
 
     def __init__(self, observer: Observer, publish: Callable[[Event], None]) -> None:
         self.notice = ""
+        self.ranking_notice = f"{WITHOUT_MODEL}: the model is not on this machine yet"
         self._observer = observer
         self._publish = publish
         self._download: Thread | None = None
@@ -26,7 +28,7 @@ class Models:
         """Where a repository's settings name an encoder that is not here, it runs the `fast` profile."""
         # Half of a larger machine stays free for its user.
         flags = {**flags, "may_download": False, "workers": min(max(usable_cores() // 2, 2), 8)}
-        engine, self.notice = Engine(roots, flags, self._observer), ""
+        engine, self.notice = Engine(roots, flags, self._observer, ranks=True), ""
         try:
             engine.encoders()
             return engine
@@ -48,7 +50,8 @@ class Models:
         try:
             download(_Announcer(self._publish))
         except (CloneLensError, OSError) as error:
-            self._publish(Message(f"Ranking with the built-in encoder only: {error}", "warning"))
+            self.ranking_notice = f"{WITHOUT_MODEL}: {error}"
+            self._publish(Message(self.ranking_notice, "warning"))
 
 
 class _Announcer(Observer):

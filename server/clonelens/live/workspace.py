@@ -7,7 +7,7 @@ from itertools import islice
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.progress import Observer
-from clonelens.core.results import CloneType, Confidence, Pair
+from clonelens.core.results import CloneType, Confidence, Hit, Pair
 from clonelens.engine.engine import Engine
 from clonelens.live.backlog import Backlog
 from clonelens.live.hints import Hint, hints_of
@@ -143,6 +143,15 @@ class Workspace:
     def find(self, fragment: Fragment) -> list[Pair]:
         self._models.fetch_ranking_model(self.engine)
         return _ranked(self.engine.find(fragment) + self.libraries.find(fragment))
+
+    def search(self, description: str) -> list[Hit]:
+        self._models.fetch_ranking_model(self.engine)
+        return self.engine.search(description, self.libraries.references)
+
+    def ranking_notices(self) -> tuple[str, ...]:
+        """Why the last `find` or `search` found less, or ranked less well, than it could."""
+        notices = [self._models.ranking_notice] if self.engine.notices() else []
+        return (*notices, *(f"{one} is not indexed yet" for one in self.libraries.waiting))
 
     def close(self) -> None:
         self.libraries.close()

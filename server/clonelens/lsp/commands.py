@@ -17,13 +17,14 @@ from clonelens.lsp.auditing import AuditView
 from clonelens.lsp.documents import path_of, write_view
 from clonelens.lsp.server import Server
 from clonelens.lsp.settings import apply_options
-from clonelens.lsp.views import Resemblances, Site
+from clonelens.lsp.views import Resemblances, SearchResult, Site
 
 SHOW_TWINS = "clonelens.showTwins"
 SHOW_DRIFT = "clonelens.showDrift"
 APPLY = "clonelens.applyChange"
 PREVIEW = "clonelens.previewChange"
 FIND = "clonelens.findClones"
+SEARCH = "clonelens.searchFunctions"
 GO_TO = "clonelens.goToTwin"
 COMPARE = "clonelens.compareWithClone"
 EXPLAIN = "clonelens.explain"
@@ -68,6 +69,19 @@ async def _show_twins(server: Server, argument: object) -> Resemblances:
 
 async def _find(server: Server, argument: object) -> Resemblances:
     return _offer_ranking(server, await requests.find(server, argument), goes_to_only_one=False)
+
+
+async def _search(server: Server, argument: object) -> SearchResult:
+    result = await requests.search(server, {"query": argument})
+    choices = {
+        f"{printable(hit.signature)}  {wording.place(hit.site)}{'  (weak)' * hit.is_weak}": hit.site
+        for hit in result.hits
+    }
+    if choices:
+        server.spawn(_offer(server, result.headline, choices))
+    else:
+        server.say(result.headline)
+    return result
 
 
 async def _show_drift(server: Server, argument: object) -> tuple[Site, ...]:
@@ -137,6 +151,7 @@ HANDLERS: dict[str, Callable[[Server, object], Awaitable[object]]] = {
     AUDIT: _audit,
     MEND: requests.mend,
     FIND: _find,
+    SEARCH: _search,
     GO_TO: _go_to,
     COMPARE: _compare,
     EXPLAIN: _explain,

@@ -15,7 +15,7 @@ from clonelens.lsp import applying, auditing, following, mending, pages, queries
 from clonelens.lsp.documents import Folders
 from clonelens.lsp.progress import ProgressBar
 from clonelens.lsp.server import Server
-from clonelens.lsp.views import Resemblances, Site
+from clonelens.lsp.views import Resemblances, SearchResult, Site
 
 Result = TypeVar("Result")
 
@@ -37,6 +37,10 @@ class _Selection(msgspec.Struct):
 
 class _Named(msgspec.Struct):
     id: str = ""
+
+
+class _Words(msgspec.Struct):
+    query: str
 
 
 class _Long(msgspec.Struct, rename="camel"):
@@ -76,6 +80,10 @@ async def twins(server: Server, params: object) -> Resemblances:
 async def find(server: Server, params: object) -> Resemblances:
     document, selection = _selected(server, params)
     return await server.ask(Need.FILES, partial(queries.closest_to, document, selection))
+
+
+async def search(server: Server, params: object) -> SearchResult:
+    return await server.ask(Need.FILES, partial(queries.described_by, parsed(params, _Words).query))
 
 
 async def drift(server: Server, params: object) -> tuple[Site, ...]:

@@ -110,7 +110,10 @@ def _stands_for_a_type(words: Sequence[Word], core: range) -> bool:
 def _anchors(sides: Sequence[Side], parts: Sequence[range]) -> list[Places]:
     """The words that all have."""
     places = [[at for at in part if side.keys[at]] for side, part in zip(sides, parts, strict=True)]
-    keys = [[hash(side.keys[at]) for at in own] for side, own in zip(sides, places, strict=True)]
+    keys = [
+        [hash((side.keys[at], side.own.words[at].role & Role.ASIDE)) for at in own]
+        for side, own in zip(sides, places, strict=True)
+    ]
     found = [
         dict(matches_within(keys[0], range(len(keys[0])), own, range(len(own)), floor=0)) for own in keys
     ]
@@ -126,6 +129,8 @@ def _wants_more(sides: Sequence[Side], before: Places, after: Places) -> tuple[b
         if high - low > 1 and (core := _core(words, range(low + 1, high))):
             closing, opening = _unmatched(words, core)
             first, last = words[core.start], words[core.stop - 1]
+            if first.role & last.role & Role.ASIDE and not closing + opening:
+                continue
             goes_on = first.text in _ACCESS or (first.text in ("(", "[") and not first.gap)
             left |= bool(closing) or (goes_on and _ends_operand(words, low)) or _has_plain_receiver(side, low)
             is_prefix = last.text in _ACCESS or last.text in ("!", "not")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 
 from clonelens.core.fragments import Fragment
-from clonelens.core.results import Omission, Pair, Relation
+from clonelens.core.results import Confidence, Omission, Pair, Relation
 from clonelens.diff.side_by_side import compact_diff, differences
 from clonelens.reports import wording
 from clonelens.reports.csv import render_pairs
@@ -18,6 +18,7 @@ from clonelens.reports.findings import (
     fingerprint_of,
     render_findings,
 )
+from clonelens.reports.hits import closing_lines, introduction
 from clonelens.reports.json import VERSION, json_path, json_text, member_record, omission_records
 from clonelens.reports.report import View
 from clonelens.reports.text import Ink, paint
@@ -68,6 +69,8 @@ def _lines(matches: Matches) -> Iterator[str]:
         verdict = paint(f"{pair.confidence}: {wording.likeness(pair)}", Ink.YELLOW, colour)
         yield ""
         yield f"{rank:>{digits}}. {place}  {paint(wording.title(pair.b), Ink.BOLD, colour)}  {verdict}"
+        if pair.confidence is not Confidence.LIKELY:
+            yield from (indent + line for line in introduction(pair.b, colour))
         if wording.likeness(pair).relation is Relation.SIMILAR and not matches.view.uncut:
             yield indent + paint("most lines differ: --all shows them", Ink.DIM, colour)
             continue
@@ -75,13 +78,7 @@ def _lines(matches: Matches) -> Iterator[str]:
         for line in compact_diff(differences(pair.a, pair.b), limit):
             hint = ": --all shows them" if line.startswith("...") else ""
             yield indent + paint(line + hint, _INKS.get(line[0], Ink.DIM), colour)
-    if matches.skipped or matches.notices:
-        yield ""
-    if matches.skipped:
-        yield paint(
-            f"Skipped {counted(len(matches.skipped), 'file')}: clonelens scan names them.", Ink.DIM, colour
-        )
-    yield from (paint(f"Note: {notice}", Ink.YELLOW, colour) for notice in matches.notices)
+    yield from closing_lines(matches.skipped, matches.notices, colour)
 
 
 def _json(matches: Matches) -> str:
