@@ -41,7 +41,10 @@ def test_one_previewed_edit_gives_each_copy_the_change_in_its_own_names(start):
     assert edited(unsaved, opened["edits"]) == guarded(guarded(unsaved), "bill")
 
     lens = editor.lenses("a.py")[-1]
-    assert (lens["title"], editor.run(lens)) == ("Apply this change to 3 copies", [editor.uri("b.py"), editor.uri("c.py")])
+    assert (lens["title"], editor.run(lens)) == (
+        "Apply this change to 3 copies",
+        [editor.uri("b.py"), editor.uri("c.py")],
+    )
     assert editor.next("workspace/applyEdit")["edit"] == edit
 
 

@@ -180,7 +180,7 @@ class Engine:
         self._neighbourhood.catch_up()
 
     def set_hasty(self, is_hasty: bool) -> None:
-        """While files are still being read, `twins` may miss a few rather than search every body's each time."""
+        """For while files are being read: `twins` may then miss a few, and searches far less."""
         for space in self._judge.matcher.spaces:
             space.is_hasty = is_hasty
 

@@ -36,7 +36,7 @@ class Drift(Struct, frozen=True):
 
 
 def drifts(history: History, is_judged: Callable[[str], bool], once: bool = True) -> list[Drift]:
-    """With `once`, a change is reported for only one of the copies that got it, and for nothing inside that."""
+    """With `once`, a change is reported for only one copy that got it, and for nothing inside that."""
     changes = [one for one in (*_changes(history), *_block_changes(history)) if is_judged(one.fragment.path)]
     kinds = {one.fragment.place: one.kind for one in changes}
     alike = Counter(kinds.values())

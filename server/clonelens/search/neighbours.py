@@ -242,7 +242,7 @@ class NeighbourIndex:
         candidates = np.array([self._slots.get(key, 0) for key in keys.ravel().tolist()], np.intp).reshape(
             keys.shape
         )
-        usable = np.arange(candidates.shape[1]) < np.asarray(found.counts)[:-1, None]  # type: ignore[union-attr]
+        usable = np.arange(keys.shape[1]) < np.asarray(found.counts)[:-1, None]  # type: ignore[union-attr]
         similarities = np.einsum("rd,rcd->rc", queries, self._vectors[candidates])
         similarities[~usable | ~allowed[candidates] | (candidates == rows[:, None])] = -np.inf
         row, column, best = top_columns(similarities, self._keys[candidates], self._count, self._floor)

@@ -55,7 +55,7 @@ class Space:
         return np.concatenate([first for first, _ in found]), np.concatenate([second for _, second in found])
 
     def recall(self, cache: Cache, workspace: int) -> None:
-        """Where much searching is due, starts from the lists and the graph that `save` kept under this key."""
+        """Where much searching is due, starts from the lists and the graph that `save` kept."""
         for group, index in self._indexes.items():
             if index.is_mostly_stale and not self.is_hasty:
                 index.kept_graph = partial(_kept, cache, workspace, _graph_key(group))
