@@ -119,14 +119,14 @@ test("fixing copies in VS Code", async (session) => {
   await step("a comparison has real line numbers, current text, and ways to the files", async () => {
     await row(/100%\s+mail\.py:16-23/).hover();
     await see(".sidebar .monaco-list-row:hover .codicon-diff").click();
-    const left = ".monaco-diff-editor .editor.original .view-line";
-    await see(left, /while\sattempts/).waitFor();
+    const side = ".monaco-diff-editor .editor.modified .view-line";
+    await see(side, /while\sattempts/).waitFor();
     await page.waitForFunction((lines) => {
       const numbers = [...document.querySelectorAll(`${lines} span span`)];
       return numbers.some((one) => getComputedStyle(one, "::before").content === '"23"');
-    }, left);
+    }, side);
     write("mail.py", read("mail.py").replace("30", "45"));
-    await see(left, "45").click();
+    await see(side, "45").click();
     await page.keyboard.press("End");
     await page.keyboard.insertText("  # Seconds");
     await page.keyboard.press("Control+s");
