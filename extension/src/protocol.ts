@@ -19,6 +19,8 @@ export interface Site {
   kind: "function" | "block";
   /** Lets the server find the code again after edits. */
   mark: string | null;
+  /** Changes when the code does. */
+  digest: string;
 }
 
 /** A notebook's cell, from 1, and lines that count from its top. */

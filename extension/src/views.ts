@@ -63,7 +63,7 @@ export class MatchList extends Tree {
     this.fill(rows, rows.length ? `Closest to ${title(site)}` : `Nothing resembles ${title(site)}.`);
   }
 
-  /** Moves the rows along with their code, and drops those whose code is gone. */
+  /** Moves the rows along with their code, and drops what no longer holds: a percentage, or the row. */
   private async follow(): Promise<void> {
     const old = this.ranking;
     if (old?.matches.length) {
@@ -71,7 +71,10 @@ export class MatchList extends Tree {
       const [site, ...later] = await this.connection.ask("follow", { sites });
       const matches = old.matches.flatMap((match, index) => {
         const [own, part] = later.slice(2 * index);
-        return own ? [{ ...match, site: own, part: part ?? match.part }] : [];
+        const holds = own?.digest === match.site.digest && part?.digest === (match.part ?? old.site).digest;
+        return own
+          ? [{ ...match, site: own, part: part ?? match.part, likeness: holds ? match.likeness : null }]
+          : [];
       });
       if (this.ranking === old) {
         this.list({ site: site ?? old.site, matches });

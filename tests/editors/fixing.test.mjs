@@ -137,9 +137,10 @@ test("fixing copies in VS Code", async (session) => {
 
   await step("a search that finds nothing empties the list", async () => {
     await open("Button.jsx", 1);
-    await page.keyboard.press("Shift+Alt+d");
+    await lens("1 clone").waitFor();
+    await run("clonelens: Find Clones");
     await see(".sidebar .message", "Nothing resembles").waitFor();
-    await gone(".sidebar .monaco-list-row", /^\d+%/);
+    await gone(".sidebar .monaco-list-row", "mail.py:16");
   });
 
   await step("accepting a function in JSX writes no page text", async () => {

@@ -51,6 +51,7 @@ class Sites:
             language=fragment.language,
             cell=_cell_lines(fragment),
             kind=fragment.kind.value,
+            digest=f"{fragment.exact:x}" if self._marked else "",
             mark=workspace.trail.mark(workspace.engine, fragment) if self._marked else None,
         )
         document = workspace.buffers.get(fragment.path)

@@ -39,6 +39,8 @@ class Site(Struct, frozen=True, rename="camel"):
     kind: str = "function"
     # Lets the server find the code again after edits.
     mark: str | None = None
+    # Changes when the code does.
+    digest: str = ""
 
     @property
     def is_block(self) -> bool:
