@@ -10,7 +10,7 @@ from operator import attrgetter
 import numpy as np
 from msgspec.structs import replace
 
-from clonelens.core.fragments import Fragment, ParsedFile
+from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile
 from clonelens.core.results import Confidence, Family, Pair
 from clonelens.core.settings import Settings
 from clonelens.engine.catalog import Catalog
@@ -69,7 +69,8 @@ class Blocks:
         context = self._judge.context
         least = min(context.calibration.blocks.min_tokens, int(_WHOLE_FUNCTION * fragment.size))
         found = self.pairs(_across([seeded_part(fragment)], theirs), context.min_find_score, least)
-        copies = [one for one in functions if one.confidence is Confidence.LIKELY]
+        is_whole = fragment.kind is FragmentKind.FUNCTION
+        copies = [one for one in functions if is_whole and one.confidence is Confidence.LIKELY]
         blocks = [
             replace(pair, a=replace(pair.a, name=fragment.name))
             for pair in found
