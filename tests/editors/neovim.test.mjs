@@ -25,10 +25,10 @@ test("Neovim", (session) => {
   const options = { cwd: join(home.path, "project"), env, encoding: "utf8", timeout: 240_000 };
   const seen = JSON.parse(execFileSync("nvim", ["--headless", "-u", "../init.lua", "-l", script], options));
 
-  assert.match(seen.warning.message, /^Edited copy of billing\.settle_invoices, \d+%$/);
+  assert.match(seen.warning.message, /^Edited copy of billing\.settle_invoices, \d+% alike$/);
   assert.deepEqual([seen.warning.lnum, seen.warning.col, seen.warning.severity], [1, 4, 2]);
   assert.match(seen.lens, /^1 clone, \d+%$/);
   assert.match(seen.hover, /\+ logger\.info/);
-  assert.match(seen.offered[0], /^settle_invoices \(edited, \d+%\) {2}billing\.py:1$/);
+  assert.match(seen.offered[0], /^settle_invoices \(edited, \d+% alike\) {2}billing\.py:1$/);
   assert.match(seen.diff, /^--- billing\.py:1/);
 });
