@@ -3,14 +3,19 @@
 import * as vscode from "vscode";
 import { type Location, LSPErrorCodes, ResponseError } from "vscode-languageclient";
 import { offerToAgents } from "./agents";
-import { Comparisons, type Sides } from "./comparison";
+import { AuditTree, goToFinding } from "./audit";
+import { compare, type Sides } from "./comparison";
 import { Connection } from "./connection";
+import { Excerpts } from "./excerpts";
+import { withAfterthought } from "./mending";
 import { cursor, findClones, goTo, showDrift, showTwins } from "./navigation";
-import { unlinked } from "./protocol";
+import { type Finding, type Site, unlinked } from "./protocol";
 import { ReportView } from "./report";
 import { searchFunctions } from "./search";
 import { SOURCES } from "./sources";
 import { createStatusBar } from "./statusBar";
+import type { Row } from "./trees";
+import { noteIgnoredReferences } from "./trust";
 import { FamilyTree, MatchList } from "./views";
 
 let running: Connection | undefined;
@@ -19,10 +24,10 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("clonelens", { log: true });
   const connection = (running = new Connection(context, log));
   const families = new FamilyTree(connection);
-  const matches = new MatchList();
-  const comparisons = new Comparisons(connection);
-  const report = new ReportView("Clone Report");
-  const plan = new ReportView("Merge Plan");
+  const matches = new MatchList(connection);
+  const excerpts = new Excerpts(connection);
+  const report = new ReportView(connection, "Clone Report");
+  const plan = new ReportView(connection, "Merge Plan");
 
   async function scanWorkspace(): Promise<void> {
     const overview = await connection.askAtLength("scan", "Scanning for clones");
@@ -35,7 +40,8 @@ export function activate(context: vscode.ExtensionContext): void {
 
   /** From a row of the tree, from a code action, or else from the cursor. */
   async function explain(given?: Location | { familyId: string } | vscode.Uri): Promise<void> {
-    const asked = given && "familyId" in given ? { id: given.familyId } : given && "range" in given ? given : cursor();
+    const asked =
+      given && "familyId" in given ? { id: given.familyId } : given && "range" in given ? given : cursor();
     const options = { location: vscode.ProgressLocation.Window, title: "Planning the merge" };
     plan.show(await vscode.window.withProgress(options, () => connection.ask("explain", asked)));
   }
@@ -44,16 +50,26 @@ export function activate(context: vscode.ExtensionContext): void {
     log,
     families,
     matches,
-    comparisons,
+    new AuditTree(connection),
+    excerpts,
     report,
     plan,
     createStatusBar(connection),
     command("findClones", () => findClones(connection, matches)),
     command("searchFunctions", (query?: unknown) => searchFunctions(connection, query)),
-    command("compareWithClone", (sides?: Sides | vscode.Uri) => comparisons.show(sides)),
+    command("compareWithClone", (sides?: Sides | vscode.Uri) => compare(connection, excerpts, sides)),
+    command("openSource", () => excerpts.openSource()),
     command("showTwins", (at: Location) => showTwins(connection, at)),
     command("showDrift", (at: Location) => showDrift(connection, at)),
-    command("goToTwin", goTo),
+    command("applyChange", (at?: Location) =>
+      withAfterthought(() => connection.ask("applyChange", at ?? cursor())),
+    ),
+    command("goToTwin", (site: Site) => goTo(connection, site)),
+    command("goToFinding", (finding: Finding) => goToFinding(connection, finding)),
+    command("mend", ({ findingId = "" }: Row) =>
+      withAfterthought(() => connection.ask("mend", { id: findingId })),
+    ),
+    command("auditCopies", () => vscode.commands.executeCommand("clonelens.audit.focus")),
     command("scanWorkspace", scanWorkspace),
     command("showReport", async () =>
       report.show(await connection.askAtLength("report", "Writing the clone report")),
@@ -71,6 +87,7 @@ export function activate(context: vscode.ExtensionContext): void {
   );
   noteEditor();
   void connection.restart();
+  void noteIgnoredReferences();
   const { version } = context.extension.packageJSON as { version: string };
   context.subscriptions.push(...offerToAgents(connection, version));
 }

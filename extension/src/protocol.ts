@@ -17,6 +17,10 @@ export interface Site {
   language: string;
   cell: CellLines | null;
   kind: "function" | "block";
+  /** Lets the server find the code again after edits. */
+  mark: string | null;
+  /** Changes when the code does. */
+  digest: string;
 }
 
 /** A notebook's cell, from 1, and lines that count from its top. */
@@ -66,6 +70,24 @@ export interface Overview {
   skipped: string[];
 }
 
+/** A copy that needs mending at a line of its file, and the twins that have what it lacks. */
+export interface Finding {
+  id: string;
+  site: Site;
+  line: number;
+  problem: string;
+  message: string;
+  commit: string;
+  twins: Site[];
+  canMend: boolean;
+}
+
+export interface Audit {
+  headline: string;
+  notices: string[];
+  findings: Finding[];
+}
+
 export interface Status {
   state: "stopped" | "installing" | "indexing" | "ready" | "failed";
   message: string;
@@ -75,6 +97,7 @@ export interface Status {
 
 /** HTML, and the URI of the folder that its paths start from. */
 export interface Page {
+  name: string;
   html: string;
   base: string;
 }
@@ -84,6 +107,11 @@ export interface Requests {
   find: [Location, Ranking];
   search: [{ query: string }, { headline: string; hits: Hit[]; notices: string[] }];
   drift: [Location, Site[]];
+  applyChange: [Location, string[]];
+  audit: [object, Audit];
+  mend: [{ id: string }, string[]];
+  follow: [{ sites: Site[] }, (Site | null)[]];
+  followLine: [{ page: string; uri: string; line: number }, number];
   families: [object, Overview];
   scan: [object, Overview];
   report: [object, Page];
@@ -106,6 +134,10 @@ export function place(site: Site): string {
   return `${site.library ? `${site.library}/` : ""}${site.path}${line}`;
 }
 
+export function fileName(site: Site): string {
+  return site.path.slice(site.path.lastIndexOf("/") + 1);
+}
+
 /** A block has its name from its function or its file. */
 export function title(site: Site): string {
   const { startLine, endLine } = site.cell ?? site;
@@ -115,7 +147,8 @@ export function title(site: Site): string {
 /** A function's name, or all of a block. */
 export function locationOf(site: Site): vscode.Location {
   const start = new vscode.Position(site.nameLine - 1, site.nameStart);
-  const end = site.kind === "block" ? new vscode.Position(site.endLine, 0) : start.with(undefined, site.nameEnd);
+  const end =
+    site.kind === "block" ? new vscode.Position(site.endLine, 0) : start.with(undefined, site.nameEnd);
   return new vscode.Location(vscode.Uri.parse(site.uri), new vscode.Range(start, end));
 }
 

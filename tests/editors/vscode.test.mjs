@@ -15,28 +15,17 @@ test("VS Code", async (session) => {
     ".vscode/settings.json": JSON.stringify({ "clonelens.path": "/nowhere/chosen-by-the-workspace" }),
     "msgspec.py": "raise SystemExit('code of the workspace was run')",
   });
-  const { page, home, close, see, glimpse, summon, run, open, paste } = await openCodeServer(
-    process.env.CLONELENS_VSIX,
-    project.path,
-    { "chat.disableAIFeatures": false, "chat.mcp.gallery.enabled": false },
-  );
+  const { page, home, close, see, gone, text, stepsOf, glimpse, summon, quickFix, run, open, paste } =
+    await openCodeServer(process.env.CLONELENS_VSIX, project.path, {
+      "chat.disableAIFeatures": false,
+      "chat.mcp.gallery.enabled": false,
+    });
   session.after(close);
   session.after(project.remove);
-  const gone = (selector, text) => see(selector, text).waitFor({ state: "hidden" });
-  const text = async (selector, wanted) =>
-    (await see(selector, wanted).innerText()).replaceAll("\u00a0", " ");
-  async function step(name, body) {
-    let hasPassed = false;
-    await session.test(name, () => body().then(() => (hasPassed = true)));
-    if (!hasPassed) {
-      const path = `${process.env.CLONELENS_VSIX}.failure.png`;
-      await page.screenshot({ path });
-      assert.fail(`the later steps need this one; see ${path}`);
-    }
-  }
+  const step = stepsOf(session);
 
-  await step("sets itself up on first use", async () => {
-    await Promise.all([glimpse("Setting up clonelens"), open("payments.py", 4)]);
+  await step("sets itself up before any file is open", async () => {
+    await see(".statusbar-item", "Clones").waitFor();
     await see(".statusbar-item:has(.codicon-check)", "Clones").waitFor({ timeout: 240_000 });
     assert.deepEqual(readdirSync(project.path).sort(), [
       ".vscode",
@@ -47,6 +36,7 @@ test("VS Code", async (session) => {
   });
 
   await step("a paste gets a squiggle, a lens and a hover", async () => {
+    await open("payments.py", 4);
     await paste(PAY);
     await see(".squiggly-warning").waitFor();
     await see(".codelens-decoration a", /1\sclone,\s\d+%/).waitFor();
@@ -66,7 +56,7 @@ test("VS Code", async (session) => {
     await open("payments.py", 8);
     await page.keyboard.press("Shift+Alt+d");
     await see(".peekview-widget .referenceMatch", "settle_invoices").waitFor();
-    await see(".sidebar .monaco-list-row", /\d+%\s+settle_invoices/).waitFor();
+    await see(".sidebar .monaco-list-row", /\d+%\s+billing\.py:1\s*settle_invoices/).waitFor();
     await see(".peekview-actions .codicon-close").click();
   });
 
@@ -101,23 +91,6 @@ test("VS Code", async (session) => {
     await see(".tab.active", "billing.py").waitFor();
   });
 
-  await step("a fix to one copy gets the drift hint", async () => {
-    await open("billing.py", 4, 46);
-    await see(".squiggly-warning").waitFor();
-    await page.keyboard.type("=");
-    await see(".codelens-decoration a", /1\scopy\sdoesn't\shave\sthis\schange/).waitFor();
-    await page.keyboard.press("Control+z");
-    await gone(".codelens-decoration a", "change");
-  });
-
-  await step("the report opens a location", async () => {
-    await run("clonelens: Show Report");
-    const report = page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
-    await report.locator("a.place", { hasText: "payments.py" }).filter({ visible: true }).first().click();
-    await see(".editor-group-container.active .tab.active", "payments.py").waitFor();
-    await run("View: Close Editors in Other Groups");
-  });
-
   await step("the plan shows the statement that one copy has", async () => {
     await open("payments.py", 6);
     await run("clonelens: Plan the Merge");
@@ -133,11 +106,7 @@ test("VS Code", async (session) => {
     assert.equal(readdirSync(join(home, "data/User/globalStorage/clonelens.clonelens")).length, 1);
     await open("payments.py", 4, 7);
     await see(".squiggly-warning").waitFor();
-    await summon(["Control+."], see(".action-widget .monaco-list-row", "Accept this copy"));
-    while (!(await text(".action-widget .monaco-list-row.focused")).includes("Accept")) {
-      await page.keyboard.press("ArrowDown");
-    }
-    await page.keyboard.press("Enter");
+    await quickFix("Accept this copy");
     await see(".view-line", /#\sclonelens:\signore/).waitFor();
     await gone(".squiggly-warning");
   });

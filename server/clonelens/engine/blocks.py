@@ -75,7 +75,8 @@ class Blocks:
             return list(functions)
         least = min(context.calibration.blocks.min_tokens, int(_WHOLE_FUNCTION * fragment.size))
         found = self.pairs(_across([seeded_part(fragment)], theirs), context.min_find_score, least)
-        copies = [one for one in functions if one.confidence is Confidence.LIKELY]
+        is_whole = fragment.kind is FragmentKind.FUNCTION
+        copies = [one for one in functions if is_whole and one.confidence is Confidence.LIKELY]
         blocks = [
             replace(pair, a=replace(pair.a, name=fragment.name))
             for pair in found

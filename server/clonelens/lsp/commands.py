@@ -9,9 +9,11 @@ import msgspec
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from clonelens.core.errors import CloneLensError
 from clonelens.core.escaping import printable
 from clonelens.live.inbox import Need
 from clonelens.lsp import queries, requests, wording
+from clonelens.lsp.auditing import AuditView
 from clonelens.lsp.documents import path_of, write_view
 from clonelens.lsp.server import Server
 from clonelens.lsp.settings import apply_options
@@ -19,11 +21,15 @@ from clonelens.lsp.views import Resemblances, SearchResult, Site
 
 SHOW_TWINS = "clonelens.showTwins"
 SHOW_DRIFT = "clonelens.showDrift"
+APPLY = "clonelens.applyChange"
+PREVIEW = "clonelens.previewChange"
 FIND = "clonelens.findClones"
 SEARCH = "clonelens.searchFunctions"
 GO_TO = "clonelens.goToTwin"
 COMPARE = "clonelens.compareWithClone"
 EXPLAIN = "clonelens.explain"
+AUDIT = "clonelens.audit"
+MEND = "clonelens.mend"
 SCAN = "clonelens.scanWorkspace"
 REPORT = "clonelens.showReport"
 
@@ -48,6 +54,7 @@ def menu(uri: str, selection: types.Range) -> list[types.Command]:
     return [
         types.Command(f"Find clones of {subject}", FIND, arguments=[types.Location(uri, selection)]),
         types.Command("Scan the workspace for clones", SCAN),
+        types.Command("Audit copies for mistakes", AUDIT),
     ]
 
 
@@ -88,15 +95,30 @@ async def _show_drift(server: Server, argument: object) -> tuple[Site, ...]:
     return behind
 
 
+async def _preview(server: Server, argument: object) -> str:
+    change = await requests.change_at(server, argument)
+    text = f"{wording.left_alone(change.left_alone)}\n\n{change.diff}".lstrip("\n")
+    server.spawn(_show(server, write_view("change.diff", text)))
+    return text
+
+
+async def _audit(server: Server, argument: object) -> AuditView:
+    view = await requests.audit(server, argument)
+    if choices := {f"{wording.place(one.site)}  {one.message}": one.site for one in view.findings}:
+        server.spawn(_offer(server, view.headline, choices))
+    else:
+        server.say(" ".join([view.headline, *view.notices]))
+    return view
+
+
 async def _go_to(server: Server, argument: object) -> None:
-    server.spawn(_open(server, requests.parsed(argument, Site)))
+    server.spawn(_open(server, await requests.present(server, requests.parsed(argument, Site))))
 
 
 async def _compare(server: Server, argument: object) -> str:
     pair = requests.parsed(argument, _Comparison)
-    diff = await server.ask(
-        Need.EDITS, lambda workspace, _: queries.unified_diff(workspace, pair.twin, pair.site)
-    )
+    twin, site = [await requests.present(server, one) for one in (pair.twin, pair.site)]
+    diff = await server.ask(Need.EDITS, lambda workspace, _: queries.unified_diff(workspace, twin, site))
     server.spawn(_show(server, write_view(f"{pair.site.name}.diff", diff)))
     return diff
 
@@ -124,6 +146,10 @@ async def _report(server: Server, argument: object) -> str:
 HANDLERS: dict[str, Callable[[Server, object], Awaitable[object]]] = {
     SHOW_TWINS: _show_twins,
     SHOW_DRIFT: _show_drift,
+    APPLY: requests.apply_change,
+    PREVIEW: _preview,
+    AUDIT: _audit,
+    MEND: requests.mend,
     FIND: _find,
     SEARCH: _search,
     GO_TO: _go_to,
@@ -154,7 +180,10 @@ async def _offer(server: Server, question: str, choices: dict[str, Site]) -> Non
     items = [types.MessageActionItem(title) for title in list(choices)[:_CHOICES]]
     request = types.ShowMessageRequestParams(types.MessageType.Info, question, items)
     if (choice := await server.window_show_message_request_async(request)) and choice.title in choices:
-        await _open(server, choices[choice.title])
+        try:
+            await _open(server, await requests.present(server, choices[choice.title]))
+        except CloneLensError as error:
+            server.say(str(error))
 
 
 async def _open(server: Server, site: Site) -> None:
