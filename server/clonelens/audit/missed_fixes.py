@@ -141,10 +141,8 @@ class MissedFixes:
     def _answers(
         self, asked: Sequence[tuple[_Step, Place]], new: dict[int, list[Place]]
     ) -> list[Answer | None]:
-        today = self._today
-        memo: Memo[list[Answer]] = Memo(
-            self._engine, list[Answer], "fixes", installed_version(), self._engine.settings
-        )
+        today, settings = self._today, replace(self._engine.settings, workers=None)
+        memo: Memo[list[Answer]] = Memo(self._engine, list[Answer], "fixes", installed_version(), settings)
         keys = [
             digest(
                 repr(
