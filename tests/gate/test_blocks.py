@@ -141,3 +141,18 @@ def test_a_change_that_needs_a_variable_of_its_own_function_is_no_drift(known, a
     gate = known(PAIR)
     gate.change({"a.py": PAIR["a.py"].replace("reply.size)", f"reply.size, {argument})")})
     assert bool(gate.check().drift) == drifts
+
+
+@pytest.mark.parametrize(
+    ("before", "added", "drifts"),
+    [
+        ("    attempts += 1", "    cache.drop(request)\n", True),
+        ("while attempts", "if request.is_empty:\n    return None\n", True),
+        ("while attempts", "cache.drop(request)\n", False),
+    ],
+    ids=["inside a statement", "a check", "between its statements"],
+)
+def test_a_statement_that_one_block_gains(known, before, added, drifts):
+    gate = known(PAIR)
+    gate.change({"a.py": inside(HOSTS[0], RETRY.replace(before, added + before))})
+    assert bool(gate.check().drift) == drifts

@@ -8,6 +8,8 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import Role
 from clonelens.diff.forms import CLASS_BITS, CLASS_MASK, LOCAL, NAME, SYNTAX, Form, logic_of, symbol_of
@@ -39,6 +41,10 @@ def concerns_twin(
     # What lies around a block differs, so even an exact one may change for the sake of its own function.
     added = sum(len(one.after) for one in missing)
     if 2 * added > len(change.a.symbols) or _needs_other_variables(change, likeness, missing, changed):
+        return False
+    if changed.kind is FragmentKind.BLOCK and all(
+        _adds_an_outer_step(change.b, one, changed) for one in missing
+    ):
         return False
     return not are_siblings or (
         change.alike >= _KEPT_BY_A_CORRECTION
@@ -115,6 +121,14 @@ def _adds_a_step(form: Form, edit: Missing) -> bool:
     is_check = not _CONDITIONS.isdisjoint(added) and not _EXITS.isdisjoint(added)
     begins_one = any(at in edit.after for at in form.breaks)
     return not edit.before and len(added) >= _SHORTEST_STEP and begins_one and not is_check
+
+
+def _adds_an_outer_step(form: Form, edit: Missing, block: Fragment) -> bool:
+    """Such a statement stands between the block's own, and is as much its function's as the block's."""
+    statements = block.file.tokens.statements_in(block.first, block.last)
+    is_outer = statements[:, 0] >= np.maximum.accumulate(np.append(0, statements[:-1, 1]))
+    starts = set(statements[is_outer, 0].tolist())
+    return _adds_a_step(form, edit) and any(form.tokens[at] in starts for at in edit.after)
 
 
 def _names_its_own_subject(form: Form, missing: Sequence[Missing], changed: Fragment, twin: Fragment) -> bool:
