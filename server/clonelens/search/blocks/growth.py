@@ -3,7 +3,7 @@
 from rapidfuzz.distance import LCSseq
 
 from clonelens.core.fragments import SourceFile
-from clonelens.core.seeds import COLUMNS, NEXT, PARENT, PREVIOUS, START, STOP
+from clonelens.core.seeds import COLUMNS, CONTENT_START, CONTENT_STOP, NEXT, PARENT, PREVIOUS, START, STOP
 
 # The first and the last statement of each side.
 Runs = tuple[int, int, int, int]
@@ -21,13 +21,14 @@ _TELLING, _LONG = 4, 24
 
 
 class Statements:
-    """A file's table of statements, read in place."""
+    """A file's table of statements, read in place. Where it `is_strict`, the content is its skeleton."""
 
-    def __init__(self, file: SourceFile) -> None:
+    def __init__(self, file: SourceFile, is_strict: bool) -> None:
         seeds, self._bounds = file.seeds, memoryview(file.tokens.packed_statements).cast("i")
         table = memoryview(seeds.statements).cast("i")
-        self._skeleton = seeds.skeleton
-        self.starts, self.stops = table[START::COLUMNS], table[STOP::COLUMNS]
+        self._skeleton = seeds.content if is_strict else seeds.skeleton
+        start, stop = (CONTENT_START, CONTENT_STOP) if is_strict else (START, STOP)
+        self.starts, self.stops = table[start::COLUMNS], table[stop::COLUMNS]
         self.previous, self.next, self.parents = (table[one::COLUMNS] for one in (PREVIOUS, NEXT, PARENT))
 
     def skeleton(self, statement: int) -> bytes:
@@ -39,6 +40,9 @@ class Statements:
 
     def holds(self, first: int, last: int, statement: int) -> bool:
         return first <= statement and self._bounds[2 * statement] < self._bounds[2 * last + 1]
+
+    def meet(self, one: tuple[int, int], other: tuple[int, int]) -> bool:
+        return self.holds(*one, other[0]) or self.holds(*other, one[0])
 
     def leads_to(self, statement: int, later: int) -> bool:
         """Whether a run goes on from one to the other."""
