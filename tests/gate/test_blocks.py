@@ -156,3 +156,12 @@ def test_a_statement_that_one_block_gains(known, before, added, drifts):
     gate = known(PAIR)
     gate.change({"a.py": inside(HOSTS[0], RETRY.replace(before, added + before))})
     assert bool(gate.check().drift) == drifts
+
+
+def test_one_word_in_a_long_statement_is_no_paste(known):
+    names = ", ".join(f"part{number}" for number in range(60))
+    block = f"{RETRY}publish({names})\n"
+    before = {"a.py": inside(HOSTS[0], block), "b.py": inside(HOSTS[1], block.replace("publish", "send_all"))}
+    gate = known(before | {"clonelens.toml": "blocks = false"})
+    gate.change({"b.py": inside(HOSTS[1], block), "clonelens.toml": ""})
+    assert gate.check().new == []

@@ -20,6 +20,7 @@ MOST_TWINS = 10
 _NEW_IN_ONE = 0.3
 _NEW_IN_BOTH = 0.5
 _MOSTLY_NEW = 0.75
+_FEWEST_PASTED_PHRASES = 6
 
 _Rank = tuple[float, bool, bool, bool, Place]
 
@@ -81,7 +82,7 @@ def new_copies(history: History, is_judged: Callable[[str], bool]) -> list[NewCo
             key=lambda pair: (novelty[pair.b] >= _MOSTLY_NEW, pair.b.is_test, -pair.score, pair.b.place)
         )
         others = [pair.b for pair in twins[:MOST_TWINS]]
-        if not others or _were_copies(history, fragment, others):
+        if not others or _is_touched_up(history, fragment) or _were_copies(history, fragment, others):
             continue
         if novelty[fragment] < _MOSTLY_NEW and any(_is_nudge(history, fragment, twin) for twin in others):
             continue
@@ -143,6 +144,12 @@ def _were_blocks(history: History, block: Fragment, twins: Sequence[Fragment]) -
         has_become(old, block) and any(has_become(other, twin) for other in others for twin in twins)
         for old, others in history.block_twins
     )
+
+
+def _is_touched_up(history: History, fragment: Fragment) -> bool:
+    """Whether only a few of its phrases are new. One edited word makes a long phrase count as many tokens."""
+    is_new = history.lineage.new_phrases(fragment)
+    return int(is_new.sum()) < min(len(is_new) / 2, _FEWEST_PASTED_PHRASES)
 
 
 def _is_nudge(history: History, fragment: Fragment, twin: Fragment) -> bool:

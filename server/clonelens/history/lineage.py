@@ -48,6 +48,12 @@ class Lineage:
         is_new: Mask = self._traced()[phrases.clip(own.start, own.stop - 1) + offset] < 0
         return is_new
 
+    def new_phrases(self, fragment: Fragment) -> Mask:
+        code = self._after.files[fragment.path].code
+        assert code
+        own, offset = code[1].between(fragment.first, fragment.last), self._after.offsets[fragment.path]
+        return self._traced()[offset + own.start : offset + own.stop] < 0
+
     def later_range(self, block: Version) -> tuple[str, int, int] | None:
         """The file and the tokens that an earlier block has become."""
         if not (later := self.later_phrases(block)):
