@@ -27,13 +27,14 @@ export interface CellLines {
   nameLine: number;
 }
 
-export interface Likeness {
+export interface Verdict {
   type: string;
   score: number;
   confidence: "likely" | "possible";
+  likeness: { relation: string; alike: number } | null;
 }
 
-export interface Match extends Likeness {
+export interface Match extends Verdict {
   site: Site;
   /** In a search, the part of what was asked about that it resembles. */
   part: Site | null;
@@ -44,7 +45,15 @@ export interface Ranking {
   matches: Match[];
 }
 
-export interface Family extends Likeness {
+export interface Hit {
+  site: Site;
+  score: number;
+  isWeak: boolean;
+  signature: string;
+  documentation: string;
+}
+
+export interface Family extends Verdict {
   id: string;
   removableLines: number;
   members: Site[];
@@ -64,24 +73,32 @@ export interface Status {
   revision: number;
 }
 
+/** HTML, and the URI of the folder that its paths start from. */
+export interface Page {
+  html: string;
+  base: string;
+}
+
 export interface Requests {
   twins: [Location, Ranking];
   find: [Location, Ranking];
+  search: [{ query: string }, { headline: string; hits: Hit[]; notices: string[] }];
   drift: [Location, Site[]];
   families: [object, Overview];
   scan: [object, Overview];
-  report: [object, { html: string; base: string }];
+  report: [object, Page];
+  explain: [Location | { id: string }, Page];
 }
 
-const WORDS: Record<string, string> = { T1: "identical", T2: "renamed", "WT3/T4": "similar logic" };
-
-export function likeness({ type, score }: Likeness): string {
-  const word = WORDS[type] ?? "edited";
-  return type === "T1" ? word : `${word}, ${percent(score)}`;
+export function described({ likeness, confidence }: Verdict): string {
+  if (!likeness) {
+    return confidence;
+  }
+  return likeness.alike === 1 ? likeness.relation : `${likeness.relation}, ${percent(likeness.alike)} alike`;
 }
 
-export function percent(score: number): string {
-  return `${Math.min(Math.round(score * 100), score < 1 ? 99 : 100)}%`;
+export function percent(share: number): string {
+  return `${Math.min(Math.round(share * 100), share < 1 ? 99 : 100)}%`;
 }
 
 export function place(site: Site): string {

@@ -165,3 +165,19 @@ def test_one_word_in_a_long_statement_is_no_paste(known):
     gate = known(before | {"clonelens.toml": "blocks = false"})
     gate.change({"b.py": inside(HOSTS[1], block), "clonelens.toml": ""})
     assert gate.check().new == []
+
+
+def test_one_edit_that_makes_repeated_lines_long_enough_to_count_passes(known):
+    old = 'view.set("menu", menu.current)\nview.set("unread", store.count_unread(user.id))\n'
+    new = (
+        'view.set("menu", menu.current)\n'
+        "counts = store.navigation(user.id, timeout=limits.read + limits.connect)\n"
+        "if counts.unread > 0:\n"
+        '    view.set("unread", min(counts.unread, limits.badge) - counts.muted)\n'
+        'view.mark("errors", sorted(counts.errors)[: limits.errors])\n'
+    )
+    gate = known({"a.py": inside(HOSTS[0], old), "b.py": inside(HOSTS[1], old)})
+    gate.change({"a.py": inside(HOSTS[0], new), "b.py": inside(HOSTS[1], new)})
+    assert gate.check().findings == []
+    gate.change({"http.py": inside(HOSTS[2], new)})
+    assert gate.check().new == ["http.py:parse_headers"]

@@ -11,8 +11,6 @@ jobs:
         with:
           fetch-depth: 0
       - uses: ./
-        with:
-          fail-on: new,drift
   code-scanning:
     runs-on: ubuntu-latest
     permissions:

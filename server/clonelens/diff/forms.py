@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import BLOCK_END, KIND_MASK, Role, TokenKind
-from clonelens.diff.layout import redundant_parentheses, string_content
+from clonelens.diff.layout import redundant_parentheses, string_content, telling_prefix
 from clonelens.syntax.languages import LANGUAGES
 from clonelens.syntax.more_languages import MARKUP
 from clonelens.syntax.strings import interpolated_names
@@ -25,7 +25,7 @@ HASH_BITS = 27
 
 _CLASS_OF_KIND = (SYNTAX, SYNTAX, NAME, MEMBER, CALL, LITERAL, LITERAL)
 _STRING, _NUMBER = TokenKind.STRING.value, TokenKind.NUMBER.value
-_SELF = frozenset({"self", "this", "$this", "cls", "Self"})
+SELF = frozenset({"self", "this", "$this", "cls", "Self"})
 # These speak to a compiler or a linter, and change nothing that the code does.
 _INERT_DECORATORS = frozenset(
     """Override override Deprecated deprecated Obsolete SuppressWarnings Suppress SuppressMessage Nullable
@@ -55,6 +55,7 @@ class Form(Struct, frozen=True, eq=False):
         return [LOCAL if symbol & CLASS_MASK == LOCAL else symbol for symbol in self.symbols]
 
 
+@lru_cache(maxsize=1 << 14)
 def symbol_of(spelling: str, symbol_class: int = SYNTAX) -> int:
     return (crc32(spelling.encode(errors="replace")) >> 32 - HASH_BITS) << CLASS_BITS | symbol_class
 
@@ -80,12 +81,15 @@ def logic_of(fragment: Fragment) -> Form:
 def text_of(fragment: Fragment) -> Form:
     """All that is written, types too."""
     reader = _Reader(fragment)
+    reader.keeps_prefixes = True
     reader.add(at for at in range(reader.body.start) if not reader.roles[at] & Role.LAYOUT)
     return reader.with_body(Role.LAYOUT)
 
 
 class _Reader:
     """Makes a form. Positions count from the fragment's first token."""
+
+    keeps_prefixes = False
 
     def __init__(self, fragment: Fragment) -> None:
         file, first, last = fragment.file, fragment.first, fragment.last
@@ -160,6 +164,8 @@ class _Reader:
         for name in reversed(names):
             word = f"{word[: name.start()]}_{word[name.end() :]}"
         content, variables = string_content(word), list[tuple[int, str]]()
+        if self.keeps_prefixes and not continues:
+            content = telling_prefix(word) + content
         if self._language.group == MARKUP:
             content = " ".join(content.split())
         if continues:
@@ -177,7 +183,7 @@ class _Reader:
         if at in self.own_name or self._words[at - 1] not in self._language.member_access.split():
             return True
         receivers = [self._words[one] for one in range(self.own_name[0]) if self.roles[one] & Role.BINDS]
-        return self._words[at - 2] in _SELF or self._words[at - 2] in receivers
+        return self._words[at - 2] in SELF or self._words[at - 2] in receivers
 
     def _put(self, at: int, spelling: str, symbol_class: int) -> None:
         form = self._form

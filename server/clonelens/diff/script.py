@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
+from clonelens.core.fragments import Fragment
 from clonelens.diff.alignment import Match, matches_within, paired_parts
-from clonelens.diff.forms import CALL, CLASS_BITS, CLASS_MASK, LOCAL, MEMBER, NAME, SYNTAX, Form
+from clonelens.diff.forms import CALL, CLASS_BITS, CLASS_MASK, LOCAL, MEMBER, NAME, SYNTAX, Form, text_of
 
 
 class Edit(Struct, frozen=True):
@@ -51,11 +53,23 @@ class Script(Struct, frozen=True, eq=False):
         return edits
 
 
+@lru_cache(maxsize=64)
+def written_script(a: Fragment, b: Fragment) -> Script:
+    """Between all that is written in two fragments."""
+    return edit_script(text_of(a), text_of(b))
+
+
 def edit_script(a: Form, b: Form, only_locals: bool = False) -> Script:
     """Locals can be renamed. Unless `only_locals`, so can other names and members that are read repeatedly.
 
     Calling another function, or naming another constant once, changes what the code does and is no rename.
     """
+    return _script(a, b, only_locals)
+
+
+@lru_cache(maxsize=16)
+def _script(a: Form, b: Form, only_locals: bool) -> Script:
+    """Judging one twin asks for the same few scripts several times."""
     if a.symbols == b.symbols and a.head == b.head:
         return Script(a, b, {}, b.symbols, [(at, at) for at in range(len(a.symbols))])
     names = _counterparts(a, b, only_locals)
@@ -67,6 +81,11 @@ def edit_script(a: Form, b: Form, only_locals: bool = False) -> Script:
         for symbol in b.symbols
     ]
     return Script(a, b, renames, b_as_a, list(_matches(a, b, (a.symbols, b_as_a), (a.symbols, b_as_a))))
+
+
+def facing_symbols(a: Form, b: Form) -> Iterator[Match]:
+    """Those that stand in each other's place, whatever they are called."""
+    return _matches(a, b, (a.blinded(), b.blinded()), (shapes_of(a), shapes_of(b)))
 
 
 _Sides = tuple[Sequence[int], Sequence[int]]
@@ -88,7 +107,7 @@ def _counterparts(a: Form, b: Form, only_locals: bool) -> dict[int, int]:
     classes = (LOCAL,) if only_locals else (LOCAL, NAME, MEMBER)
     facing = [
         (i, j)
-        for i, j in _matches(a, b, (a.blinded(), b.blinded()), (_shapes(a), _shapes(b)))
+        for i, j in facing_symbols(a, b)
         if a.symbols[i] & CLASS_MASK in classes and b.symbols[j] & CLASS_MASK in classes
     ]
     votes = Counter((a.symbols[i], b.symbols[j]) for i, j in facing if i >= a.head)
@@ -118,7 +137,7 @@ def _counterparts(a: Form, b: Form, only_locals: bool) -> dict[int, int]:
     return names
 
 
-def _shapes(form: Form) -> list[int]:
+def shapes_of(form: Form) -> list[int]:
     """With all names alike, and all literals."""
     return [
         symbol if (symbol_class := symbol & CLASS_MASK) == SYNTAX else min(symbol_class, CALL)

@@ -13,7 +13,7 @@ from clonelens.core.errors import CloneLensError
 from clonelens.core.files import cache_folder, read_text, shown_path
 from clonelens.core.fragments import SNIPPET, Fragment, ParsedFile
 from clonelens.core.progress import SILENT, Observer
-from clonelens.core.results import Confidence, Family, Link, Omission, Pair, Scan
+from clonelens.core.results import Confidence, Family, Hit, Likeness, Link, Omission, Pair, Scan
 from clonelens.core.seeds import SEED
 from clonelens.core.settings import Configuration
 from clonelens.core.tokens import Offsets
@@ -21,6 +21,7 @@ from clonelens.engine.blocks import Blocks, with_blocks
 from clonelens.engine.catalog import Catalog, reason_left_out
 from clonelens.engine.judge import Judge, Matches
 from clonelens.engine.last_scan import LastScan
+from clonelens.engine.likenesses import likenesses
 from clonelens.engine.locating import fragment_at
 from clonelens.engine.neighbourhood import Neighbourhood
 from clonelens.engine.parsing.parser import Parser, request
@@ -57,7 +58,8 @@ class Engine:
 
     Changes only note what differs, and the next query catches up, so a query's answer never depends on how
     the workspace came to be. Paths are absolute with links resolved. Settings and ignore files are read once:
-    when they change, make a new engine.
+    when they change, make a new engine. One that `ranks` is meant for `find` and `search`, and so accepts the
+    flags of a transformer.
     """
 
     def __init__(
@@ -66,9 +68,10 @@ class Engine:
         flags: Mapping[str, Any] | None = None,
         observer: Observer = SILENT,
         settings_files: bool = True,
+        ranks: bool = False,
     ) -> None:
         self.roots = tuple(dict.fromkeys(os.path.realpath(root) for root in roots))
-        configuration = Configuration(top_folder(self.roots), flags, settings_files)
+        configuration = Configuration(top_folder(self.roots), flags, settings_files, ranks)
         self.settings = configuration.settings
         self.observer = observer
         self._cache = Cache(cache_folder())
@@ -104,8 +107,12 @@ class Engine:
         return self._judge.encoders()
 
     def notices(self) -> tuple[str, ...]:
-        """Why `find` ranks less well than it could."""
+        """Why the last `find` or `search` ranked less well than it could."""
         return self._judge.ranker.notices
+
+    def prepare_ranking(self) -> None:
+        """Starts to open the model that `find` and `search` rank with, so that it is there when they are."""
+        self._judge.ranker.prepare()
 
     def ranking_download(self) -> Callable[[Observer], object]:
         """Work for any thread: it gets the model that `find` ranks with, where settings forbid a download."""
@@ -114,6 +121,11 @@ class Engine:
     @property
     def min_score(self) -> float:
         return self._judge.context.min_score
+
+    @property
+    def possible_score(self) -> float:
+        """A match of `find` that scores less is no copy."""
+        return self._judge.context.calibration.possible
 
     # Changes
 
@@ -172,6 +184,11 @@ class Engine:
         self._parser.warm_up()
         self.links({copies[0].group: key for key, copies in self.bodies.items()}.values(), likely_only=True)
 
+    def warm_up_search(self) -> None:
+        """Does now what the first search would otherwise wait for, but for a download."""
+        self.prepare_ranking()
+        self._neighbourhood.shelves()
+
     # What the workspace holds
 
     @property
@@ -191,6 +208,15 @@ class Engine:
 
     def file(self, path: str) -> ParsedFile | None:
         return entry.parsed if (entry := self._catalog.entries.get(path)) else None
+
+    def content_key(self, path: str) -> int:
+        """Equal only where a file's contents are."""
+        entry = self._catalog.entries[path]
+        return entry.key or digest(entry.parsed.file.text)
+
+    def is_test_file(self, path: str) -> bool:
+        """Whether it is one, and its settings leave tests out."""
+        return self._catalog.discovery.is_test(path) and not self._catalog.settings_for(path).include_tests
 
     def functions(self, path: str) -> tuple[Fragment, ...]:
         """All of a file's functions, those that the quiet rules leave out too."""
@@ -262,6 +288,12 @@ class Engine:
         parsed = {done.key: result for done, result in self._parser.parse(requests)}
         return [parsed[wanted.key] for wanted in requests]
 
+    def count_faults(self, texts: Sequence[tuple[bytes, str]]) -> list[int | None]:
+        """The syntax errors in each (text, language) of a whole file. None where the parser gave up."""
+        requests = [request("", Source(text, language, wants_faults=True)) for text, language in texts]
+        parsed = {done.key: result for done, result in self._parser.parse(requests)}
+        return [None if parsed[one.key].skipped else parsed[one.key].faults for one in requests]
+
     def open_reference(self, location: str | os.PathLike[str], scheduler: str | None = None) -> "Reference":
         """A folder or an index to compare the workspace with. The caller closes it."""
         from clonelens.engine.reference.reference import Reference
@@ -298,8 +330,24 @@ class Engine:
 
     def find(self, fragment: Fragment) -> list[Pair]:
         """The closest fragments, best first: weaker ones, and those that the quiet rules leave out, too."""
-        functions = self._judge.find(self._neighbourhood, fragment)
+        from clonelens.engine.lookup import closest
+
+        functions = closest(self._judge, self._neighbourhood, fragment)
         return self._blocks.with_matches(fragment, functions, self._blocks.files())
+
+    def search(self, description: str, references: Sequence["Reference"] = ()) -> list[Hit]:
+        """The functions of any size that do what some words describe, best first."""
+        from clonelens.engine.lookup import described
+
+        return described(self._judge, [self._neighbourhood, *references], description)
+
+    def doing_the_same(
+        self, asked: Sequence[Fragment], new: Sequence[Fragment], with_model: bool = False
+    ) -> list[Pair]:
+        """For those functions that seem to have one, another that does their job and is not `new`."""
+        from clonelens.engine.lookup import doing_the_same
+
+        return doing_the_same(self._judge, self._neighbourhood, asked, new, with_model)
 
     def find_snippet(
         self, text: str, language: str | None, find: Callable[[Fragment], list[Pair]]
@@ -319,10 +367,18 @@ class Engine:
         functions = [max(one.functions, key=lambda each: each.size) for one in readings if one.functions]
         if not functions:
             raise CloneLensError(f"cannot use the snippet: {readings[0].skipped or 'it holds no code'}")
-        function, pairs = max(
-            ((function, find(function)) for function in functions),
-            key=lambda found: (found[1][0].score if found[1] else 0, bool(found[0].name), found[0].size),
-        )
+
+        # A reading with a name has parsed as a function, so the others need no search.
+        least = max(function.size for function in functions) / 2
+        functions = [one for one in functions if one.name and one.size >= least] or functions
+
+        def fit(found: tuple[Fragment, list[Pair]]) -> tuple[float, bool, float, int]:
+            """Words match in any language, so a weak match says less than that the snippet parses."""
+            best = found[1][0].score if found[1] else 0
+            is_copy = best >= self.possible_score
+            return best * is_copy, bool(found[0].name), best, found[0].size
+
+        function, pairs = max(((function, find(function)) for function in functions), key=fit)
         named = replace(function, name=function.name or "the snippet")
         return named, [replace(pair, a=replace(pair.a, name=named.name)) for pair in pairs]
 
@@ -356,7 +412,7 @@ class Engine:
 
     def pairs(self) -> list[Pair]:
         """Each function's `top_n` matches and the pairs of blocks, each once, best first, `top_k` in all."""
-        _, links, blocks = self._everything(likely_only=False)
+        _, links, blocks, _ = self._everything(likely_only=False)
         pairs = distinct_pairs(links, self.bodies, self.settings.top_n) + blocks
         return sorted(pairs, key=lambda pair: (-pair.score, pair.a.place, pair.b.place))[
             : self.settings.top_k
@@ -374,15 +430,15 @@ class Engine:
         last = LastScan(self._catalog, self._judge.context) if is_kept else None
         if last and (families := last.recall()) is not None:
             return families
-        likely, links, blocks = self._everything(likely_only)
+        likely, links, _, blocks = self._everything(likely_only)
         possible = [] if likely_only else possible_families(links, self.bodies)
-        families = ranked_families(outermost([*likely, *possible, *families_of_pairs(blocks)]))
+        families = ranked_families(outermost([*likely, *possible, *blocks]))
         if last:
             last.remember(families)
         return families
 
-    def _everything(self, likely_only: bool) -> tuple[list[Family], list[Link], list[Pair]]:
-        """The likely families of functions, their links, and the pairs of blocks.
+    def _everything(self, likely_only: bool) -> tuple[list[Family], list[Link], list[Pair], list[Family]]:
+        """The likely families of functions, their links, and the pairs and families of blocks.
 
         Where two functions share a block and little else, only the block is reported.
         """
@@ -391,17 +447,23 @@ class Engine:
         blocks = [
             one for one in self._blocks.all(likely) if one.confidence is Confidence.LIKELY or not likely_only
         ]
-        joined = self._blocks.joined_bodies(blocks)
+        families = families_of_pairs(blocks)
+        shared = self._blocks.sharers(families)
         links = [
             one
             for one in links
-            if one.verdict.confidence is Confidence.LIKELY or (one.a, one.b) not in joined
+            if one.verdict.confidence is Confidence.LIKELY
+            or shared.get(one.a, set()).isdisjoint(shared.get(one.b, ()))
         ]
-        return likely, links, blocks
+        return likely, links, blocks, families
 
     def scan(self, likely_only: bool = False) -> Scan:
         """The families, with the workspace's counts and omissions."""
         return self._catalog.summary(self.families(likely_only), self.encoders())
+
+    def likenesses(self, families: Sequence[Family]) -> list[Likeness]:
+        """How alike the members of each are."""
+        return likenesses(families, self._cache)
 
     # Notes that a front end keeps between runs. Like all of the cache, they may be lost.
 
@@ -410,6 +472,12 @@ class Engine:
 
     def recall(self, name: str) -> bytes:
         return b"".join(self._cache.get(_NOTES, [digest(name)]).values())
+
+    def remember_all(self, section: int, notes: Mapping[int, bytes]) -> None:
+        self._cache.put(section, notes)
+
+    def recall_all(self, section: int, keys: Iterable[int]) -> dict[int, bytes]:
+        return self._cache.get(section, keys)
 
 
 def check_grammars() -> None:

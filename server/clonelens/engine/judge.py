@@ -1,9 +1,9 @@
 """Scores and ranks what a corpus proposes, whether that is the workspace or a reference."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import compress, islice
 from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
@@ -18,11 +18,10 @@ from clonelens.search.pairs import are_comparable, nested_keys, pair_of
 
 if TYPE_CHECKING:
     from clonelens.search.ranking import Ranker
+    from clonelens.search.words.bm25 import Shelf
 
 Matches = list[tuple[Fragment, list[Pair]]]
 Copies = Sequence[Fragment]
-
-_FIND_SURPLUS = 3
 
 
 class Criteria(Struct, frozen=True):
@@ -43,6 +42,9 @@ class Corpus(Protocol):
 
     def near(self, asked: Sequence[Fragment], criteria: Criteria) -> Iterator[list[tuple[Fragment, Copies]]]:
         """In batches, each asked fragment with the copies of each body that is near it."""
+
+    def shelves(self) -> Sequence["Shelf"]:
+        """The words of all its functions."""
 
 
 class Judge:
@@ -78,30 +80,16 @@ class Judge:
         return scores.verdict(1.0, scores.TYPES.index(CloneType.T2), fragment.size, self.context.calibration)
 
     def verdicts(self, pairs: Sequence[tuple[Fragment, Fragment]]) -> list[Verdict]:
-        """The two sides of each pair are of one kind."""
-        blocks = [pair for pair in pairs if pair[0].kind is FragmentKind.BLOCK]
-        of_blocks = iter(block_verdicts(blocks, self.context.calibration))
-        unlike = {
-            (a.key, b.key): (a, b) for a, b in pairs if a.key != b.key and a.kind is FragmentKind.FUNCTION
-        }
+        """A block beside a function is judged as a function's body."""
+        are_blocks = [a.kind is b.kind is FragmentKind.BLOCK for a, b in pairs]
+        of_blocks = iter(block_verdicts(list(compress(pairs, are_blocks)), self.context.calibration))
+        sides = list(zip(pairs, are_blocks, strict=True))
+        unlike = {(a.key, b.key): (a, b) for (a, b), is_blocks in sides if a.key != b.key and not is_blocks}
         found = dict(zip(unlike, self.matcher.judge(list(unlike.values())) if unlike else (), strict=True))
         return [
-            next(of_blocks) if a.kind is FragmentKind.BLOCK else found.get((a.key, b.key)) or self.same(a)
-            for a, b in pairs
+            next(of_blocks) if is_blocks else found.get((a.key, b.key)) or self.same(a)
+            for (a, b), is_blocks in sides
         ]
-
-    def find(self, corpus: Corpus, fragment: Fragment) -> list[Pair]:
-        """The closest fragments, best first: weaker ones, smaller ones and tests too."""
-        criteria = Criteria(self.context.settings.top_n * _FIND_SURPLUS + 1)
-        found = self.matches(
-            corpus,
-            [fragment] if fragment.size else [],
-            criteria,
-            self.context.min_find_score,
-            lambda pairs: self.ranker.refined(pairs, self.verdicts(pairs)),
-            lambda a, b: not a.overlaps(b),
-        )
-        return found[0][1] if found else []
 
     def matches(
         self,
@@ -109,8 +97,6 @@ class Judge:
         fragments: Sequence[Fragment],
         criteria: Criteria,
         min_score: float,
-        score: Callable[[Sequence[tuple[Fragment, Fragment]]], list[Verdict]] | None = None,
-        may_pair: Callable[[Fragment, Fragment], bool] = are_comparable,
     ) -> Matches:
         """The fragments that have matches, each with its best. Copies of one body are asked about once."""
         alike: defaultdict[tuple[int, bool], list[Fragment]] = defaultdict(list)
@@ -120,7 +106,7 @@ class Judge:
         for batch in corpus.near([copies[0] for copies in alike.values()], criteria):
             inner = nested | nested_keys(one for asked, copies in batch for one in (asked, copies[0]))
             batch = [(asked, copies) for asked, copies in batch if (asked.key, copies[0].key) not in inner]
-            verdicts = (score or self.verdicts)([(asked, copies[0]) for asked, copies in batch])
+            verdicts = self.verdicts([(asked, copies[0]) for asked, copies in batch])
             judged: defaultdict[tuple[int, bool], list[tuple[Verdict, Copies]]] = defaultdict(list)
             for (asked, copies), verdict in zip(batch, verdicts, strict=True):
                 if verdict.score >= min_score:
@@ -129,7 +115,7 @@ class Judge:
                 pairs = [
                     pair_of(fragment, other, verdict)
                     for verdict, copies in near
-                    for other in islice((one for one in copies if may_pair(fragment, one)), top_n)
+                    for other in islice((one for one in copies if are_comparable(fragment, one)), top_n)
                 ]
                 if pairs:
                     matches.append(

@@ -18,8 +18,7 @@ from clonelens.search.pairs import are_comparable, grouped, pair_of
 MOST_TWINS = 10
 # A change only nudges a pair if at most this much of what the two share is new, on one side or on both.
 _NEW_IN_ONE = 0.3
-_NEW_IN_BOTH = 0.5
-_MOSTLY_NEW = 0.75
+_NEW_IN_BOTH = _MOSTLY_NEW = 0.75
 _FEWEST_PASTED_PHRASES = 6
 
 _Rank = tuple[float, bool, bool, bool, Place]
@@ -82,7 +81,8 @@ def new_copies(history: History, is_judged: Callable[[str], bool]) -> list[NewCo
             key=lambda pair: (novelty[pair.b] >= _MOSTLY_NEW, pair.b.is_test, -pair.score, pair.b.place)
         )
         others = [pair.b for pair in twins[:MOST_TWINS]]
-        if not others or _is_touched_up(history, fragment) or _were_copies(history, fragment, others):
+        shares = [novelty[twin] for twin in others]
+        if not others or _is_touched_up(history, fragment, shares) or _were_copies(history, fragment, others):
             continue
         if novelty[fragment] < _MOSTLY_NEW and any(_is_nudge(history, fragment, twin) for twin in others):
             continue
@@ -146,10 +146,14 @@ def _were_blocks(history: History, block: Fragment, twins: Sequence[Fragment]) -
     )
 
 
-def _is_touched_up(history: History, fragment: Fragment) -> bool:
-    """Whether only a few of its phrases are new. One edited word makes a long phrase count as many tokens."""
+def _is_touched_up(history: History, fragment: Fragment, new_in_twins: Sequence[float]) -> bool:
+    """Whether only a few of its phrases are new. One edited word makes a long phrase count as many tokens.
+
+    They may be most of it where all its twins were edited too: that is one edit to code that was repeated.
+    """
     is_new = history.lineage.new_phrases(fragment)
-    return int(is_new.sum()) < min(len(is_new) / 2, _FEWEST_PASTED_PHRASES)
+    is_one_edit = 0 < min(new_in_twins) < 1 and not is_new[fragment.kind is FragmentKind.FUNCTION :].all()
+    return int(is_new.sum()) < _FEWEST_PASTED_PHRASES and (is_one_edit or bool(is_new.mean() < 0.5))
 
 
 def _is_nudge(history: History, fragment: Fragment, twin: Fragment) -> bool:

@@ -1,4 +1,4 @@
-"""Code actions: go to a twin, compare with it, or accept the copy."""
+"""Code actions: go to a twin, compare with it, plan a merge, or accept the copy."""
 
 import asyncio
 from contextlib import suppress
@@ -51,6 +51,8 @@ async def actions(server: Server, params: types.CodeActionParams) -> list[types.
         )
         if clone.count > 1:
             offered.append(_action(commands.at(site, commands.SHOW_TWINS, "Show all clones"), fixed))
+        if not closest.library:
+            offered.append(_action(commands.at(site, commands.EXPLAIN, "Plan the merge"), fixed))
         with suppress(TimeoutError, CloneLensError):
             work = server.ask(Need.EDITS, partial(accepting, document, pair.a))
             if edits := await asyncio.wait_for(work, PATIENCE_SECONDS * (4 if is_asked_for else 1)):

@@ -42,9 +42,11 @@ _OPTIONS = {
 _REQUESTS: dict[str, Handler] = {
     "clonelens/twins": requests.twins,
     "clonelens/find": requests.find,
+    "clonelens/search": requests.search,
     "clonelens/drift": requests.drift,
     "clonelens/families": requests.families,
     "clonelens/scan": requests.scan,
+    "clonelens/explain": requests.explain,
     "clonelens/report": requests.report,
 }
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from clonelens.core.files import shown_path
-from clonelens.core.results import CloneType, Confidence, Family, Omission, Scan, percent
+from clonelens.core.results import Confidence, Family, Hit, Likeness, Omission, Pair, Scan, percent
 from clonelens.syntax.file_kinds import may_be_code
 
 if TYPE_CHECKING:  # It brings NumPy, which the language server's first replies must not wait for.
@@ -32,13 +32,20 @@ def cell_note(cell: int | None) -> str:
     return f" (cell {cell})" if cell else ""
 
 
-def likeness(clone_type: CloneType, score: float) -> str:
-    return clone_type.word if clone_type is CloneType.T1 else f"{clone_type.word}, {percent(score)}"
+def likeness(pair: Pair) -> Likeness:
+    from clonelens.diff.likeness import likeness_of
+
+    return likeness_of(pair.a, pair.b)
+
+
+def title(fragment: Fragment) -> str:
+    """A function's name, or `block in` what a block is named after."""
+    return f"block in {fragment.name}" if fragment.kind == "block" else fragment.name
 
 
 def saving(family: Family, against: str | None) -> str:
-    lines = counted(family.removable_lines, "line" if against else "removable line")
-    return f"{lines} in {len(family.members):,} copies"
+    lines = counted(family.removable_lines, "shared line" if against else "removable line")
+    return f"{lines} in {len(family.members):,} copies" + " of a block" * (family.members[0].kind == "block")
 
 
 def at_level(families: Iterable[Family], confidence: Confidence) -> list[Family]:
@@ -64,6 +71,14 @@ def headline(scan: Scan, against: str | None = None) -> str:
     return f"{families}, {counted(totals.removable_lines, 'removable line')}; {copied}."
 
 
+def search_headline(hits: Sequence[Hit]) -> str:
+    good = sum(not hit.is_weak for hit in hits)
+    if not good:
+        return "Only weak matches: no function seems to do that." if hits else "No function has those words."
+    weak = f", and {counted(len(hits) - good, 'weak one')}" if good < len(hits) else ""
+    return f"{counted(good, 'match')}{weak}."
+
+
 def extent(scan: Scan) -> str:
     """What was read, and with what."""
     return (
@@ -73,18 +88,17 @@ def extent(scan: Scan) -> str:
 
 
 def coverage(scan: Scan) -> str:
-    """What share of the code was compared, and what the rest is."""
+    """What share of the code was compared, and what the rest is. Tests that are left out do not count."""
     totals = scan.totals
-    if not totals.code_lines:
+    if not (own := totals.code_lines - totals.test_lines):
         return "Compared no code."
-    rest = totals.code_lines - totals.compared_lines - totals.test_lines
+    code = "code outside tests" if totals.test_lines else "code"
     others = "imports, declarations" if totals.has_blocks else "code outside functions (blocks are off)"
-    parts = [f"{totals.test_lines:,} of tests"] * (totals.test_lines > 0)
-    parts += [f"{rest:,} of {others} and what is left out"] * (rest > 0)
     return (
-        f"Compared {percent(totals.compared_lines / totals.code_lines)} of the code that was read: "
-        f"{totals.compared_lines:,} of {counted(totals.code_lines, 'code line')}"
-        + (f", without {', and '.join(parts)}." if parts else ".")
+        f"Compared {percent(totals.compared_lines / own)} of the {code}: "
+        f"{totals.compared_lines:,} of {counted(own, 'line')}."
+        + f" The rest is {others} and what is left out."
+        * (own > totals.compared_lines)
     )
 
 

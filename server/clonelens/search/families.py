@@ -1,8 +1,9 @@
 """Groups linked bodies into families, without letting a chain of links grow into one giant family."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import islice
 
 from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
@@ -13,11 +14,13 @@ from clonelens.core.streams import Streams
 from clonelens.search.alignment import shape_strings
 from clonelens.search.pairs import Members, pair_of
 from clonelens.search.scores import TYPES
+from clonelens.search.sharing import shared_lines
 
 # Two groups merge only if their founders are at least this alike once names are blinded.
 _FOUNDER_LIKENESS = 0.7
+_FILLED = 0.9
 
-_Node = tuple[int, bool, tuple[object, ...]]
+_Node = tuple[int, bool, FragmentKind]
 
 
 def families_of(links: Sequence[Link], members: Members) -> list[Family]:
@@ -80,8 +83,9 @@ def families_across(pairs: Sequence[Pair]) -> list[Family]:
 
 
 def ranked_families(families: Iterable[Family]) -> list[Family]:
+    """Counts the removable lines of those that have none yet, all at once."""
     return sorted(
-        families,
+        _with_removable_lines(list(families)),
         key=lambda family: (
             family.confidence is not Confidence.LIKELY,
             -family.removable_lines,
@@ -89,6 +93,20 @@ def ranked_families(families: Iterable[Family]) -> list[Family]:
             family.members[0].place,
         ),
     )
+
+
+def _with_removable_lines(families: Sequence[Family]) -> Iterator[Family]:
+    shared = iter(shared_lines([pair for one in families if not one.removable_lines for pair in one.pairs]))
+    for family in families:
+        if family.removable_lines:
+            yield family
+        elif family.members[-1].library is None:
+            yield replace(family, removable_lines=sum(islice(shared, len(family.pairs))))
+        else:
+            ours: dict[Place, int] = {}
+            for pair in family.pairs:
+                ours[pair.a.place] = max(next(shared), ours.get(pair.a.place, 0))
+            yield replace(family, removable_lines=sum(ours.values()))
 
 
 def farthest_type(pairs: Iterable[Pair]) -> CloneType:
@@ -105,12 +123,8 @@ def _best_first(links: Iterable[Link]) -> list[Link]:
 
 
 def _node(fragment: Fragment) -> _Node:
-    """A body on one side: the same one in the workspace and in a library are two. Each block is its own."""
-    return (
-        fragment.key,
-        fragment.library is not None,
-        fragment.place if fragment.kind is FragmentKind.BLOCK else (),
-    )
+    """A body on one side: the same one in the workspace and in a library are two."""
+    return fragment.key, fragment.library is not None, fragment.kind
 
 
 def _across(family: Family, between: Mapping[frozenset[_Node], list[Pair]]) -> Family | None:
@@ -133,7 +147,7 @@ def _across(family: Family, between: Mapping[frozenset[_Node], list[Pair]]) -> F
         family,
         type=farthest_type(tree),
         score=mean_score(tree),
-        removable_lines=sum(fragment.lines for fragment in ours.values()),
+        removable_lines=0,
         members=tuple(side[place] for side in (ours, theirs) for place in sorted(side)),
         pairs=tuple(tree),
     )
@@ -203,13 +217,12 @@ def _family(tree: Sequence[Link], members: Members) -> Family:
         pair_of(members[link.a][0], members[link.b][0], link.verdict) for link in tree if link.a != link.b
     ]
     fragments = sorted((fragment for key in keys for fragment in members[key]), key=by_place)
-    lines = [fragment.lines for fragment in fragments]
     return Family(
         id=xxh3_64_hexdigest(f"{confidence}{sorted({one.key for one in fragments})}".encode())[:12],
         type=farthest_type(pairs),
         score=mean_score(pairs),
         confidence=confidence,
-        removable_lines=sum(lines) - max(lines),
+        removable_lines=0,
         members=tuple(fragments),
         pairs=tuple(pairs),
     )
@@ -224,14 +237,22 @@ def _copy_pairs(copies: Sequence[Fragment], same: Verdict) -> Iterator[Pair]:
 
 
 def outermost(families: Sequence[Family]) -> Iterator[Family]:
-    """Drops the families that only repeat, for its inner fragments, what another family says."""
+    """Drops the families that only repeat, for its inner fragments, what another family says.
+
+    It also drops blocks that are no more than rows of another family's members.
+    """
     homes: defaultdict[Place, list[Family]] = defaultdict(list)
     for family in families:
         for member in family.members:
             homes[member.place].append(family)
     holders: defaultdict[Place, list[Place]] = defaultdict(list)
+    filled: defaultdict[Place, Counter[str]] = defaultdict(Counter)
     for outer, inner in nestings(member for family in families for member in family.members):
         holders[inner.place].append(outer.place)
+        if outer.kind is FragmentKind.BLOCK:
+            filled[outer.place].update(
+                {one.id: inner.size for one in homes[inner.place] if 2 * inner.size <= outer.size}
+            )
 
     def is_implied(family: Family) -> bool:
         outer_places: defaultdict[str, set[Place]] = defaultdict(set)
@@ -241,4 +262,12 @@ def outermost(families: Sequence[Family]) -> Iterator[Family]:
                     outer_places[outer.id].add(place)
         return any(len(places) == len(family.members) for places in outer_places.values())
 
-    return (family for family in families if not is_implied(family))
+    likely = {family.id for family in families if family.confidence is Confidence.LIKELY}
+
+    def is_a_row(family: Family) -> bool:
+        return any(
+            all(filled[one.place][inner] >= _FILLED * one.size for one in family.members)
+            for inner in likely.intersection(filled.get(family.members[0].place, ()))
+        )
+
+    return (family for family in families if not is_implied(family) and not is_a_row(family))

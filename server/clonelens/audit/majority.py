@@ -1,0 +1,153 @@
+"""The odd one out: a copy that lacks what most of its siblings have at the same place."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from clonelens.audit.natures import Reading, Sort, smallness
+from clonelens.audit.suspicions import Lack, offsets_of
+from clonelens.audit.weights import bearing, closeness, fit, has_own_guard, kinship
+from clonelens.core.cache import digest
+from clonelens.core.fragments import Fragment, FragmentKind
+from clonelens.core.tokens import Role
+from clonelens.diff.carrying import Obstacle, carried
+from clonelens.diff.forms import CLASS_MASK, LITERAL, LOCAL, SYNTAX
+from clonelens.diff.patches import Edits
+from clonelens.diff.script import Edit, Script, edit_script
+from clonelens.engine.engine import Engine
+from clonelens.history.mending import surroundings
+from clonelens.history.missing import Missing
+from clonelens.history.missing_lines import missing_lines
+
+# The parts of one change, such as the start and the end of a block that it adds, lie this close at most.
+_GAP = 2
+_LAMBDA = 12
+# Copies differ in all other ways on purpose, far more often than by mistake.
+_WEIGHTS = {
+    Sort.GUARD: 1.0,
+    Sort.OPERATOR: 0.9,
+    Sort.PROTECTION: 0.95,
+    Sort.CONDITION: 0.8,
+    Sort.EXIT: 0.8,
+    Sort.VARIABLE: 0.7,
+    Sort.DECORATOR: 0.7,
+    Sort.HANDLING: 0.7,
+    Sort.WRAPPING: 0.65,
+    Sort.STATEMENT: 0.65,
+}
+
+
+class Sibling(Struct, frozen=True, eq=False):
+    """The script leads from the copy in question to the first of some `copies` that are all the same."""
+
+    script: Script
+    copies: Sequence[Fragment]
+
+
+class Oddity(Struct, frozen=True):
+    """`twins` have what the copy lacks, of `total` copies."""
+
+    lack: Lack
+    twins: Sequence[Fragment]
+    total: int
+
+
+def oddities(engine: Engine, copy: Fragment, count: int, siblings: Sequence[Sibling]) -> Iterator[Oddity]:
+    """There are `count` copies like this one."""
+    total = count + sum(len(one.copies) for one in siblings)
+    votes: defaultdict[object, list[tuple[Sibling, Edit]]] = defaultdict(list)
+    for sibling in siblings if total > 2 * count else ():
+        for edit in sibling.script.edits(_GAP):
+            if edit.b and not _is_at_edge(copy, sibling.script, edit):
+                votes[_kind(sibling, edit, copy)].append((sibling, edit))
+    for voters in votes.values():
+        twins = [twin for sibling, _ in voters for twin in sibling.copies]
+        if (
+            len(twins) >= 2
+            and 2 * len(twins) > total
+            and (lack := _lack(engine, copy, voters, len(twins), total))
+        ):
+            yield Oddity(lack, twins, total)
+
+
+def _is_at_edge(copy: Fragment, script: Script, edit: Edit) -> bool:
+    """What lies beyond the end of a block may well be there."""
+    return copy.kind is FragmentKind.BLOCK and (
+        edit.a.start <= script.a.head or edit.a.stop >= len(script.a.symbols)
+    )
+
+
+def _kind(sibling: Sibling, edit: Edit, copy: Fragment) -> object:
+    """The same for the same edit at the same place. Guards count by what they test, whatever they then do."""
+    script, reading = sibling.script, Reading(sibling.script, edit, copy, sibling.copies[0])
+    added = script.b_as_a
+    symbols = reading.condition() if not edit.a else edit.b
+    is_text = [
+        added[at] & CLASS_MASK == LITERAL and not script.b.spellings[at][:1].isdigit() for at in symbols
+    ]
+    return edit.a, tuple(LITERAL if text else added[at] for at, text in zip(symbols, is_text, strict=True))
+
+
+def _lack(
+    engine: Engine, copy: Fragment, voters: Sequence[tuple[Sibling, Edit]], agreeing: int, total: int
+) -> Lack | None:
+    sibling, edit = max(voters, key=lambda voter: voter[0].script.alike)
+    script, twin = sibling.script, sibling.copies[0]
+    reading = Reading(script, edit, copy, twin)
+    nature = reading.nature()
+    condition = [script.b_as_a[at] for at in reading.condition()]
+    if nature.sort not in _WEIGHTS or LOCAL in condition or _has_elsewhere(script, edit, condition):
+        return None
+    if nature.sort in (Sort.GUARD, Sort.CONDITION) and _guards_otherwise(script, edit, condition):
+        return None
+    if nature.sort is Sort.VARIABLE and _is_its_own(copy, script, edit):
+        return None
+    edits = script.edits(_GAP)
+    others = [Reading(script, one, copy, twin) for one in edits if one != edit]
+    # Copies that differ in their logic elsewhere too are variants, and not one of them mistaken.
+    rest = sum(kind == SYNTAX for one in others for kind, _ in one.gone + one.came)
+    majority = min(agreeing / total + 0.25, 1.0) * min(0.6 + 0.1 * agreeing, 1.0)
+    weight = (
+        nature.weight * _WEIGHTS[nature.sort] * majority * kinship(script, copy, twin) * smallness(3 * rest)
+    )
+    # Where siblings word it in their own ways, none of their words fit here.
+    wordings = [tuple(one.script.b_as_a[at] for at in edit.b) for one, edit in voters for _ in one.copies]
+    is_agreed = 2 * wordings.count(tuple(script.b_as_a[at] for at in edit.b)) > len(wordings)
+    mend = _mend(engine, copy, twin, script, edit) if is_agreed else Obstacle.OWN_CODE
+    weight *= (
+        fit(mend) * closeness(script, edit.a) * bearing(edit_script(script.a, script.a), script, edit.b, copy)
+    )
+    change = digest(repr([LOCAL if one & CLASS_MASK == LOCAL else one for one in condition]))
+    lines = missing_lines(copy, twin, copy, [Missing(edit.a, edit.b, edit.a)])
+    return Lack(copy, *offsets_of(copy, edit.a), nature, change, weight, lines, mend)
+
+
+def _mend(engine: Engine, copy: Fragment, twin: Fragment, script: Script, edit: Edit) -> Edits | Obstacle:
+    """With the end of a block that the edit opens."""
+    words = script.b.spellings[edit.b.start : edit.b.stop]
+    only = [edit.a]
+    if words.count("{") + words.count("(") > words.count("}") + words.count(")") or words[-1] == ":":
+        only += [one.a for one in script.edits(_GAP) if one.a.start > edit.a.stop][:1]
+    return carried(copy, twin, copy, surroundings(engine, twin.file.text, copy), only)
+
+
+def _is_its_own(copy: Fragment, script: Script, edit: Edit) -> bool:
+    """Whether a variable has no counterpart in the sibling, or is the parameter of a small function."""
+    form, roles = script.a, copy.file.tokens.roles
+    names = set(form.symbols[edit.a.start : edit.a.stop])
+    if not names <= set(script.b_as_a):
+        return True
+    near = range(max(edit.a.start - _LAMBDA, form.head), edit.a.stop)
+    return any(form.symbols[at] in names and roles[form.tokens[at]] & Role.BINDS for at in near)
+
+
+def _has_elsewhere(script: Script, edit: Edit, added: Sequence[int]) -> bool:
+    """As when a statement only stands at another place."""
+    own = [script.a.symbols[at] for one in script.edits() if one.a != edit.a for at in one.a]
+    return len(added) > _GAP and any(own[at : at + len(added)] == added for at in range(len(own)))
+
+
+def _guards_otherwise(script: Script, edit: Edit, condition: Sequence[int]) -> bool:
+    back = Script(script.b, script.a, {}, script.a.symbols, [(j, i) for i, j in script.matches])
+    return has_own_guard(back, edit.a, condition)
