@@ -171,10 +171,10 @@ def test_one_edit_that_makes_repeated_lines_long_enough_to_count_passes(known):
     old = 'view.set("menu", menu.current)\nview.set("unread", store.count_unread(user.id))\n'
     new = (
         'view.set("menu", menu.current)\n'
-        "counts = store.navigation(user.id, timeout=limits.read + limits.connect)\n"
+        "counts = store.navigation(user.id, limits.read + limits.connect)\n"
         "if counts.unread > 0:\n"
-        '    view.set("unread", min(counts.unread, limits.badge) - counts.muted)\n'
-        'view.mark("errors", sorted(counts.errors)[: limits.errors])\n'
+        '    view.set("unread", counts.unread * limits.badge - counts.muted)\n'
+        'view.mark("errors", counts.errors[: limits.errors])\n'
     )
     gate = known({"a.py": inside(HOSTS[0], old), "b.py": inside(HOSTS[1], old)})
     gate.change({"a.py": inside(HOSTS[0], new), "b.py": inside(HOSTS[1], new)})
