@@ -60,7 +60,9 @@ export function offerToAgents(connection: Connection, version: string): { dispos
     connection.onRestart(changed),
     vscode.workspace.onDidChangeWorkspaceFolders(changed),
     vscode.workspace.onDidGrantWorkspaceTrust(changed),
-    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("clonelens") && changed()),
+    vscode.workspace.onDidChangeConfiguration(
+      (change) => change.affectsConfiguration("clonelens") && changed(),
+    ),
   ];
 }
 
@@ -78,6 +80,8 @@ function flagsFrom(root: string): string[] {
 
 /** The editor stores a definition, so it gets only what differs from its own environment. Null removes. */
 function differences(wanted = process.env): Variables {
-  const names = Object.keys({ ...process.env, ...wanted }).filter((name) => wanted[name] !== process.env[name]);
+  const names = Object.keys({ ...process.env, ...wanted }).filter(
+    (name) => wanted[name] !== process.env[name],
+  );
   return Object.fromEntries(names.map((name) => [name, wanted[name] ?? null]));
 }

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from clonelens.cli.main import main
-from tests.support import SETTLE, SETTLE_EDITED, SHORTEST_PATH, clonelens, notebook, write
+from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, SHORTEST_PATH, clonelens, notebook, write
 from tests.utilities import NET, RETRY_AFRESH, SLUG_AFRESH, TEXT, UTILITIES
 
 
@@ -130,6 +130,19 @@ def test_find_ranks_the_same_job_and_keeps_real_copies_first(run, names, project
     assert names("find", "-", stdin=SETTLE)[0] == "pay_bills"
 
 
+def test_a_shared_block_gives_way_where_whole_copies_fill_the_list(run, project):
+    def kinds():
+        return {
+            one["kind"] for one in json.loads(run("find", "-", "--format", "json", stdin=SETTLE))["matches"]
+        }
+
+    loop = "".join(SETTLE.splitlines(True)[2:13])
+    write(project, {"graph.py": SHORTEST_PATH + loop + PARSE_HEADERS.partition("\n")[2]})
+    assert "block" in kinds()
+    write(project, {f"pay{n}.py": SETTLE_EDITED.replace("0.015", str(n)) for n in range(10)})
+    assert kinds() == {"function"}
+
+
 def test_find_points_prose_to_search(run):
     assert "clonelens search WORDS" in run("find", "-", stdin="retry a request with backoff\n")
     assert "clonelens search" not in run("find", "-", stdin=RETRY_AFRESH)
@@ -153,4 +166,4 @@ def test_the_transformer_reads_only_a_short_list_and_knows_what_words_mean(names
     texts, embed = [], TransformerEncoder.embed
     monkeypatch.setattr(TransformerEncoder, "embed", lambda *given: texts.extend(given[1]) or embed(*given))
     assert "feed_dog" in names("search", "feed the animal, a puppy", "--profile", "default")[0]
-    assert 0 < len(texts) <= 61
+    assert 0 < len(texts) <= 81

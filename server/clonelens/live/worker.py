@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import math
 import os
 import time
 from collections.abc import Callable
@@ -17,13 +18,15 @@ from clonelens.live.messages import Document, Event, Message, Setup, Status, Ste
 
 if TYPE_CHECKING:
     from clonelens.live.closed_files import ClosedFiles
-    from clonelens.live.first_seen import FirstSeen
     from clonelens.live.models import Models
+    from clonelens.live.past import Past
+    from clonelens.live.trail import Trail
     from clonelens.live.watching import Watcher
     from clonelens.live.workspace import Workspace
 
 _CLOSED_FILES_AFTER_SECONDS = 0.5
 _SAVE_AFTER_SECONDS = 3.0
+_LOOK_AROUND_SECONDS = 1.0
 
 
 class Worker(Observer):
@@ -35,7 +38,8 @@ class Worker(Observer):
         self._setup = setup
         self._publish = publish
         self._documents: dict[str, Document] = {}
-        self._first_seen: FirstSeen | None = None
+        self._past: Past | None = None
+        self._trail: Trail | None = None
         self._workspace: Workspace | None = None
         self._models: Models | None = None
         self._watcher: Watcher | None = None
@@ -44,7 +48,8 @@ class Worker(Observer):
         self._status = Status("indexing")
         self._failure = ""
         self._said: set[str] = set()
-        self._last_news = 0.0
+        self._last_news = self._last_look = 0.0
+        self._saved: int | None = None
         self._loads = 0
         self._gives_way = False
 
@@ -66,8 +71,8 @@ class Worker(Observer):
             self._publish(Message(message, "warning"))
 
     def _run(self) -> None:
-        patience: float | None = 0.0
-        while not (news := self._inbox.take_news(patience)).is_last:
+        patience = 0.0
+        while not (news := self._inbox.take_news(min(patience, _LOOK_AROUND_SECONDS))).is_last:
             try:
                 loads = self._loads
                 self._receive(news)
@@ -93,9 +98,14 @@ class Worker(Observer):
             if self._closed:
                 self._closed.reset()
         paths = self._worth_a_look(news.paths)
-        if must_reload or news.documents or paths:
-            self._last_news = time.monotonic()
+        has_news, now = must_reload or news.documents or paths, time.monotonic()
+        if has_news:
+            self._last_news = now
+        if has_news or now >= self._last_look + _LOOK_AROUND_SECONDS:
+            self._last_look = now
             must_reload |= self._rules.have_changed()
+            if self._workspace and not has_news:
+                self._workspace.look_around()
         if must_reload or any(map(is_rule_file, paths)):
             self._load()
         elif (workspace := self._workspace) and (news.documents or paths):
@@ -112,11 +122,11 @@ class Worker(Observer):
         engine = self._workspace.engine
         return worth_a_look(paths, engine.admits_folder) + engine.affected_by(paths)
 
-    def _advance(self) -> float | None:
+    def _advance(self) -> float:
         """Returns how long there will be nothing more to do, unless news comes."""
         if not (workspace := self._workspace):
             self._run_jobs(Need.SCORES)
-            return None
+            return math.inf
         if workspace.answer_edits():
             return 0.0
         self._run_jobs(Need.EDITS)
@@ -150,7 +160,7 @@ class Worker(Observer):
             self._gives_way = False
         return 0.0
 
-    def _use_quiet(self, workspace: "Workspace") -> float | None:
+    def _use_quiet(self, workspace: "Workspace") -> float:
         quiet = time.monotonic() - self._last_news
         if self._closed and self._setup.covers_closed_files:
             if quiet < _CLOSED_FILES_AFTER_SECONDS:
@@ -159,8 +169,11 @@ class Worker(Observer):
                 return 0.0
         if quiet < _SAVE_AFTER_SECONDS:
             return _SAVE_AFTER_SECONDS - quiet
-        workspace.engine.save()
-        return None
+        if self._saved != self._status.revision:
+            self._saved = self._status.revision
+            workspace.engine.save()
+            workspace.trail.prune(workspace.engine)
+        return math.inf
 
     def _load(self) -> None:
         self._loads += 1
@@ -171,14 +184,16 @@ class Worker(Observer):
         self._rules = UnwatchedRules(self._setup.roots)
 
         from clonelens.live.closed_files import ClosedFiles
-        from clonelens.live.first_seen import FirstSeen
         from clonelens.live.models import Models
+        from clonelens.live.past import Past
+        from clonelens.live.trail import Trail
         from clonelens.live.workspace import Workspace
 
         self._models = self._models or Models(self, self._publish)
         self._closed = self._closed or ClosedFiles(self._publish)
-        self._first_seen = self._first_seen or FirstSeen()
-        self._workspace = Workspace(self._setup, self._models, self._first_seen, self._publish)
+        self._past = self._past or Past()
+        self._trail = self._trail or Trail()
+        self._workspace = Workspace(self._setup, self._models, self._past, self._trail, self._publish)
         self._workspace.update_documents(self._documents)
 
     def _watch(self, workspace: "Workspace | None", moved: list[str] | None = None) -> None:
@@ -201,6 +216,7 @@ class Worker(Observer):
                 job.future.set_result(job.work(self._workspace))
             except Exception as error:
                 job.future.set_exception(error)
+            self._saved = None
 
     def _notice(self) -> str:
         return self._models.notice if self._models else ""

@@ -2,15 +2,20 @@
 
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from itertools import islice
 
 from clonelens.core.fragments import Fragment
+from clonelens.core.progress import Observer
 from clonelens.core.results import CloneType, Confidence, Hit, Pair
+from clonelens.engine.engine import Engine
 from clonelens.live.backlog import Backlog
-from clonelens.live.first_seen import FirstSeen
+from clonelens.live.hints import Hint, hints_of
 from clonelens.live.libraries import Libraries
 from clonelens.live.messages import Clone, Document, Event, Setup, Warnings
 from clonelens.live.models import Models
+from clonelens.live.past import Past
+from clonelens.live.trail import Trail
 
 _LISTED_TWINS = 10
 _COUNTED_TWINS = 100
@@ -25,22 +30,26 @@ class Workspace:
     """Lives on the worker thread. Each `step` is short, and does the most urgent thing that is left."""
 
     def __init__(
-        self, setup: Setup, models: Models, first_seen: FirstSeen, publish: Callable[[Event], None]
+        self, setup: Setup, models: Models, past: Past, trail: Trail, publish: Callable[[Event], None]
     ) -> None:
         engine = self.engine = models.open_engine(setup.roots, setup.flags)
+        engine.set_hasty(True)
         self._models = models
-        self.backlog = Backlog(engine, first_seen)
+        self._flags = setup.flags
+        self.backlog = Backlog(engine, past)
         self.is_complete = False
         self.revision = 0
         self._documents: dict[str, Document] = {}
         # By path. Where two names mean one file, the document that changed last stands in for it.
         self.buffers: dict[str, Document] = {}
         self.libraries = Libraries(engine, setup.references)
-        self._first_seen = first_seen
+        self.trail = trail
+        self._past = past
         self._engine_revision = 0
         self._publish = publish
         self._edited: set[str] = set()
         self._stale: set[str] = set()
+        self._hints: dict[str, list[Hint]] = {}
         self._partners: dict[str, set[str]] = {}
         self._refreshed = (0, 0.0)  # How many files had been read, and when.
         self._has_recalled = False
@@ -59,16 +68,7 @@ class Workspace:
                 self._documents[name] = document
                 paths.add(document.path)
                 opened |= set() if old else {document.path}
-        self.buffers.clear()
-        self.buffers.update({document.path: document for document in self._documents.values()})
-        for path in paths:
-            if buffer := self.buffers.get(path):
-                self.engine.set_buffers({path: buffer.text}, buffer.language)
-                self._first_seen.note(self.engine, buffer)
-            else:
-                self._partners.pop(path, None)
-                self.engine.drop_buffers([path])
-        self._edited |= {name for name, document in self._documents.items() if document.path in paths}
+        self._stand_in(paths)
         if opened and not self.is_complete:
             # On a restart, the files that held twins last time give true warnings before all are read.
             self._has_recalled |= self.backlog.read_partners(opened)
@@ -76,8 +76,25 @@ class Workspace:
         self._catch_up()
 
     def look_at(self, paths: list[str]) -> None:
+        self._stand_in(set())
         self.backlog.look_at(paths)
         self._catch_up()
+
+    def look_around(self) -> None:
+        """For what no watcher tells of: a new last commit, and the loss of an open file from elsewhere."""
+        self._follow_commits()
+        self._stand_in(set())
+        self._catch_up()
+
+    def hints(self, path: str) -> list[Hint]:
+        """An editor may be slow to reload a file that has changed on disk, and that is no change to it."""
+        buffer = self.buffers.get(path)
+        if not self.is_complete or not buffer or (buffer.is_saved and not buffer.matches_disk()):
+            return []
+        self._follow_commits()
+        if path not in self._hints:
+            self._hints[path] = hints_of(self._past.drifts(self.engine, path))
+        return self._hints[path]
 
     def answer_edits(self) -> bool:
         """Refreshes the documents that the user has just changed, and tells whether there were any."""
@@ -104,10 +121,13 @@ class Workspace:
             return False
         return True
 
+    def engine_maker(self) -> Callable[[Observer], Engine]:
+        """For any thread: it makes another engine of the same roots and settings, which has read nothing."""
+        return partial(Engine, self.engine.roots, {**self._flags, "profile": "fast", "workers": 1})
+
     def open_library(self) -> None:
         self.libraries.open_next()
-        self.revision += 1
-        self._stale = set(self._documents)
+        self._note_change()
 
     def likely_twins(self, paths: list[str], limit: int) -> Twins:
         """In the workspace and in the libraries, in source order."""
@@ -141,8 +161,31 @@ class Workspace:
         twins, limit = self._twins(paths)
         return {path: Warnings(path, None, self._clones(twins[path], limit)) for path in paths}
 
+    def _stand_in(self, changed: set[str]) -> None:
+        """Gives the engine the buffers that have changed, and takes back those that are orphans by now."""
+        buffers = {one.path: one for one in self._documents.values() if not one.is_orphan}
+        paths = changed | (buffers.keys() ^ self.buffers.keys())
+        self.buffers = buffers
+        for path in paths:
+            if buffer := buffers.get(path):
+                self.engine.set_buffers({path: buffer.text}, buffer.language)
+                self._past.note(self.engine, buffer)
+            else:
+                self._partners.pop(path, None)
+                self.engine.drop_buffers([path])
+        self._edited |= {name for name, document in self._documents.items() if document.path in paths}
+
+    def _follow_commits(self) -> None:
+        if self._past.catch_up():
+            self._note_change()
+
+    def _note_change(self) -> None:
+        self.revision += 1
+        self._stale = set(self._documents)
+        self._hints.clear()
+
     def _is_refresh_due(self) -> bool:
-        """While files are being read, each refresh searches them all again, so they grow rarer."""
+        """While files are being read, each refresh goes through them all again, so they grow rarer."""
         if not self.backlog.is_behind:
             return True
         files, moment = self._refreshed
@@ -152,12 +195,12 @@ class Workspace:
     def _catch_up(self) -> None:
         if self.engine.revision != self._engine_revision:
             self._engine_revision = self.engine.revision
-            self.revision += 1
-            self._stale = set(self._documents)
+            self._note_change()
             self.engine.catch_up()
 
     def _complete(self) -> None:
         self.is_complete = True
+        self.engine.set_hasty(False)
         self._stale = set(self._documents)
         self.engine.warm_up()
 
@@ -165,9 +208,9 @@ class Workspace:
         documents = [self._documents[name] for name in names if name in self._documents]
         twins, limit = self._twins(list({document.path for document in documents}))
         for document in documents:
-            if document.text == self.buffers[document.path].text:
+            if (buffer := self.buffers.get(document.path)) and document.text == buffer.text:
                 clones = self._clones(twins[document.path], limit)
-                drifts = self._first_seen.drifts(self.engine, document.path) if self.is_complete else ()
+                drifts = tuple((hint.fragment, hint.behind) for hint in self.hints(document.path))
                 self._note_partners(document.path, twins[document.path])
             else:
                 clones, drifts = (), ()

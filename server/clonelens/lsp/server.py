@@ -25,6 +25,7 @@ from clonelens.lsp.sites import Sites
 from clonelens.lsp.views import Annotations
 
 if TYPE_CHECKING:
+    from clonelens.audit.audit import Finding
     from clonelens.live.workspace import Workspace
 
 Result = TypeVar("Result")
@@ -46,11 +47,13 @@ class Server(LanguageServer):
         self.inbox = Inbox()
         self.worker: Worker | None = None
         self.options = Options()
-        self.sites = Sites(Folders(()), PositionCodec())
+        self.sites = self._marked_sites = Sites(Folders(()), PositionCodec())
         self.option_layers: dict[str, object] = {"initial": None, "configured": None, "scanned": None}
         # The cells of notebooks are documents too, but the worker hears only of whole notebooks.
         self.documents: dict[str, Document] = {}
         self.notebooks: dict[str, Document] = {}
+        # Of the last audit, by id.
+        self.findings: dict[str, Finding] = {}
         self.status = Status("indexing")
         self.bars: set[ProgressBar] = set()
         self.watches = True
@@ -81,6 +84,7 @@ class Server(LanguageServer):
         """Tells the worker the folders and options, and starts it the first time."""
         folders, options = Folders(self.folder_uris), self.options
         self.sites = Sites(folders, self.workspace.position_codec)
+        self._marked_sites = Sites(folders, self.workspace.position_codec, marked=True)
         setup = Setup(
             folders.paths, options.flags, options.references, self.watches, options.scope == "workspace"
         )
@@ -102,7 +106,9 @@ class Server(LanguageServer):
         self._show_status(self.status)
 
     async def ask(self, need: Need, work: "Callable[[Workspace, Sites], Result]") -> Result:
-        return await asyncio.wrap_future(self.inbox.ask(need, lambda workspace: work(workspace, self.sites)))
+        return await asyncio.wrap_future(
+            self.inbox.ask(need, lambda workspace: work(workspace, self._marked_sites))
+        )
 
     async def annotations(
         self, uri: str, patience: float | None, must_be_complete: bool = False
@@ -162,7 +168,7 @@ class Server(LanguageServer):
             case Status():
                 self._show_status(event)
             case Step():
-                self._show_step(event)
+                self.show_step(event)
             case Message():
                 self.say(f"clonelens: {event.text}", types.MessageType[event.level.capitalize()])
 
@@ -204,7 +210,7 @@ class Server(LanguageServer):
             self._refresh(diagnostics=True)
             self._wake()
 
-    def _show_step(self, step: Step) -> None:
+    def show_step(self, step: Step) -> None:
         for bar in self.bars:
             bar.report(step)
         if (
