@@ -29,6 +29,7 @@ export class Connection {
   private client: LanguageClient | undefined;
   private settled = Promise.resolve();
   private isRestartWaiting = false;
+  private wasStarted = false;
   private lastCrash = 0;
 
   constructor(
@@ -36,8 +37,14 @@ export class Connection {
     private readonly log: vscode.LogOutputChannel,
   ) {}
 
+  /** A window without source code gets no server, and installs nothing. */
+  startOnce(): Promise<void> {
+    return this.wasStarted ? this.settled : this.restart();
+  }
+
   /** Requests that come while one is still waiting its turn are merged into it. */
   restart(): Promise<void> {
+    this.wasStarted = true;
     if (!this.isRestartWaiting) {
       this.isRestartWaiting = true;
       this.settled = this.settled.then(async () => {
@@ -67,7 +74,7 @@ export class Connection {
     params: Requests[Name][0],
     token = new vscode.CancellationTokenSource().token,
   ): Promise<Requests[Name][1]> {
-    await this.settled;
+    await this.startOnce();
     if (!this.client) {
       throw new Error("clonelens is not running. Run “clonelens: Restart Server”.");
     }
@@ -87,7 +94,7 @@ export class Connection {
   askAtLength<Name extends "scan" | "report">(name: Name, title: string): Thenable<Requests[Name][1]> {
     const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
     return vscode.window.withProgress(options, async (progress, token) => {
-      await this.settled;
+      await this.startOnce();
       const workDoneToken = randomUUID();
       const listener = this.client?.onProgress(WorkDoneProgress.type, workDoneToken, ({ message }) =>
         progress.report({ message }),

@@ -58,7 +58,8 @@ export class Excerpts implements vscode.FileSystemProvider, vscode.Disposable {
   async openSource(): Promise<void> {
     const editor = vscode.window.activeTextEditor;
     if (editor?.document.uri.scheme === EXCERPT_SCHEME) {
-      const { source, range, indentation } = await this.read(editor.document.uri);
+      const { uri } = editor.document;
+      const { source, range, indentation } = this.known.get(uri.query) ?? (await this.read(uri));
       const at = editor.selection.active.translate(range.start.line, indentation.length);
       await reveal(source.uri, { selection: new vscode.Range(at, at), preview: false });
     }

@@ -12,7 +12,7 @@ import { cursor, findClones, goTo, showDrift, showTwins } from "./navigation";
 import { type Finding, type Site, unlinked } from "./protocol";
 import { ReportView } from "./report";
 import { searchFunctions } from "./search";
-import { SOURCES } from "./sources";
+import { holdsSource, isSource } from "./sources";
 import { createStatusBar } from "./statusBar";
 import type { Row } from "./trees";
 import { noteIgnoredReferences } from "./trust";
@@ -79,6 +79,7 @@ export function activate(context: vscode.ExtensionContext): void {
     command("showOutput", () => log.show()),
     vscode.window.onDidChangeActiveTextEditor(noteEditor),
     vscode.workspace.onDidOpenTextDocument(noteEditor), // Also fires when a document changes its language.
+    vscode.workspace.onDidOpenTextDocument((document) => isSource(document) && connection.startOnce()),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("clonelens.path")) {
         void connection.restart();
@@ -86,7 +87,7 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
   );
   noteEditor();
-  void connection.restart();
+  void holdsSource().then((holds) => (holds ? connection.startOnce() : undefined));
   void noteIgnoredReferences();
   const { version } = context.extension.packageJSON as { version: string };
   context.subscriptions.push(...offerToAgents(connection, version));
@@ -111,6 +112,5 @@ function command(name: string, run: (argument: never) => unknown): vscode.Dispos
 
 function noteEditor(): void {
   const document = vscode.window.activeTextEditor?.document;
-  const isSource = !!document && vscode.languages.match(SOURCES, document) > 0;
-  void vscode.commands.executeCommand("setContext", "clonelens.isSource", isSource);
+  void vscode.commands.executeCommand("setContext", "clonelens.isSource", !!document && isSource(document));
 }

@@ -1,5 +1,6 @@
 /** The documents that the server is told of. It has the last word on each. */
 
+import * as vscode from "vscode";
 import { CELL_SCHEME } from "./notebooks";
 
 /** These reach untitled buffers, and scripts that VS Code knows by their first line. */
@@ -29,3 +30,16 @@ export const SOURCES = [
   { scheme: "file", pattern: `**/*.{${words(EXTENSIONS).join(",")}}` },
   { scheme: CELL_SCHEME },
 ];
+
+export function isSource(document: vscode.TextDocument): boolean {
+  return vscode.languages.match(SOURCES, document) > 0;
+}
+
+/** An activation event could ask this too, but VS Code gives that search up after a few seconds. */
+export async function holdsSource(): Promise<boolean> {
+  const pattern = `**/*.{${words(EXTENSIONS).join(",")},ipynb}`;
+  return (
+    vscode.workspace.textDocuments.some(isSource) ||
+    (await vscode.workspace.findFiles(pattern, undefined, 1)).length > 0
+  );
+}

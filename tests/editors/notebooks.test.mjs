@@ -46,8 +46,8 @@ test("VS Code's notebook editor", async (session) => {
     }, wanted);
 
   try {
-    await see(".explorer-item", "paying.ipynb").dblclick();
     await see(".statusbar-item:has(.codicon-check)", "Clones").waitFor({ timeout: 240_000 });
+    await see(".explorer-item", "paying.ipynb").dblclick();
     await cell(/rate\s=\s3/).click();
     await page.keyboard.press("Control+End");
     await paste(PAY);
