@@ -24,10 +24,11 @@ sv svelte svh swift t tcl tcsh tera tmpl tpl tpp trigger ts tsx twig v vala vb v
 vim vue vy wgsl wl wls xhtml zig zsh c++m ccm cppm cu cuh cxxm ixx mpp mxx tcc txx`;
 
 const words = (list: string) => list.trim().split(/\s+/);
+const anyOf = (extensions: string) => `**/*.{${words(extensions).join(",")}}`;
 
 export const SOURCES = [
   ...words(LANGUAGES).flatMap((language) => ["file", "untitled"].map((scheme) => ({ scheme, language }))),
-  { scheme: "file", pattern: `**/*.{${words(EXTENSIONS).join(",")}}` },
+  { scheme: "file", pattern: anyOf(EXTENSIONS) },
   { scheme: CELL_SCHEME },
 ];
 
@@ -37,9 +38,8 @@ export function isSource(document: vscode.TextDocument): boolean {
 
 /** An activation event could ask this too, but VS Code gives that search up after a few seconds. */
 export async function holdsSource(): Promise<boolean> {
-  const pattern = `**/*.{${words(EXTENSIONS).join(",")},ipynb}`;
   return (
     vscode.workspace.textDocuments.some(isSource) ||
-    (await vscode.workspace.findFiles(pattern, undefined, 1)).length > 0
+    (await vscode.workspace.findFiles(anyOf(`${EXTENSIONS} ipynb`), undefined, 1)).length > 0
   );
 }
