@@ -30,7 +30,17 @@ interface McpApi {
   };
 }
 
-export function offerToAgents(connection: Connection, version: string): { dispose(): unknown }[] {
+export function offerToAgents(connection: Connection, version: string, log: vscode.LogOutputChannel) {
+  try {
+    return register(connection, version);
+  } catch (error) {
+    // VS Code 1.100 has the API as a proposal, and throws when an extension uses it.
+    log.info(`This editor takes no MCP server from an extension: ${String(error)}`);
+    return [];
+  }
+}
+
+function register(connection: Connection, version: string): { dispose(): unknown }[] {
   const { McpStdioServerDefinition, lm } = vscode as unknown as McpApi;
   if (!McpStdioServerDefinition || !lm.registerMcpServerDefinitionProvider) {
     return [];

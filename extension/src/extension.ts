@@ -72,7 +72,7 @@ export function activate(context: vscode.ExtensionContext): void {
   noteEditor();
   void connection.restart();
   const { version } = context.extension.packageJSON as { version: string };
-  context.subscriptions.push(...offerToAgents(connection, version));
+  context.subscriptions.push(...offerToAgents(connection, version, log));
 }
 
 export async function deactivate(): Promise<void> {

@@ -39,6 +39,20 @@ def test_a_result_has_its_place_signature_and_documentation(run):
     ]
 
 
+def test_only_the_flag_sets_a_least_score(project, names):
+    words = ("search", "title for a number")
+    found = names(*words)
+    write(project, {"clonelens.toml": "min-score = 0.999"})
+    assert names(*words) == found != []
+    assert names(*words, "--min-score", "0.999") == []
+
+
+def test_an_arrow_function_does_not_read_as_an_assignment(project, run):
+    write(project, {"ops.js": "const identity = x => x;\nconst vacuum = () => { run(); };\n"})
+    lines = run("search", "identity vacuum").splitlines()
+    assert {"   identity = x =>", "   vacuum = () =>"} <= set(lines)
+
+
 def test_json_has_members_with_scores_and_signatures(run):
     document = json.loads(run("search", "slug from a title", "--format", "json"))
     match = document["matches"][0]
@@ -71,7 +85,7 @@ def test_every_part_of_a_function_counts(names, words, name):
 def test_weak_results_say_so(run):
     text = run("search", "rotate the encryption keys of a text archive")
     assert text.startswith("Only weak matches") and "  weak\n" in text
-    assert run("search", "zebra").startswith("No function has those words.")
+    assert run("search", "zebra").startswith("No matches. Try other words.")
 
 
 def test_a_test_comes_after_what_it_tests(names, project):

@@ -28,7 +28,7 @@ CASES = {
     "a.rb": ("# Adds two.\ndef add(a)\n  a + 2\nend\n", "def add(a)"),
     "a.ts": (
         "/** Adds two. */\nexport const add = (a: number) => {\n  return a + 2;\n};\n",
-        "add = (a: number)",
+        "add = (a: number) =>",
     ),
     "a.php": ("<?php\n/** Adds two. */\nfunction add($a) { return $a + 2; }\n", "function add($a)"),
 }

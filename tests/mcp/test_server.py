@@ -92,6 +92,18 @@ async def test_each_tool_answers_and_writes_nothing(project):
     assert sorted(project.rglob("*")) == before
 
 
+async def test_find_takes_what_agents_give_it(project):
+    write(project, {"pay.py": SETTLE_EDITED})
+    async with connected(*FAST) as agent:
+        last = len(SETTLE.splitlines())
+        assert "pay.py" in await agent("find", location=f"billing.py:2-{last}")
+        assert "1. graph.py:1" in await agent("find", code=SHORTEST_PATH, language="py")
+        for language in ("ts", "c++", "Python"):
+            assert (await agent("find", code="x = 1;", language=language)).startswith("No copies")
+        answer = await agent("find", code="SELECT name FROM users")
+        assert answer.startswith("No copies") and answer.endswith("call `search`.")
+
+
 async def test_audit_keeps_to_the_workspace(project):
     write(project, {"app/a.py": SETTLE, "app/b.py": SETTLE_RENAMED})
     commit()
@@ -143,7 +155,9 @@ async def test_bad_arguments_get_a_sentence_and_the_server_goes_on(project):
             ("find", {"location": "missing.py:1"}, "no such file"),
             ("find", {"location": "util/text.py:1"}, "the nearest is slugify"),
             ("find", {"code": SETTLE, "language": "klingon"}, "unknown language"),
-            ("find", {"code": "turn a title into a slug"}, "call `search`"),
+            ("find", {"code": SETTLE, "language": "typescrip"}, "try typescript"),
+            ("find", {"location": "billing.py:5-2"}, "end before they begin"),
+            ("search", {"query": "slug", "path": "util"}, "takes query, limit, and no 'path'"),
             ("check", {"base": "no-such-branch"}, "no-such-branch"),
             ("check", {"base": "--output=written"}, "--output=written"),
             ("scan", {"path": "missing"}, "no such file"),
@@ -151,7 +165,7 @@ async def test_bad_arguments_get_a_sentence_and_the_server_goes_on(project):
             ("rewrite", {}, "rewrite"),
         ]:
             answer = await agent(tool, is_error=True, **arguments)
-            assert message in answer and len(answer) < 1000
+            assert message in answer and len(answer) < 200 and "\n" not in answer
         assert (await agent("check")).startswith("Passed") and not (project / "written").exists()
 
 
@@ -165,7 +179,9 @@ async def test_it_reads_only_the_workspace_and_its_libraries(project):
     async with connected(*FAST, workspace, "--against", "../library", cwd=project) as agent:
         for location in ("billing.py:1", "missing.py:1", "app [1]/link.py:1", "app [1]/../graph.py:1"):
             assert "outside the workspace" in await agent("find", location=location, is_error=True)
-        assert "outside the workspace" in await agent("scan", path="util", is_error=True)
+        assert "outside the workspace" in await agent("find", location="billing.py:2-5", is_error=True)
+        for tool, path in (("scan", "util"), ("scan", "../library"), ("audit", "../library")):
+            assert "outside the workspace" in await agent(tool, path=path, is_error=True)
         assert "billing" not in await agent("find", code=SETTLE)
         verdict = await agent("check")
         assert "again.py:1: new copy" in verdict and "settle_invoices" not in verdict

@@ -4,7 +4,13 @@ import argparse
 import os
 
 from clonelens.cli.console import Console, check_output, emit, wants_colour
-from clonelens.cli.options import add_engine_options, add_output_options, open_engine, whole_checkout
+from clonelens.cli.options import (
+    add_engine_options,
+    add_output_options,
+    given_flags,
+    open_engine,
+    whole_checkout,
+)
 from clonelens.reports.hits import FORMATS, Hits, render_hits
 
 _EXAMPLES = """examples:
@@ -41,6 +47,8 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             with engine.open_reference(arguments.against) as reference:
                 hits = reference.search(words)
+        least = given_flags(arguments).get("min_score", 0)
+        hits = [hit for hit in hits if hit.score >= least]
         result = Hits(
             tuple(hits[: engine.settings.top_k]),
             tuple(engine.skipped()),

@@ -74,7 +74,9 @@ def signature_of(function: Fragment) -> str:
             parts.append(" " * (start > reached) + file.between(start, end))
             reached = end
     signature = re.sub(r"(?<=\() |,? (?=\))", "", "".join(parts))
-    return _one_line(re.sub(r"\s*(?:=>\s*\{|=>|[{:=])$", "", signature)) or function.name
+    # Without its arrow, `same = x =>` would read as an assignment.
+    opening = r"\s*[{:=]$" if function.group == "javascript" else r"\s*(?:=>\s*\{|=>|[{:=])$"
+    return _one_line(re.sub(opening, "", signature)) or function.name
 
 
 def _one_line(text: str) -> str:

@@ -27,14 +27,14 @@ _ADVISED_FROM, _LEAD = 0.78, 1.35
 
 
 def described(judge: Judge, corpora: Sequence[Corpus], description: str) -> list[Hit]:
+    """The `min-score` setting is about pairs, whose scores are on another scale, so it has no say."""
     settings, wanted = judge.context.settings, wanted_by_prose(description)
     if not wanted.terms:
         raise CloneLensError("give some words that say what the function does")
     query = Query([shelf for corpus in corpora for shelf in corpus.shelves()], wanted)
     hits = sorted(judge.ranker.hits(description, query), key=lambda hit: (-hit.score, hit.function.place))
-    least = _LEAST_HIT if settings.min_score is None else settings.min_score
     # An open file of a library is in the workspace too.
-    distinct = {hit.function.place: hit for hit in hits if hit.score >= least}
+    distinct = {hit.function.place: hit for hit in hits if hit.score >= _LEAST_HIT}
     return list(distinct.values())[: settings.top_n]
 
 

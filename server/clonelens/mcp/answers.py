@@ -4,6 +4,7 @@ import os
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 
 from clonelens.core.errors import CloneLensError
 from clonelens.core.escaping import printable
@@ -18,6 +19,7 @@ from clonelens.live.messages import Setup
 from clonelens.live.workspace import Workspace
 from clonelens.reports import wording
 from clonelens.reports.hits import Hits, introduction, render_hits
+from clonelens.syntax.file_kinds import language_of
 from clonelens.syntax.languages import LANGUAGES
 from clonelens.syntax.more_languages import NOTEBOOK
 from clonelens.workspace.checkout import checkout_of
@@ -26,6 +28,7 @@ from clonelens.workspace.discovery import top_folder
 MOST_RESULTS = 10
 _MOST_MEMBERS = 5
 _DIFF_LINES = 6
+_PROSE_HINT = "\nNote: That reads like a description, and find takes code. For words, call `search`."
 
 
 def search(query: str, limit: int, workspace: Workspace) -> str:
@@ -33,28 +36,32 @@ def search(query: str, limit: int, workspace: Workspace) -> str:
     return render_hits(Hits(tuple(hits), notices=workspace.ranking_notices()), "text")
 
 
-def find_place(place: tuple[str, int], limit: int, workspace: Workspace) -> str:
+def find_place(place: tuple[str, int, int | None], limit: int, workspace: Workspace) -> str:
     function = workspace.engine.locate(*place)
     return _matches(function, workspace.find(function)[:limit], workspace)
 
 
 def find_code(code: str, language: str, limit: int, workspace: Workspace) -> str:
-    known = sorted(LANGUAGES.keys() - {NOTEBOOK})
-    if language and language.lower() not in known:
-        raise CloneLensError(f"unknown language; leave it out, or use one of {' '.join(known)}")
-    if is_prose(code):
-        raise CloneLensError("that reads like a description, and find takes code; call `search` with it")
     snippet = textwrap.dedent(decode(code.encode(errors="replace")))
-    function, pairs = workspace.engine.find_snippet(snippet, language.lower() or None, workspace.find)
-    return _matches(function, pairs[:limit], workspace)
+    known = _language(language) if language else None
+    function, pairs = workspace.engine.find_snippet(snippet, known, workspace.find)
+    # It is only a hint, since SQL and shell commands read like prose too.
+    return _matches(function, pairs[:limit], workspace) + (_PROSE_HINT if is_prose(snippet) else "")
+
+
+def _language(name: str) -> str:
+    """Agents write what they would on a Markdown fence, which is often an extension."""
+    known, name = LANGUAGES.keys() - {NOTEBOOK}, name.strip().lower()
+    if (language := name if name in known else language_of(f"code.{name}", b"")) and language in known:
+        return language
+    guess = "".join(f" try {one}," for one in get_close_matches(name, sorted(known), 1))
+    raise CloneLensError(f"unknown language {name!r};{guess} give a file extension, or leave it out")
 
 
 def scan(within: str | None, limit: int, workspace: Workspace) -> str:
     result, base = workspace.engine.scan(likely_only=True), os.getcwd()
     families, lines = list(result.families), [f"{wording.headline(result)} {wording.extent(result)}"]
     if within:
-        if not os.path.exists(within):
-            raise CloneLensError(f"no such file or folder: {shown_path(within)}")
         families = [one for one in families if any(is_inside(copy.path, within) for copy in one.members)]
         lines.append(f"With a copy in {shown_path(within)}: {len(families):,}.")
     shown = families[:limit]
@@ -81,8 +88,6 @@ def audit(within: str | None, since: str | None, limit: int, workspace: Workspac
     from clonelens.audit import audit as workflow
     from clonelens.audit.output import as_brief
 
-    if within and not os.path.exists(within):
-        raise CloneLensError(f"no such file or folder: {shown_path(within)}")
     return as_brief(workflow.audit(workspace.engine, [within] if within else [], since), limit)
 
 
@@ -122,7 +127,9 @@ def _matches(asked: Fragment, pairs: Sequence[Pair], workspace: Workspace) -> st
     base, least = os.getcwd(), workspace.engine.possible_score
     copies = sum(pair.score >= least for pair in pairs)
     weaker = f", and {len(pairs) - copies} that may do the same job" if copies < len(pairs) else ""
-    lines = [f"{wording.counted(copies, 'copy') if copies else 'No copies'} of {asked.name}{weaker}."]
+    lines = [
+        f"{wording.counted(copies, 'copy') if copies else 'No copies'} of {wording.title(asked)}{weaker}."
+    ]
     for rank, pair in enumerate(pairs, 1):
         is_copy = pair.score >= least
         verdict = f"{pair.confidence} copy: {wording.likeness(pair)}" if is_copy else "no copy"

@@ -3,12 +3,12 @@
 from collections.abc import Awaitable, Callable
 from functools import partial, wraps
 from inspect import getdoc
-from typing import Annotated, ParamSpec
+from typing import Annotated, Any, ParamSpec
 
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
-from pydantic import Field
+from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
+from pydantic import Field, ValidationError
 
 from clonelens import __version__
 from clonelens.core.errors import CloneLensError
@@ -61,7 +61,11 @@ class Tools:
             str, Field(max_length=200_000, description="A function or some statements. It need not be saved.")
         ] = "",
         location: Annotated[
-            str, Field(max_length=_LONGEST_PATH, description="Instead of code: FILE:LINE, inside a function.")
+            str,
+            Field(
+                max_length=_LONGEST_PATH,
+                description="Instead of code: FILE:LINE inside a function, or FILE:FIRST-LAST.",
+            ),
         ] = "",
         language: Annotated[
             str, Field(max_length=40, description="Of the code, such as python. By default it is detected.")
@@ -76,7 +80,7 @@ class Tools:
         if bool(code.strip()) == bool(location):
             raise CloneLensError("give either code or location")
         if location:
-            work = partial(answers.find_place, self._session.place(location), limit)
+            work = partial(answers.find_place, self._session.lines(location), limit)
         else:
             work = partial(answers.find_code, code, language, limit)
         return await self._session.ask(Need.FILES, work)
@@ -112,7 +116,7 @@ class Tools:
 
         Call this when you are asked to find or reduce duplication. To judge your own change, call `check`.
         """
-        within = self._session.inside(path) if path else None
+        within = self._session.part(path)
         return await self._session.ask(Need.SCORES, partial(answers.scan, within, limit))
 
     async def audit(
@@ -131,7 +135,7 @@ class Tools:
         Call this when you are asked to look for bugs, or before you build on copied code. Each finding shows
         the change that the copy lacks. Read the code before you make it. The first call reads all of history.
         """
-        within = self._session.inside(path) if path else None
+        within = self._session.part(path)
         return await self._session.ask(Need.SCORES, partial(answers.audit, within, since or None, limit))
 
     async def explain(
@@ -143,13 +147,32 @@ class Tools:
         It gives the member to keep, the shared code with numbered holes, what each member has in them, the
         lines saved, what stands in the way, and likely call sites. It changes no file.
         """
-        return await self._session.ask(Need.SCORES, partial(answers.explain, self._session.place(location)))
+        path, line, _ = self._session.lines(location)
+        return await self._session.ask(Need.SCORES, partial(answers.explain, (path, line)))
+
+
+class _Server(MCPServer):
+    """The SDK ignores an unknown argument, and answers a wrong one with pydantic's whole report."""
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        schemas = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
+        if name in schemas and (unknown := sorted(arguments.keys() - schemas[name].keys())):
+            raise ToolError(bounded(f"{name} takes {', '.join(schemas[name])}, and no {unknown[0]!r}"))
+        try:
+            return await super().call_tool(name, arguments, context)
+        except ToolError as error:
+            if not isinstance(cause := error.__cause__, ValidationError):
+                raise
+            faults = "; ".join(f"{one['loc'][0]}: {one['msg']}" for one in cause.errors())
+            raise ToolError(bounded(faults)) from cause
 
 
 def serve(session: Session, top: str) -> None:
     """Until the client closes standard input. Meanwhile the SDK sends stray output to standard error."""
     instructions = _INSTRUCTIONS.format(top=printable(top))
-    server = MCPServer("clonelens", instructions=instructions, version=__version__, log_level="WARNING")
+    server = _Server("clonelens", instructions=instructions, version=__version__, log_level="WARNING")
     tools = Tools(session)
     for tool in (getattr(tools, name) for name in vars(Tools) if not name.startswith("_")):
         description = " ".join((getdoc(tool) or "").split())

@@ -71,17 +71,25 @@ class Session:
         taken, self._warnings = self._warnings, []
         return taken
 
-    def place(self, location: str) -> tuple[str, int]:
+    def lines(self, location: str) -> tuple[str, int, int | None]:
+        """In the workspace or in a library."""
+        from clonelens.engine.places import source_lines, split_lines
+
+        self._inside(split_lines(location)[0], self.setup.references)
+        return source_lines(location)
+
+    def part(self, path: str) -> str | None:
+        """A file or folder of the workspace, if one is given. Libraries are not scanned."""
+        if not path:
+            return None
+        if not os.path.exists(real := self._inside(path)):
+            raise CloneLensError(f"no such file or folder: {path}")
+        return real
+
+    def _inside(self, path: str, libraries: Sequence[str] = ()) -> str:
         """Links are followed first, and a refusal does not say whether the file exists."""
-        from clonelens.engine.places import source_place, split_place
-
-        self.inside(split_place(location)[0])
-        return source_place(location)
-
-    def inside(self, path: str) -> str:
-        """The real path, if that is in the workspace or in a library."""
         real = os.path.realpath(path) if "\0" not in path else ""
-        if not real or not any(is_inside(real, one) for one in (*self.setup.roots, *self.setup.references)):
+        if not real or not any(is_inside(real, one) for one in (*self.setup.roots, *libraries)):
             raise CloneLensError(f"{path} is outside the workspace, which is {', '.join(self.setup.roots)}")
         return real
 

@@ -74,7 +74,7 @@ def headline(scan: Scan, against: str | None = None) -> str:
 def search_headline(hits: Sequence[Hit]) -> str:
     good = sum(not hit.is_weak for hit in hits)
     if not good:
-        return "Only weak matches: no function seems to do that." if hits else "No function has those words."
+        return "Only weak matches: no function seems to do that." if hits else "No matches. Try other words."
     weak = f", and {counted(len(hits) - good, 'weak one')}" if good < len(hits) else ""
     return f"{counted(good, 'match')}{weak}."
 
