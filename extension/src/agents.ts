@@ -70,7 +70,9 @@ function register(connection: Connection, version: string): { dispose(): unknown
     connection.onRestart(changed),
     vscode.workspace.onDidChangeWorkspaceFolders(changed),
     vscode.workspace.onDidGrantWorkspaceTrust(changed),
-    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("clonelens") && changed()),
+    vscode.workspace.onDidChangeConfiguration(
+      (change) => change.affectsConfiguration("clonelens") && changed(),
+    ),
   ];
 }
 
@@ -88,6 +90,8 @@ function flagsFrom(root: string): string[] {
 
 /** The editor stores a definition, so it gets only what differs from its own environment. Null removes. */
 function differences(wanted = process.env): Variables {
-  const names = Object.keys({ ...process.env, ...wanted }).filter((name) => wanted[name] !== process.env[name]);
+  const names = Object.keys({ ...process.env, ...wanted }).filter(
+    (name) => wanted[name] !== process.env[name],
+  );
   return Object.fromEntries(names.map((name) => [name, wanted[name] ?? null]));
 }
