@@ -90,7 +90,7 @@ export function activate(context: vscode.ExtensionContext): void {
   void holdsSource().then((holds) => (holds ? connection.startOnce() : undefined));
   void noteIgnoredReferences();
   const { version } = context.extension.packageJSON as { version: string };
-  context.subscriptions.push(...offerToAgents(connection, version));
+  context.subscriptions.push(...offerToAgents(connection, version, log));
 }
 
 export async function deactivate(): Promise<void> {
