@@ -1,5 +1,6 @@
 /** The documents that the server is told of. It has the last word on each. */
 
+import * as vscode from "vscode";
 import { CELL_SCHEME } from "./notebooks";
 
 /** These reach untitled buffers, and scripts that VS Code knows by their first line. */
@@ -23,9 +24,22 @@ sv svelte svh swift t tcl tcsh tera tmpl tpl tpp trigger ts tsx twig v vala vb v
 vim vue vy wgsl wl wls xhtml zig zsh c++m ccm cppm cu cuh cxxm ixx mpp mxx tcc txx`;
 
 const words = (list: string) => list.trim().split(/\s+/);
+const anyOf = (extensions: string) => `**/*.{${words(extensions).join(",")}}`;
 
 export const SOURCES = [
   ...words(LANGUAGES).flatMap((language) => ["file", "untitled"].map((scheme) => ({ scheme, language }))),
-  { scheme: "file", pattern: `**/*.{${words(EXTENSIONS).join(",")}}` },
+  { scheme: "file", pattern: anyOf(EXTENSIONS) },
   { scheme: CELL_SCHEME },
 ];
+
+export function isSource(document: vscode.TextDocument): boolean {
+  return vscode.languages.match(SOURCES, document) > 0;
+}
+
+/** An activation event could ask this too, but VS Code gives that search up after a few seconds. */
+export async function holdsSource(): Promise<boolean> {
+  return (
+    vscode.workspace.textDocuments.some(isSource) ||
+    (await vscode.workspace.findFiles(anyOf(`${EXTENSIONS} ipynb`), undefined, 1)).length > 0
+  );
+}
