@@ -23,7 +23,7 @@ from clonelens.syntax.languages import LANGUAGES
 from clonelens.workspace.discovery import top_folder
 
 _SCRIPTS = ("elements", "address", "text_diff", "comparison", "plan", "folders", "entry", "report")
-_MOST_PLANS, _PLANNED_TOKENS = 200, 100_000
+_MOST_PLANS, _PLANNED_TOKENS = 50, 40_000
 
 
 class _Member(Struct, frozen=True, array_like=True, omit_defaults=True):
