@@ -20,23 +20,17 @@ from clonelens.core.tokens import Offsets
 from clonelens.engine.blocks import Blocks, with_blocks
 from clonelens.engine.catalog import Catalog, reason_left_out
 from clonelens.engine.judge import Judge, Matches
-from clonelens.engine.last_scan import LastScan
 from clonelens.engine.likenesses import likenesses
 from clonelens.engine.locating import fragment_at
 from clonelens.engine.neighbourhood import Neighbourhood
 from clonelens.engine.parsing.parser import Parser, request
 from clonelens.engine.parsing.process import Source
 from clonelens.engine.parsing.supervisor import Failure, Supervisor
+from clonelens.engine.snippets import best_reading
+from clonelens.engine.survey import Survey
 from clonelens.search.blocks.cutting import block_at
-from clonelens.search.families import (
-    families_of_pairs,
-    likely_families,
-    outermost,
-    possible_families,
-    ranked_families,
-)
 from clonelens.search.matcher import Context
-from clonelens.search.pairs import Members, distinct_pairs, matches_of, nested_keys, pair_of
+from clonelens.search.pairs import Members, matches_of, pair_of
 from clonelens.search.scores import load_calibration
 from clonelens.syntax.file_kinds import language_of
 from clonelens.syntax.languages import WITH_GRAMMAR
@@ -85,6 +79,7 @@ class Engine:
         )
         self._neighbourhood = Neighbourhood(self._catalog, self._judge)
         self._blocks = Blocks(self._catalog, self._judge)
+        self._survey = Survey(self._catalog, self._judge, self._neighbourhood, self._blocks)
 
     def __enter__(self) -> Self:
         return self
@@ -363,24 +358,9 @@ class Engine:
             if language
             else sorted({*present, *WITH_GRAMMAR} if self.settings.cross_language or not present else present)
         )
-        readings = self.parse_snippets([(text, name) for name in languages])
-        functions = [max(one.functions, key=lambda each: each.size) for one in readings if one.functions]
-        if not functions:
-            raise CloneLensError(f"cannot use the snippet: {readings[0].skipped or 'it holds no code'}")
-
-        # A reading with a name has parsed as a function, so the others need no search.
-        least = max(function.size for function in functions) / 2
-        functions = [one for one in functions if one.name and one.size >= least] or functions
-
-        def fit(found: tuple[Fragment, list[Pair]]) -> tuple[float, bool, float, int]:
-            """Words match in any language, so a weak match says less than that the snippet parses."""
-            best = found[1][0].score if found[1] else 0
-            is_copy = best >= self.possible_score
-            return best * is_copy, bool(found[0].name), best, found[0].size
-
-        function, pairs = max(((function, find(function)) for function in functions), key=fit)
-        named = replace(function, name=function.name or "the snippet")
-        return named, [replace(pair, a=replace(pair.a, name=named.name)) for pair in pairs]
+        return best_reading(
+            self.parse_snippets([(text, name) for name in languages]), find, self.possible_score
+        )
 
     def nearest(self, fragment: Fragment, count: int) -> list[Fragment]:
         """The compared fragments of the `count` bodies that lie closest, however far that is."""
@@ -394,68 +374,14 @@ class Engine:
 
     def links(self, touching: Collection[int] | None = None, likely_only: bool = False) -> list[Link]:
         """The reportable links between bodies: all, or those of some."""
-        self.catch_up()
-        bodies = self.bodies
-        links = [
-            Link(key, key, self._judge.same(copies[0]))
-            for key in (bodies if touching is None else touching)
-            if len(copies := bodies[key]) > 1 and not all(copy.is_test for copy in copies)
-        ]
-        unlike = self._judge.matcher.links(touching, likely_only)
-        nested = nested_keys(
-            copy for key in {end for one in unlike for end in (one.a, one.b)} for copy in bodies[key]
-        )
-        links += [link for link in unlike if (link.a, link.b) not in nested]
-        return (
-            [link for link in links if link.verdict.confidence is Confidence.LIKELY] if likely_only else links
-        )
+        return self._survey.links(touching, likely_only)
 
     def pairs(self) -> list[Pair]:
         """Each function's `top_n` matches and the pairs of blocks, each once, best first, `top_k` in all."""
-        _, links, blocks, _ = self._everything(likely_only=False)
-        pairs = distinct_pairs(links, self.bodies, self.settings.top_n) + blocks
-        return sorted(pairs, key=lambda pair: (-pair.score, pair.a.place, pair.b.place))[
-            : self.settings.top_k
-        ]
+        return self._survey.pairs()
 
     def families(self, likely_only: bool = False) -> list[Family]:
-        if self.settings.top_k is not None:
-            return [
-                one
-                for one in families_of_pairs(self.pairs())
-                if not likely_only or one.confidence is Confidence.LIKELY
-            ]
-        # Only a whole scan of files on disk is kept, and no result that depends on downloaded models.
-        is_kept = not (likely_only or self._catalog.buffers or self.settings.effective_profile == "deep")
-        last = LastScan(self._catalog, self._judge.context) if is_kept else None
-        if last and (families := last.recall()) is not None:
-            return families
-        likely, links, _, blocks = self._everything(likely_only)
-        possible = [] if likely_only else possible_families(links, self.bodies)
-        families = ranked_families(outermost([*likely, *possible, *blocks]))
-        if last:
-            last.remember(families)
-        return families
-
-    def _everything(self, likely_only: bool) -> tuple[list[Family], list[Link], list[Pair], list[Family]]:
-        """The likely families of functions, their links, and the pairs and families of blocks.
-
-        Where two functions share a block and little else, only the block is reported.
-        """
-        links = self.links(likely_only=likely_only)
-        likely = likely_families(links, self.bodies)
-        blocks = [
-            one for one in self._blocks.all(likely) if one.confidence is Confidence.LIKELY or not likely_only
-        ]
-        families = families_of_pairs(blocks)
-        shared = self._blocks.sharers(families)
-        links = [
-            one
-            for one in links
-            if one.verdict.confidence is Confidence.LIKELY
-            or shared.get(one.a, set()).isdisjoint(shared.get(one.b, ()))
-        ]
-        return likely, links, blocks, families
+        return self._survey.families(likely_only)
 
     def scan(self, likely_only: bool = False) -> Scan:
         """The families, with the workspace's counts and omissions."""

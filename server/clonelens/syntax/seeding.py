@@ -50,7 +50,8 @@ def with_seeds(parsed: ParsedFile) -> ParsedFile:
     strict, loose = np.where(is_variable, _VARIABLE, values), np.where(is_bare, _VARIABLE, blind)
     rows = _seeds(strict, loose, ranges, parents, usable)
     is_own = np.array(
-        [(one.size >= _SMALLEST_OWN_FUNCTION and not one.trivial) or one.is_test for one in parsed.functions] + [False]
+        [(one.size >= _SMALLEST_OWN_FUNCTION and not one.trivial) or one.is_test for one in parsed.functions]
+        + [False]
     )
     rows["host"] = np.where(is_own[own := hosts[compared[rows["position"]]]], own, -1)
     seeds = Seeds(rows.tobytes(), _bytes(blind[in_skeleton]), _bytes(values[in_content]), packed(table))
