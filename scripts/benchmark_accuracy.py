@@ -21,6 +21,7 @@ from clonelens.engine.engine import Engine
 from clonelens.evaluation.datasets import open_data_sets
 from clonelens.evaluation.injection import inject
 from clonelens.evaluation.metrics import measure
+from clonelens.evaluation.planting import BLOCK_GRADES
 from clonelens.evaluation.ranking import rank
 from clonelens.evaluation.render import markdown_table, render_json, share
 from clonelens.evaluation.results import Metric, Result
@@ -85,6 +86,8 @@ def company(bench: Bench) -> Rows:
         yield _row(f"{title}: recall at N", result, "recall@N", (0.96 if is_c else 0.91) * has_targets)
         yield _row(f"{title}: recall at 2N", result, "recall@2N", 1.0 * has_targets)
         yield _row(f"{title}: average recall", result, "average_recall")
+        if result.metric("block_recall"):
+            yield _row(f"{title}: labelled blocks, with tight bounds", result, "block_recall")
 
 
 def injection(bench: Bench) -> Rows:
@@ -103,6 +106,9 @@ def injection(bench: Bench) -> Rows:
         for grade, title, floor in (("T1", "T1", 1.0), ("T2", "T2", 1.0), ("T3", "1 to 3 edits", 0.97)):
             name = f"recall_{grade}:{language}"
             yield _row(f"Injected, {language} ({release.package.name}): {title}", result, name, floor)
+        for grade, floor in zip(BLOCK_GRADES, (0.95, 0.95, 0.85), strict=True):
+            if result.metric(name := f"recall_{grade}:{language}"):
+                yield _row(f"Injected, {language} ({release.package.name}): {grade}", result, name, floor)
 
 
 def groups(bench: Bench) -> Rows:

@@ -94,8 +94,8 @@ def daily(workspace: Workspace, language: str = "python") -> Rows:
         return f"{cost.wall / peer.wall:.2f} ({cost.wall:.2f} s)"
 
     yield "jscpd", f"{peer.wall:.2f} s, {peer.megabytes:,.0f} MB"
-    yield "Cold scan, fast", against_peer(workspace.cold("scan", "--profile", "fast"))
-    yield "Cold scan, default", against_peer(cold := workspace.cold("scan"))
+    yield "Cold scan, without blocks", against_peer(workspace.cold("scan", "--no-blocks"))
+    yield "Cold scan", against_peer(cold := workspace.cold("scan"))
     yield "Scan again", against_peer(workspace.warm("scan"))
     yield "Scan after one file changed", against_peer(workspace.after_an_edit("scan"))
     yield "Check after one file changed", against_peer(workspace.after_an_edit("check", "--base", "HEAD"))
