@@ -30,7 +30,17 @@ interface McpApi {
   };
 }
 
-export function offerToAgents(connection: Connection, version: string): { dispose(): unknown }[] {
+export function offerToAgents(connection: Connection, version: string, log: vscode.LogOutputChannel) {
+  try {
+    return register(connection, version);
+  } catch (error) {
+    // VS Code 1.100 has the API as a proposal, and throws when an extension uses it.
+    log.info(`This editor takes no MCP server from an extension: ${String(error)}`);
+    return [];
+  }
+}
+
+function register(connection: Connection, version: string): { dispose(): unknown }[] {
   const { McpStdioServerDefinition, lm } = vscode as unknown as McpApi;
   if (!McpStdioServerDefinition || !lm.registerMcpServerDefinitionProvider) {
     return [];
@@ -60,7 +70,9 @@ export function offerToAgents(connection: Connection, version: string): { dispos
     connection.onRestart(changed),
     vscode.workspace.onDidChangeWorkspaceFolders(changed),
     vscode.workspace.onDidGrantWorkspaceTrust(changed),
-    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("clonelens") && changed()),
+    vscode.workspace.onDidChangeConfiguration(
+      (change) => change.affectsConfiguration("clonelens") && changed(),
+    ),
   ];
 }
 
@@ -78,6 +90,8 @@ function flagsFrom(root: string): string[] {
 
 /** The editor stores a definition, so it gets only what differs from its own environment. Null removes. */
 function differences(wanted = process.env): Variables {
-  const names = Object.keys({ ...process.env, ...wanted }).filter((name) => wanted[name] !== process.env[name]);
+  const names = Object.keys({ ...process.env, ...wanted }).filter(
+    (name) => wanted[name] !== process.env[name],
+  );
   return Object.fromEntries(names.map((name) => [name, wanted[name] ?? null]));
 }

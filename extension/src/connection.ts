@@ -11,7 +11,7 @@ import {
   WorkDoneProgress,
 } from "vscode-languageclient/node";
 import { serverExecutable, SetupError } from "./environment";
-import { type Requests, type Status, unlinked } from "./protocol";
+import { place, type Requests, type Site, type Status, unlinked } from "./protocol";
 import { SOURCES } from "./sources";
 
 const CRASH_LOOP_MILLISECONDS = 60_000;
@@ -20,12 +20,16 @@ export class Connection {
   status: Status = { state: "stopped", message: "", notice: "", revision: 0 };
   private readonly changes = new vscode.EventEmitter<Status>();
   readonly onStatus = this.changes.event;
+  private readonly revisions = new vscode.EventEmitter<void>();
+  /** Fires when any code may have changed. */
+  readonly onRevision = this.revisions.event;
   private readonly restarts = new vscode.EventEmitter<void>();
   readonly onRestart = this.restarts.event;
   private started: Executable | undefined;
   private client: LanguageClient | undefined;
   private settled = Promise.resolve();
   private isRestartWaiting = false;
+  private wasStarted = false;
   private lastCrash = 0;
 
   constructor(
@@ -33,8 +37,14 @@ export class Connection {
     private readonly log: vscode.LogOutputChannel,
   ) {}
 
+  /** A window without source code gets no server, and installs nothing. */
+  startOnce(): Promise<void> {
+    return this.wasStarted ? this.settled : this.restart();
+  }
+
   /** Requests that come while one is still waiting its turn are merged into it. */
   restart(): Promise<void> {
+    this.wasStarted = true;
     if (!this.isRestartWaiting) {
       this.isRestartWaiting = true;
       this.settled = this.settled.then(async () => {
@@ -64,18 +74,27 @@ export class Connection {
     params: Requests[Name][0],
     token = new vscode.CancellationTokenSource().token,
   ): Promise<Requests[Name][1]> {
-    await this.settled;
+    await this.startOnce();
     if (!this.client) {
       throw new Error("clonelens is not running. Run “clonelens: Restart Server”.");
     }
     return this.client.sendRequest(`clonelens/${name}`, params, token);
   }
 
+  /** Where a site's code is by now. */
+  async present(site: Site): Promise<Site> {
+    const [later] = await this.ask("follow", { sites: [site] });
+    if (!later) {
+      throw new Error(`The code that was at ${place(site)} is gone.`);
+    }
+    return later;
+  }
+
   /** Shows the server's progress in a notification, whose button cancels the work. */
   askAtLength<Name extends "scan" | "report">(name: Name, title: string): Thenable<Requests[Name][1]> {
     const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
     return vscode.window.withProgress(options, async (progress, token) => {
-      await this.settled;
+      await this.startOnce();
       const workDoneToken = randomUUID();
       const listener = this.client?.onProgress(WorkDoneProgress.type, workDoneToken, ({ message }) =>
         progress.report({ message }),
@@ -163,6 +182,9 @@ export class Connection {
     }
     this.status = status;
     this.changes.fire(status);
+    if (status.state === "ready") {
+      this.revisions.fire();
+    }
   }
 }
 

@@ -26,7 +26,7 @@ export async function searchFunctions(connection: Connection, given?: unknown): 
     matchOnDetail: true,
   });
   if (choice) {
-    await goTo(choice.site);
+    await goTo(connection, choice.site);
   }
 }
 

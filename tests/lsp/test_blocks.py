@@ -32,9 +32,9 @@ def test_a_pasted_block_has_a_warning_a_lens_a_hover_and_actions(start):
     )
     assert warning["range"] == span(3, 4, 3, 13)
 
-    [lens] = editor.about("codeLens", editor.uri("routes.py"))
-    assert lens["command"]["title"].startswith("Block at lines 4-13: 1 clone")
-    editor.run(lens["command"])
+    [lens] = editor.lenses("routes.py")
+    assert lens["title"].startswith("Block at lines 4-13: 1 clone")
+    editor.run(lens)
     shown = editor.next("window/showDocument")
     assert (shown["uri"], shown["selection"]) == (editor.uri("billing.py"), span(2, 4, 12, 0))
 
@@ -54,14 +54,14 @@ def test_a_block_and_a_function_on_one_line_each_lead_to_their_own_twins(start):
     editor = start(files | {"b.js": files["a.js"].replace("rows.remove(i)", "rows.drop(i)")})
     editor.show("a.js", language="javascript")
     editor.pushed("a.js", 2)
-    function, block = (editor.run(one["command"]) for one in editor.about("codeLens", editor.uri("a.js")))
+    function, block = (editor.run(one) for one in editor.lenses("a.js"))
     assert (function["site"]["kind"], function["matches"][0]["site"]["path"]) == ("function", "b.js")
     assert (block["site"]["kind"], block["matches"][0]["site"]["path"]) == ("block", "c.js")
     assert "Go to b.trim" in editor.actions("a.js", span(0, 10))
     assert "Go to lines 2-13 of c.js" in editor.actions("a.js", span(0, 32))
 
 
-def test_find_searches_for_selected_statements(start):
+def test_find_searches_for_selected_statements_and_for_code_outside_functions(start):
     editor = start({"a.py": inside(SETTLE), "b.py": inside(PARSE_HEADERS), "run.py": f"import os\n{RETRY}"})
 
     def find(name, selection):
@@ -70,7 +70,8 @@ def test_find_searches_for_selected_statements(start):
         sites = [ranking["site"], *(match["site"] for match in ranking["matches"])]
         return [(site["path"], site["startLine"], site["endLine"]) for site in sites[:3]]
 
-    assert find("a.py", span(2, 0, 12)) == [("a.py", 3, 12), ("b.py", 3, 12), ("run.py", 2, 11)]
+    assert find("a.py", span(3, 0, 11)) == [("a.py", 4, 11), ("b.py", 4, 11), ("run.py", 3, 10)]
+    assert find("run.py", span(1)) == [("run.py", 2, 11), ("a.py", 3, 12), ("b.py", 3, 12)]
 
 
 def test_closed_templates_get_their_warnings(start):
