@@ -141,3 +141,43 @@ def test_a_change_that_needs_a_variable_of_its_own_function_is_no_drift(known, a
     gate = known(PAIR)
     gate.change({"a.py": PAIR["a.py"].replace("reply.size)", f"reply.size, {argument})")})
     assert bool(gate.check().drift) == drifts
+
+
+@pytest.mark.parametrize(
+    ("before", "added", "drifts"),
+    [
+        ("    attempts += 1", "    cache.drop(request)\n", True),
+        ("while attempts", "if request.is_empty:\n    return None\n", True),
+        ("while attempts", "cache.drop(request)\n", False),
+    ],
+    ids=["inside a statement", "a check", "between its statements"],
+)
+def test_a_statement_that_one_block_gains(known, before, added, drifts):
+    gate = known(PAIR)
+    gate.change({"a.py": inside(HOSTS[0], RETRY.replace(before, added + before))})
+    assert bool(gate.check().drift) == drifts
+
+
+def test_one_word_in_a_long_statement_is_no_paste(known):
+    names = ", ".join(f"part{number}" for number in range(60))
+    block = f"{RETRY}publish({names})\n"
+    before = {"a.py": inside(HOSTS[0], block), "b.py": inside(HOSTS[1], block.replace("publish", "send_all"))}
+    gate = known(before | {"clonelens.toml": "blocks = false"})
+    gate.change({"b.py": inside(HOSTS[1], block), "clonelens.toml": ""})
+    assert gate.check().new == []
+
+
+def test_one_edit_that_makes_repeated_lines_long_enough_to_count_passes(known):
+    old = 'view.set("menu", menu.current)\nview.set("unread", store.count_unread(user.id))\n'
+    new = (
+        'view.set("menu", menu.current)\n'
+        "counts = store.navigation(user.id, limits.read + limits.connect)\n"
+        "if counts.unread > 0:\n"
+        '    view.set("unread", counts.unread * limits.badge - counts.muted)\n'
+        'view.mark("errors", counts.errors[: limits.errors])\n'
+    )
+    gate = known({"a.py": inside(HOSTS[0], old), "b.py": inside(HOSTS[1], old)})
+    gate.change({"a.py": inside(HOSTS[0], new), "b.py": inside(HOSTS[1], new)})
+    assert gate.check().findings == []
+    gate.change({"http.py": inside(HOSTS[2], new)})
+    assert gate.check().new == ["http.py:parse_headers"]
