@@ -98,7 +98,7 @@ def main() -> None:
     if arguments.action == "report":
         report(arguments.sheet)
     else:
-        flags = {"profile": arguments.profile, "min_score": arguments.min_score}
+        flags = {"blocks": False, "profile": arguments.profile, "min_score": arguments.min_score}
         sample(arguments.sheet, arguments.repositories, arguments.pairs, arguments.seed, flags)
 
 
