@@ -21,7 +21,7 @@ from clonelens.core.files import shown_path
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.results import Confidence, Family
 from clonelens.engine.engine import Engine
-from noise import LOWEST_CLONE_GRADE, Drawn, listing, read_labels, share_of, write_sheet
+from noise import LOWEST_CLONE_GRADE, Drawn, listing, read_labels, share_of, sheet_parser, write_sheet
 
 SIDE = ("path", "start", "end", "bytes")
 COLUMNS = (
@@ -136,17 +136,11 @@ def _covers(family: Family, row: dict[str, str], root: str) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("action", choices=("sample", "report"))
-    parser.add_argument("sheet", type=Path)
-    parser.add_argument("repositories", type=Path, nargs="+")
+    parser = sheet_parser(__doc__, pairs=30)
     parser.add_argument("--finder", choices=("clonelens", JSCPD), default="clonelens")
-    parser.add_argument("--pairs", type=int, default=30, help="of each confidence, from each repository")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--min-score", type=float)
     arguments = parser.parse_args()
     if arguments.action == "report":
-        report(arguments.sheet, arguments.repositories[0])
+        report(arguments.sheet, (arguments.repositories or [Path()])[0])
     else:
         sample(arguments.sheet, arguments.repositories, arguments)
 

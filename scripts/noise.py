@@ -85,15 +85,20 @@ def share_of(answers: Sequence[bool]) -> str:
     return f"{sum(answers)} of {len(answers)}, {np.mean(answers):.1%} (95% interval {low:.1%} to {high:.1%})"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+def sheet_parser(description: str | None, pairs: int) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("action", choices=("sample", "report"))
     parser.add_argument("sheet", type=Path)
     parser.add_argument("repositories", type=Path, nargs="*")
-    parser.add_argument("--pairs", type=int, default=160, help="of each confidence")
+    parser.add_argument("--pairs", type=int, default=pairs, help="of each confidence")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--profile", default="default")
     parser.add_argument("--min-score", type=float)
+    return parser
+
+
+def main() -> None:
+    parser = sheet_parser(__doc__, pairs=160)
+    parser.add_argument("--profile", default="default")
     arguments = parser.parse_args()
     if arguments.action == "report":
         report(arguments.sheet)

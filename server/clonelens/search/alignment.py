@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from clonelens.core.fragments import Fragment
 from clonelens.core.streams import Streams, distinct_by_owner
 from clonelens.core.tokens import Hashes, TokenKind
 
@@ -39,6 +40,14 @@ class Overlap:
         """The share of the longer side that lines up."""
         shares: Shares = self.shared / self.longer.clip(min=1)
         return shares
+
+
+def numbered(pairs: Sequence[tuple[Fragment, Fragment]]) -> tuple[list[Fragment], Indices, Indices]:
+    """One fragment for each distinct body in some pairs, and each pair as two positions among those."""
+    bodies = {fragment.key: fragment for pair in pairs for fragment in pair}
+    rows = {key: row for row, key in enumerate(bodies)}
+    first, second = np.array([(rows[a.key], rows[b.key]) for a, b in pairs], np.intp).T
+    return list(bodies.values()), first, second
 
 
 def shape_strings(streams: Streams) -> list[str]:

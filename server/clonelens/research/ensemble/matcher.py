@@ -18,6 +18,7 @@ from clonelens.core.fragments import Fragment
 from clonelens.core.results import Confidence, Link, Verdict
 from clonelens.encoders.manifest import BUILTIN
 from clonelens.research.ensemble.encoder_space import EncoderSpace
+from clonelens.search.alignment import numbered
 from clonelens.search.cascade import Cascade
 from clonelens.search.fusion import Ranking, Scores, on_scale_of, weights_for
 from clonelens.search.matcher import Context
@@ -75,10 +76,8 @@ class Ensemble:
         """The pairs are the list: every encoder scores each, and they are fused among themselves."""
         if not pairs:
             return []
-        fragments = {fragment.key: fragment for pair in pairs for fragment in pair}
-        rows = {key: row for row, key in enumerate(fragments)}
-        first, second = np.array([(rows[a.key], rows[b.key]) for a, b in pairs]).T
-        cosines = [paired_cosines(space.embed([*fragments.values()]), first, second) for space in self.spaces]
+        fragments, first, second = numbered(pairs)
+        cosines = [paired_cosines(space.embed(fragments), first, second) for space in self.spaces]
         fused = self._fuse([Ranking(np.arange(len(pairs)), one.astype(np.float64)) for one in cosines])
         return self._verdicts(pairs, self._cascade.judge(pairs), fused.scores, cosines)
 

@@ -12,7 +12,15 @@ from clonelens.core.results import Verdict
 from clonelens.core.streams import CONTROL, Streams, blinded, distinct_by_owner, grams
 from clonelens.core.tokens import Hashes, Mask, Role, TokenKind
 from clonelens.search import scores
-from clonelens.search.alignment import Indices, Overlap, Shares, hashed_strings, set_strings, shape_strings
+from clonelens.search.alignment import (
+    Indices,
+    Overlap,
+    Shares,
+    hashed_strings,
+    numbered,
+    set_strings,
+    shape_strings,
+)
 from clonelens.search.signals import Signals
 
 _OPERATORS = "+ - * / % == != < > <= >= && || and or not ! ? ?? += -= *= /= & | ^ << in is return await"
@@ -45,9 +53,7 @@ def block_verdicts(
 
 def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
     """What is `fixed` survives a renaming: callees, members, labels and literals."""
-    distinct_blocks = {block.key: block for pair in pairs for block in pair}
-    rows, blocks = {key: row for row, key in enumerate(distinct_blocks)}, list(distinct_blocks.values())
-    first, second = np.array([(rows[a.key], rows[b.key]) for a, b in pairs], np.intp).T
+    blocks, first, second = numbered(pairs)
     streams = Streams(blocks)
     tokens, owners, kinds, count = streams.tokens, streams.owners, streams.kinds, len(blocks)
     blind = blinded(tokens, streams.roles)
