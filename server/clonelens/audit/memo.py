@@ -20,9 +20,9 @@ class Memo(Generic[Value]):
         self._decoder = msgspec.msgpack.Decoder(kind)
 
     def recall(self, keys: Iterable[int]) -> dict[int, Value]:
-        notes = self._engine.recall_all(self._section, keys)
+        notes = self._engine.notes.recall_all(self._section, keys)
         return {key: self._decoder.decode(note) for key, note in notes.items()}
 
     def remember(self, values: Mapping[int, Value]) -> None:
         notes = {key: msgspec.msgpack.encode(value) for key, value in values.items()}
-        self._engine.remember_all(self._section, notes)
+        self._engine.notes.remember_all(self._section, notes)

@@ -20,7 +20,7 @@ from clonelens.core.errors import CloneLensError
 from clonelens.core.escaping import spelled_out
 from clonelens.core.files import cache_folder, shown_path
 from clonelens.core.settings import Configuration, Settings
-from clonelens.engine.engine import check_grammars
+from clonelens.engine.grammars import check_grammars
 from clonelens.reports.columns import in_columns
 from clonelens.reports.json import json_text
 from clonelens.reports.text import Ink, paint

@@ -91,9 +91,9 @@ def _download(arguments: argparse.Namespace, console: Console) -> None:
 
 
 def _export(arguments: argparse.Namespace, console: Console) -> None:
-    from clonelens.research.export.registering import Request, export_model
+    from clonelens.research.export.registering import ExportOrder, export_model
 
-    request = Request(*(getattr(arguments, field) for field in Request.__struct_fields__))
+    request = ExportOrder(*(getattr(arguments, field) for field in ExportOrder.__struct_fields__))
     name, export = export_model(request, console)
     console.clear()
     for device, (precision, agreement) in export.graphs.items():

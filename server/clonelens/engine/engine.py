@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping, Sequence
-from contextlib import closing
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -23,9 +22,9 @@ from clonelens.engine.judge import Judge, Matches
 from clonelens.engine.likenesses import likenesses
 from clonelens.engine.locating import fragment_at
 from clonelens.engine.neighbourhood import Neighbourhood
+from clonelens.engine.notes import Notes
 from clonelens.engine.parsing.parser import Parser, request
 from clonelens.engine.parsing.process import Source
-from clonelens.engine.parsing.supervisor import Failure, Supervisor
 from clonelens.engine.snippets import best_reading
 from clonelens.engine.survey import Survey
 from clonelens.search.blocks.cutting import block_at
@@ -34,17 +33,12 @@ from clonelens.search.pairs import Members, matches_of, pair_of
 from clonelens.search.scores import load_calibration
 from clonelens.syntax.file_kinds import language_of
 from clonelens.syntax.languages import WITH_GRAMMAR
-from clonelens.syntax.screening import TOO_DEEP, size_limit
+from clonelens.syntax.screening import size_limit
 from clonelens.workspace.contents import Buffer
 from clonelens.workspace.discovery import top_folder
 
 if TYPE_CHECKING:
     from clonelens.engine.reference.reference import Reference
-
-# The reasons for skipping a file that the parser could not cope with.
-PARSER_FAULTS = (*(failure.value for failure in Failure), TOO_DEEP)
-
-_NOTES = digest("notes")
 
 
 class Engine:
@@ -69,6 +63,7 @@ class Engine:
         self.settings = configuration.settings
         self.observer = observer
         self._cache = Cache(cache_folder())
+        self.notes = Notes(self._cache)
         self._parser = Parser(self._cache, self.settings.workers)
         self._catalog = Catalog(self.roots, configuration, self._parser)
         workspace = digest(*sorted(self.roots))
@@ -395,27 +390,6 @@ class Engine:
     def likenesses(self, families: Sequence[Family]) -> list[Likeness]:
         """How alike the members of each are."""
         return likenesses(families, self._cache)
-
-    # Notes that a front end keeps between runs. Like all of the cache, they may be lost.
-
-    def remember(self, name: str, note: bytes) -> None:
-        self._cache.put(_NOTES, {digest(name): note})
-
-    def recall(self, name: str) -> bytes:
-        return b"".join(self._cache.get(_NOTES, [digest(name)]).values())
-
-    def remember_all(self, section: int, notes: Mapping[int, bytes]) -> None:
-        self._cache.put(section, notes)
-
-    def recall_all(self, section: int, keys: Iterable[int]) -> dict[int, bytes]:
-        return self._cache.get(section, keys)
-
-
-def check_grammars() -> None:
-    """Raises an error that names the first one that cannot be loaded."""
-    with closing(Supervisor()) as supervisor:
-        for language in (*WITH_GRAMMAR, "shell"):  # That one stands for all that Pygments reads.
-            supervisor.require(language)
 
 
 def _bytes(content: str | bytes) -> bytes:

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from clonelens.core.files import shown_path
 from clonelens.core.fragments import FragmentKind
 from clonelens.core.results import Omission, Pair
-from clonelens.engine.engine import PARSER_FAULTS, Engine
+from clonelens.engine.engine import Engine
+from clonelens.engine.grammars import PARSER_FAULTS
 from clonelens.gate.copies import MOST_TWINS, NewCopy, outermost
 from clonelens.history.drift import Drift
 from clonelens.history.mending import drift_mends

@@ -83,11 +83,11 @@ class Backlog:
     def remember_partners(self, path: str, partners: Iterable[str]) -> None:
         """Notes where a file's twins are, for the next start."""
         names = b"\0".join(sorted({os.fsencode(one) for one in partners if os.path.isabs(one)}))
-        self._engine.remember(f"partners {path}", names)
+        self._engine.notes.remember(f"partners {path}", names)
 
     def read_partners(self, paths: Iterable[str]) -> bool:
         """Reads the files that held these files' twins last time, and tells whether there were any."""
-        stored = (self._engine.recall(f"partners {path}") for path in paths)
+        stored = (self._engine.notes.recall(f"partners {path}") for path in paths)
         partners = {os.fsdecode(name) for names in stored for name in names.split(b"\0") if name}
         self._engine.read(self._engine.discover(partners))
         return bool(partners)

@@ -16,7 +16,7 @@ _QUOTED = re.compile(r"""\W?[a-zA-Z]?(["'`]+)(.*?)\1""", re.S)
 _TELLING_KEYWORDS = frozenset({"return", "go", "defer", "default"})
 
 
-class Label(Struct, frozen=True):
+class GivenName(Struct, frozen=True):
     """`span` is on the first line. `target` is the variable or key that takes the result of `callee`."""
 
     text: str
@@ -25,7 +25,7 @@ class Label(Struct, frozen=True):
     target: str = ""
 
 
-def label_of(function: Definition, first: int, callee: int | None, code: Sketched) -> Label:
+def label_of(function: Definition, first: int, callee: int | None, code: Sketched) -> GivenName:
     """`first` is the function's first token, and `callee` what it is passed to, if the grammar told."""
     key = _key_before(first, code)
     argument = first if key is None else key
@@ -38,14 +38,16 @@ def label_of(function: Definition, first: int, callee: int | None, code: Sketche
         subject = _subject(callee, first, code) or ("..." if key is None else _short(code.word(key)))
         target, path = _key_before(_start_of_chain(callee, code), code), code.span(start, callee)
         span = _on_first_line(function, code, path, code.span(callee, callee))
-        return Label(f"{text}({subject})", span, path, "" if target is None else _plain(code.word(target)))
+        return GivenName(
+            f"{text}({subject})", span, path, "" if target is None else _plain(code.word(target))
+        )
     before = first - 1 - code.is_any(first - 1, b"(")
     key = _key_before(before + 1, code) if key is None else key
     if key is not None:
-        return Label(_path(key, code)[1], _on_first_line(function, code, code.span(key, key)))
+        return GivenName(_path(key, code)[1], _on_first_line(function, code, code.span(key, key)))
     if code.is_any(before, b"kr") and code.word(before) in _TELLING_KEYWORDS:
-        return Label(code.word(before), _on_first_line(function, code, code.span(before, before)))
-    return Label(ANONYMOUS, _on_first_line(function, code))
+        return GivenName(code.word(before), _on_first_line(function, code, code.span(before, before)))
+    return GivenName(ANONYMOUS, _on_first_line(function, code))
 
 
 def _key_before(at: int, code: Sketched) -> int | None:

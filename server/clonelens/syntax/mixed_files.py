@@ -8,7 +8,7 @@ from clonelens.core.fragments import ParsedFile
 from clonelens.syntax.assembly import Part, assembled, plain_part
 from clonelens.syntax.languages import LANGUAGES, Language
 from clonelens.syntax.marks import Range, blanked
-from clonelens.syntax.markup.constructs import Sort, constructs_of
+from clonelens.syntax.markup.constructs import ConstructSort, constructs_of
 from clonelens.syntax.markup.syntaxes import SYNTAXES, syntax_of_html
 from clonelens.syntax.markup.template import read_template
 from clonelens.syntax.notebooks import NotebookError, notebook_of, without_magics
@@ -80,5 +80,7 @@ def _is_php_template(source: bytes) -> bool:
     tags = list(constructs_of(source, SYNTAXES[_PHP_TEMPLATE]))
     if not _ELEMENT.search(blanked(source, ((tag.start, tag.end) for tag in tags))):
         return False
-    unbalanced = (tag for tag in tags if tag.sort in (Sort.OPENS, Sort.DIVIDES, Sort.CLOSES))
+    unbalanced = (
+        tag for tag in tags if tag.sort in (ConstructSort.OPENS, ConstructSort.DIVIDES, ConstructSort.CLOSES)
+    )
     return not any(_PHP_FUNCTION.search(source, tag.start, tag.end) for tag in unbalanced)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from clonelens.syntax.labels import Label, label_of
+from clonelens.syntax.labels import GivenName, label_of
 from clonelens.syntax.languages import Language
 from clonelens.syntax.marks import Definition, as_array
 from clonelens.syntax.sketches import Sketched
@@ -66,7 +66,7 @@ def _has_body(definition: Definition) -> bool:
     return definition.body is not None
 
 
-def _labelled(definition: Definition, label: Label, is_inside: bool) -> Definition:
+def _labelled(definition: Definition, label: GivenName, is_inside: bool) -> Definition:
     text = f"{label.target}.{label.text}" if label.target and not is_inside else label.text
     return replace(definition, name=label.span, owner=label.callee, label=text)
 

@@ -205,7 +205,9 @@ class _Build:
             return False
         return {Failure.OVERDUE, Failure.NO_MEMORY}.isdisjoint(census.skipped.values())
 
-    def _make_graphs(self, censuses: Mapping[Pack, functions.Census], old: Sequence[Graph]) -> list[Graph]:
+    def _make_graphs(
+        self, censuses: Mapping[Pack, functions.PackCounts], old: Sequence[Graph]
+    ) -> list[Graph]:
         by_group: defaultdict[str, list[tuple[Pack, int]]] = defaultdict(list)
         for pack, census in censuses.items():
             for group, count in census.bodies.items():

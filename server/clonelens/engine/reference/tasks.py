@@ -86,7 +86,7 @@ def derive_pack(workplace: Workplace, pack: str, files: Mapping[str, bytes] | No
         if not is_test_path(path) and (file := seeded(path, parsed[path]))
     }
     skipped = {path: reason for path in languages if (reason := parsed[path].skipped)}
-    census = functions.Census(
+    census = functions.PackCounts(
         files=len(parsed) - len(skipped),
         lines=sum(file.lines for file in parsed.values()),
         functions=sum(len(file.functions) for file in parsed.values()),

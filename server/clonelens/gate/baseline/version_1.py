@@ -155,11 +155,11 @@ def _recognised(
 def _prints(engine: Engine, functions: Sequence[Fragment]) -> list[Print]:
     """They take a step for each token, so the last run's are kept."""
     name = f"format 1 {code_version('gate.baseline.version_1_prints')} {engine.roots[0]}"
-    known = msgspec.msgpack.decode(engine.recall(name) or b"\x80", type=dict[int, Print])
+    known = msgspec.msgpack.decode(engine.notes.recall(name) or b"\x80", type=dict[int, Print])
     keys = [one.exact ^ one.key >> 1 for one in functions]
     prints = [known.get(key) or print_of(one) for key, one in zip(keys, functions, strict=True)]
     if not known.keys() >= set(keys):
-        engine.remember(name, msgspec.msgpack.encode(dict(zip(keys, prints, strict=True))))
+        engine.notes.remember(name, msgspec.msgpack.encode(dict(zip(keys, prints, strict=True))))
     return prints
 
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from clonelens.research.export.pipeline import Export
 
 
-class Request(msgspec.Struct, frozen=True):
+class ExportOrder(msgspec.Struct, frozen=True):
     """`model` is an encoder's name, a hub repository or a folder. `folder` holds the weights of the first."""
 
     model: str
@@ -40,7 +40,7 @@ class Request(msgspec.Struct, frozen=True):
     model_dir: str | None = None
 
 
-def export_model(request: Request, observer: Observer) -> tuple[str, "Export"]:
+def export_model(request: ExportOrder, observer: Observer) -> tuple[str, "Export"]:
     """The encoder's name, and what was built. A model that had no manifest gets one."""
     name, manifest, folder, is_new = _resolve(request)
     if folder is None and manifest.repository is None:
@@ -70,7 +70,7 @@ def export_model(request: Request, observer: Observer) -> tuple[str, "Export"]:
     return name, export
 
 
-def _resolve(request: Request) -> tuple[str, Manifest, Path | None, bool]:
+def _resolve(request: ExportOrder) -> tuple[str, Manifest, Path | None, bool]:
     """The name, the manifest, the folder of weights if there is one, and whether the manifest is new."""
     known = {name: find_manifest(name, request.model_dir) for name in encoder_names(request.model_dir)}
     by_repository = {manifest.repository: name for name, manifest in known.items() if not manifest.onnx}

@@ -11,7 +11,7 @@ from msgspec import Struct
 from clonelens.syntax.markup.syntaxes import Syntax
 
 
-class Sort(StrEnum):
+class ConstructSort(StrEnum):
     LEAF = "leaf"
     OPENS = "opens"
     DIVIDES = "divides"
@@ -29,7 +29,7 @@ class Construct(Struct, gc=False):
 
     start: int
     end: int
-    sort: Sort
+    sort: ConstructSort
     key: bytes = b""
     count: int = 1
     closers: list["Construct"] = []
@@ -47,9 +47,9 @@ def constructs_of(source: bytes, syntax: Syntax) -> Iterator[Construct]:
         if named := sorts.match(tag):
             name = key.match(tag) if syntax.key else None
             pairs_by = ((name.lastgroup or "").encode() or name[name.lastindex or 0]) if name else b""
-            yield Construct(*found.span(), Sort(named.lastgroup or ""), pairs_by)
+            yield Construct(*found.span(), ConstructSort(named.lastgroup or ""), pairs_by)
         else:
-            sort, count = _blocks(tag, syntax.steps) if syntax.steps else (Sort.LEAF, 1)
+            sort, count = _blocks(tag, syntax.steps) if syntax.steps else (ConstructSort.LEAF, 1)
             yield Construct(*found.span(), sort, b"", count)
 
 
@@ -59,27 +59,27 @@ def paired(constructs: Iterator[Construct]) -> list[Construct]:
     path: list[Construct] = []
     depths: defaultdict[bytes, list[int]] = defaultdict(list)
     for one in constructs:
-        if one.sort in (Sort.OPENS, Sort.LITERAL):
+        if one.sort in (ConstructSort.OPENS, ConstructSort.LITERAL):
             depths[one.key] += range(len(path), len(path) + one.count)
             path += [one] * one.count
-        elif one.sort is Sort.CLOSES:
+        elif one.sort is ConstructSort.CLOSES:
             for _ in range(min(one.count, len(depths[one.key]))):
                 depth = depths[one.key][-1]
                 while len(path) > depth:
                     depths[(opener := path.pop()).key].pop()
                 opener.closers.append(one)
-                if opener.sort is Sort.LITERAL:
-                    one.sort = Sort.TEXT
-        if one.sort not in (Sort.TEXT, Sort.LITERAL):
+                if opener.sort is ConstructSort.LITERAL:
+                    one.sort = ConstructSort.TEXT
+        if one.sort not in (ConstructSort.TEXT, ConstructSort.LITERAL):
             kept.append(one)
     return kept
 
 
-def _blocks(code: bytes, steps: bytes) -> tuple[Sort, int]:
+def _blocks(code: bytes, steps: bytes) -> tuple[ConstructSort, int]:
     depth, divides = 0, False
     for step in compiled(steps, re.M).finditer(code):
         depth += (step.lastgroup == "opens") - (step.lastgroup == "closes")
         divides |= depth < 0 or (step.lastgroup == "divides" and not depth)
     if depth:
-        return Sort.OPENS if depth > 0 else Sort.CLOSES, abs(depth)
-    return Sort.DIVIDES if divides else Sort.LEAF, 1
+        return ConstructSort.OPENS if depth > 0 else ConstructSort.CLOSES, abs(depth)
+    return ConstructSort.DIVIDES if divides else ConstructSort.LEAF, 1

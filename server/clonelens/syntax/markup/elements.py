@@ -38,7 +38,7 @@ _ENDED_BY = {
 }
 
 
-class Step(Enum):
+class TagEffect(Enum):
     """What a tag does. The contents of a raw element, such as a script, count as a hidden tag."""
 
     HIDDEN = auto()
@@ -53,7 +53,7 @@ class Step(Enum):
 class Tag(Struct, frozen=True, gc=False):
     start: int
     end: int
-    step: Step
+    step: TagEffect
     name: bytes = b""
 
 
@@ -67,16 +67,21 @@ def tags_of(masked: bytes) -> Iterator[Tag]:
     while found := _TAG.search(masked, position):
         (start, position), (slash, written, attributes) = found.span(), found.groups()
         if written is None:
-            yield Tag(start, position, Step.HIDDEN)
+            yield Tag(start, position, TagEffect.HIDDEN)
             continue
         name = written.lower()
         is_leaf = attributes.endswith(b"/") or is_void(written)
-        yield Tag(start, position, Step.LEAF if is_leaf else Step.CLOSES if slash else Step.OPENS, name)
+        yield Tag(
+            start,
+            position,
+            TagEffect.LEAF if is_leaf else TagEffect.CLOSES if slash else TagEffect.OPENS,
+            name,
+        )
         is_raw = name in _RAW_ENDS and not (slash or is_leaf or written.istitle())
         if is_raw and not _HOLDS_MARKUP.search(attributes):
             closing = _RAW_ENDS[name].search(masked, position)
             start, position = position, closing.start() if closing else len(masked)
-            yield Tag(start, position, Step.HIDDEN, name)
+            yield Tag(start, position, TagEffect.HIDDEN, name)
 
 
 def nested(tags: list[Tag], size: int) -> list[Range]:
@@ -84,16 +89,16 @@ def nested(tags: list[Tag], size: int) -> list[Range]:
     path = _Path()
     for tag in tags:
         step = tag.step
-        if step is Step.OPENS:
+        if step is TagEffect.OPENS:
             if ended := _ENDED_BY.get(tag.name):
                 while path.open and path.open[-1][0] in ended:
                     path.close_from(len(path.open) - 1, tag.start)
             path.push(tag.name, tag.start)
-        elif step is Step.CLOSES:
+        elif step is TagEffect.CLOSES:
             path.close_element(tag)
-        elif step is Step.OPENS_CONTROL:
+        elif step is TagEffect.OPENS_CONTROL:
             path.push(MASK, tag.start)
-        elif step is Step.LEAF or not path.depths[MASK]:
+        elif step is TagEffect.LEAF or not path.depths[MASK]:
             path.found.append((tag.start, tag.end))
         else:
             path.end_branch(tag)
@@ -141,7 +146,7 @@ class _Path:
         depth = self.depths[MASK][-1]
         left_open = [name for name, _ in self.open[depth + 1 :][:_MOST_LEFT_OPEN] if name not in _NEED_NO_END]
         self.close_from(depth + 1, tag.start)
-        if tag.step is Step.CLOSES_CONTROL:
+        if tag.step is TagEffect.CLOSES_CONTROL:
             self.close_from(depth, tag.end)
             for name in left_open:
                 self.push(name, None)

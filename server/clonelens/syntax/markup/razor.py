@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator
 
 from msgspec import Struct
 
-from clonelens.syntax.markup.constructs import Construct, Sort, compiled
+from clonelens.syntax.markup.constructs import Construct, ConstructSort, compiled
 from clonelens.syntax.markup.elements import is_void
 from clonelens.syntax.markup.patterns import QUOTED, balanced
 
@@ -66,7 +66,7 @@ def _step_in_code(source: bytes, position: int, modes: list[_Mode]) -> Generator
     if name in ("markup", "line"):
         modes.append(_Mode(until=b"\n" if name == "line" else b">"))
         return end
-    yield Construct(start, end, Sort.DIVIDES if name == "label" else Sort(name))
+    yield Construct(start, end, ConstructSort.DIVIDES if name == "label" else ConstructSort(name))
     if name == "opens":
         modes.append(_Mode(is_code=True))
     elif name == "closes":
@@ -89,7 +89,7 @@ def _step_in_markup(source: bytes, position: int, modes: list[_Mode]) -> Generat
     elif name == "brace" and mode.until == b"}" and found[0] != b"\n":
         mode.depth += 1 if found[0] == b"{" else -1
         if has_ended := mode.depth < 0:
-            yield Construct(*found.span(), Sort.CLOSES)
+            yield Construct(*found.span(), ConstructSort.CLOSES)
     elif name in ("element", "empty", "brace"):
         has_ended = found[0] == mode.until == b"\n"
     else:
@@ -102,7 +102,7 @@ def _step_in_markup(source: bytes, position: int, modes: list[_Mode]) -> Generat
 def _transition(
     source: bytes, name: str | None, start: int, end: int, modes: list[_Mode]
 ) -> Iterator[Construct]:
-    yield Construct(start, end, Sort(name or ""))
+    yield Construct(start, end, ConstructSort(name or ""))
     if name == "opens":
         is_section = source.startswith(b"@section", start)
         modes.append(_Mode(until=b"}") if is_section else _Mode(is_code=True))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from clonelens.syntax.languages import LANGUAGES
-from clonelens.syntax.markup.constructs import Construct, Sort, compiled
+from clonelens.syntax.markup.constructs import Construct, ConstructSort, compiled
 from clonelens.syntax.markup.syntaxes import Syntax
 from clonelens.syntax.repairs import erased
 
@@ -26,7 +26,7 @@ _FEWEST_LINES = 8
 _DEFINES = re.compile(rb"\A\s*(?:---|@code|@functions)|\bfunction\s+\w+\s*\(|=\s*function\s*\(")
 
 
-class Script(Struct, frozen=True):
+class EmbeddedScript(Struct, frozen=True):
     """`source` is as long as what is written at `start`. It parses inside the `wrapper`."""
 
     start: int
@@ -37,7 +37,7 @@ class Script(Struct, frozen=True):
 
 def element_script(
     source: bytes, tag: bytes, start: int, end: int, inside: Sequence[Construct], host: str
-) -> Script | None:
+) -> EmbeddedScript | None:
     """The contents of a script element, unless they are data."""
     named = {name.lower(): value.lower() for name, value in _ATTRIBUTE.findall(tag)}
     word = (named.get(b"runat") or named.get(b"lang") or named.get(b"type", b"")).rpartition(b"/")[2]
@@ -45,10 +45,10 @@ def element_script(
     if not (language := _SCRIPT_LANGUAGES.get(word.removeprefix(b"x-")) if word else default):
         return None
     code = source[start:end] if word in (b"babel", b"jsx") else _without_tags(source, start, end, inside)
-    return Script(start, code, language, _wrapper(language, language == "csharp"))
+    return EmbeddedScript(start, code, language, _wrapper(language, language == "csharp"))
 
 
-def tag_scripts(source: bytes, constructs: Sequence[Construct], syntax: Syntax) -> Iterator[Script]:
+def tag_scripts(source: bytes, constructs: Sequence[Construct], syntax: Syntax) -> Iterator[EmbeddedScript]:
     """Front matter, the members of a component, and long stretches of plain code."""
     for one in constructs if syntax.code else ():
         is_long = one.end - one.start > 40 and (
@@ -57,7 +57,9 @@ def tag_scripts(source: bytes, constructs: Sequence[Construct], syntax: Syntax) 
         )
         if is_long and (code := compiled(syntax.code).fullmatch(source, one.start, one.end)):
             has_members = source.startswith((b"@code", b"@functions", b"<%!"), one.start)
-            yield Script(code.start(1), code[1], syntax.language, _wrapper(syntax.language, has_members))
+            yield EmbeddedScript(
+                code.start(1), code[1], syntax.language, _wrapper(syntax.language, has_members)
+            )
 
 
 def _wrapper(language: str, has_members: bool) -> str:
@@ -73,8 +75,8 @@ def _without_tags(source: bytes, start: int, end: int, inside: Sequence[Construc
         first, last = one.start - start, min(one.end, end) - start
         if one.start in closers and divider is not None and code.find(b"\n", divider, first) < 0:
             first = divider
-        divider = first if one.sort is Sort.DIVIDES else None if one.start in closers else divider
-        if one.sort in (Sort.LEAF, Sort.OPENS) and not one.closers:
+        divider = first if one.sort is ConstructSort.DIVIDES else None if one.start in closers else divider
+        if one.sort in (ConstructSort.LEAF, ConstructSort.OPENS) and not one.closers:
             code[first:last] = code[first:last].translate(_AS_NAME)
         else:
             dropped.append((first, last))

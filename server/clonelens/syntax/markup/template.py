@@ -17,11 +17,11 @@ from clonelens.syntax.guessed_roles import guess_roles
 from clonelens.syntax.languages import Language
 from clonelens.syntax.lexing import WORD, Bytes, Lexed, lex_painted, painted_bytes
 from clonelens.syntax.marks import Marks, as_array, blanked
-from clonelens.syntax.markup.constructs import Construct, Sort, compiled, constructs_of, paired
-from clonelens.syntax.markup.elements import MASK, Step, Tag, nested, tags_of
+from clonelens.syntax.markup.constructs import Construct, ConstructSort, compiled, constructs_of, paired
+from clonelens.syntax.markup.elements import MASK, Tag, TagEffect, nested, tags_of
 from clonelens.syntax.markup.patterns import QUOTED
 from clonelens.syntax.markup.razor import razor_constructs
-from clonelens.syntax.markup.scripts import Script, element_script, tag_scripts
+from clonelens.syntax.markup.scripts import EmbeddedScript, element_script, tag_scripts
 from clonelens.syntax.markup.syntaxes import SYNTAXES, Syntax
 from clonelens.syntax.statements import in_order
 
@@ -46,7 +46,7 @@ _IS_LETTER = np.array([byte > 127 or chr(byte).isalnum() for byte in range(256)]
 _START = attrgetter("start")
 
 
-def read_template(source: bytes, language: Language) -> tuple[Tokens, list[Script]]:
+def read_template(source: bytes, language: Language) -> tuple[Tokens, list[EmbeddedScript]]:
     """The scripts are in source order, and none of the tokens lies in one."""
     syntax = SYNTAXES[language.name]
     constructs = paired(constructs_of(source, syntax) if syntax.tags else razor_constructs(source))
@@ -54,7 +54,7 @@ def read_template(source: bytes, language: Language) -> tuple[Tokens, list[Scrip
     tags = list(tags_of(bytes(masked)))
     zones, scripts = bytearray(len(source)), []
     for number, tag in enumerate(tags):
-        is_hidden = tag.step is Step.HIDDEN
+        is_hidden = tag.step is TagEffect.HIDDEN
         _fill(
             zones, tag, _Zone.HIDDEN if is_hidden else _Zone.DRAWING if tag.name in _DRAWINGS else _Zone.TAG
         )
@@ -66,10 +66,18 @@ def read_template(source: bytes, language: Language) -> tuple[Tokens, list[Scrip
             if script := element_script(source, opening, tag.start, tag.end, inside, language.name):
                 scripts.append(script)
     in_values = _attribute_values(masked, zones)
-    shown = [one for one in constructs if zones[one.start] == _Zone.TEXT and one.sort is not Sort.COMMENT]
+    shown = [
+        one for one in constructs if zones[one.start] == _Zone.TEXT and one.sort is not ConstructSort.COMMENT
+    ]
     for one in constructs:
         if zones[one.start] < _Zone.DRAWING and not in_values[one.start]:
-            _fill(zones, one, {Sort.COMMENT: _Zone.HIDDEN, Sort.ASIDE: _Zone.ASIDE}.get(one.sort, _Zone.CODE))
+            _fill(
+                zones,
+                one,
+                {ConstructSort.COMMENT: _Zone.HIDDEN, ConstructSort.ASIDE: _Zone.ASIDE}.get(
+                    one.sort, _Zone.CODE
+                ),
+            )
     for script in tag_scripts(source, shown, syntax):
         zones[script.start : script.start + len(script.source)] = bytes([_Zone.HIDDEN]) * len(script.source)
         scripts.append(script)
@@ -77,7 +85,7 @@ def read_template(source: bytes, language: Language) -> tuple[Tokens, list[Scrip
     zone_of = np.frombuffer(zones, np.uint8)
     if (lexed := _lexed(source, zone_of, in_values, syntax, language)) is None:
         return Tokens(), scripts
-    steps = sorted([tag for tag in tags if tag.step is not Step.HIDDEN] + _steps(shown), key=_START)
+    steps = sorted([tag for tag in tags if tag.step is not TagEffect.HIDDEN] + _steps(shown), key=_START)
     texts = (zone_of[lexed.starts] == _Zone.TEXT.value).nonzero()[0]
     elements = lexed.starts.searchsorted(as_array(nested(steps, len(source))))
     statements = in_order(np.concatenate((elements, np.column_stack((texts, texts + 1)))))
@@ -97,12 +105,16 @@ def _steps(shown: list[Construct]) -> list[Tag]:
     for one in shown:
         if closers := [closer.start for closer in one.closers if closer.start in starts]:
             closings.update(closers)
-            steps += [Tag(one.start, one.end, Step.OPENS_CONTROL)] * len(closers)
+            steps += [Tag(one.start, one.end, TagEffect.OPENS_CONTROL)] * len(closers)
         elif one.start in closings:
-            steps += [Tag(one.start, one.end, Step.CLOSES_CONTROL)] * closings[one.start]
+            steps += [Tag(one.start, one.end, TagEffect.CLOSES_CONTROL)] * closings[one.start]
         else:
             steps.append(
-                Tag(one.start, one.end, Step.DIVIDES_CONTROL if one.sort is Sort.DIVIDES else Step.LEAF)
+                Tag(
+                    one.start,
+                    one.end,
+                    TagEffect.DIVIDES_CONTROL if one.sort is ConstructSort.DIVIDES else TagEffect.LEAF,
+                )
             )
     return steps
 

@@ -40,7 +40,7 @@ POSTING = np.dtype(
 Postings = NDArray[np.void]
 
 
-class Census(Struct, frozen=True):
+class PackCounts(Struct, frozen=True):
     """What a pack holds. `skipped` has a reason by path, and `bodies` a count by group of languages."""
 
     files: int
@@ -60,7 +60,7 @@ def write_functions(
     functions: Iterable[Fragment],
     seeds: Mapping[str, bytes],
     words: WordIndex,
-    census: Census,
+    census: PackCounts,
 ) -> None:
     """The functions are detached, and their paths relative to their library."""
     by_body: defaultdict[int, list[Fragment]] = defaultdict(list)
@@ -84,7 +84,7 @@ def write_functions(
     )
 
 
-def read_census(index: str, name: str) -> Census:
+def read_census(index: str, name: str) -> PackCounts:
     return read_shard(index, name, _Table)[1].census
 
 
@@ -126,7 +126,7 @@ def read_copies(index: str, name: str, postings: Postings) -> Iterator[Sequence[
 
 
 class _Table(Struct, frozen=True):
-    census: Census
+    census: PackCounts
     postings: dict[str, bytes]
     seeded_files: list[str]
     seeds: memoryview
