@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from clonelens.cli.main import main
-from tests.support import SETTLE, SETTLE_EDITED, SETTLE_RENAMED, SHORTEST_PATH, write
+from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, SETTLE_RENAMED, SHORTEST_PATH, write
 
 
 @pytest.fixture
@@ -71,6 +71,14 @@ def test_max_copied_fails_above_the_share_and_still_writes_the_report(scan, proj
         assert "from 0 to 100" in scan("--max-copied", value, code=2)
     write(project, {"blob.py": b"\0\1\2" * 99})
     assert "no code was read" in scan("blob.py", "--max-copied", "5", code=2)
+
+
+def test_max_copied_passes_at_the_share_that_json_gives(scan, project):
+    write(project, {"more.py": PARSE_HEADERS})
+    totals = json.loads(scan("--format", "json"))["totals"]
+    assert totals["copied_percent"] < 100 * totals["copied_lines"] / totals["compared_lines"]
+    scan("--max-copied", str(totals["copied_percent"]))
+    assert "Failed" in scan("--max-copied", str(totals["copied_percent"] - 0.01), code=1)
 
 
 def test_against_compares_with_the_reference_only(scan, project):

@@ -76,12 +76,34 @@ def test_ranges_points_paths_and_todays_settings(commit, shares, project):
     assert git("status", "--porcelain").split() == ["??", "clonelens.toml", "??", "uncommitted.py"]
 
 
+def test_a_path_needs_no_range_but_a_ref_of_that_name_wins(commit, shares):
+    assert shares("src") == shares("HEAD", "src") == [0, 0, 66.67, 66.67]
+    git("branch", "src", "HEAD~2")
+    assert shares("src") == [0, 0]
+
+
+def test_a_range_from_another_branch_charts_one_line_of_history(commit, shares):
+    git("checkout", "-qb", "side", "HEAD~1")
+    commit({"c.py": SETTLE})
+    git("checkout", "-q", "-")
+    assert shares("side..HEAD") == [66.67, 51.72]
+    git("merge", "-qm", "Merge", "side")
+    assert shares("side..HEAD") == [66.67, 51.72, 61.64]
+
+
+def test_a_shallow_clone_says_how_to_get_the_rest(commit, trend, project, monkeypatch):
+    git("clone", "-q", "--depth=1", project.as_uri(), "../shallow")
+    monkeypatch.chdir(project.parent / "shallow")
+    assert "--unshallow" in trend() and "--unshallow" in trend("HEAD~2..", code=2)
+
+
 def test_the_charts(commit, trend):
     lines = trend().splitlines()
     assert [line.count("█") for line in lines[1:5]] == [0, 0, 30, 23]
     assert lines[6].startswith("The copied share rose from 0.0% to 51.7%")
     html = trend("--format", "html")
     assert html.count("<circle") == 4 and "&lt;b&gt;Copy" in html and "<b>" not in html
+    assert f"at commit {git('rev-parse', '--short', 'HEAD~1').strip()}" in trend("HEAD~1", "--format", "html")
     assert trend("--format", "csv").splitlines()[-1].endswith(",1,60,58,30,15,51.72")
 
 
@@ -96,3 +118,9 @@ def test_it_needs_a_repository_with_a_commit(project, trend):
     assert "needs git history" in trend(code=2)
     git("init", "-q")
     assert "no commit yet" in trend(code=2)
+
+
+def test_a_missing_git_is_not_taken_for_an_empty_repository(commit, trend, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    message = trend(code=2)
+    assert "git" in message and "no commit" not in message

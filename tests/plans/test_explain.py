@@ -49,6 +49,12 @@ def test_plain_copies_are_deleted_and_their_callers_listed(run):
     assert "close_bills: 1 mention." in sites and "use.py:3  close_bills(1, 2, 3)" in sites
 
 
+def test_a_namesake_that_a_function_delegates_to_is_no_call_site(plan):
+    post = SETTLE.replace("settle_invoices", "post")
+    found = plan({"a.py": post, "b.py": post, "use.py": "import a\n\na.post(1, 2, 3)\n"})
+    assert [one["path"] for one in found["likely_call_sites"]] == ["use.py"]
+
+
 def test_a_family_is_found_by_its_id(run, plan):
     [family] = json.loads(run({"a.py": SETTLE, "b.py": SETTLE}, "scan", "--format", "json"))["families"]
     assert plan({}, family["id"]) == plan({})
@@ -112,6 +118,13 @@ def test_a_block_has_variables_that_go_in_and_come_out(plan, run):
     }
     text = run(leaving, "explain", "a.py:16")
     assert "early exit (return at line" in text and "several outputs (settled, entry)" in text
+
+
+def test_the_outputs_are_those_that_any_member_needs(run):
+    renamed = HOSTS["b.py"].replace("settled", "paid")
+    assert "several outputs" not in run({**HOSTS, "b.py": renamed}, "explain", "a.py:16")
+    other = {"b.py": renamed.replace("print(paid)", "print(entry)")}
+    assert "several outputs (settled, entry)" in run(other, "explain", "a.py:16")
 
 
 @pytest.mark.parametrize(

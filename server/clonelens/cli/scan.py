@@ -9,6 +9,7 @@ from clonelens.cli.console import Console, check_output, emit, wants_colour
 from clonelens.cli.options import add_engine_options, add_output_options, open_engine
 from clonelens.core.errors import CloneLensError
 from clonelens.core.results import Totals
+from clonelens.reports.json import totals_record
 from clonelens.reports.report import FORMATS, Report, View, render
 
 if TYPE_CHECKING:
@@ -72,7 +73,8 @@ def _percentage(text: str) -> float:
 def _judged(totals: Totals, limit: float) -> int:
     if not totals.code_lines:
         raise CloneLensError("no code was read, so --max-copied cannot be judged")
-    if totals.copied_percent <= limit:
+    # A limit that was taken from the JSON report, which rounds, lets that same code pass.
+    if totals.copied_percent <= limit or 0 < limit == totals_record(totals)["copied_percent"]:
         return 0
     lines = f"{totals.copied_lines:,} of {totals.compared_lines:,} compared lines"
     print(

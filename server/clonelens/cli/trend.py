@@ -37,14 +37,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from clonelens.history.git import commit_of
     from clonelens.history.trend import trend_of
     from clonelens.reports.trend import render_trend
 
     check_output(arguments.output)
     if arguments.points < 1:
         raise CloneLensError("--points must be at least 1")
+    revisions, paths = arguments.range, arguments.paths
+    if os.path.exists(revisions) and not commit_of(os.getcwd(), revisions):
+        revisions, paths = "HEAD", [revisions, *paths]
     with Console() as console:
-        roots = existing(arguments.paths or [os.curdir])
-        trend = trend_of(roots, arguments.range, arguments.points, given_flags(arguments), console)
+        roots = existing(paths or [os.curdir])
+        trend = trend_of(roots, revisions, arguments.points, given_flags(arguments), console)
     emit(render_trend(trend, arguments.format, wants_colour(arguments.output)), arguments.output)
     return 0

@@ -52,7 +52,8 @@ def trend_of(
     checkout = checkout_of(top_folder(roots))
     if not checkout:
         raise CloneLensError("a trend needs git history, and this is not inside one git checkout")
-    commits = _commits(checkout, revisions)
+    is_shallow = git.is_shallow(checkout)  # It also raises git's own error, if git cannot answer at all.
+    commits = _commits(checkout, revisions, is_shallow)
     steps = min(most, len(commits)) - 1
     chosen = [commits[round(step * (len(commits) - 1) / steps)] for step in range(steps)] + commits[-1:]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
@@ -63,29 +64,31 @@ def trend_of(
             observer.progress("Scanning commits", len(points), len(chosen))
     if not any(point.totals.code_lines for point in points):
         raise CloneLensError("none of these commits has a source file here")
-    notices = ["This clone is shallow: `git fetch --unshallow` brings the earlier commits."] * git.is_shallow(
-        checkout
-    )
+    notices = ["This clone is shallow: `git fetch --unshallow` brings the earlier commits."] * is_shallow
     return Trend(top_folder(roots), tuple(points), len(commits), tuple(notices))
 
 
-def _commits(checkout: str, revisions: str) -> list[Commit]:
-    """Of `A..B` with A as the first, or of all that leads to one commit."""
+def _commits(checkout: str, revisions: str, is_shallow: bool) -> list[Commit]:
+    """Of `A..B` after the state that it began from, or of all that leads to one commit."""
     start, is_range, end = revisions.partition("..")
     names = [start or "HEAD", end.removeprefix(".") or "HEAD"] if is_range else [start]
     found = [commit for name in names if (commit := git.commit_of(checkout, name))]
     if len(found) < len(names):
         if not git.commit_of(checkout, "HEAD"):
             raise CloneLensError("this repository has no commit yet")
-        raise CloneLensError(
-            f"unknown git ref in {revisions!r}; give a commit, or a range such as v1.0..HEAD"
+        advice = (
+            f"this clone is shallow, so {git.FETCH_HISTORY}"
+            if is_shallow
+            else "give a commit, or a range such as v1.0..HEAD"
         )
+        raise CloneLensError(f"unknown git ref in {revisions!r}; {advice}")
     if not is_range:
         return first_parents(checkout, found)
     later = first_parents(checkout, [found[1], f"^{found[0]}"])
     if not later:
         raise CloneLensError(f"there are no commits in {revisions!r}")
-    return first_parents(checkout, found[:1], count=1) + later
+    # Not A itself, which may be on another branch and have code that these commits never had.
+    return first_parents(checkout, found[1:], count=len(later) + 1)
 
 
 class _Stage:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile
 from clonelens.core.tokens import KIND_BITS, KIND_MASK, Role, TokenKind
+from clonelens.plans.savings import owner_of
 from clonelens.syntax.languages import LANGUAGES
 
 _MOST_SITES = 200
@@ -74,6 +75,7 @@ class Mentions:
             for path, places in sorted(self._tokens[key], key=lambda one: (one[0] not in paths, one[0]))
             if any(LANGUAGES[one.language].group == group for one in self._files[path].file.regions)
             for at in places
+            if path not in paths or not any(_is_delegation(one, path, at) for one in named)
         ]
         found.sort(
             key=lambda one: self._files[one[0]].file.tokens.values[one[1]] & KIND_MASK != TokenKind.CALL
@@ -86,6 +88,13 @@ class Mentions:
             sites.append(CallSite(path, file.line_at(start), file.cell_at(start), text))
         namesakes = max(self._definitions[key, group] - len(named), 0)
         return Callers(named[0].name.rpartition(".")[2], len(found), tuple(dict.fromkeys(sites)), namesakes)
+
+
+def _is_delegation(function: Fragment, path: str, at: int) -> bool:
+    """As with `JSON.parse` inside a plain function `parse`, which is no call of itself."""
+    if owner_of(function) or function.path != path or not function.body_first < at < function.last:
+        return False
+    return function.file.between(*function.file.tokens.spans[at - 1].tolist()) in (".", "?.", "->")
 
 
 def _name_key(function: Fragment) -> int:

@@ -29,7 +29,7 @@ def obstacles_of(
     if exits := next((flow.exits for flow in flows if flow.exits), ()):
         places = listed(f"{word} at line {line}" for word, line in exits)
         yield f"The block has an early exit ({places}): the new function must tell its callers to leave."
-    if len(outputs := max((flow.outputs for flow in flows), key=len, default=())) > 1:
+    if len(outputs := _outputs(template, flows)) > 1:
         yield f"The block has several outputs ({listed(outputs)}), so the new function must return them all."
     for kind, advice in (
         (HoleKind.CODE, "code that no argument can stand for: pass a function or a flag"),
@@ -48,6 +48,15 @@ def listed(names: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(names))
     more = f" and {len(distinct) - _MOST_NAMES} more" * (len(distinct) > _MOST_NAMES)
     return ", ".join(distinct[:_MOST_NAMES]) + more
+
+
+def _outputs(template: Template, flows: Sequence[Flow]) -> list[str]:
+    """All that any member needs, in the names of the one to keep."""
+    names: list[str] = []
+    for flow, renames in zip(flows, template.renames, strict=False):
+        kept = {new: old for old, new in renames}
+        names += (kept.get(name, name) for name in flow.outputs)
+    return list(dict.fromkeys(names))
 
 
 def _of_classes(members: Sequence[Fragment], way: Way, known: Sides, functions: FunctionsOf) -> Iterator[str]:

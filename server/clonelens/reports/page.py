@@ -39,11 +39,11 @@ def page(title: str, body: str, style: str = "", script: str = "") -> str:
 """
 
 
-def project_name(folder: str) -> str:
+def project_name(folder: str, ref: str = "HEAD") -> str:
     """`shop at commit 1a2b3c4`, or a folder's name alone."""
     checkout = checkout_of(folder) if os.path.isdir(folder) else None
     name = shown_path(folder, os.path.dirname(checkout or folder))
-    commit = checkout and git_answer(checkout, "rev-parse", "--short", "--verify", "--quiet", "HEAD")
+    commit = checkout and git_answer(checkout, "rev-parse", "--short", "--verify", "--quiet", ref)
     return f"{name} at commit {commit}" if commit else name
 
 

@@ -98,9 +98,10 @@ def _html(trend: Trend) -> str:
         f'<p class="headline">{escape(_headline(trend))}</p>'
         + "".join(f'<p class="notice">{escape(notice)}</p>' for notice in trend.notices)
         + f'<p class="muted">{escape(_method(trend))} The share is that of the compared code '
-        f"in likely families, without tests.</p>{_chart(trend.points)}{table((*_HEADS, 'Subject'), rows)}"
+        f"in likely families.</p>{_chart(trend.points)}{table((*_HEADS, 'Subject'), rows)}"
     )
-    return page(f"clonelens trend: {project_name(trend.folder)}", body, asset("trend.css"))
+    name = project_name(trend.folder, trend.points[-1].commit.hash)
+    return page(f"clonelens trend: {name}", body, asset("trend.css"))
 
 
 def _chart(points: Sequence[Point]) -> str:
