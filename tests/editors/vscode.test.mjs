@@ -97,7 +97,7 @@ test("VS Code", async (session) => {
     await see(".tab.active", "Merge Plan").waitFor();
     const plan = page.frameLocator("iframe.webview.ready:visible").frameLocator("#active-frame");
     await plan.locator(".template .optional", { hasText: "logger.info" }).waitFor();
-    await run("View: Close Editor");
+    await see(".tab.active:has-text('Merge Plan') .codicon-close").click();
   });
 
   await step("a restart needs no new set-up, and the quick fix accepts the copy", async () => {
