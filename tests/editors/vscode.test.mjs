@@ -15,11 +15,25 @@ test("VS Code", async (session) => {
     ".vscode/settings.json": JSON.stringify({ "clonelens.path": "/nowhere/chosen-by-the-workspace" }),
     "msgspec.py": "raise SystemExit('code of the workspace was run')",
   });
-  const { page, home, close, see, gone, text, stepsOf, glimpse, summon, quickFix, run, open, paste } =
-    await openCodeServer(process.env.CLONELENS_VSIX, project.path, {
-      "chat.disableAIFeatures": false,
-      "chat.mcp.gallery.enabled": false,
-    });
+  const {
+    page,
+    home,
+    close,
+    see,
+    gone,
+    text,
+    stepsOf,
+    glimpse,
+    summon,
+    quickFix,
+    standsAt,
+    run,
+    open,
+    paste,
+  } = await openCodeServer(process.env.CLONELENS_VSIX, project.path, {
+    "chat.disableAIFeatures": false,
+    "chat.mcp.gallery.enabled": false,
+  });
   session.after(close);
   session.after(project.remove);
   const step = stepsOf(session);
@@ -87,8 +101,8 @@ test("VS Code", async (session) => {
     await see(".sidebar .monaco-list-row", "3 copies").waitFor();
     rmSync(join(project.path, "refunds.py"));
     await see(".sidebar .monaco-list-row", "2 copies").click();
-    await see(".sidebar .monaco-list-row[aria-level='2']", "billing.py:1").click();
-    await see(".tab.active", "billing.py").waitFor();
+    await see(".sidebar .monaco-list-row[aria-level='2']", "payments.py:4").click();
+    await standsAt("payments.py", 4);
   });
 
   await step("the plan shows the statement that one copy has", async () => {
