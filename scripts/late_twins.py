@@ -22,16 +22,21 @@ from clonelens.workspace.conventions import is_test_path
 # Two places are copies if this many words around the change, before it, were this alike.
 AROUND, ALIKE = 40, 0.8
 MOST_LINES, MOST_PLACES = 15, 40
+# Larger files and hunks are mostly generated, and slow to compare.
+MOST_BYTES, MOST_CHARACTERS = 150_000, 5000
 
 _KEYWORDS = {word for language in WITH_GRAMMAR.values() for word in language.keywords.split()}
-_EXTENSIONS = [".vue", *(one for language in WITH_GRAMMAR.values() for one in language.extensions)]
+PATHSPECS = ["*.vue", *(f"*{one}" for language in WITH_GRAMMAR.values() for one in language.extensions)]
 _WORD = re.compile(
     r"""/\*.*?\*/ | (?<!\S)(?://|\#(?![\w\[{]))[^\n]* | \"\"\".*?\"\"\"
     | ("(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' | [\w$]+ | \S)""",
     re.S | re.X,
 )
 _HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
-_IMPORT = re.compile(r"\s*(?:(?:import|from|use|using|package|namespace|require|#include)\b|.*\brequire\()")
+_IMPORT = re.compile(
+    r"\s*(?:(?:import|from|use|using|package|namespace|require|#include)\b|.*\brequire\("
+    r'|(?:\w+ )?"[\w./-]+"$)'  # A line in a list of Go's.
+)
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,11 @@ def lines_at(folder: Path, commit: str, path: str) -> list[str]:
 
 
 @cache
+def _size(folder: Path, commit: str, path: str) -> int:
+    return sum(map(len, lines_at(folder, commit, path)))
+
+
+@cache
 def _reader(folder: Path) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
         ["git", "-C", folder, "cat-file", "--batch"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
@@ -83,7 +93,7 @@ def _reader(folder: Path) -> "subprocess.Popen[bytes]":
 def cases_of(folder: Path) -> Iterator[Case]:
     """At most one for any later commit and change."""
     alike: defaultdict[tuple[str, ...], list[Hunk]] = defaultdict(list)
-    for hunk, removed, added in _hunks(folder, [f"*{extension}" for extension in _EXTENSIONS]):
+    for hunk, removed, added in _hunks(folder, PATHSPECS):
         if change := _change(removed, added):
             alike[change].append(hunk)
     for hunks in alike.values():
@@ -111,7 +121,7 @@ def _hunks(folder: Path, paths: list[str]) -> Iterator[tuple[Hunk, list[str], li
                 numbers = _HUNK.match(head)
                 assert numbers
                 old, removed, new, added = (int(number or 1) for number in numbers.groups())
-                if max(removed, added) <= MOST_LINES:
+                if max(removed, added) <= MOST_LINES and sum(map(len, lines)) <= MOST_CHARACTERS:
                     old, new = old - bool(removed), new - bool(added)
                     yield (
                         Hunk(commit, path, range(old, old + removed), range(new, new + added)),
@@ -156,7 +166,7 @@ def _is_variable(words: list[str], at: int) -> bool:
     return bool(is_plain) and words[at - 1 : at] not in (["."], [">"]) and words[at + 1 : at + 2] != ["("]
 
 
-def _around(lines: list[str], changed: range) -> tuple[list[str], list[str], list[str]]:
+def around(lines: list[str], changed: range) -> tuple[list[str], list[str], list[str]]:
     before = words_of("\n".join(lines[: changed.start][-2 * AROUND :]))[-AROUND:]
     after = words_of("\n".join(lines[changed.stop :][: 2 * AROUND]))[:AROUND]
     return before, words_of("\n".join(lines[changed.start : changed.stop])), after
@@ -165,7 +175,7 @@ def _around(lines: list[str], changed: range) -> tuple[list[str], list[str], lis
 @lru_cache(maxsize=4 * MOST_PLACES)
 def _before(folder: Path, hunk: Hunk) -> tuple[tuple[list[str], list[str], list[str]], list[str]]:
     """The code around a hunk, and its words with all variables alike."""
-    code = _around(lines_at(folder, f"{hunk.commit}^", hunk.path), hunk.old)
+    code = around(lines_at(folder, f"{hunk.commit}^", hunk.path), hunk.old)
     words = [word for part in code for word in part]
     return code, ["#" if _is_variable(words, at) else word for at, word in enumerate(words)]
 
@@ -174,12 +184,14 @@ def _is_case(folder: Path, first: Hunk, later: Hunk) -> bool:
     """Whether they were copies, the twin stood unchanged between the commits, and the first change stayed."""
     if os.path.splitext(first.path)[1] != os.path.splitext(later.path)[1]:
         return False
+    if max(_size(folder, first.commit, first.path), _size(folder, later.commit, later.path)) > MOST_BYTES:
+        return False
     (_, our_words), (theirs, their_words) = _before(folder, first), _before(folder, later)
     if Indel.normalized_similarity(our_words, their_words) < ALIKE:
         return False
     if _new_names(folder, first) != _new_names(folder, later):
         return False
-    changed = _around(lines_at(folder, first.commit, first.path), first.new)
+    changed = around(lines_at(folder, first.commit, first.path), first.new)
     return (
         _holds(folder, f"{first.commit}^", later.path, theirs)
         and _holds(folder, first.commit, later.path, theirs)

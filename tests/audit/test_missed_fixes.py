@@ -93,6 +93,17 @@ def test_a_block_in_functions_that_are_otherwise_unlike(repository):
     assert repository.read("notify.py") == changed(NOTIFY, *fix)
 
 
+def test_a_fix_reaches_the_async_twin_and_a_missing_await_is_a_fix(repository):
+    awaited = changed(
+        BILLS, "def ", "async def ", "= ledger", "= await ledger", "bill.mark", "await bill.mark"
+    )
+    repository.commit({"invoices.py": SETTLE, "bills.py": awaited, "fees.py": awaited.replace("bill", "fee")})
+    repository.commit({"invoices.py": changed(SETTLE, "is None", "is None or entry.failed")})
+    assert repository.likely() == ["bills.py:missed-fix", "fees.py:missed-fix"]
+    repository.commit({"bills.py": changed(awaited, "ledger.commit", "await ledger.commit")})
+    assert repository.likely("--since=HEAD^") == ["fees.py:missed-fix"]
+
+
 def test_an_accepted_copy_is_audited_too(repository):
     comment = "# clonelens: ignore kept apart\n"
     repository.commit({"invoices.py": comment + SETTLE, "bills.py": comment + BILLS})
@@ -144,11 +155,12 @@ def test_comments_layout_types_and_names_are_no_change(twins):
 
 
 def test_a_fix_that_was_changed_again_is_still_missed(twins):
-    twins.commit({"invoices.py": changed(SETTLE, "0.015, 2", "0.015, 3")})
+    first = twins.commit({"invoices.py": changed(SETTLE, "0.015, 2", "0.015, 3")})
     twins.commit(
         {"invoices.py": changed(SETTLE, "amount += round(amount * 0.015, 2)", "amount = penalised(amount)")}
     )
-    assert {one["path"] for one in twins.findings()} == {"bills.py"}
+    [finding] = [one for one in twins.findings() if one["commit"]["hash"] == first]
+    assert (finding["path"], finding["patch"]) == ("bills.py", None)
 
 
 def test_the_one_copy_that_got_a_fix_is_not_the_odd_one_out(repository):
@@ -191,9 +203,8 @@ def test_since_leaves_earlier_commits_out(twins):
     twins.git("tag", "v1")
     twins.commit({"invoices.py": changed(GUARDED, *BOUND)})
     assert len(twins.findings()) == 2
-    assert ["`> " in one["message"] or ">=" in one["message"] for one in twins.findings("--since=v1")] == [
-        True
-    ]
+    [finding] = twins.findings("--since=v1")
+    assert "due_date >= today" in finding["message"]
 
 
 def test_two_fixes_of_one_twin_make_one_patch(twins):

@@ -6,12 +6,13 @@ Since code is found by what it says, it does not matter where it has moved or wh
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cache
 from itertools import islice
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import extractOne
 
@@ -26,6 +27,7 @@ from clonelens.core.cache import digest
 from clonelens.core.files import is_inside, shown_path
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.versions import code_version, installed_version
+from clonelens.diff.carrying import Obstacle
 from clonelens.engine.engine import Engine
 from clonelens.history import log
 from clonelens.history.git import blobs as blobs_of
@@ -41,6 +43,8 @@ _LIKENESS_ALONE = 0.85
 _CHANGED_AGAIN = 0.55
 _SAME_CONTEXT = 0.75
 _CORE = 8
+# So many words are one place, which is compared with at most so many changes.
+_ONE_PLACE, _MOST_CHANGES = 8, 3
 # A line this many bytes above a function may be one of its decorators.
 _HEADING = 80
 
@@ -79,6 +83,7 @@ class MissedFixes:
             if (step.hunk.key in new or place.likeness >= _LIKENESS_ALONE)
             and is_inside(today.paths[place.file], self._checkout)
         ]
+        asked = _closest(asked, new)
         answers = self._answers(asked, new)
         found = [
             (step, place, answer) for (step, place), answer in zip(asked, answers, strict=True) if answer
@@ -136,10 +141,8 @@ class MissedFixes:
     def _answers(
         self, asked: Sequence[tuple[_Step, Place]], new: dict[int, list[Place]]
     ) -> list[Answer | None]:
-        today = self._today
-        memo: Memo[list[Answer]] = Memo(
-            self._engine, list[Answer], "fixes", installed_version(), self._engine.settings
-        )
+        today, settings = self._today, replace(self._engine.settings, workers=None)
+        memo: Memo[list[Answer]] = Memo(self._engine, list[Answer], "fixes", installed_version(), settings)
         keys = [
             digest(
                 repr(
@@ -212,7 +215,7 @@ class MissedFixes:
                 if one.name == answer.name and not one.overlaps(lack.fragment)
             }
             weight *= _CHANGED_AGAIN
-            places = []
+            lack, places = replace(lack, mend=Obstacle.OUTDATED) if twins else lack, []
         ranked = sorted(twins.values(), key=lambda one: (one.name != answer.name, one.path != home))
         group = (step.commit.hash, lack.change)
         return Suspicion(
@@ -250,6 +253,19 @@ def _heirs(engine: Engine, asked: Sequence[tuple[str, int, Answer]]) -> Iterator
     return map(found.get, range(len(asked)))
 
 
+def _closest(asked: Sequence[tuple[_Step, Place]], lasting: Container[int]) -> list[tuple[_Step, Place]]:
+    """For each place, a few changes. One that many copies got is judged by the copy that is closest."""
+    changes: defaultdict[tuple[int, int], set[tuple[str, str]]] = defaultdict(set)
+    kept = []
+    for step, place in sorted(asked, key=lambda one: (one[0].hunk.key not in lasting, -one[1].likeness)):
+        seen = changes[place.file, place.word // _ONE_PLACE]
+        change = blinded(step.hunk.old.changed), blinded(step.hunk.new.changed)
+        if change not in seen and len(seen) < _MOST_CHANGES:
+            seen.add(change)
+            kept.append((step, place))
+    return sorted(kept, key=lambda one: (one[0].age, one[0].hunk.old.name, one[0].hunk.old.offset))
+
+
 def _never_undone(steps: Sequence[_Step], everything: Sequence[_Step]) -> Iterator[_Step]:
     """A change that a later commit took back, in any copy, is nothing to carry further."""
     undoing: dict[tuple[str, str], list[tuple[int, str]]] = {
@@ -262,10 +278,14 @@ def _never_undone(steps: Sequence[_Step], everything: Sequence[_Step]) -> Iterat
         later = [
             trace for age, trace in undoing[step.hunk.new.changed, step.hunk.old.changed] if age < step.age
         ]
-        if not later or not extractOne(
-            blinded(step.hunk.old.trace),
-            later,
-            scorer=Indel.normalized_similarity,
-            score_cutoff=_SAME_CONTEXT,
+        if (
+            not later
+            or step.hunk.old.changed == step.hunk.new.changed
+            or not extractOne(
+                blinded(step.hunk.old.trace),
+                later,
+                scorer=Indel.normalized_similarity,
+                score_cutoff=_SAME_CONTEXT,
+            )
         ):
             yield step

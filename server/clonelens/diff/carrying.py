@@ -24,6 +24,8 @@ class Obstacle(StrEnum):
     OWN_CODE = "the change does not fit this copy cleanly"
     VARIABLE = "the change needs a variable that this copy lacks"
     NAME = "the change needs a name that this copy may lack"
+    MANIFOLD = "the commit changed that copy in many ways"
+    OUTDATED = "that copy was changed again since"
     SYNTAX = "the file would not parse"
     NOTEBOOK = "this copy is in a notebook"
 
@@ -92,6 +94,8 @@ class _Merge:
                 if old and self._is_absent(old):
                     continue
                 return None
+            if not old and self._is_beside(new, place.start):
+                return None
             splices.append(Splice(old, new, place))
         return splices
 
@@ -158,6 +162,14 @@ class _Merge:
         ):
             return None
         return range(places[0], places[-1] + 1)
+
+    def _is_beside(self, new: range, at: int) -> bool:
+        """Whether the twin has an entry of a list right where the same would be inserted."""
+        added, words = self.new.words[new.start : new.stop], self.twin.words
+        entry = added[1:] if added[0] == "," else added[:-1]
+        starts = (at, at + 1, at - len(entry), at - len(entry) - 1)
+        is_entry = "," in (added[0], added[-1]) and bool(entry)
+        return is_entry and any(words[start : start + len(entry)] == entry for start in starts if start >= 0)
 
     def _is_absent(self, old: range) -> bool:
         """Whether the twin has nothing at all in place of some code, or of the lines that it is on."""
