@@ -15,7 +15,7 @@ from pathlib import Path
 
 from rapidfuzz.distance import Indel
 
-from clonelens.audit.audit import Finding, audit
+from clonelens.audit.audit import AuditFinding, audit
 from clonelens.core.results import Confidence
 from clonelens.diff.patches import edited
 from clonelens.engine.engine import Engine
@@ -25,7 +25,7 @@ _NEAR_LINES = _NEAR_WORDS = 3
 _COLUMNS = ("cases", "reported", "likely", "patches", "right")
 
 
-def outcome(clone: Path, case: Case) -> tuple[list[str], Finding | None]:
+def outcome(clone: Path, case: Case) -> tuple[list[str], AuditFinding | None]:
     """The columns that a case counts in. One in a file that a scan leaves out counts in none."""
     later, path = case.later, str(clone / case.later.path)
     git(clone, "checkout", "--force", "--detach", f"{later.commit}^")
@@ -49,7 +49,7 @@ def outcome(clone: Path, case: Case) -> tuple[list[str], Finding | None]:
     return ["cases", "reported", *(name for name, counted in counts.items() if counted)], finding
 
 
-def _is_right(clone: Path, case: Case, finding: Finding) -> bool:
+def _is_right(clone: Path, case: Case, finding: AuditFinding) -> bool:
     later = case.later
     before, after = (lines_at(clone, commit, later.path) for commit in (f"{later.commit}^", later.commit))
     patched = edited(finding.fragment.file.text, finding.edits).decode(errors="replace")

@@ -125,3 +125,16 @@ def test_bad_input_gets_a_clear_error(drifted, arguments, message):
     drifted.change({"docs/notes.txt": "Notes"})
     result = drifted.audit(*arguments)
     assert result.code == 2 and message in result.err
+
+
+def test_the_other_formats_have_the_line_and_the_commits_subject(drifted):
+    [result] = json.loads(drifted.audit("--format=sarif").out)["runs"][0]["results"]
+    assert result["locations"][0]["physicalLocation"]["region"] == {"startLine": 4, "endLine": 4}
+    assert "Skip <b>gaps</b>" in result["message"]["text"]
+    [issue] = json.loads(drifted.audit("--format=gitlab").out)
+    assert issue["location"]["lines"] == {"begin": 4, "end": 4}
+    markdown = drifted.audit("--format=markdown").out
+    assert "to check `invoice is None`; this" in markdown
+    assert "gaps" in markdown and "<b>" not in markdown
+    drifted.audit("-o", "audit.html")
+    assert "gaps" in drifted.read("audit.html")

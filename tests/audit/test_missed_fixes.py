@@ -234,3 +234,38 @@ def test_what_was_kept_from_earlier_runs_changes_no_result(twins, monkeypatch, t
         warm = twins.document()
     monkeypatch.setenv("CLONELENS_CACHE_DIR", str(tmp_path / "empty"))
     assert len(warm["findings"]) == 2 and twins.document() == warm
+
+
+def test_every_twin_of_a_large_family_is_named(repository):
+    twins = {f"f{number}.py": changed(BILLS, "close_bills", f"close_{number}") for number in range(64)}
+    dismissed = {f"a{number}.py": "# clonelens: intended\n" + SETTLE for number in range(15)}
+    repository.commit(twins | dismissed | {"invoices.py": SETTLE})
+    repository.commit({"invoices.py": GUARDED})
+    assert {one["path"] for one in repository.findings()} == set(twins)
+
+
+def test_a_shared_block_counts_though_its_functions_are_only_a_little_alike(repository):
+    block = SETTLE.split("\n", 1)[1].replace("    return settled\n", "")
+    monthly = (
+        'def monthly(db, ledger, today):\n    invoices = db.query("select 1").all()\n    db.commit()\n'
+        f'{block}    mail.send(subject="x", to=db.admins())\n    return {{"a": db.size, "b": 2}}\n'
+    )
+    run = (
+        "def run(job, ledger, today, invoices):\n    while job.busy():\n        time.sleep(1)\n"
+        f"{block}    job.done.set()\n    raise SystemExit(job.code or 3)\n"
+    )
+    repository.commit({"a.py": monthly, "b.py": run})
+    repository.commit({"a.py": changed(monthly, *GUARD)})
+    [finding] = repository.findings()
+    assert (finding["kind"], finding["confidence"]) == ("block", "likely")
+
+
+def test_two_commits_that_add_guards_at_one_place_are_two_findings(twins):
+    second = (
+        '        if invoice.total < 0:\n            raise ValueError("negative")\n        if invoice.paid'
+    )
+    commits = {
+        twins.commit({"invoices.py": GUARDED}),
+        twins.commit({"invoices.py": changed(GUARDED, "        if invoice.paid", second)}),
+    }
+    assert {one["commit"]["hash"] for one in twins.findings()} == commits

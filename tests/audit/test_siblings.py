@@ -128,3 +128,27 @@ def test_a_complete_renaming_is_no_finding(repository):
         {"invoices.py": SETTLE, "bills.py": as_bills(SETTLE), "fit.py": FIT + FIT.replace("_x", "_y")}
     )
     assert not repository.findings()
+
+
+def test_all_of_a_large_family_is_counted(repository):
+    usual = changed(SETTLE, *GUARD)
+    files = {f"f{number}.py": changed(usual, "settle_invoices", f"settle_{number}") for number in range(30)}
+    repository.commit(files | {"odd.py": SETTLE})
+    assert [one["message"][:15] for one in repository.findings()] == ["30 of 31 copies"]
+
+
+def test_a_renamed_variable_bears_out_a_member_of_its_name(repository):
+    width = """def width_of(box, margin, scale):
+    left = box.left * scale + margin.left
+    width = box.width * scale
+    if width > margin.limit:
+        width = margin.limit
+    total = left + width + margin.gap
+    report(total, width, scale)
+    return round(total / width, 2)
+"""
+    height = changed(width, "width", "height", "left", "top", "margin.top", "margin.left")
+    repository.commit({"a.py": width, "b.py": height})
+    [finding] = repository.findings()
+    assert (finding["path"], finding["line"], finding["patch"]) == ("b.py", 2, None)
+    assert "`left` became `top` at 3 places" in finding["message"]

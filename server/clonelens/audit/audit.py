@@ -30,7 +30,7 @@ _MOST_TWINS = 10
 _WITHOUT_HISTORY = "so missed fixes were not looked for"
 
 
-class Finding(Struct, frozen=True):
+class AuditFinding(Struct, frozen=True):
     """One copy that needs mending at `line`, and the `twins` that have what it lacks.
 
     `message` is one line of plain text. Findings of one `group` lack the same change, which `change` shows
@@ -57,7 +57,7 @@ class Finding(Struct, frozen=True):
 class Audit(Struct, frozen=True):
     """The most suspicious first. So many `commits` were read. Paths are shown relative to `base`."""
 
-    findings: tuple[Finding, ...]
+    findings: tuple[AuditFinding, ...]
     commits: int = 0
     notices: tuple[str, ...] = ()
     skipped: tuple[Omission, ...] = ()
@@ -143,9 +143,9 @@ def _missed_fixes(
     return found
 
 
-def _finding(one: Suspicion, group: int, base: str) -> Finding:
+def _finding(one: Suspicion, group: int, base: str) -> AuditFinding:
     lack = one.lack
-    return Finding(
+    return AuditFinding(
         one.problem,
         lack.fragment,
         lack.fragment.line_of(lack.start),

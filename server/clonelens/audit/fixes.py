@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from clonelens.audit.hunks import Hunk, Side, text_of
+from clonelens.audit.hunks import HunkSide, TracedHunk, text_of
 from clonelens.audit.natures import Reading, Sort
-from clonelens.audit.regions import Site, Trio, narrowed, site_of, trios_of
+from clonelens.audit.regions import Spot, Trio, narrowed, site_of, trios_of
 from clonelens.audit.suspicions import Lack, offsets_of, stored
 from clonelens.audit.weights import bearing, closeness, fit, has_own_guard, kinship, standing
 from clonelens.core.cache import digest
@@ -28,6 +28,7 @@ from clonelens.history.relevance import concerns_twin
 from clonelens.syntax.file_kinds import language_of
 
 _HUNKS_AT_ONCE = 200
+_DISTANT = 0.5
 # So many words of other changes to the same copy halve the weight of one.
 _SOME_WORDS = 14
 # Edits this few symbols apart are at one place.
@@ -37,7 +38,7 @@ _ONE_PLACE, _MOST_PLACES = 16, 2
 class Question(Struct, frozen=True, eq=False):
     """Whether the code at an offset of one of today's files lacks a hunk."""
 
-    hunk: Hunk
+    hunk: TracedHunk
     path: str
     offset: int
 
@@ -75,12 +76,12 @@ def answers_to(
 class _Past:
     """The code around some sides of hunks. `copies` has, by the id of a lack, the copy before its change."""
 
-    def __init__(self, engine: Engine, checkout: str, sides: Sequence[Side]) -> None:
+    def __init__(self, engine: Engine, checkout: str, sides: Sequence[HunkSide]) -> None:
         self._engine = engine
         contents = log.contents_of(checkout, {side.blob for side in sides})
         self._texts = {blob: text_of(content) for blob, content in contents.items()}
         self.copies: dict[int, Fragment] = {}
-        self._sites: dict[Side, tuple[Site, int]] = {}
+        self._sites: dict[HunkSide, tuple[Spot, int]] = {}
         self._lacks: dict[tuple[object, ...], tuple[Lack, list[Edit]] | None] = {}
         paths = {side: os.path.join(checkout, *os.fsdecode(side.name).split("/")) for side in sides}
         excerpts = {
@@ -97,7 +98,7 @@ class _Past:
         for side, excerpt in excerpts.items():
             self._add(side, paths[side], parsed.get(names[side]), excerpt)
 
-    def _add(self, side: Side, path: str, parsed: ParsedFile | None, excerpt: Excerpt) -> None:
+    def _add(self, side: HunkSide, path: str, parsed: ParsedFile | None, excerpt: Excerpt) -> None:
         if parsed and parsed.file.tokens and not parsed.file.notebook_lines:
             start, end = side.offset - excerpt.shift, side.end - excerpt.shift
             self._sites[side] = site_of(path, attach(parsed, path), start, end), start
@@ -110,19 +111,26 @@ class _Past:
         old, new = narrowed(old, new)
         trios = trios_of(old, new, site_of(question.path, parsed, question.offset, question.offset))
         # Where a function was rewritten, the statements around this hunk may still be a copy.
-        trio = next(
-            (one for one in trios if not is_rewritten(logic_of(one.before), logic_of(one.after))), None
-        )
+        trios = (one for one in trios if not is_rewritten(logic_of(one.before), logic_of(one.after)))
+        trio = next(trios, None)
         if trio is None or trio.before.group != trio.twin.group or trio.twin.is_test:
             return None
+        if (lack := self._lack_at(trio, old, new, hunk.new.blob)) is None:
+            return None
+        # Functions that are hardly copies may still share a block that is one.
+        if trio.twin.kind is FragmentKind.FUNCTION and _kinship(trio) < _DISTANT:
+            block = next((one for one in trios if one.twin.kind is FragmentKind.BLOCK), None)
+            inner = self._lack_at(block, old, new, hunk.new.blob) if block else None
+            if block and inner and inner.weight > lack.weight:
+                trio, lack = block, inner
+        return Answer(lack, trio.after.name, start - trio.after.start, trio.after.end - start)
+
+    def _lack_at(self, trio: Trio, old: Spot, new: Spot, blob: str) -> Lack | None:
         key = (id(old.parsed), id(new.parsed), trio.before.place, trio.after.place, trio.twin.place)
         if key not in self._lacks:
-            self._lacks[key] = self._lack(trio, old.parsed, hunk.new.blob)
-        if (found := self._lacks[key]) is None or not any(
-            _touches(trio, edit, old, new) for edit in found[1]
-        ):
-            return None
-        return Answer(found[0], trio.after.name, start - trio.after.start, trio.after.end - start)
+            self._lacks[key] = self._lack(trio, old.parsed, blob)
+        found = self._lacks[key]
+        return found[0] if found and any(_touches(trio, edit, old, new) for edit in found[1]) else None
 
     def _lack(self, trio: Trio, old: ParsedFile, blob: str) -> tuple[Lack, list[Edit]] | None:
         before, after, twin = trio.before, trio.after, trio.twin
@@ -167,6 +175,10 @@ class _Past:
         return lack, [Edit(one.before, one.after) for one, _ in kept]
 
 
+def _kinship(trio: Trio) -> float:
+    return kinship(edit_script(logic_of(trio.before), logic_of(trio.twin)), trio.before, trio.twin)
+
+
 def _is_manifold(change: Script) -> bool:
     """Whether it does many different things, which a twin seldom needs all of."""
     sides = change.a.blinded(), change.b.blinded()
@@ -183,7 +195,7 @@ def _earlier(twin: Fragment, before: Fragment, old: ParsedFile) -> Fragment:
     return next((one for one in old.functions if one.name == twin.name), twin) if is_beside else twin
 
 
-def _touches(trio: Trio, edit: Edit, old: Site, new: Site) -> bool:
+def _touches(trio: Trio, edit: Edit, old: Spot, new: Spot) -> bool:
     """An insertion may have been placed a little differently among lines than among symbols."""
     for fragment, symbols, site in ((trio.before, edit.a, old), (trio.after, edit.b, new)):
         tokens = logic_of(fragment).tokens[symbols.start : symbols.stop]

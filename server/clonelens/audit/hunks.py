@@ -34,7 +34,7 @@ _DEFINITION = re.compile(
 )
 
 
-class Side(Struct, frozen=True, array_like=True, gc=False):
+class HunkSide(Struct, frozen=True, array_like=True, gc=False):
     """A hunk before or after. Its `trace` differs from the other side's from `start` up to `stop`.
 
     `name` is the file's path in the repository. The hunk's lines reach from `offset` to `end` in its text.
@@ -53,24 +53,24 @@ class Side(Struct, frozen=True, array_like=True, gc=False):
         return self.trace[self.start : self.stop]
 
 
-class Hunk(Struct, frozen=True, array_like=True, gc=False):
+class TracedHunk(Struct, frozen=True, array_like=True, gc=False):
     """`key` is equal where both traces are."""
 
     key: int
-    old: Side
-    new: Side
+    old: HunkSide
+    new: HunkSide
 
 
-class Changes(Struct, frozen=True, array_like=True, gc=False):
+class CommitHunks(Struct, frozen=True, array_like=True, gc=False):
     """What one commit did to source files. It added and removed so many `lines`, in large hunks too."""
 
-    hunks: list[Hunk] = []
+    hunks: list[TracedHunk] = []
     lines: int = 0
 
 
 def changes_of(
     checkout: str, commits: Sequence[str], is_read: Callable[[str], bool], observer: Observer
-) -> Iterator[tuple[str, Changes, bool]]:
+) -> Iterator[tuple[str, CommitHunks, bool]]:
     """Each commit with its changes, and whether this clone has all of its files."""
     done = 0
     for start in range(0, len(commits), _COMMITS_AT_ONCE):
@@ -135,7 +135,7 @@ class _Text:
     def bare(self, lines: range) -> list[bytes]:
         return list(map(bytes.strip, self.lines[lines.start : lines.stop]))
 
-    def side(self, lines: range, trace: str, same_before: int, same_after: int) -> Side:
+    def side(self, lines: range, trace: str, same_before: int, same_after: int) -> HunkSide:
         left, right = trace[:same_before], trace[len(trace) - same_after :]
         for line in reversed(self.lines[max(lines.start - _CONTEXT_LINES, 0) : lines.start]):
             if len(left := trace_of(line.strip()) + left) >= CONTEXT:
@@ -146,13 +146,13 @@ class _Text:
         left, changed = left[-CONTEXT:], trace[same_before : len(trace) - same_after]
         offset, end = (self._lengths[line] + line for line in (lines.start, lines.stop))
         whole = left + changed + right[:CONTEXT]
-        return Side(self.name, self.blob, offset, end, whole, len(left), len(left) + len(changed))
+        return HunkSide(self.name, self.blob, offset, end, whole, len(left), len(left) + len(changed))
 
 
 _Run = tuple[_Text, range]
 
 
-def _changes(files: Sequence[log.FileChange], texts: Mapping[str, bytes]) -> Changes:
+def _changes(files: Sequence[log.FileChange], texts: Mapping[str, bytes]) -> CommitHunks:
     runs: list[tuple[_Run, _Run]] = []
     for file in files:
         old, new = _Text(file.name, file.old, texts), _Text(file.name, file.new, texts)
@@ -163,7 +163,7 @@ def _changes(files: Sequence[log.FileChange], texts: Mapping[str, bytes]) -> Cha
     for gone, came in list(_moves(runs)):
         runs += _differing(gone, came)
     hunks = (_hunk(*pair) for pair in runs if max(len(pair[0][1]), len(pair[1][1])) <= _MOST_LINES)
-    return Changes([hunk for hunk in hunks if hunk], lines)
+    return CommitHunks([hunk for hunk in hunks if hunk], lines)
 
 
 def _differing(old: _Run, new: _Run) -> Iterator[tuple[_Run, _Run]]:
@@ -194,7 +194,7 @@ def _moves(runs: Sequence[tuple[_Run, _Run]]) -> Iterator[tuple[_Run, _Run]]:
                 yield runs[number][0], new
 
 
-def _hunk(old: _Run, new: _Run) -> Hunk | None:
+def _hunk(old: _Run, new: _Run) -> TracedHunk | None:
     """None where only layout, comments or imports differ, and where a file or a definition came or went."""
     gone, came = old[0].bare(old[1]), new[0].bare(new[1])
     if not old[0].blob or not new[0].blob or all(map(_IMPORT.match, gone + came)):
@@ -208,4 +208,4 @@ def _hunk(old: _Run, new: _Run) -> Hunk | None:
     if max(len(removed), len(added)) - before - after > _MOST_WORDS:
         return None
     sides = old[0].side(old[1], removed, before, after), new[0].side(new[1], added, before, after)
-    return Hunk(digest(sides[0].trace, sides[1].trace, str((sides[0].start, sides[1].start))), *sides)
+    return TracedHunk(digest(sides[0].trace, sides[1].trace, str((sides[0].start, sides[1].start))), *sides)

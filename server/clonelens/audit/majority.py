@@ -12,6 +12,7 @@ from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import Role
 from clonelens.diff.carrying import Obstacle, carried
+from clonelens.diff.exits import results_differ
 from clonelens.diff.forms import CLASS_MASK, LITERAL, LOCAL, SYNTAX
 from clonelens.diff.patches import Edits
 from clonelens.diff.script import Edit, Script, edit_script
@@ -102,6 +103,8 @@ def _lack(
     if nature.sort in (Sort.GUARD, Sort.CONDITION) and _guards_otherwise(script, edit, condition):
         return None
     if nature.sort is Sort.VARIABLE and _is_its_own(copy, script, edit):
+        return None
+    if script.b.spellings[edit.b.start] == "return" and results_differ(copy, twin):
         return None
     edits = script.edits(_GAP)
     others = [Reading(script, one, copy, twin) for one in edits if one != edit]

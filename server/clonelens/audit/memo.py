@@ -11,7 +11,7 @@ from clonelens.engine.engine import Engine
 Value = TypeVar("Value")
 
 
-class Memo(Generic[Value]):
+class KeptWork(Generic[Value]):
     """`version` names the kind of work, and the code that does it."""
 
     def __init__(self, engine: Engine, kind: type[Value], *version: object) -> None:

@@ -17,8 +17,8 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import extractOne
 
 from clonelens.audit.fixes import Answer, Question, answers_to
-from clonelens.audit.hunks import Changes, Hunk, changes_of, text_of
-from clonelens.audit.memo import Memo
+from clonelens.audit.hunks import CommitHunks, TracedHunk, changes_of, text_of
+from clonelens.audit.memo import KeptWork
 from clonelens.audit.places import Place, Today
 from clonelens.audit.suspicions import Suspicion, restored
 from clonelens.audit.traces import blinded, trace_of
@@ -52,7 +52,7 @@ _HEADING = 80
 class _Step(Struct, frozen=True, eq=False):
     """A hunk of the commit that is the `age`-th from the latest, and changed so many `lines`."""
 
-    hunk: Hunk
+    hunk: TracedHunk
     commit: log.Commit
     age: int
     lines: int
@@ -101,7 +101,7 @@ class MissedFixes:
             for one, places in zip(found, fixed, strict=True)
         ]
 
-    def _changes(self, commits: Sequence[log.Commit]) -> dict[str, Changes]:
+    def _changes(self, commits: Sequence[log.Commit]) -> dict[str, CommitHunks]:
         """Only those inside the workspace, which may be a part of the checkout."""
         with_tests = self._engine.settings.include_tests
         roots = sorted(
@@ -121,7 +121,7 @@ class MissedFixes:
             return is_source and not is_foreign and (with_tests or not is_test_path(name))
 
         version = code_version("audit.hunks", "workspace.conventions", "syntax.file_kinds")
-        memo = Memo(self._engine, Changes, "commits", version, with_tests, within)
+        memo = KeptWork(self._engine, CommitHunks, "commits", version, with_tests, within)
         keys = {commit.hash: digest(commit.hash) for commit in commits}
         known = memo.recall(keys.values())
         changes = {commit: known[key] for commit, key in keys.items() if key in known}
@@ -142,7 +142,9 @@ class MissedFixes:
         self, asked: Sequence[tuple[_Step, Place]], new: dict[int, list[Place]]
     ) -> list[Answer | None]:
         today, settings = self._today, replace(self._engine.settings, workers=None)
-        memo: Memo[list[Answer]] = Memo(self._engine, list[Answer], "fixes", installed_version(), settings)
+        memo: KeptWork[list[Answer]] = KeptWork(
+            self._engine, list[Answer], "fixes", installed_version(), settings
+        )
         keys = [
             digest(
                 repr(

@@ -109,6 +109,8 @@ _CHATTER = re.compile(
 )
 _JOINT_AT_EDGE = re.compile(r"^(?:&&|\|\||and|or) | (?:&&|\|\||and|or)$")
 _PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_STRING_OR_BRACKET = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[()\[\]{}]""")
+_ENDS = {"(": ")", "[": "]", "{": "}"}
 _WIDEST_CODE = 60
 # A correction has at most about this many words. Each as many more halve its weight.
 _FEW_WORDS = 14
@@ -289,7 +291,7 @@ class Reading:
             code = "... " + _code(
                 self._later, script.b, range(edit.b.start - 3, max(part.stop, edit.b.stop)), names
             )
-        return f"have `{_clipped(code)}`"
+        return f"have `{_clipped(_closed(code))}`"
 
 
 def smallness(words: int) -> float:
@@ -339,6 +341,17 @@ def _code(fragment: Fragment, form: Form, symbols: range, names: Mapping[str, st
         )
         done = end
     return " ".join(code.split()).lstrip("};: ").rstrip("{;:, ")
+
+
+def _closed(code: str) -> str:
+    """With the end of each bracket that it leaves open."""
+    ends = []
+    for word in _STRING_OR_BRACKET.findall(code):
+        if word in _ENDS:
+            ends.append(_ENDS[word])
+        elif ends[-1:] == [word]:
+            ends.pop()
+    return f"{code} ... {''.join(reversed(ends))}" if ends else code
 
 
 def _clipped(code: str) -> str:

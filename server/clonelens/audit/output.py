@@ -7,7 +7,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from clonelens.audit.audit import Audit, Finding
+from clonelens.audit.audit import Audit, AuditFinding
 from clonelens.audit.dismissals import COMMENT
 from clonelens.core.escaping import printable, spelled_out
 from clonelens.core.files import shown_path
@@ -28,7 +28,7 @@ _MOST_LINES = 12
 _INKS = {"+": Ink.GREEN, "-": Ink.RED}
 
 
-def listed(result: Audit, with_possible: bool) -> list[Finding]:
+def listed(result: Audit, with_possible: bool) -> list[AuditFinding]:
     return [one for one in result.findings if with_possible or one.confidence is Confidence.LIKELY]
 
 
@@ -101,25 +101,27 @@ def as_findings(engine: Engine, result: Audit, with_possible: bool, fails: bool)
             fails,
             diff_of(_change(one), path),
             ((one.fragment, one.edits),) if one.edits else (),
+            one.line,
+            f'The commit is of {one.commit.date}: "{one.commit.subject}".' if one.commit else "",
         )
         findings.append(finding)
     return reported.Findings(headline(result), tuple(findings), base, result.skipped, result.notices)
 
 
-def _groups(findings: Sequence[Finding]) -> list[list[Finding]]:
+def _groups(findings: Sequence[AuditFinding]) -> list[list[AuditFinding]]:
     return [list(group) for _, group in groupby(findings, lambda one: one.group)]
 
 
-def _change(finding: Finding) -> Sequence[tuple[int, Sequence[str]]]:
+def _change(finding: AuditFinding) -> Sequence[tuple[int, Sequence[str]]]:
     """In the copy's own words where it fits there, and else as its twin has it."""
     return changed_lines(finding.fragment.file, finding.edits) if finding.edits else finding.change
 
 
-def _place(finding: Finding, base: str) -> str:
+def _place(finding: AuditFinding, base: str) -> str:
     return f"{shown_path(finding.fragment.path, base)}:{finding.line}{cell_note(finding.fragment.cell)}"
 
 
-def _group_lines(group: Sequence[Finding], base: str, view: View) -> Iterator[str]:
+def _group_lines(group: Sequence[AuditFinding], base: str, view: View) -> Iterator[str]:
     first, colour = group[0], view.colour
     label = first.problem.replace("-", " ")
     label = label if first.confidence is Confidence.LIKELY else f"possible {label}"
@@ -153,7 +155,7 @@ def _group_lines(group: Sequence[Finding], base: str, view: View) -> Iterator[st
     yield ""
 
 
-def _record(finding: Finding, base: str) -> dict[str, object]:
+def _record(finding: AuditFinding, base: str) -> dict[str, object]:
     commit = finding.commit
     return member_record(finding.fragment, base) | {
         "line": finding.line,

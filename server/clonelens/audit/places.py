@@ -1,6 +1,6 @@
 """Where today's code reads like one side of a hunk. This is rough, and only chooses what gets parsed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
-from clonelens.audit.hunks import CONTEXT, Hunk, Side
-from clonelens.audit.memo import Memo
+from clonelens.audit.hunks import CONTEXT, HunkSide, TracedHunk
+from clonelens.audit.memo import KeptWork
 from clonelens.audit.traces import blinded, codes_of, shaped, trace_of
 from clonelens.core.cache import digest
 from clonelens.core.tokens import Offsets, packed
@@ -22,9 +22,10 @@ from clonelens.engine.engine import Engine
 # How a trace is seen, how many words a probe has, and where probes begin before a change and end after it.
 _VIEWS = ((blinded, 6, (12, 9, 6, 3)), (shaped, 12, (12, 6)))
 _LONGEST_PROBE = 12
-# A run of words that is this common is an idiom.
-_MOST_HITS = 60
-_MOST_PLACES = 14
+# A run of words that is this common is an idiom, unless all runs around a change are: then it is a large family.
+_MOST_HITS, _LARGEST_FAMILY = 60, 500
+# Every place that is this alike is kept, and so many of the others.
+_CLOSE, _MOST_PLACES = 0.9, 14
 _LEAST_LIKENESS = 0.74
 # What blinded words, shapes and words as they are count for in a likeness.
 _WEIGHTS = (0.45, 0.3, 0.25)
@@ -67,7 +68,7 @@ class Today:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         keys = {path: engine.content_key(path) for path in sorted(engine.paths) if is_audited(engine, path)}
-        memo = Memo(engine, _Traced, "traces", installed_version())
+        memo = KeptWork(engine, _Traced, "traces", installed_version())
         traced = memo.recall(keys.values())
         memo.remember(new := {key: self._traced(path) for path, key in keys.items() if key not in traced})
         traced |= new
@@ -83,8 +84,10 @@ class Today:
         owners = np.array([*self.paths, 0], np.uint64).repeat([*map(len, padded), 2 * CONTEXT])
         self._bits = max(len(self._trace).bit_length() + 3, 16)
         self._tables = [
-            _Table(_grams(codes_of(text), length, self._bits), owners, self._bits)
-            for text, (_, length, _) in zip(self._views, _VIEWS, strict=True)
+            _Table(_grams(codes_of(text), length, self._bits), owners, self._bits, most)
+            for text, (_, length, _), most in zip(
+                self._views, _VIEWS, (_LARGEST_FAMILY, _MOST_HITS), strict=True
+            )
         ]
 
     def offset(self, place: Place) -> int:
@@ -95,7 +98,7 @@ class Today:
     def around(self, place: Place, reach: int) -> str:
         return self._files[place.file].trace[max(place.word - reach, 0) : place.word + reach]
 
-    def places(self, hunks: Sequence[Hunk], are_new: bool, name: str) -> dict[int, list[Place]]:
+    def places(self, hunks: Sequence[TracedHunk], are_new: bool, name: str) -> dict[int, list[Place]]:
         """By a hunk's key, the places that are more like one side of it than like the other, closest first.
 
         What was searched under the same `name` before is searched again only if it could find other files.
@@ -107,9 +110,12 @@ class Today:
         probes = _probes(sides, self._bits)
         keys = np.array([hunk.key for hunk in distinct], np.uint64)
         for table, (_, hashes) in zip(self._tables, probes, strict=True):
-            keys += table.signatures[hashes].sum(axis=1)
+            keys += table.signatures(hashes)
         keys >>= np.uint64(1)
-        memo, note = Memo(self._engine, _Searched, "places", installed_version()), digest(name, str(are_new))
+        memo, note = (
+            KeptWork(self._engine, _Searched, "places", installed_version()),
+            digest(name, str(are_new)),
+        )
         last = memo.recall([note]).get(note, _Searched())
         found, listed = dict(last.found), keys.tolist()
         unknown = (~np.isin(keys, np.frombuffer(last.keys, np.uint64))).nonzero()[0]
@@ -140,7 +146,7 @@ class Today:
         return _Traced("".join(traces), packed(np.array([words[:-1], offsets[:-1]])), edges)
 
     def _search(
-        self, pairs: Sequence[tuple[Side, Side]], probes: Sequence[tuple[Offsets, Offsets]]
+        self, pairs: Sequence[tuple[HunkSide, HunkSide]], probes: Sequence[tuple[Offsets, Offsets]]
     ) -> dict[int, list[Place]]:
         """By the number of a side, which comes with its other side."""
         sides = [side for side, _ in pairs]
@@ -156,16 +162,17 @@ class Today:
         columns = (numbers, starts, files, words - self._starts[files] - 2 * CONTEXT, likeness[order])
         found: defaultdict[int, list[Place]] = defaultdict(list)
         tried: defaultdict[int, list[int]] = defaultdict(list)
-        known = list(self.paths)
+        known, distant = list(self.paths), Counter[int]()
         for number, start, file, word, alike in zip(*(column.tolist() for column in columns), strict=True):
-            is_wanted = len(found.get(number, ())) < _MOST_PLACES
+            is_wanted = alike >= _CLOSE or distant[number] < _MOST_PLACES
             if is_wanted and all(abs(start - other) >= _LONGEST_PROBE for other in tried[number]):
                 tried[number].append(start)
                 if self._is_closer(start, *pairs[number]):
                     found[number].append(Place(known[file], word, round(alike, 3)))
+                    distant[number] += alike < _CLOSE
         return found
 
-    def _likeness(self, sides: Sequence[Side], numbers: Offsets, starts: Offsets) -> NDArray[np.float32]:
+    def _likeness(self, sides: Sequence[HunkSide], numbers: Offsets, starts: Offsets) -> NDArray[np.float32]:
         """Of the change with all of its context, or with a part of that."""
         half = CONTEXT // 2
         changes = np.array([(side.start, side.stop) for side in sides])[numbers] + starts[:, None]
@@ -202,7 +209,7 @@ class Today:
             best = np.maximum(best, score)
         return best
 
-    def _is_closer(self, start: int, side: Side, other: Side) -> bool:
+    def _is_closer(self, start: int, side: HunkSide, other: HunkSide) -> bool:
         """Names and strings count only where nothing else tells the two apart, and must then be the same."""
         changed = side.trace[: side.start] + other.changed + side.trace[side.stop :]
         slack = other.stop - other.start + 2
@@ -228,12 +235,23 @@ def is_audited(engine: Engine, path: str) -> bool:
 class _Table:
     """Where each hash of some words is found. Its signature changes with the files that it is found in."""
 
-    def __init__(self, grams: Offsets, owners: NDArray[np.uint64], bits: int) -> None:
-        self._grams = grams
+    def __init__(self, grams: Offsets, owners: NDArray[np.uint64], bits: int, most: int) -> None:
+        self._grams, self._most = grams, most
         self._counts = np.bincount(grams, minlength=1 << bits).astype(np.int32)
-        self.signatures = np.zeros(1 << bits, np.uint64)
-        np.add.at(self.signatures, grams, owners[: len(grams)])
-        self.signatures[self._counts > _MOST_HITS] = 0
+        self._signatures = np.zeros(1 << bits, np.uint64)
+        np.add.at(self._signatures, grams, owners[: len(grams)])
+
+    def signatures(self, hashes: Offsets) -> NDArray[np.uint64]:
+        """For each row of probes."""
+        sums: NDArray[np.uint64] = (self._signatures[hashes] * (self._followed(hashes) > 0)).sum(axis=1)
+        return sums
+
+    def _followed(self, hashes: Offsets) -> NDArray[np.int32]:
+        """How many hits each probe has. Idioms have none."""
+        counts = self._counts[hashes]
+        rarest = np.where(counts > 1, counts, self._most).min(axis=1, keepdims=True)
+        counts[counts > (2 * rarest).clip(_MOST_HITS, self._most)] = 0
+        return counts
 
     @cached_property
     def _index(self) -> tuple[Offsets, NDArray[np.int32]]:
@@ -243,15 +261,14 @@ class _Table:
     def hits(self, within: Offsets, hashes: Offsets) -> Offsets:
         """Each as the number of a row of probes, and below that where its trace may begin in today's."""
         order, firsts = self._index
-        counts = self._counts[hashes.ravel()]
-        counts[counts > _MOST_HITS] = 0
+        counts = self._followed(hashes).ravel()
         rows = np.arange(counts.sum()) + (firsts[hashes.ravel()] - counts.cumsum() + counts).repeat(counts)
         starts = (order[rows] - within.ravel().repeat(counts)).clip(min=0)
         hits: Offsets = np.arange(len(hashes)).repeat(hashes.shape[1]).repeat(counts) << 32 | starts
         return hits
 
 
-def _probes(sides: Sequence[Side], bits: int) -> list[tuple[Offsets, Offsets]]:
+def _probes(sides: Sequence[HunkSide], bits: int) -> list[tuple[Offsets, Offsets]]:
     """For each view, a row for each side: where its probes begin in its trace, and their hashes."""
     lengths, starts, stops = np.array([(len(one.trace), one.start, one.stop) for one in sides]).T[:, :, None]
     joined = "".join([side.trace for side in sides]) + "\1" * _LONGEST_PROBE
@@ -272,7 +289,7 @@ def _grams(codes: NDArray[np.uint16], length: int, bits: int, places: Offsets | 
     return (hashes >> np.uint32(32 - bits)).astype(np.intp)
 
 
-def _is_other_variable(side: Side, other: Side) -> bool:
+def _is_other_variable(side: HunkSide, other: HunkSide) -> bool:
     """Whether one name gave way to another that was in use, which a twin may know by other names."""
     return len(side.changed) == 1 and other.changed in side.trace and side.trace.count(side.changed) > 1
 

@@ -96,4 +96,9 @@ def _are_one(a: Suspicion, b: Suspicion) -> bool:
     if a.lack.start > b.lack.end + 1 or b.lack.start > a.lack.end + 1:
         return False
     is_same_change = a.lack.change == b.lack.change or a.lack.nature.phrase == b.lack.nature.phrase
+    # What two commits added to one copy are two things, though they stand at one place.
+    are_additions = a.lack.start == a.lack.end and b.lack.start == b.lack.end
+    is_one_twin = any(one.overlaps(other) for one in a.twins for other in b.twins)
+    if a.commit and b.commit and a.commit != b.commit and are_additions and is_one_twin:
+        return is_same_change
     return is_same_change or a.commit == b.commit or a.lack.nature.sort == b.lack.nature.sort

@@ -24,7 +24,7 @@ _SLACK = 30
 _Block = tuple[int, int, int]
 
 
-class Site(Struct, frozen=True):
+class Spot(Struct, frozen=True):
     """Some tokens of a file, or the point before one."""
 
     path: str
@@ -62,13 +62,13 @@ class Trio(Struct, frozen=True):
     is_whole: bool = True
 
 
-def site_of(path: str, parsed: ParsedFile, start: int, end: int) -> Site:
+def site_of(path: str, parsed: ParsedFile, start: int, end: int) -> Spot:
     """Between two offsets."""
     first, last = parsed.file.tokens.spans[:, 0].searchsorted((start, end)).tolist()
-    return Site(path, parsed, range(first, last))
+    return Spot(path, parsed, range(first, last))
 
 
-def narrowed(old: Site, new: Site) -> tuple[Site, Site]:
+def narrowed(old: Spot, new: Spot) -> tuple[Spot, Spot]:
     """The sides of a hunk, from the first token that differs to the last."""
     a, b = (one.parsed.file.tokens.values[one.tokens.start : one.tokens.stop].tolist() for one in (old, new))
     before = Prefix.similarity(a, b)
@@ -79,7 +79,7 @@ def narrowed(old: Site, new: Site) -> tuple[Site, Site]:
     return sides[0], sides[1]
 
 
-def trios_of(old: Site, new: Site, twin: Site) -> Iterator[Trio]:
+def trios_of(old: Spot, new: Spot, twin: Spot) -> Iterator[Trio]:
     """The functions that are copies from the inside out, then the statements, and last a small callback."""
     small = []
     for trio in _functions(old, new, twin):
@@ -91,7 +91,7 @@ def trios_of(old: Site, new: Site, twin: Site) -> Iterator[Trio]:
     yield from small
 
 
-def _functions(old: Site, new: Site, twin: Site) -> Iterator[Trio]:
+def _functions(old: Spot, new: Spot, twin: Spot) -> Iterator[Trio]:
     laters = new.hosts(slack=1)
     for before in (one for one in old.hosts(slack=1) if laters and one.size <= _LARGEST_FUNCTION):
         others = [(_likeness(before, one), one) for one in twin.hosts(slack=2)]
@@ -116,7 +116,7 @@ def _likeness(a: Fragment, b: Fragment) -> float:
     return sum(map(Indel.normalized_similarity, *views)) / 2
 
 
-def _blocks(old: Site, new: Site, twin: Site) -> Trio | None:
+def _blocks(old: Spot, new: Spot, twin: Spot) -> Trio | None:
     ours, theirs = old.window(_REACH), twin.window(_REACH + len(old.tokens))
     if old.tokens.start < ours.start or old.tokens.stop > ours.stop:
         return None
@@ -145,7 +145,7 @@ def _blocks(old: Site, new: Site, twin: Site) -> Trio | None:
     )
 
 
-def _aligned(a: Site, in_a: range, b: Site, in_b: range, is_blind: bool = False) -> list[_Block]:
+def _aligned(a: Spot, in_a: range, b: Spot, in_b: range, is_blind: bool = False) -> list[_Block]:
     """The runs of tokens that are the same: where each begins on either side, and its size."""
     sides = []
     for site, span in ((a, in_a), (b, in_b)):
@@ -191,14 +191,14 @@ def _counterpart(blocks: Sequence[_Block], at: int, is_end: bool) -> int:
     return at - start + other
 
 
-def _statement_edge(site: Site, at: int, window: range) -> int:
+def _statement_edge(site: Spot, at: int, window: range) -> int:
     """The nearest, unless that is far off."""
     edges = site.parsed.file.tokens.statements.ravel()
     edges = edges[(edges >= max(at - _SLACK, window.start)) & (edges <= min(at + _SLACK, window.stop))]
     return int(edges[abs(edges - at).argmin()]) if len(edges) else min(max(at, window.start), window.stop)
 
 
-def _outside(site: Site, first: int, last: int) -> tuple[bytes, bytes]:
+def _outside(site: Spot, first: int, last: int) -> tuple[bytes, bytes]:
     """The tokens of the function around some."""
     values = site.parsed.file.tokens.packed_values
     for host in site.hosts():

@@ -13,7 +13,7 @@ from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import Role
 from clonelens.diff.carrying import Obstacle
 from clonelens.diff.forms import CALL, CLASS_MASK, LOCAL, MEMBER, NAME, Form, logic_of
-from clonelens.diff.patches import TextEdit
+from clonelens.diff.patches import Edits, TextEdit
 from clonelens.diff.script import facing_symbols, shapes_of
 from clonelens.syntax.more_languages import MARKUP
 
@@ -29,7 +29,11 @@ def missed_renames(copy: Fragment, twin: Fragment) -> Iterator[Lack]:
     ours, theirs = logic_of(copy), logic_of(twin)
     mine, others = _names(ours), _names(theirs)
     uses, twin_uses = Counter(mine[ours.head :]), Counter(others[theirs.head :])
-    suspects = {name for name, count in uses.items() if name and count == 1 and twin_uses[name] > 2}
+    suspects = {
+        name
+        for name, count in uses.items()
+        if name and count == 1 and twin_uses[name] > 1 and twin_uses[name] + twin_uses[_namesake(name)] > 2
+    }
     if (
         not suspects
         or (likeness := Indel.normalized_similarity(shapes_of(ours), shapes_of(theirs))) < _SAME_SHAPE
@@ -42,7 +46,12 @@ def missed_renames(copy: Fragment, twin: Fragment) -> Iterator[Lack]:
     for old in sorted(suspects):
         names = Counter(mine[at] for at, _ in facing[old])
         new = next((name for name in names if name != old), None)
-        if new is None or len(names) != 2 or names[old] != 1 or names[new] < 2 or new[0] != old[0]:
+        if new is None or len(names) != 2 or names[old] != 1 or new[0] != old[0]:
+            continue
+        # A variable that is called as a member is, and was renamed in the same way, bears that out.
+        alike = [mine[at] for at, _ in facing[_namesake(old)]]
+        count = names[new] + (len(alike) if set(alike) == {_namesake(new)} else 0)
+        if count < 2:
             continue
         # A twin that uses the new name as well has swapped the two, or means different things by them.
         if twin_uses[new] > (old[0] != NAME) or names.total() < twin_uses[old] - 1:
@@ -50,9 +59,13 @@ def missed_renames(copy: Fragment, twin: Fragment) -> Iterator[Lack]:
         at, other = next(pair for pair in facing[old] if mine[pair[0]] == old)
         renamed = [one for one, _ in facing[old] if one != at]
         if weight := _weight(
-            copy, ours, at, renamed, is_local_there=theirs.symbols[other] & CLASS_MASK == LOCAL
+            copy, ours, at, renamed, count, is_local_there=theirs.symbols[other] & CLASS_MASK == LOCAL
         ):
-            yield _lack(copy, at, old[1], new[1], len(renamed), weight * likeness**3)
+            yield _lack(copy, at, old[1], new[1], count, weight * likeness**3)
+
+
+def _namesake(name: _Name) -> _Name:
+    return NAME if name[0] == MEMBER else MEMBER, name[1]
 
 
 def _names(form: Form) -> list[_Name | None]:
@@ -60,10 +73,12 @@ def _names(form: Form) -> list[_Name | None]:
     return [(kind, word) if kind else None for kind, word in zip(kinds, form.spellings, strict=True)]
 
 
-def _weight(copy: Fragment, form: Form, at: int, renamed: list[int], is_local_there: bool) -> float:
+def _weight(
+    copy: Fragment, form: Form, at: int, renamed: list[int], count: int, is_local_there: bool
+) -> float:
     """0 where the one name that stayed is plainly another thing."""
     roles, kind = copy.file.tokens.roles, form.symbols[at] & CLASS_MASK
-    role, evidence = roles[form.tokens[at]], min(0.4 + 0.15 * len(renamed), 1.0)
+    role, evidence = roles[form.tokens[at]], min(0.4 + 0.15 * count, 1.0)
     if kind in (MEMBER, CALL):
         # The member of another object, or the name of an argument, need not follow.
         alike = sum(form.spellings[one - 2 : one] == form.spellings[at - 2 : at] for one in renamed)
@@ -95,5 +110,9 @@ def _lack(copy: Fragment, at: int, old: str, new: str, count: int, weight: float
     above, below = file.between(file.line_start(start), start).lstrip(), file.between(end, file.line_end(end))
     lines = [(copy.line_of(start), [f"- {above}{written}{below}", f"+ {above}{mended}{below}"])]
     nature = Nature(Sort.VARIABLE, weight, f"`{old}` became `{new}` at {count} places")
-    edits = (TextEdit(start, end, mended),) if mended != written else Obstacle.OWN_CODE
+    edits: Edits | Obstacle = (TextEdit(start, end, mended),) if mended != written else Obstacle.OWN_CODE
+    # Nothing says that this object has the new member, unless the file reads it there.
+    owner = re.search(r"\w*(?:\??\.|->|::)$", above)
+    if owner and (owner[0] + new).encode(errors="replace") not in file.text:
+        edits = Obstacle.NAME
     return Lack(copy, start, end, nature, digest(old, new), weight, lines, edits)

@@ -10,7 +10,7 @@ from rapidfuzz.process import cdist
 
 from clonelens.audit.groups import groups_of
 from clonelens.audit.majority import Sibling, oddities
-from clonelens.audit.memo import Memo
+from clonelens.audit.memo import KeptWork
 from clonelens.audit.renames import missed_renames
 from clonelens.audit.suspicions import Lack, Suspicion, restored, stored
 from clonelens.core.cache import digest
@@ -21,7 +21,8 @@ from clonelens.diff.script import edit_script
 from clonelens.engine.engine import Engine
 from clonelens.reports.findings import Rule
 
-_MOST_SIBLINGS = 20
+# The closest siblings tell whether a copy may be odd, and then many more have a vote.
+_MOST_SIBLINGS, _MOST_VOTERS = 20, 200
 _MOST_NAMESAKES = 4
 _LARGEST = 3000
 _LEAST_ALIKE = 0.6
@@ -45,7 +46,7 @@ def disagreements(engine: Engine) -> Iterator[Suspicion]:
         digest(ascii([(one.path, engine.content_key(one.path), one.first, one.last) for one in group])): group
         for group in groups_of(engine)
     }
-    memo: Memo[list[_Found]] = Memo(engine, list[_Found], "siblings", installed_version())
+    memo: KeptWork[list[_Found]] = KeptWork(engine, list[_Found], "siblings", installed_version())
     known = memo.recall(groups)
     unknown = [key for key in groups if key not in known]
     for done in range(0, len(unknown), _GROUPS_AT_ONCE):
@@ -81,6 +82,11 @@ def _may_be_odd(tally: Counter[int], count: int, others: Sequence[tuple[Counter[
     return most >= 2 and 2 * most > count + sum(copies for _, copies in others) * _SHARE_ALIKE
 
 
+def _siblings(form: Form, others: Sequence[tuple[Form, list[Fragment]]]) -> list[Sibling]:
+    scripts = (Sibling(edit_script(form, other), copies) for other, copies in others)
+    return [one for one in scripts if one.script.alike >= _LEAST_ALIKE]
+
+
 def _within(engine: Engine, group: Sequence[Fragment]) -> Iterator[_Found]:
     numbers = {one.place: number for number, one in enumerate(group)}
     same: defaultdict[int, list[Fragment]] = defaultdict(list)
@@ -92,8 +98,9 @@ def _within(engine: Engine, group: Sequence[Fragment]) -> Iterator[_Found]:
     blinded = [form.blinded() for form in forms]
     for own, copies in enumerate(kinds):
         closeness = cdist([blinded[own]], blinded, scorer=Indel.normalized_similarity)[0]
-        nearest = [one for one in (-closeness).argsort(kind="stable").tolist() if one != own]
-        nearest = [one for one in nearest[:_MOST_SIBLINGS] if not kinds[one][0].overlaps(copies[0])]
+        others = [one for one in (-closeness).argsort(kind="stable").tolist() if one != own]
+        others = [one for one in others[:_MOST_VOTERS] if not kinds[one][0].overlaps(copies[0])]
+        nearest = others[:_MOST_SIBLINGS]
         for other in nearest[:_MOST_NAMESAKES]:
             for copy in copies:
                 for lack in missed_renames(copy, kinds[other][0]):
@@ -102,8 +109,9 @@ def _within(engine: Engine, group: Sequence[Fragment]) -> Iterator[_Found]:
                     )
         if not _may_be_odd(tallies[own], len(copies), [(tallies[one], len(kinds[one])) for one in nearest]):
             continue
-        scripts = (Sibling(edit_script(forms[own], forms[one]), kinds[one]) for one in nearest)
-        siblings = [one for one in scripts if one.script.alike >= _LEAST_ALIKE]
+        siblings = _siblings(forms[own], [(forms[one], kinds[one]) for one in nearest])
+        if (rest := others[_MOST_SIBLINGS:]) and any(oddities(engine, copies[0], len(copies), siblings)):
+            siblings += _siblings(forms[own], [(forms[one], kinds[one]) for one in rest])
         for copy in copies:
             for odd in oddities(engine, copy, len(copies), siblings):
                 twins = [numbers[one.place] for one in odd.twins]

@@ -22,6 +22,7 @@ _FITS = {
     Obstacle.OWN_CODE: 0.8,
     Obstacle.VARIABLE: 0.35,
     Obstacle.NAME: 0.75,
+    Obstacle.EXIT: 0.8,
     Obstacle.SYNTAX: 0.6,
     Obstacle.MANIFOLD: 0.7,
 }

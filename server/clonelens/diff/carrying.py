@@ -24,6 +24,7 @@ class Obstacle(StrEnum):
     OWN_CODE = "the change does not fit this copy cleanly"
     VARIABLE = "the change needs a variable that this copy lacks"
     NAME = "the change needs a name that this copy may lack"
+    EXIT = "its `return`, `break` or `continue` may not suit this copy"
     MANIFOLD = "the commit changed that copy in many ways"
     OUTDATED = "that copy was changed again since"
     SYNTAX = "the file would not parse"
@@ -52,6 +53,8 @@ def carried(
         return Obstacle.VARIABLE
     if scope.lacks_names(splices):
         return Obstacle.NAME
+    if scope.lacks_exits(splices):
+        return Obstacle.EXIT
     known = {name: word for name, word in names.items() if word != UNKNOWN}
     splicer = Splicer(merge.old, merge.new, merge.twin, known, merge.kept, merge.shared)
     return splicer.edits(splices) or Obstacle.OWN_CODE
@@ -144,6 +147,8 @@ class _Merge:
             has_left, has_right = old.start - 1 in anchors, old.start in anchors
             has_both = (has_left or not old.start) and (has_right or old.start == len(self.old.words))
             is_statement = self.new.fills_lines(new)
+            if has_left and self._assigns(between, new):
+                return None
             if (has_both and not between) or (is_statement and has_left):
                 return range(between.start, between.start)
             return range(between.stop, between.stop) if is_statement and has_right else None
@@ -162,6 +167,11 @@ class _Merge:
         ):
             return None
         return range(places[0], places[-1] + 1)
+
+    def _assigns(self, own: range, new: range) -> bool:
+        """Whether the twin's own code sets a name that new code uses, so that their order matters."""
+        used = {self._new_symbols[at] for at in new if self.new.kinds[at] > TokenKind.KEYWORD}
+        return any(self._twin_symbols[at] in used and self.twin.assigns(at) for at in own)
 
     def _is_beside(self, new: range, at: int) -> bool:
         """Whether the twin has an entry of a list right where the same would be inserted."""

@@ -1,7 +1,6 @@
 """Whether a twin has the names that some new code needs. Where that is in doubt, it lacks them."""
 
 import builtins
-import os
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,7 +8,9 @@ from functools import cached_property
 from msgspec import Struct
 
 from clonelens.core.fragments import Fragment, FragmentKind
-from clonelens.core.tokens import KIND_BITS, KIND_MASK, Role, TokenKind
+from clonelens.core.tokens import Role, TokenKind
+from clonelens.diff.bindings import are_beside, is_bound, is_included, owner_of, receiver_has
+from clonelens.diff.exits import jumps_astray, returns_amiss
 from clonelens.diff.forms import LOCAL, MEMBER, SELF
 from clonelens.diff.spelling import UNKNOWN, Name, Names, Written
 from clonelens.diff.splicing import Splice
@@ -35,17 +36,21 @@ _SCOPED_BY_FUNCTION = ("python", "php", "ruby")
 
 
 class Surroundings(Struct, frozen=True):
-    """`home` is the whole text of the changed copy's file. `outer` is the outermost function at the twin."""
+    """`home` is the whole text of the changed copy's file.
+
+    `functions` are those of the twin's file, and `outer` is the outermost one at the twin.
+    """
 
     home: bytes
     outer: Fragment
+    functions: Sequence[Fragment]
 
 
 class Scope:
     """`names` lead from those of the new code to the twin's."""
 
     def __init__(self, old: Written, new: Written, twin: Written, names: Names, around: Surroundings) -> None:
-        self._old = old
+        self._old, self._functions = old, around.functions
         self._new, self._twin, self._names, self._home = new, twin, names, around.home
         self._outer = twin if around.outer.place == twin.fragment.place else Written(around.outer)
 
@@ -73,6 +78,10 @@ class Scope:
             if not all((LOCAL, one) in self._names or self._is_written(one) for one in new.variables_at(at)):
                 return True
         return False
+
+    def lacks_exits(self, splices: Sequence[Splice]) -> bool:
+        new, twin = self._new, self._twin
+        return jumps_astray(new, twin, splices) or returns_amiss(new, twin, self._outer, splices, self._names)
 
     def _lacks_local(self, splice: Splice, word: str, bound: set[str]) -> bool:
         outer, counterpart = self._outer, self._names.get((LOCAL, word), UNKNOWN)
@@ -137,10 +146,14 @@ class Scope:
         if word in ("await", "yield"):
             return not {word, "async" if word == "await" else word} & set(self._twin.words)
         if word in SELF and new.kinds[at] == TokenKind.KEYWORD:
-            is_implied = word in ("this", "$this") and "static" not in outer.words and bool(_owner(theirs))
+            is_implied = word in ("this", "$this") and "static" not in outer.words and bool(owner_of(theirs))
             return word not in outer.words and not is_implied
         if not TokenKind.NAME <= new.kinds[at] <= TokenKind.CALL or new.roles[at] & Role.LABEL:
             return False
+        if kind == MEMBER and (receiver := self._receiver_before(at)):
+            is_same_type = owner_of(ours) == owner_of(theirs) and are_beside(ours, theirs)
+            is_used = re.search(rf"\b{re.escape(receiver)}\.{re.escape(word)}\b", outer.fragment.source)
+            return not (is_same_type or is_used or receiver_has(word, outer.fragment))
         if new.name_at(at) in self._used:
             return False
         if kind == MEMBER:
@@ -148,9 +161,19 @@ class Scope:
             if self._was_used(at) and not self._is_written(f"{new.words[at - 1]}{word}"):
                 return True
             return new.words[at - 2] in SELF and not self._has_member(word)
-        if self._mentions(at) or word in _WITHOUT_IMPORT.get(ours.group, "").split():
+        if word in _WITHOUT_IMPORT.get(ours.group, "").split():
             return False
-        return not self._is_shared(word, at)
+        value = int(new.file.tokens.values[new.tokens[at]])
+        return not is_bound(value, theirs, self._functions) and not self._is_shared(word, at)
+
+    def _receiver_before(self, at: int) -> str | None:
+        """The twin's name for the receiver of its Go method, if a member is one of that."""
+        words, before = self._outer.words, self._new.words[max(at - 2, 0) : at]
+        if self._outer.language.group != "go" or words[:2] != ["func", "("] or before[1:] != ["."]:
+            return None
+        name = self._names.get((LOCAL, before[0]), UNKNOWN)
+        is_receiver = words[2] == (before[0] if name == UNKNOWN else name)
+        return words[2] if is_receiver and not self._outer.fragment.is_unnamed else None
 
     def _was_used(self, at: int) -> bool:
         return self._new.name_at(at) in map(self._old.name_at, range(len(self._old.words)))
@@ -158,7 +181,7 @@ class Scope:
     def _has_member(self, word: str) -> bool:
         """Whether the twin's class has it. Each class of a file has only what its own lines show."""
         twin, text = self._twin.fragment, self._twin.file.text
-        if self._new.fragment.path == twin.path and _owner(self._new.fragment) == _owner(twin):
+        if self._new.fragment.path == twin.path and owner_of(self._new.fragment) == owner_of(twin):
             return True
         classes = [found.start() for found in re.finditer(rb"(?m)^(?:[a-z]+ )*(?:class|impl)\b", text)]
         start = max((one for one in classes if one <= twin.start), default=0)
@@ -166,19 +189,6 @@ class Scope:
         name = re.escape(word.encode(errors="replace"))
         own = rb"(?m)(?:\b(?:self|this|cls)(?:\.|->)|^\s*(?:[\w<>\[\]?]+ +)*\$?)%s\b" % name
         return bool(re.search(own, text[start:end]))
-
-    def _mentions(self, at: int) -> bool:
-        """Whether the twin's file has a name, other than as a member or as the local of some function."""
-        file, value = self._twin.file, self._new.file.tokens.values[self._new.tokens[at]] >> KIND_BITS
-        tokens, access = file.tokens, tuple(self._twin.language.member_access.split())
-        for place in (tokens.values >> KIND_BITS == value).nonzero()[0].tolist():
-            start = int(tokens.spans[place, 0])
-            above = file.between(file.line_start(start), start)
-            is_inner = tokens.roles[place] & (Role.LOCAL | Role.LABEL) and above[:1].isspace()
-            is_accessed = above.endswith(access) and not above.lstrip().startswith(("import", "use"))
-            if not is_inner and not is_accessed and tokens.values[place] & KIND_MASK != TokenKind.STRING:
-                return True
-        return False
 
     def _is_shared(self, word: str, at: int) -> bool:
         """Whether a name needs no import in the changed copy's file, and so none in the twin's."""
@@ -189,16 +199,13 @@ class Scope:
             self._home,
         ):
             return False
+        if ours.group == "c":
+            return is_included(word, ours, self._home, theirs)
         if ours.group == "php":
             return word.islower() and self._new.kinds[at] == TokenKind.CALL
         is_qualifier = self._new.words[at + 1 : at + 2] == ["."]
         is_own_kind = not is_qualifier if ours.group == "go" else word[:1].isupper()
-        is_beside = os.path.dirname(ours.path) == os.path.dirname(theirs.path)
-        return ours.group in _SCOPED_BY_FOLDER and is_beside and is_own_kind
+        return ours.group in _SCOPED_BY_FOLDER and are_beside(ours, theirs) and is_own_kind
 
     def _is_written(self, word: str) -> bool:
         return word.encode(errors="replace") in self._twin.file.text
-
-
-def _owner(fragment: Fragment) -> str:
-    return fragment.name.rpartition(".")[0] if fragment.name != os.path.basename(fragment.path) else ""

@@ -51,6 +51,13 @@ class Written:
         is_assignment = after == "=" and (before in (";", "{", "}", ")") or self.begins_line(at))
         return not is_assignment or not self.language.has_braces
 
+    def assigns(self, at: int) -> bool:
+        """Whether a variable or a member gets a value here."""
+        after = "".join(self.words[at + 1 : at + 2])
+        is_set = after.endswith("=") and after not in ("==", "===", "!=", "!==", "<=", ">=")
+        is_bound = self.roles[at] & Role.BINDS and self.language.group != "php"
+        return bool(is_bound or (is_set and not self.roles[at] & Role.LABEL))
+
     def begins_line(self, at: int) -> bool:
         """The end of the fragment counts as one."""
         return not 0 < at < len(self.words) or self.file.line_start(self.starts[at]) >= self.ends[at - 1]

@@ -29,7 +29,8 @@ def carry(engine: Engine, before: Fragment, after: Fragment, twin: Fragment) -> 
 
 
 def surroundings(engine: Engine, home: bytes, twin: Fragment) -> Surroundings:
-    return Surroundings(home, next((one for one in engine.functions(twin.path) if one.contains(twin)), twin))
+    functions = engine.functions(twin.path)
+    return Surroundings(home, next((one for one in functions if one.contains(twin)), twin), functions)
 
 
 def are_sound(engine: Engine, mends: Sequence[Mend]) -> list[bool]:

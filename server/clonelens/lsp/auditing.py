@@ -21,7 +21,7 @@ from clonelens.lsp.sites import Sites
 from clonelens.lsp.views import Site
 
 if TYPE_CHECKING:
-    from clonelens.audit.audit import Audit, Finding
+    from clonelens.audit.audit import Audit, AuditFinding
     from clonelens.core.fragments import ParsedFile
     from clonelens.engine.engine import Engine
     from clonelens.live.workspace import Workspace
@@ -91,7 +91,7 @@ def _run(opening: Callable[[], Engine], buffers: list[Document]) -> tuple[Audit,
         return result, {path: parsed for path in paths if (parsed := engine.file(path))}
 
 
-def _by_id(result: Audit) -> dict[str, Finding]:
+def _by_id(result: Audit) -> dict[str, AuditFinding]:
     from clonelens.audit.output import listed
     from clonelens.reports.findings import fingerprint_of
 
@@ -105,7 +105,7 @@ def _by_id(result: Audit) -> dict[str, Finding]:
 
 def _view(
     result: Audit,
-    findings: Mapping[str, Finding],
+    findings: Mapping[str, AuditFinding],
     files: Mapping[str, ParsedFile],
     workspace: Workspace,
     sites: Sites,

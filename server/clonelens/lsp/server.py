@@ -25,7 +25,7 @@ from clonelens.lsp.sites import Sites
 from clonelens.lsp.views import Annotations
 
 if TYPE_CHECKING:
-    from clonelens.audit.audit import Finding
+    from clonelens.audit.audit import AuditFinding
     from clonelens.live.workspace import Workspace
 
 Result = TypeVar("Result")
@@ -53,7 +53,7 @@ class Server(LanguageServer):
         self.documents: dict[str, Document] = {}
         self.notebooks: dict[str, Document] = {}
         # Of the last audit, by id.
-        self.findings: dict[str, Finding] = {}
+        self.findings: dict[str, AuditFinding] = {}
         self.status = Status("indexing")
         self.bars: set[ProgressBar] = set()
         self.watches = True

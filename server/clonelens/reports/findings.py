@@ -33,7 +33,8 @@ class Finding(Struct, frozen=True):
 
     `message` is one line of plain text. `fingerprint` is unique in a report, and stays the same when code
     only moves. `diff` is plain text with `-` and `+` lines, to show in place of the difference from the twin.
-    `mends` are the edits that would settle it.
+    `mends` are the edits that would settle it. `line` is where, if it is about one line of the function. Its
+    `message` then has code between backticks. `cause` is one line about the commit behind it.
     """
 
     rule: Rule
@@ -44,6 +45,17 @@ class Finding(Struct, frozen=True):
     fails: bool = False
     diff: str = ""
     mends: tuple[Mend, ...] = ()
+    line: int | None = None
+    cause: str = ""
+
+    @property
+    def lines(self) -> tuple[int, int]:
+        """The first and the last."""
+        return (self.line, self.line) if self.line else (self.fragment.start_line, self.fragment.end_line)
+
+    @property
+    def full_message(self) -> str:
+        return f"{self.message} {self.cause}" if self.cause else self.message
 
     @property
     def is_likely(self) -> bool:

@@ -20,7 +20,7 @@ def render_findings(findings: Findings) -> str:
             _description(finding, base),
             _severity(finding),
             json_path(finding.fragment.path, base),
-            {"begin": finding.fragment.start_line, "end": finding.fragment.end_line},
+            {"begin": finding.lines[0], "end": finding.lines[1]},
             finding.fingerprint,
         )
         for finding in findings.findings
@@ -58,7 +58,7 @@ def _issue(
 def _description(finding: Finding, base: str) -> str:
     """GitLab shows no related locations, so the text names the twin."""
     place = location(finding.twins[0].b, base) if finding.twins else ""
-    return finding.message if place in finding.message else f"{finding.message} See {place}."
+    return finding.full_message if place in finding.message else f"{finding.full_message} See {place}."
 
 
 def _severity(finding: Finding) -> str:

@@ -184,7 +184,7 @@ def _finding(finding: Finding, findings: Findings) -> _Item:
         str(likeness or ""),
         Confidence.LIKELY if finding.is_likely else Confidence.POSSIBLE,
         _members(members, findings.base),
-        message=printable(finding.message),
+        message=printable(finding.full_message),
         diff="\n".join(printable(line.expandtabs(4)) for line in finding.diff.split("\n")),
         fails=finding.fails if findings.is_verdict else None,
     )

@@ -1,5 +1,6 @@
 """Markdown that fits in a pull request comment, however large the result."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
@@ -114,7 +115,15 @@ def _finding(finding: Finding, findings: Findings) -> str:
     elif finding.twins:
         diff = _diff(finding.twins[0].reversed())
     title = f"#### {_fragment(finding.fragment, findings.base)}"
-    return "\n\n".join(filter(None, [title, plain(_clipped(finding.message)), _list(twins, False), diff]))
+    message = (_with_code if finding.line else plain)(_clipped(finding.message))
+    return "\n\n".join(
+        filter(None, [title, message, plain(_clipped(finding.cause)), _list(twins, False), diff])
+    )
+
+
+def _with_code(text: str) -> str:
+    parts = re.split(r"(?<= )`([^`]+)`(?=[ ;,.])", text)
+    return "".join(code_span(part) if number % 2 else plain(part) for number, part in enumerate(parts))
 
 
 def _diff(pair: Pair) -> str:

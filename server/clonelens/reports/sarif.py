@@ -82,13 +82,13 @@ def _result(finding: Finding, base: str) -> dict[str, object]:
     file = finding.fragment.file
     # Where we don't hold the text on disk, GitHub's upload action adds the hash.
     if finding.fragment.path != SNIPPET and not file.origin and not file.notebook_lines:
-        fingerprints["primaryLocationLineHash"] = line_hash(file.text, finding.fragment.start_line)
+        fingerprints["primaryLocationLineHash"] = line_hash(file.text, finding.lines[0])
     return {
         "ruleId": finding.rule,
         "ruleIndex": list(_RULES).index(finding.rule),
         "level": "error" if finding.fails else "warning" if finding.is_likely else "note",
-        "message": _message(finding.message, *finding.diff.splitlines(), links=places),
-        "locations": [_location(finding.fragment, base)],
+        "message": _message(finding.full_message, *finding.diff.splitlines(), links=places),
+        "locations": [_location(finding.fragment, base, finding.lines)],
         "relatedLocations": [
             _location(pair.b, base)
             | {
@@ -101,8 +101,9 @@ def _result(finding: Finding, base: str) -> dict[str, object]:
     }
 
 
-def _location(fragment: Fragment, base: str) -> dict[str, object]:
-    region = {"startLine": fragment.start_line, "endLine": fragment.end_line}
+def _location(fragment: Fragment, base: str, lines: tuple[int, int] | None = None) -> dict[str, object]:
+    first, last = lines or (fragment.start_line, fragment.end_line)
+    region = {"startLine": first, "endLine": last}
     return {
         "physicalLocation": {"artifactLocation": _artifact(fragment.path, base), "region": region},
         "logicalLocations": [{"fullyQualifiedName": fragment.name, "kind": "function"}],

@@ -1,0 +1,132 @@
+import pytest
+
+from tests.audit.samples import GUARDED, IN_LANGUAGES, LOOP, as_bills, changed
+from tests.support import SETTLE
+
+BILLS = as_bills(SETTLE)
+SAVE = """package p
+
+func (s *Store) Save(key string, items []Item) error {
+	f, err := os.Create(s.path(key))
+	if err != nil {
+		return err
+	}
+	for i := 0; i < len(items); i++ {
+		s.count += items[i].Size
+		f.WriteString(items[i].Name)
+	}
+	s.log.Info("saved", key)
+	return nil
+}
+"""
+COPY = """int copy_name(struct user *u, const char *src, int n) {
+    char *buf = malloc(n + 1);
+    if (n > MAX_NAME)
+        return -1;
+    memcpy(buf, src, n);
+    buf[n] = 0;
+    u->name = buf;
+    u->length = n;
+    log_change(u, "name", n);
+    return 0;
+}
+"""
+VOID = changed(COPY, "int copy_name", "void copy", "    return 0;\n", "", "return -1", "return")
+
+
+def patched(repository, extension, old, new, **twins):
+    """The twins that get a patch. All must be reported."""
+    repository.commit({f"{name}.{extension}": text for name, text in (twins | {"home": old}).items()})
+    repository.commit({f"home.{extension}": new})
+    found = [one for one in repository.findings() if one["commit"]]
+    assert {one["path"].split(".")[0] for one in found} == set(twins)
+    return {one["path"].split(".")[0] for one in found if one["patch"]}
+
+
+@pytest.mark.parametrize("jump", ["continue", "break"])
+def test_a_jump_needs_its_loop(repository, jump):
+    new = changed(SETTLE, "        entry =", f"        if amount <= 0:\n            {jump}\n        entry =")
+    single = changed(
+        BILLS, as_bills(LOOP), "", "\n        ", "\n    ", "continue", "return []", "(bills", "(bill"
+    )
+    assert patched(repository, "py", SETTLE, new, single=single, loop=BILLS) == {"loop"}
+
+
+def test_a_mention_in_python_is_no_binding(repository):
+    new = "import math\n" + changed(SETTLE, "entry is None", "entry is None or math.isnan(amount)")
+    heads = {
+        "alias": "import math as m\n",
+        "source": "from math import floor\n",
+        "inner": "def pi():\n    import math\n    return math.pi\n",
+        "method": "class A:\n    def math(self):\n        pass\n",
+        "plain": "import os, math\n",
+        "listed": "from lib import (\n    a,\n    math,\n)\n",
+    }
+    twins = {name: head + BILLS for name, head in heads.items()}
+    assert patched(repository, "py", SETTLE, new, **twins) == {"plain", "listed"}
+
+
+def test_a_mention_in_typescript_is_no_binding(repository):
+    code, plain = IN_LANGUAGES["ts"][0], 'import { escape } from "lodash";\n'
+    heads = {
+        "alias": 'import { escape as esc } from "lodash";\n',
+        "inner": 'function z(o) { const { escape } = require("lodash"); return escape(o); }\n',
+        "plain": plain,
+        "required": 'const { escape } = require("lodash");\n',
+    }
+    new = plain + changed(code, "(row.number,", "(escape(row.number),")
+    twins = {name: head + code for name, head in heads.items()}
+    assert patched(repository, "ts", code, new, **twins) == {"plain", "required"}
+
+
+def test_a_return_must_suit_the_type_in_c(repository):
+    new = changed(COPY, "    if (n >", "    if (!buf)\n        return -2;\n    if (n >")
+    pointer = changed(
+        COPY, "int copy_name", "char *copy", "return -1", "return NULL", "return 0", "return buf"
+    )
+    same = changed(COPY, "int copy_name", "static int copy")
+    assert patched(repository, "c", COPY, new, void=VOID, pointer=pointer, same=same) == {"same"}
+
+
+def test_a_return_must_suit_the_type_in_go(repository):
+    new = changed(SAVE, "\tf, err", '\tif key == "" {\n\t\treturn nil\n\t}\n\tf, err')
+    pair = changed(SAVE, ") error", ") (int, error)", "return ", "return 0, ")
+    assert patched(repository, "go", SAVE, new, pair=pair, same=changed(SAVE, "Save", "Put")) == {"same"}
+
+
+def test_a_return_must_suit_the_type_in_java(repository):
+    code = IN_LANGUAGES["java"][0]
+    new = changed(code, "    finish(", "    if (sum < 0) {\n        return 0;\n    }\n    finish(")
+    void = changed(code, "int tally", "void tally", "    return sum;\n", "")
+    same = changed(code, "int tally", "public int count")
+    assert patched(repository, "java", code, new, void=void, same=same) == {"same"}
+
+
+def test_a_void_function_lacks_no_result(repository):
+    repository.commit({"void.c": VOID} | {f"{one}.c": changed(COPY, "copy_name", one) for one in "abc"})
+    assert not repository.findings()
+
+
+def test_a_receiver_must_have_the_field(repository):
+    new = changed(SAVE, "\tf, err", "\ts.mu.Lock()\n\tdefer s.mu.Unlock()\n\tf, err")
+    locked = "\ntype Disk struct {\n\tmu sync.Mutex\n}\n"
+    bare = changed(SAVE, "Store", "Cache") + "\ntype Cache struct {\n\tcount int\n}\n" + locked
+    twins = {
+        "bare": bare,
+        "has": changed(SAVE, "Store", "Disk") + locked,
+        "same": changed(SAVE, "Save", "Put"),
+    }
+    assert patched(repository, "go", SAVE, new, **twins) == {"has", "same"}
+
+
+def test_a_guard_is_not_put_above_an_assignment_to_what_it_guards(repository):
+    sets = changed(BILLS, "        if bill.paid", "        bill = ledger.find(bill)\n        if bill.paid")
+    other = changed(BILLS, "        if bill.paid", "        ledger.tick()\n        if bill.paid")
+    assert patched(repository, "py", SETTLE, GUARDED, sets=sets, other=other) == {"other"}
+
+
+def test_a_name_from_a_header_that_both_files_include_is_at_hand(repository):
+    old = "#include <stdlib.h>\n" + COPY
+    new = changed(old, "NAME)\n        return -1;", "NAME) {\n        free(buf);\n        return -1;\n    }")
+    assert patched(repository, "c", old, new, has=old, bare=COPY) == {"has"}
+    assert all(one["message"].count("{") == one["message"].count("}") for one in repository.findings())
