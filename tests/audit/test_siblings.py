@@ -151,4 +151,4 @@ def test_a_renamed_variable_bears_out_a_member_of_its_name(repository):
     repository.commit({"a.py": width, "b.py": height})
     [finding] = repository.findings()
     assert (finding["path"], finding["line"], finding["patch"]) == ("b.py", 2, None)
-    assert "`left` became `top` at 3 places" in finding["message"]
+    assert "`left` became `top` at 3 places" in repository.audit("--format=markdown", "--show-possible").out

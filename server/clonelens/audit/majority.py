@@ -104,7 +104,8 @@ def _lack(
         return None
     if nature.sort is Sort.VARIABLE and _is_its_own(copy, script, edit):
         return None
-    if script.b.spellings[edit.b.start] == "return" and results_differ(copy, twin):
+    is_result = "return" in script.b.spellings[max(edit.b.start - 1, 0) : edit.b.start + 1]
+    if is_result and results_differ(copy, twin):
         return None
     edits = script.edits(_GAP)
     others = [Reading(script, one, copy, twin) for one in edits if one != edit]

@@ -22,7 +22,7 @@ from clonelens.engine.engine import Engine
 # How a trace is seen, how many words a probe has, and where probes begin before a change and end after it.
 _VIEWS = ((blinded, 6, (12, 9, 6, 3)), (shaped, 12, (12, 6)))
 _LONGEST_PROBE = 12
-# A run of words that is this common is an idiom, unless all runs around a change are: then it is a large family.
+# A run of words that is this common is an idiom, unless most around a change are: that is a large family.
 _MOST_HITS, _LARGEST_FAMILY = 60, 500
 # Every place that is this alike is kept, and so many of the others.
 _CLOSE, _MOST_PLACES = 0.9, 14
@@ -249,8 +249,9 @@ class _Table:
     def _followed(self, hashes: Offsets) -> NDArray[np.int32]:
         """How many hits each probe has. Idioms have none."""
         counts = self._counts[hashes]
-        rarest = np.where(counts > 1, counts, self._most).min(axis=1, keepdims=True)
-        counts[counts > (2 * rarest).clip(_MOST_HITS, self._most)] = 0
+        # Two probes may have a word in which a family's copies differ, such as their own name.
+        rare = np.sort(counts, axis=1)[:, 2:3]
+        counts[counts > (2 * rare).clip(_MOST_HITS, self._most)] = 0
         return counts
 
     @cached_property

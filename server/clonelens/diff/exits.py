@@ -47,9 +47,21 @@ def jumps_astray(new: Written, twin: Written, splices: Sequence[Splice]) -> bool
 def returns_amiss(
     new: Written, twin: Written, outer: Written, splices: Sequence[Splice], names: Names
 ) -> bool:
-    """Whether a new `return` may not suit the twin, which is in the function `outer`."""
+    """Whether a new or changed `return` may not suit the twin, which is in the function `outer`."""
     host = twin if twin.fragment.kind is FragmentKind.FUNCTION else outer
     added = [at for splice in splices for at in splice.new if new.words[at] == "return"]
+    edited = (
+        range(at + 1, at + 2 + len(_returned(new, at, {})))
+        for at, word in enumerate(new.words)
+        if word == "return" and at not in added
+    )
+    is_edited = any(
+        splice.new.start in value and not new.begins_line(splice.new.start)
+        for value in edited
+        for splice in splices
+    )
+    if is_edited and results_differ(new.fragment, twin.fragment):
+        return True
     if not added:
         return False
     own = [_returned(host, at, {}) for at, word in enumerate(host.words) if word == "return"]
@@ -72,7 +84,8 @@ def _target(written: Written, at: int, is_break: bool) -> tuple[int, bool] | Non
     if not 0 <= at < len(written.tokens):
         return None
     file, fragment, token = written.file, written.fragment, written.tokens[at]
-    least = fragment.body_first if fragment.kind is FragmentKind.FUNCTION else 0
+    is_loop_body = fragment.is_unnamed and fragment.group == "ruby"
+    least = fragment.body_first if fragment.kind is FragmentKind.FUNCTION and not is_loop_body else 0
     bounds = file.tokens.statements
     around = bounds[(least <= bounds[:, 0]) & (bounds[:, 0] <= token) & (token < bounds[:, 1]), 0]
     for first in reversed(around.tolist()):

@@ -123,7 +123,10 @@ def _finding(finding: Finding, findings: Findings) -> str:
 
 def _with_code(text: str) -> str:
     parts = re.split(r"(?<= )`([^`]+)`(?=[ ;,.])", text)
-    return "".join(code_span(part) if number % 2 else plain(part) for number, part in enumerate(parts))
+    return "".join(
+        code_span(part) if number % 2 else " " * (number > 0 and part[:1] == " ") + plain(part)
+        for number, part in enumerate(parts)
+    )
 
 
 def _diff(pair: Pair) -> str:
