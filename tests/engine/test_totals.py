@@ -4,6 +4,7 @@ import textwrap
 import pytest
 
 from clonelens.cli.main import main
+from tests.blocks import BRACED
 from tests.support import PARSE_HEADERS, SETTLE, SETTLE_RENAMED, SHORTEST_PATH, notebook, write
 
 COPIES = {"a.py": SETTLE + "\n\n" + SHORTEST_PATH, "b.py": SETTLE_RENAMED}
@@ -91,3 +92,9 @@ def test_every_report_for_people_says_what_was_compared(scan, format_name):
     text = scan(files, "--no-blocks", "--format", format_name).replace("\\", "")
     assert "Compared 78% of the code outside tests: 45 of 58 lines." in text
     assert "blocks are off" in text and ".foo: 1" in text
+
+
+def test_the_first_line_of_an_exported_function_counts(totals):
+    text = f"export function send(limit) {{\n{BRACED.format(declare='let', end=';')}}}\n"
+    found = totals({"a.ts": text, "b.ts": text})
+    assert [found[f"{name}_lines"] for name in ("compared", "copied", "removable")] == [28, 28, 14]

@@ -72,7 +72,7 @@ def test_an_action_shows_the_plan_for_the_family(start):
     editor.pushed("pay.py", 1)
     editor.run(editor.actions("pay.py", span(5))["Plan the merge"]["command"])
     plan = Path(to_fs_path(editor.next("window/showDocument")["uri"])).read_text(encoding="utf-8")
-    assert plan.startswith("Merging all 2 copies") and "A: 1 of 2 |" in plan
+    assert plan.startswith("Merging both copies") and "A: 1 of 2 |" in plan
     [family] = editor.request("clonelens/families", {})["families"]
     assert editor.request("clonelens/explain", {"id": family["id"]})["text"] == plan
 

@@ -88,7 +88,7 @@ async def test_each_tool_answers_and_writes_nothing(project):
         assert "   billing.py:1  settle_invoices\n   pay.py:1  pay_bills" in await agent("scan")
         assert "billing.py" not in await agent("scan", path="util")
         plan = await agent("explain", location="pay.py:3")
-        assert plan.startswith("Merging all 2 copies") and "A: 1 of 2" in plan
+        assert plan.startswith("Merging both copies") and "A: 1 of 2" in plan
     assert sorted(project.rglob("*")) == before
 
 

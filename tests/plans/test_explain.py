@@ -43,7 +43,7 @@ def test_plain_copies_are_deleted_and_their_callers_listed(run):
         "use.py": "from b import close_bills\n\nclose_bills(1, 2, 3)\n",
     }
     text = run(files, "explain", "b.py:7")
-    assert text.startswith("Merging all 2 copies saves about 14 code lines.")
+    assert text.startswith("Merging both copies saves about 14 code lines.")
     assert "Keep #1 (settle_invoices at a.py:1). Delete the others" in text
     sites = text.partition("Likely call sites, found by name only")[2]
     assert "close_bills: 1 mention." in sites and "use.py:3  close_bills(1, 2, 3)" in sites
@@ -202,7 +202,7 @@ def test_a_block_of_a_template_becomes_a_partial(run):
 def test_a_plan_in_markdown_keeps_users_text_in_its_cell(run):
     files = {"a.py": SETTLE, "b.py": SETTLE.replace('"settlement"', '"a | `b` <i> @c"')}
     assert '| `#2` | `` "a \\| `b` <i> @c" `` |' in run(files, "explain", "a.py:1", "--format", "markdown")
-    assert "<summary>Plan: Merging all 2 copies saves about" in run({}, "scan", "--format", "markdown")
+    assert "<summary>Plan: Merging both copies saves about" in run({}, "scan", "--format", "markdown")
 
 
 def test_a_file_with_tabs_and_crlf_gets_the_same_plan(run):

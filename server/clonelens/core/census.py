@@ -28,10 +28,12 @@ class Census(Struct, frozen=True, array_like=True, gc=False):
     def code_lines(self) -> int:
         return len(self.heads) // 4
 
-    def lines_in(self, first: int, last: int) -> int:
-        """The code lines that belong to a range of tokens."""
+    def lines_of(self, first: int, last: int) -> range:
+        """The numbers of the code lines that a range of tokens stands on, from 0."""
         heads = memoryview(self.heads).cast("i")
-        return bisect_left(heads, last) - bisect_left(heads, first)
+        begins = bisect_left(heads, first)
+        is_head = begins < len(heads) and heads[begins] == first
+        return range(max(begins - (not is_head), 0), bisect_left(heads, last))
 
 
 def line_heads(text: bytes, starts: NDArray[np.integer], ends: NDArray[np.integer]) -> Offsets:

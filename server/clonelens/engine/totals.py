@@ -66,9 +66,8 @@ def _lines_of(members: Iterable[_Member], census: Census) -> int:
     """A line in several of them counts once."""
     lines = reached = 0
     for first, end, _, _ in members:
-        if -end > reached:
-            lines += census.lines_in(max(first, reached), -end)
-            reached = -end
+        if (own := census.lines_of(first, -end)).stop > reached:
+            lines, reached = lines + own.stop - max(own.start, reached), own.stop
     return lines
 
 

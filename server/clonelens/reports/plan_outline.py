@@ -85,7 +85,8 @@ def plan_headline(plan: Plan) -> str:
     if plan.merges[0].is_part:
         stretches = "a stretch" if len(plan.merges) == 1 else f"{len(plan.merges)} stretches"
         return f"Sharing {stretches} of the {count:,} copies {saves}."
-    who = f"all {count:,} copies" if merged == count else f"{merged:,} of the {count:,} copies"
+    every = "both copies" if count == 2 else f"all {count:,} copies"
+    who = every if merged == count else f"{merged:,} of the {count:,} copies"
     groups = f" in {len(plan.merges)} subgroups" * (len(plan.merges) > 1)
     if not plan.saved_lines:
         return f"Merging {who}{groups} saves no lines, though the code would be in one place."

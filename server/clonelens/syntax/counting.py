@@ -18,19 +18,24 @@ def with_census(parsed: ParsedFile) -> ParsedFile:
     heads = line_heads(parsed.file.text, *parsed.file.tokens.spans.T)
     loose = _loose(parsed.file, heads)
     tests = [one for one in parsed.functions if one.is_test]
-    in_tests = int(np.diff(heads.searchsorted(_ranges(outermost_of(tests)))).sum()) if tests else 0
+    in_tests = int(np.diff(_lines(outermost_of(tests), heads)).sum()) if tests else 0
     counted = list(outermost_of(one for one in parsed.functions if not one.trivial and one.accepted is None))
     rows = b""
     if counted:
-        bounds = heads.searchsorted(_ranges(counted))
+        bounds = _lines(counted, heads)
         lines, shared = (one[:, 1] - one[:, 0] for one in (bounds, loose.searchsorted(bounds)))
         facts = [(one.size, one.body_lines, one.is_test) for one in counted]
         rows = packed(np.column_stack((facts, lines, lines - shared)))
     return replace(parsed, census=Census(packed(heads), len(loose), in_tests, rows))
 
 
-def _ranges(functions: Iterable[Fragment]) -> list[tuple[int, int]]:
-    return [(one.first, one.last) for one in functions]
+def _lines(functions: Iterable[Fragment], heads: Offsets) -> Offsets:
+    """The code lines that each stands on, even behind a word such as `export`. None counts twice."""
+    ranges = np.array([(one.first, one.last) for one in functions])
+    bounds: Offsets = heads.searchsorted(ranges)
+    bounds[:, 0] -= heads.take(bounds[:, 0], mode="clip") != ranges[:, 0]
+    bounds[:, 0] = np.maximum(bounds[:, 0], np.append(0, bounds[:-1, 1]))
+    return bounds
 
 
 def _loose(file: SourceFile, heads: Offsets) -> Offsets:
