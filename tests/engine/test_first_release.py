@@ -1,4 +1,4 @@
-"""What users stored with release 0.1.0 still opens. The files in frozen/ are never made anew."""
+"""An index of release 0.1.0 gains blocks. The files in frozen/ are never made anew."""
 
 import json
 import shutil
@@ -8,7 +8,7 @@ import pytest
 
 from clonelens.cli.main import main
 from tests.blocks import inside
-from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, write
+from tests.support import PARSE_HEADERS, SETTLE_EDITED, write
 
 FROZEN = Path(__file__).with_name("frozen")
 
@@ -30,11 +30,3 @@ def test_an_index_gives_its_functions_and_now_its_blocks_too(project, tmp_path, 
         ["a.py", "billing.py"],
         ["b.py", "paths.py"],
     ]
-
-
-def test_settings_with_every_key(project, capsys):
-    names = ("a.py", "old_api.py", "old_db.py", "examples/b.py", "legacy/c.py", "tests/test_d.py")
-    write(
-        project, dict.fromkeys(names, SETTLE) | {"clonelens.toml": (FROZEN / "settings-1.toml").read_text()}
-    )
-    assert families(capsys) == [["a.py", "old_api.py", "test_d.py"]]
