@@ -108,7 +108,7 @@ def test_labels_stay_text_in_pages(pair_set, run):
         ("pairs.csv", "a,b\n", "no true pair"),
         ("functions.jsonl", "{", "functions.jsonl:1"),
         ("functions.jsonl", jsonl(SOURCES) * 2, "used twice"),
-        ("functions.jsonl", '{"id": 1, "language": "cobol", "code": ""}', "unknown language"),
+        ("functions.jsonl", '{"id": 1, "language": "klingon", "code": ""}', "unknown language"),
     ],
 )
 def test_bad_data_is_named(pair_set, project, run, name, content, message):

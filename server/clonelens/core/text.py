@@ -11,8 +11,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 def decode(data: bytes) -> str:
     """Text with `\\n` line ends, from bytes with a byte order mark, in UTF-8 or in Windows-1252."""
-    text = data.decode() if data.isascii() else str(_reading(data))
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return str(_reading(data)).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def encoding_of(data: bytes) -> str:

@@ -60,7 +60,7 @@ class Blocks:
         return self.pairs(_across(ours, theirs))
 
     def with_matches(
-        self, fragment: Fragment, functions: Sequence[Pair], theirs: Sequence[Seeded]
+        self, fragment: Fragment, functions: Sequence[Pair], theirs: Sequence[Seeded], is_itself: Callable[[Fragment], bool] = lambda _: False
     ) -> list[Pair]:
         """The best of a search's matches, and of the blocks that resemble a part of what it asked about.
 
@@ -80,7 +80,7 @@ class Blocks:
         blocks = [
             replace(pair, a=replace(pair.a, name=fragment.name))
             for pair in found
-            if not any(pair.b.overlaps(other) for other in (fragment, *(one.b for one in copies)))
+            if not is_itself(pair.b) and not any(pair.b.overlaps(other) for other in (fragment, *(one.b for one in copies)))
             and not any(one.b.overlaps(pair.b) and one.score >= pair.score for one in functions)
         ]
         kept = [one for one in functions if not any(one.b.overlaps(block.b) for block in blocks)]

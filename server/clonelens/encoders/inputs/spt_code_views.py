@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 
 import msgspec
 from tree_sitter import Language, Node, Parser
@@ -68,6 +69,8 @@ def _parse(source: str, language: str) -> Node:
 @cache
 def _parser(language: str) -> Parser:
     module, function = _GRAMMARS.get(language, (language, "language"))
+    if not find_spec(f"tree_sitter_{module}"):  # A snippet in a language that has no grammar.
+        module = "java"
     return Parser(Language(getattr(import_module(f"tree_sitter_{module}"), function)()))
 
 

@@ -111,7 +111,7 @@ class Reference:
         asked, is_itself = replace(fragment, is_test=False), partial(self._is_itself, fragment)
         found = self._consistently(lambda: closest(self._judge, self, asked, is_itself))
         theirs = self._consistently(lambda: self._files_like([seeded_part(fragment)], SILENT))
-        return self._blocks.with_matches(fragment, [replace(pair, a=fragment) for pair in found], theirs)
+        return self._blocks.with_matches(fragment, [replace(pair, a=fragment) for pair in found], theirs, is_itself)
 
     def search(self, description: str) -> list[Hit]:
         """The functions of any size that do what some words describe, best first."""
