@@ -115,3 +115,21 @@ def test_accepting_writes_the_comment_of_the_place_and_the_warning_goes(start):
         editor.edit(name, accepted)
         assert editor.pushed(name) == [], name
         editor.close(editor.uri(name))
+
+
+def test_accepting_never_changes_what_a_page_shows(start):
+    editor = start({"b.html": CARD})
+
+    def accepted(name, text):
+        editor.show(name, text, language="")
+        [warning] = editor.pushed(name, 1)
+        action = editor.actions(name, warning["range"]).get("Accept this copy")
+        editor.close(editor.uri(name))
+        return action and edited(text, action["edit"]["changes"][editor.uri(name)])
+
+    assert accepted("area.html", f"<textarea>\n{CARD}</textarea>\n") is None
+    assert accepted("raw.jinja", f"{{% raw %}}\n{CARD}{{% endraw %}}\n") is None
+    assert accepted("django.html", f"{{% load x %}}{{% verbatim %}}\n{CARD}{{% endverbatim %}}\n") is None
+    marked = f"<!-- clonelens: ignore-start -->{CARD.rstrip()}<!-- clonelens: ignore-end -->\n"
+    assert accepted("pre.html", f"<pre>\n{CARD}</pre>\n") == f"<pre>\n{marked}</pre>\n"
+    assert accepted("a.xhtml", f'<?xml version="1.0"?>{CARD}') == f'<?xml version="1.0"?>{marked}'

@@ -84,3 +84,20 @@ def test_adapting_a_file_that_came_after_the_commit_is_no_drift(start, repositor
     editor.pushed("b.py", 1)
     editor.edit("b.py", fixed(SETTLE))
     assert editor.pushed("b.py", code="drift") == []
+
+
+def test_a_checkout_under_unsaved_changes_is_no_change_until_they_are_saved(start, repository, project):
+    repository.commit({"a.py": SETTLE, "b.py": SETTLE_RENAMED})
+    repository.git("checkout", "-b", "fix")
+    repository.commit({"a.py": fixed(SETTLE), "c.py": SETTLE})
+    editor = start()
+    editor.show("a.py")
+    editor.edit("a.py", unsaved := f"# Note\n{fixed(SETTLE)}")
+    editor.twins("a.py", "b.py", "c.py")
+    repository.git("checkout", "main")
+    editor.twins("a.py", "b.py")
+    editor.edit("a.py", unsaved := f"#{unsaved}")
+    assert editor.pushed("a.py", code="drift") == []
+    (project / "a.py").write_text(unsaved)
+    editor.notify("textDocument/didSave", {"textDocument": {"uri": editor.uri("a.py")}})
+    editor.pushed("a.py", 1, code="drift")

@@ -103,3 +103,35 @@ def test_the_audit_finds_a_missed_fix_and_mends_it_after_the_file_has_changed(st
     editor.edit("b.py", mended)
     with pytest.raises(RequestError, match="no longer finds"):
         editor.request("clonelens/mend", {"id": finding["id"]})
+
+
+def test_a_closed_file_is_edited_only_if_no_editor_can_mistake_its_encoding(start, project):
+    def tagged(text):
+        return text.replace("invoice.paid or", 'invoice.tag == "日本語" or')
+
+    for name, encoding in {"japanese.py": "sjis", "wide.py": "utf-16"}.items():
+        (project / name).write_bytes(tagged(SETTLE).encode(encoding))
+    editor = start({"a.py": tagged(SETTLE), "mac.py": tagged(SETTLE).replace("\n", "\r")})
+    editor.show("a.py")
+    editor.pushed("a.py", 1)
+    editor.edit("a.py", new := tagged(guarded(SETTLE)))
+    editor.pushed("a.py", 1, code="drift")
+    changes = editor.actions("a.py", span(0))["Apply this change to 2 copies"]["edit"]["changes"]
+    assert edited(tagged(SETTLE), changes[editor.uri("wide.py")]) == new
+    assert edited(tagged(SETTLE).replace("\n", "\r"), changes[editor.uri("mac.py")]) == new.replace("\n", "\r")
+    editor.show("japanese.py", tagged(SETTLE))
+    editor.pushed("japanese.py", 1)
+    assert "Apply this change to 3 copies" in editor.actions("a.py", span(0))
+
+
+def test_a_change_at_the_end_of_a_cell_stays_in_that_cell(start):
+    old = SETTLE.removesuffix("\n    return settled\n")
+    editor = start({"a.py": f"{old}\n", "c.ipynb": notebook(old, old)}, NOTEBOOKS)
+    show(editor, "c.ipynb", item(editor, "one", old), item(editor, "two", old))
+    editor.show("a.py")
+    editor.pushed("a.py", 1)
+    for new in (f"{old}\n    return settled", old.removesuffix("    ledger.commit()")):
+        editor.edit("a.py", f"{new}\n")
+        editor.pushed("a.py", 1, code="drift")
+        changes = editor.actions("a.py", span(0))["Apply this change to 2 copies"]["edit"]["changes"]
+        assert [edited(old, changes[cell]) for cell in ("cell:one", "cell:two")] == [new, new]

@@ -15,6 +15,14 @@ def decode(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def decode_as_unicode(data: bytes) -> str | None:
+    """With its own line ends. None where the encoding would be a guess."""
+    if data.isascii():
+        return data.decode()
+    reading = _reading(data)
+    return str(reading) if reading.encoding.startswith("utf") else None
+
+
 def encoding_of(data: bytes) -> str:
     """The one that `decode` takes, under a name that keeps a byte order mark as a character."""
     encoding = _reading(data).encoding

@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clonelens.core.files import holds_text
 from clonelens.core.results import Pair
@@ -36,8 +37,8 @@ class Setup(Struct, frozen=True):
 class Document(Struct, frozen=True):
     """An open text. `name` is the front end's own, and several may mean one `path`.
 
-    A notebook that is open as one has the names of its `cells`. `is_saved` says that its file had this very
-    text when the text came.
+    A notebook that is open as one has the names of its `cells`. `saved_text` is the last of its texts
+    that its file is known to have had.
     """
 
     name: str
@@ -47,15 +48,22 @@ class Document(Struct, frozen=True):
     text: str
     opened_text: str
     cells: tuple[str, ...] = ()
-    is_saved: bool = False
+    saved_text: str | None = None
 
     @property
     def is_orphan(self) -> bool:
         """Whether its file is gone, and took no unsaved change along. Editors keep such texts open."""
-        return self.is_saved and not os.path.lexists(self.path)
+        return self.text == self.saved_text and not os.path.lexists(self.path)
 
-    def matches_disk(self) -> bool:
-        return holds_text(self.path, self.text)
+    @property
+    def is_outdated(self) -> bool:
+        """Whether its file has changed under it. Editors reload late, and never over unsaved changes."""
+        texts = (self.saved_text, self.text)
+        return self.saved_text is not None and not any(holds_text(self.path, one or "") for one in texts)
+
+    def checked_against_disk(self) -> Document:
+        """The protocol does not say whether a document has unsaved changes."""
+        return replace(self, saved_text=self.text) if holds_text(self.path, self.text) else self
 
     def is_keystroke_from(self, other: Document) -> bool:
         return abs(len(self.text) - len(other.text)) <= _KEYSTROKE_CHARACTERS

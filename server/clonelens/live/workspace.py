@@ -87,9 +87,9 @@ class Workspace:
         self._catch_up()
 
     def hints(self, path: str) -> list[Hint]:
-        """An editor may be slow to reload a file that has changed on disk, and that is no change to it."""
+        """None for a buffer whose file has changed under it, since that would pass for the user's change."""
         buffer = self.buffers.get(path)
-        if not self.is_complete or not buffer or (buffer.is_saved and not buffer.matches_disk()):
+        if not self.is_complete or not buffer or buffer.is_outdated:
             return []
         self._follow_commits()
         if path not in self._hints:

@@ -6,6 +6,7 @@ each way to write it is tried on a copy of the text, and the first that leaves t
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import product
 from typing import TYPE_CHECKING
@@ -17,7 +18,7 @@ from clonelens.lsp.documents import line_end_of, split_lines
 from clonelens.lsp.sites import Sites
 from clonelens.lsp.views import Site
 from clonelens.syntax.languages import LANGUAGES
-from clonelens.syntax.more_languages import NOTEBOOK
+from clonelens.syntax.more_languages import MARKUP, NOTEBOOK
 
 if TYPE_CHECKING:
     from clonelens.core.fragments import Fragment, ParsedFile
@@ -26,6 +27,15 @@ if TYPE_CHECKING:
 _IGNORE = "clonelens: ignore"
 _CLOSED = "/* %s */"
 _IN_JSX = "{/* %s */}"
+# The parts of a page in which a comment is shown as text or refused, and those that show every line end.
+_VERBATIM = re.compile(
+    r"""<(\#?)(textarea|title|xmp|noparse)(?=[\s>]) .*? </\1\2
+      | \{%[-+~]?\s*(raw|verbatim|blocktrans)(?:late)?\b .*? \{%[-+~]?\s*end\3
+      | @verbatim\b .*? @endverbatim | \{literal\} .*? \{/literal\} | \{\{\{\{\w .*? \{\{\{\{/
+    """,
+    re.I | re.S | re.X,
+)
+_PREFORMATTED = re.compile(r"<pre(?=[\s>]).*?</pre", re.I | re.S)
 
 # A line and a column in characters, both from 0, and the text to put there.
 Insertion = tuple[int, int, str]
@@ -53,6 +63,8 @@ def accepting(
 
     before = read([])
     for insertions in _ways(fragment, site, lines):
+        if not all(_may_stand(one, lines, fragment.language) for one in insertions):
+            continue
         after = read(insertions)
         if _code(after) == _code(before) and (site.is_block or _accepts(before, after, fragment, site)):
             return [edit(*one) for one in insertions]
@@ -78,6 +90,21 @@ def _ways(fragment: Fragment, site: Site, lines: list[str]) -> Iterator[list[Ins
     )
     for style in [own if language.comment_end else _CLOSED, *in_jsx]:
         yield [(top, left, style.replace("%s", start)), (bottom, right, style.replace("%s", end))]
+
+
+def _may_stand(insertion: Insertion, lines: list[str], language: str) -> bool:
+    """Judges what tokens cannot tell."""
+    line, column, comment = insertion
+    before = "\n".join([*lines[:line], lines[line][:column]])
+    if "\n" in comment and before.removesuffix("\n").endswith("\\"):  # It would cut a continued line.
+        return False
+    if LANGUAGES[language].group != MARKUP:
+        return True
+    text = "\n".join(lines)
+    if not before and text.startswith("<?xml"):
+        return False
+    parts = [*_VERBATIM.finditer(text), *(_PREFORMATTED.finditer(text) if "\n" in comment else ())]
+    return not any(part.start() < len(before) < part.end() for part in parts)
 
 
 def _code(parsed: ParsedFile) -> bytes:

@@ -75,7 +75,7 @@ def closed(server: Server, params: types.DidCloseTextDocumentParams) -> None:
 def saved(server: Server, params: types.DidSaveTextDocumentParams) -> None:
     document = server.documents.get(params.text_document.uri)
     if document and document.name not in (cell for one in server.notebooks.values() for cell in one.cells):
-        _update(server, document)
+        _update(server, replace(document, saved_text=None))
     _look_at(server, [params.text_document.uri])
 
 
@@ -88,8 +88,7 @@ def folders_changed(server: Server, _params: types.DidChangeWorkspaceFoldersPara
 
 
 def _update(server: Server, document: Document, is_typing: bool = False) -> None:
-    """The protocol does not say whether a document has unsaved changes, so the disk is asked."""
-    document = server.documents[document.name] = replace(document, is_saved=document.matches_disk())
+    document = server.documents[document.name] = document.checked_against_disk()
     server.inbox.change_document(document.name, document, is_typing)
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+from collections.abc import Iterable, Sequence
 from difflib import unified_diff
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import holds_text, peek
+from clonelens.core.text import decode_as_unicode
 from clonelens.live.messages import Document
 from clonelens.lsp.documents import line_end_of
 from clonelens.lsp.sites import Sites
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
     from clonelens.diff.patches import Edits, Mend, TextEdit
     from clonelens.live.workspace import Workspace
 
-_FIRST_LINES_BYTES = 1 << 16
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 class DocumentEdits(Struct, frozen=True):
@@ -56,48 +58,86 @@ def mending(mends: Iterable[Mend], copies: Sequence[Fragment], workspace: Worksp
     """A mend is left out if its file has changed since, or if it meets an earlier one."""
     from clonelens.diff.patches import by_file
 
-    files, kept = by_file(mend for mend in mends if _is_editable(mend[0], workspace))
-    mended = {fragment.place for fragment in kept}
+    fitting = [
+        (fragment, edits, documents)
+        for fragment, edits in mends
+        if (documents := _documents(fragment, edits, workspace, sites))
+    ]
+    files, kept = by_file((fragment, edits) for fragment, edits, _ in fitting)
+    mended, taken = {fragment.place for fragment in kept}, set(map(id, kept))
     return Mending(
-        tuple(one for mend in files for one in _documents(*mend, workspace, sites)),
+        _merged(one for fragment, _, documents in fitting if id(fragment) in taken for one in documents),
         tuple(sites.site(one, workspace) for one in copies if one.place in mended),
         tuple(sites.site(one, workspace) for one in copies if one.place not in mended),
         "".join(_diff(sites.shown(fragment.path), fragment.file, edits) for fragment, edits in files),
     )
 
 
-def _is_editable(fragment: Fragment, workspace: Workspace) -> bool:
-    """A notebook is only while it is open as one. The disk is asked, since its events come late."""
+def _client_text(fragment: Fragment, workspace: Workspace) -> str | None:
+    """None unless the client is sure to have the text that the fragment is in.
+
+    A notebook must be open as one. An editor can only guess the encoding of a closed file that is not
+    Unicode. The disk is asked, since its events come late.
+    """
     file, buffer = fragment.file, workspace.buffers.get(fragment.path)
-    if not buffer:
-        return not file.notebook_lines and holds_text(fragment.path, file.text.decode(errors="replace"))
-    parsed = workspace.engine.file(fragment.path)
-    return bool(parsed and parsed.file.text == file.text and (buffer.cells or not file.notebook_lines))
+    if file.notebook_lines and not (buffer and buffer.cells):
+        return None
+    if buffer:
+        parsed = workspace.engine.file(fragment.path)
+        return buffer.text if parsed and parsed.file.text == file.text else None
+    if not holds_text(fragment.path, file.text.decode(errors="replace")):
+        return None
+    return decode_as_unicode(peek(fragment.path, sys.maxsize))
 
 
-def _documents(
-    fragment: Fragment, edits: Edits, workspace: Workspace, sites: Sites
-) -> Iterator[DocumentEdits]:
+def _documents(fragment: Fragment, edits: Edits, workspace: Workspace, sites: Sites) -> list[DocumentEdits]:
+    """Empty unless all of the edits can be made."""
     file, buffer = fragment.file, workspace.buffers.get(fragment.path)
-    is_crlf = not buffer and b"\r" in peek(fragment.path, _FIRST_LINES_BYTES)
-    line_end = line_end_of(buffer.text) if buffer else "\r\n" if is_crlf else "\n"
+    if (text := _client_text(fragment, workspace)) is None:
+        return []
+    line_end, mark = line_end_of(text), _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
 
     def position(offset: int) -> types.Position:
-        in_cell = file.notebook_line(offset)
-        column = sites.columns(file.between(file.line_start(offset), offset))
+        in_cell, start = file.notebook_line(offset), file.line_start(offset)
+        column = sites.columns(("" if start else mark) + file.between(start, offset))
         return types.Position((in_cell.in_cell if in_cell else file.line_at(offset)) - 1, column)
 
-    by_uri: dict[str, list[types.TextEdit]] = {}
-    for edit in _joined(file, edits):
-        cell = file.cell_at(edit.start)
-        uri = buffer.cells[cell - 1] if buffer and cell else sites.uri_of(fragment.path, workspace)
-        end = position(edit.end)
-        if cell and file.cell_at(edit.end) != cell:  # It ends with its cell's last line.
-            end = types.Position(position(edit.end - 1).line + 1, 0)
-        text = edit.text.replace("\n", line_end)
-        by_uri.setdefault(uri, []).append(types.TextEdit(types.Range(position(edit.start), end), text))
     version = buffer.version if buffer and not buffer.cells else None
-    return (DocumentEdits(uri, version, own) for uri, own in by_uri.items())
+    documents = []
+    for edit in _joined(file, edits):
+        uri = sites.uri_of(fragment.path, workspace)
+        if buffer and buffer.cells:
+            if not (placed := _in_cell(fragment, edit)):
+                return []
+            uri, edit = buffer.cells[placed[0] - 1], placed[1]
+        where = types.Range(position(edit.start), position(edit.end))
+        documents.append(
+            DocumentEdits(uri, version, [types.TextEdit(where, edit.text.replace("\n", line_end))])
+        )
+    return documents
+
+
+def _in_cell(fragment: Fragment, edit: TextEdit) -> tuple[int, TextEdit] | None:
+    """The cell's number, and the edit without the line end that only our text has after each cell.
+
+    None if it reaches over several cells.
+    """
+    file = fragment.file
+    if not (cell := file.cell_at(min(edit.start, fragment.end - 1))):
+        return None
+    end = next((line.start for line in file.notebook_lines if line.cell > cell), len(file.text))
+    if edit.end != end:
+        return (cell, edit) if edit.end < end else None
+    text = f"\n{edit.text}" if edit.start == end else edit.text
+    return cell, replace(edit, start=min(edit.start, end - 1), end=end - 1, text=text.removesuffix("\n"))
+
+
+def _merged(documents: Iterable[DocumentEdits]) -> tuple[DocumentEdits, ...]:
+    """One for each URI."""
+    by_uri: dict[str, DocumentEdits] = {}
+    for one in sorted(documents, key=lambda one: (one.uri, one.edits[0].range.start)):
+        by_uri.setdefault(one.uri, replace(one, edits=[])).edits.extend(one.edits)
+    return tuple(by_uri.values())
 
 
 def _joined(file: SourceFile, edits: Edits) -> list[TextEdit]:

@@ -53,9 +53,9 @@ def changed(server: Server, params: types.DidChangeNotebookDocumentParams) -> No
 
 
 def saved(server: Server, params: types.DidSaveNotebookDocumentParams) -> None:
-    old = server.notebooks.get(params.notebook_document.uri)
-    if old and (text := _as_saved(server, old.path, old.cells)):
-        _update(server, replace(old, version=old.version + 1, text=text))
+    if old := server.notebooks.get(params.notebook_document.uri):
+        text = _as_saved(server, old.path, old.cells) or old.text
+        _update(server, replace(old, version=old.version + 1, text=text, saved_text=None))
 
 
 def closed(server: Server, params: types.DidCloseNotebookDocumentParams) -> None:
@@ -66,7 +66,7 @@ def closed(server: Server, params: types.DidCloseNotebookDocumentParams) -> None
 
 
 def _update(server: Server, notebook: Document, is_typing: bool = False) -> None:
-    notebook = server.notebooks[notebook.name] = replace(notebook, is_saved=notebook.matches_disk())
+    notebook = server.notebooks[notebook.name] = notebook.checked_against_disk()
     server.inbox.change_document(notebook.name, notebook, is_typing)
 
 
