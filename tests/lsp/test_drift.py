@@ -1,4 +1,4 @@
-from tests.lsp.driver import span
+from tests.lsp.driver import edited, span
 from tests.support import SETTLE, SETTLE_RENAMED
 
 
@@ -101,3 +101,25 @@ def test_a_checkout_under_unsaved_changes_is_no_change_until_they_are_saved(star
     (project / "a.py").write_text(unsaved)
     editor.notify("textDocument/didSave", {"textDocument": {"uri": editor.uri("a.py")}})
     editor.pushed("a.py", 1, code="drift")
+
+
+def test_the_hint_follows_files_that_were_moved_since_the_commit(start, repository):
+    repository.commit({"a.py": SETTLE, "b.py": SETTLE_RENAMED})
+    repository.git("mv", "a.py", "y.py")
+    repository.git("mv", "b.py", "z.py")
+    editor = start()
+    editor.show("y.py")
+    editor.twins("y.py", "z.py")
+    editor.edit("y.py", fixed(SETTLE))
+    assert len(editor.pushed("y.py", code="drift")) == 1
+    changes = editor.actions("y.py", span(0))["Apply this change to 1 copy"]["edit"]["changes"]
+    assert edited(SETTLE_RENAMED, changes[editor.uri("z.py")]) == fixed(SETTLE_RENAMED)
+
+
+def test_a_repository_that_is_made_while_the_server_runs_counts(start, request):
+    editor = start({"a.py": SETTLE, "b.py": SETTLE_RENAMED})
+    editor.show("a.py")
+    editor.edit("a.py", fixed(SETTLE))
+    editor.pushed("a.py", 1, code="drift")
+    request.getfixturevalue("repository").commit({"a.py": fixed(SETTLE)})
+    editor.pushed("a.py", 0, code="drift")

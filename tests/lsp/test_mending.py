@@ -118,7 +118,9 @@ def test_a_closed_file_is_edited_only_if_no_editor_can_mistake_its_encoding(star
     editor.pushed("a.py", 1, code="drift")
     changes = editor.actions("a.py", span(0))["Apply this change to 2 copies"]["edit"]["changes"]
     assert edited(tagged(SETTLE), changes[editor.uri("wide.py")]) == new
-    assert edited(tagged(SETTLE).replace("\n", "\r"), changes[editor.uri("mac.py")]) == new.replace("\n", "\r")
+    assert edited(tagged(SETTLE).replace("\n", "\r"), changes[editor.uri("mac.py")]) == new.replace(
+        "\n", "\r"
+    )
     editor.show("japanese.py", tagged(SETTLE))
     editor.pushed("japanese.py", 1)
     assert "Apply this change to 3 copies" in editor.actions("a.py", span(0))

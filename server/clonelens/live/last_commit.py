@@ -8,6 +8,7 @@ from clonelens.core.errors import CloneLensError
 from clonelens.core.fragments import ParsedFile
 from clonelens.engine.engine import Engine
 from clonelens.history import git
+from clonelens.syntax.file_kinds import may_be_source
 from clonelens.workspace.git import git_answer
 from clonelens.workspace.peeking import stamp_of
 
@@ -60,6 +61,15 @@ class LastCommit:
             # The text is not the blob where a file has another encoding, or is a notebook.
             self._known[path] = parsed, None if old.file.text == parsed.file.text else old
         return {path: was for path in today if (was := self._known[path][1])}
+
+    def deleted(self, engine: Engine, most: int) -> dict[str, ParsedFile]:
+        """Its source files that are gone from the disk, unless they are more than `most`."""
+        unread = {path for side in self._sides for path in side.keys() - engine.paths}
+        gone = {path for path in unread if may_be_source(path) and not os.path.lexists(path)}
+        if len(gone) > most:
+            return {}
+        self._read(engine, gone - self._committed.keys())
+        return {path: self._committed[path] for path in gone & self._committed.keys()}
 
     def _read(self, engine: Engine, paths: Collection[str]) -> None:
         object_ids = {path: side[path] for side in self._sides for path in paths if path in side}

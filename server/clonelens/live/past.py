@@ -13,6 +13,9 @@ from clonelens.live.last_commit import LastCommit
 from clonelens.live.messages import Document
 from clonelens.workspace.checkout import checkout_of
 
+# Code is followed between so many deleted and new files, since that is done again at each edit.
+_MOST_MOVED_FILES = 50
+
 
 class Past:
     """It outlives an engine, so that new settings forget nothing. Saving a file changes nothing either."""
@@ -21,6 +24,7 @@ class Past:
         self._first_seen: dict[str, ParsedFile] = {}
         self._commits: dict[str, LastCommit] = {}
         self._checkout_of = cache(checkout_of)
+        self._unversioned: set[str] = set()
 
     def note(self, engine: Engine, document: Document) -> None:
         """Call it once the document is the engine's buffer."""
@@ -47,14 +51,25 @@ class Past:
         moved = [top for top, commit in self._commits.items() if commit.has_moved()]
         for top in moved:
             del self._commits[top]
-        return bool(moved)
+        if begun := set(filter(checkout_of, self._unversioned)):
+            self._unversioned -= begun
+            self._checkout_of.cache_clear()
+        return bool(moved or begun)
 
     def drifts(self, engine: Engine, path: str) -> list[Drift]:
         """Each changed fragment of a file, with the twins that it left behind."""
+        if os.path.isabs(path) and not self._checkout_of(folder := os.path.dirname(path)):
+            self._unversioned.add(folder)
         if not self._earlier(engine, [path]):
             return []
-        past = EarlierCode(engine, self._earlier(engine, engine.paths))
-        return drifts(History(engine, past, [path]), bool, once=False)
+        earlier, changed = self._earlier(engine, engine.paths), {path}
+        new = [one for one, old in earlier.items() if not old.file.text]
+        commit = self._commit_of(path)
+        if new and commit and (deleted := commit.deleted(engine, _MOST_MOVED_FILES - len(new))):
+            earlier |= deleted
+            changed.update(new, deleted)
+        history = History(engine, EarlierCode(engine, earlier), changed)
+        return drifts(history, lambda judged: judged == path, once=False)
 
     def _earlier(self, engine: Engine, paths: Iterable[str]) -> dict[str, ParsedFile]:
         """Those of some files that have changed, as they were."""
