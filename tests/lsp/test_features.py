@@ -123,9 +123,9 @@ def test_find_ranks_the_matches_of_a_function_or_a_selection(start):
 
 
 def test_a_search_by_words_covers_unsaved_text_and_libraries(start, tmp_path):
-    write(tmp_path, {"library/net.py": NET})
+    write(tmp_path, {"library/net.py": NET + PARSE_HEADERS})
     editor = start(FILES, options={"references": [str(tmp_path / "library")], "profile": "fast"})
-    editor.show("untitled:1", TEXT + NET.replace("call_with_backoff", "again"))
+    editor.show("untitled:1", TEXT + PARSE_HEADERS)
     editor.twins("untitled:1", (tmp_path.resolve() / "library/net.py").as_uri())
 
     def best(words):
