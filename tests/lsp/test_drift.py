@@ -1,4 +1,4 @@
-from tests.lsp.driver import span
+from tests.lsp.driver import edited, span
 from tests.support import SETTLE, SETTLE_RENAMED
 
 
@@ -84,3 +84,42 @@ def test_adapting_a_file_that_came_after_the_commit_is_no_drift(start, repositor
     editor.pushed("b.py", 1)
     editor.edit("b.py", fixed(SETTLE))
     assert editor.pushed("b.py", code="drift") == []
+
+
+def test_a_checkout_under_unsaved_changes_is_no_change_until_they_are_saved(start, repository, project):
+    repository.commit({"a.py": SETTLE, "b.py": SETTLE_RENAMED})
+    repository.git("checkout", "-b", "fix")
+    repository.commit({"a.py": fixed(SETTLE), "c.py": SETTLE})
+    editor = start()
+    editor.show("a.py")
+    editor.edit("a.py", unsaved := f"# Note\n{fixed(SETTLE)}")
+    editor.twins("a.py", "b.py", "c.py")
+    repository.git("checkout", "main")
+    editor.twins("a.py", "b.py")
+    editor.edit("a.py", unsaved := f"#{unsaved}")
+    assert editor.pushed("a.py", code="drift") == []
+    (project / "a.py").write_text(unsaved)
+    editor.notify("textDocument/didSave", {"textDocument": {"uri": editor.uri("a.py")}})
+    editor.pushed("a.py", 1, code="drift")
+
+
+def test_the_hint_follows_files_that_were_moved_since_the_commit(start, repository):
+    repository.commit({"a.py": SETTLE, "b.py": SETTLE_RENAMED})
+    repository.git("mv", "a.py", "y.py")
+    repository.git("mv", "b.py", "z.py")
+    editor = start()
+    editor.show("y.py")
+    editor.twins("y.py", "z.py")
+    editor.edit("y.py", fixed(SETTLE))
+    assert len(editor.pushed("y.py", code="drift")) == 1
+    changes = editor.actions("y.py", span(0))["Apply this change to 1 copy"]["edit"]["changes"]
+    assert edited(SETTLE_RENAMED, changes[editor.uri("z.py")]) == fixed(SETTLE_RENAMED)
+
+
+def test_a_repository_that_is_made_while_the_server_runs_counts(start, request):
+    editor = start({"a.py": SETTLE, "b.py": SETTLE_RENAMED})
+    editor.show("a.py")
+    editor.edit("a.py", fixed(SETTLE))
+    editor.pushed("a.py", 1, code="drift")
+    request.getfixturevalue("repository").commit({"a.py": fixed(SETTLE)})
+    editor.pushed("a.py", 0, code="drift")
