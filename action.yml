@@ -78,7 +78,7 @@ runs:
         commit() { git rev-parse --quiet --verify "$1^{commit}" || true; }
         has() { [ -n "$(commit "$1")" ]; }
         shares_history() { git merge-base HEAD "$1" > /dev/null 2>&1; }
-        bases=()
+        bases=() is_unchanged=
         if [ -n "$BASE$BASELINE" ]; then
           [ -z "$BASE" ] || bases=("$BASE")
         elif [ -n "$EVENT_BASE" ]; then
@@ -103,13 +103,19 @@ runs:
           if [ ${#bases[@]} = 0 ] || shares_history "origin/$DEFAULT_BRANCH"; then bases+=("origin/$DEFAULT_BRANCH"); fi
         fi
 
+        # A forced push that leaves every file as it was, say to reword a commit, adds nothing.
+        if [ -z "$BASE$BASELINE$EVENT_BASE" ] && [ -n "$BEFORE_PUSH" ] && has "$BEFORE_PUSH" &&
+          [ "$(git rev-parse "$BEFORE_PUSH^{tree}")" = "$(git rev-parse "HEAD^{tree}")" ]; then
+          bases=("$(commit HEAD)") is_unchanged=true
+        fi
+
         annotations="$RUNNER_TEMP/clonelens-annotations.txt"
         : > "$annotations"
         options=("--fail-on=$FAIL_ON" "--format=$FORMAT" "--output=${OUTPUT:-$GITHUB_STEP_SUMMARY}")
         options+=("--annotations=$annotations")
         for base in ${bases[@]+"${bases[@]}"}; do
           options+=("--base=$base")
-          if [ -z "$BASE" ] && [ "$(commit "$base")" = "$(commit HEAD)" ]; then
+          if [ -z "$BASE$is_unchanged" ] && [ "$(commit "$base")" = "$(commit HEAD)" ]; then
             echo "::warning title=clonelens::This event brings no change to judge. Set base or baseline to compare with something."
           fi
           # A sparse checkout is a partial clone. This has git fetch the files that have changed.

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from clonelens.cli.main import main
-from tests.gate.samples import PAIR, fixed
+from tests.gate.samples import CARD, PAIR, fixed
 from tests.support import SETTLE, SHORTEST_PATH
 
 
@@ -82,3 +82,20 @@ def test_a_step_gets_no_more_annotations_than_github_shows(gate):
     gate.run("--base=main", "--annotations=../notes")
     levels = [line.split()[0] for line in Path("../notes").read_text().splitlines()]
     assert levels == ["::error"] * 10 + ["::warning", "::notice"]
+
+
+def test_opposite_names_excuse_no_paste(known):
+    gate = known({"a.py": SETTLE.replace("settle_invoices", "import_orders"), "login.html": CARD})
+    gate.change({"b.py": SETTLE.replace("settle_invoices", "export_orders")})
+    gate.change({"logout.html": CARD.replace('"pay"', '"leave"')})
+    assert [finding["fails"] for finding in gate.check().findings] == [True, True]
+
+
+@pytest.mark.parametrize("format_name", ["gitlab", "sarif"])
+def test_reports_for_services_start_from_the_top_of_the_repository(repository, monkeypatch, format_name):
+    repository.commit({"api/a.py": SETTLE})
+    repository.change({"api/b.py": SETTLE})
+    from_top = repository.run("--base=main", f"--format={format_name}").out
+    monkeypatch.chdir("api")
+    assert repository.run("--base=main", f"--format={format_name}").out == from_top
+    assert '"api/b.py"' in from_top

@@ -237,3 +237,10 @@ def test_the_gitlab_recipe(service, pipeline):
     expected = (1, ["route.py"]) if variables else (0, [])
     assert (done.returncode, [one["location"]["path"] for one in issues]) == expected
     assert {"if": "$CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH"} in job["rules"]
+
+
+def test_a_forced_push_that_changes_no_file(service):
+    before = service.commit({"closing.py": SETTLE_RENAMED})
+    service.git("commit", "--amend", "--message=reworded")
+    service.check_out(service.git("rev-parse", "HEAD"))
+    assert service.action(push(before)) == (0, [])

@@ -13,7 +13,7 @@ import yaml
 
 from clonelens.syntax.languages import LANGUAGES
 from tests.faults.running import posix_only
-from tests.gate.samples import PAIR, fixed
+from tests.gate.samples import HANDLER, PAIR, fixed
 from tests.support import PARSE_HEADERS, SETTLE, SETTLE_RENAMED, SHORTEST_PATH
 
 [HOOK] = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
@@ -137,3 +137,27 @@ def test_two_merge_bases_are_both_known(repository):
     assert gate.check("--base=main").findings == gate.check("--base=one", "--base=two").findings == []
     gate.change({"a.py": SETTLE})
     assert gate.check("--base=main").new == ["a.py:settle_invoices"]
+
+
+@pytest.mark.parametrize(
+    "untracked", [{"b.ts": HANDLER}, {".gitattributes": "b.js linguist-generated\n"}], ids=["source", "rule"]
+)
+def test_an_untracked_file_hides_no_staged_one(repository, untracked):
+    repository.commit({"a.js": HANDLER})
+    repository.change({"b.js": HANDLER, **untracked})
+    repository.git("add", "b.js")
+    assert hook(repository, "b.js") == 1
+    repository.git("add", "--all")
+    assert hook(repository, "b.js") == 0
+
+
+def test_the_staged_baseline_counts(repository):
+    repository.change({"billing.py": SETTLE})
+    repository.run("--update-baseline")
+    repository.commit()
+    repository.change(PAIR)
+    repository.git("add", "--all")
+    repository.run("--update-baseline")
+    assert repository.run("--staged").code == 1
+    repository.git("add", "--all")
+    assert repository.run("--staged").code == 0

@@ -60,7 +60,14 @@ def run(arguments: argparse.Namespace) -> int:
     check_output(arguments.annotations)
     paths = [os.path.realpath(path) for path in existing(arguments.paths or ["."])]
     with Console() as console:
-        check = Check(paths, given_flags(arguments), console, arguments.fail_on or ["new"], arguments.staged)
+        check = Check(
+            paths,
+            given_flags(arguments),
+            console,
+            arguments.fail_on or ["new"],
+            arguments.staged,
+            shows_from_top=arguments.format in ("gitlab", "sarif"),
+        )
         result = _checked(check, arguments)
         _report(result, arguments, console)
         if arguments.annotations:

@@ -11,9 +11,16 @@ from msgspec.structs import replace
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import is_inside, shown_path, sole_update
 from clonelens.core.progress import Observer
+from clonelens.core.text import decode
 from clonelens.engine.engine import Engine
 from clonelens.gate.advice import advised
-from clonelens.gate.baseline.file import DEFAULT_NAME, read_baseline, write_baseline
+from clonelens.gate.baseline.file import (
+    DEFAULT_NAME,
+    parse_baseline,
+    read_baseline,
+    read_baseline_text,
+    write_baseline,
+)
 from clonelens.gate.baseline.judging import SinceBaseline
 from clonelens.gate.baseline.past import Baseline
 from clonelens.gate.baseline.records import InFamily, OfFile, Record
@@ -22,7 +29,7 @@ from clonelens.gate.copies import new_copies
 from clonelens.gate.verdict import Changes, judge
 from clonelens.history.commits import Commits
 from clonelens.history.drift import drifts
-from clonelens.history.git import merge_bases
+from clonelens.history.git import blobs, index_of, merge_bases
 from clonelens.history.present import Present
 from clonelens.reports.findings import Findings
 from clonelens.reports.wording import counted
@@ -35,7 +42,8 @@ from clonelens.workspace.migrations import MIGRATION
 class Check(Struct, frozen=True):
     """`paths` are absolute, and are judged against the whole repository. `flags` are settings.
 
-    With `is_staged`, git's index stands in for the working tree.
+    With `is_staged`, git's index stands in for the working tree. With `shows_from_top`, the result's paths
+    start from the top of the project and not from the working directory.
     """
 
     paths: Sequence[str]
@@ -44,6 +52,7 @@ class Check(Struct, frozen=True):
     fail_on: Collection[str] = ("new",)
     is_staged: bool = False
     advises_with_model: bool = False
+    shows_from_top: bool = False
 
     def against_base(self, *refs: str) -> Findings:
         """What any of the refs already has is known."""
@@ -53,25 +62,24 @@ class Check(Struct, frozen=True):
             past = Commits(present, commits)
             history = past.history()
             changes = Changes(new_copies(history, is_judged), drifts(history, is_judged), past.unread())
-            result = judge(changes, present.engine, is_judged, self.fail_on, f" since {' and '.join(refs)}")
+            result = self._judged(changes, present, f" since {' and '.join(refs)}")
             return advised(result, history, is_judged, self.advises_with_model)
 
     def against_baseline(self, named: str | None) -> Findings:
         """Without a named file or the default one, every copy is new, or every staged one."""
         file, is_judged = self.baseline_file(named), self._is_judged()
-        is_first = named is None and not os.path.lexists(file)
+        text = self._staged_text(file) if self.is_staged else None
+        is_first = named is None and text is None and (self.is_staged or not os.path.lexists(file))
         if is_first and self.is_staged:
-            self._checkout("--staged")
             return self.against_base("HEAD")
         if is_first and set(self.fail_on) == {"drift"}:
             raise CloneLensError("drift needs something to compare with; give --base REF or --baseline FILE")
-        records = [] if is_first else read_baseline(file)
+        text = read_baseline_text(file) if text is None and not is_first else text
+        records = [] if text is None else parse_baseline(text, shown_path(file))
         with self._loaded(self._root(file, records), self.paths) as present:
-            changes = SinceBaseline(
-                Baseline(present, records), None if is_first else file, is_judged
-            ).changes()
+            changes = SinceBaseline(Baseline(present, records), file, text, is_judged).changes()
             since = "" if is_first else f" since {shown_path(os.path.abspath(file))}"
-            result = judge(changes, present.engine, is_judged, self.fail_on, since)
+            result = self._judged(changes, present, since)
         if is_first and result.findings:
             hint = "Every copy counts as new. To allow the old ones, use --base REF or --update-baseline."
             return replace(result, notices=(*result.notices, hint))
@@ -97,6 +105,17 @@ class Check(Struct, frozen=True):
         """The top of the repository, or without one the working directory if it holds the paths."""
         top, here = top_folder(self.paths), os.path.realpath(".")
         return checkout_of(top) or (here if is_inside(top, here) else top)
+
+    def _judged(self, changes: Changes, present: Present, since: str) -> Findings:
+        base = self.project() if self.shows_from_top else os.getcwd()
+        return judge(changes, present.engine, self._is_judged(), self.fail_on, since, base)
+
+    def _staged_text(self, file: str) -> str | None:
+        checkout = self._checkout("--staged")
+        staged = index_of(checkout).get(os.path.realpath(file))
+        if staged and not staged.object_id:
+            raise CloneLensError(f"{shown_path(file)} has a merge conflict; keep both sides, and stage it")
+        return decode(next(blobs(checkout, [staged.object_id]))) if staged and staged.object_id else None
 
     def _checkout(self, option: str) -> str:
         if (checkout := checkout_of(top_folder(self.paths))) is None:

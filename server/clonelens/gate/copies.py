@@ -1,7 +1,7 @@
 """Finds the fragments that a change made copies of others."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 
 from msgspec import Struct
@@ -11,7 +11,7 @@ from clonelens.core.results import Pair, Verdict
 from clonelens.diff.forms import logic_of
 from clonelens.diff.script import edit_script
 from clonelens.history.past import History
-from clonelens.history.snapshots import Version
+from clonelens.history.snapshots import Version, name_hash
 from clonelens.search.blocks.places import is_same_place
 from clonelens.search.pairs import are_comparable, grouped, pair_of
 
@@ -21,7 +21,7 @@ _NEW_IN_ONE = 0.3
 _NEW_IN_BOTH = _MOSTLY_NEW = 0.75
 _FEWEST_PASTED_PHRASES = 6
 
-_Rank = tuple[float, bool, bool, bool, Place]
+_Rank = tuple[float, bool, bool, bool, int, Place]
 
 
 class NewCopy(Struct, frozen=True):
@@ -33,10 +33,12 @@ class NewCopy(Struct, frozen=True):
     is_twin_new: bool
 
 
-def new_copies(history: History, is_judged: Callable[[str], bool]) -> list[NewCopy]:
+def new_copies(
+    history: History, is_judged: Callable[[str], bool], ages: Mapping[Place, int] | None = None
+) -> list[NewCopy]:
     """Of two twins, the one that changed more is the copy. It passes if it already was one.
 
-    Copies inside others are among them.
+    Where that leaves a tie, it is the younger by `ages`. Copies inside others are among them.
     """
     engine, novelty = history.engine, _Novelty(history)
     paths = list(filter(is_judged, history.changed))
@@ -59,7 +61,8 @@ def new_copies(history: History, is_judged: Callable[[str], bool]) -> list[NewCo
         is_apart = not any(has_old_copy(key) for key, _ in partners.get(fragment.key, ()))
         share = 1.0 if novelty[fragment] >= _MOSTLY_NEW else novelty[fragment]
         is_added = share > 0 and history.ancestor(fragment) is None
-        return share, is_added, is_judged(fragment.path), is_apart, fragment.place
+        age = ages.get(fragment.place, 0) if ages else 0
+        return share, is_added, is_judged(fragment.path), is_apart, -age, fragment.place
 
     @cache
     def oldest(key: int) -> list[tuple[_Rank, Fragment]]:
@@ -77,16 +80,22 @@ def new_copies(history: History, is_judged: Callable[[str], bool]) -> list[NewCo
             for other_rank, other in oldest(key)
             if other_rank < own_rank and are_comparable(fragment, other)
         ]
+        if is_promoted := _is_promoted(history, fragment):
+            twins = [pair for pair in twins if not pair.b.is_test and not _is_promoted(history, pair.b)]
         twins.sort(
             key=lambda pair: (novelty[pair.b] >= _MOSTLY_NEW, pair.b.is_test, -pair.score, pair.b.place)
         )
         others = [pair.b for pair in twins[:MOST_TWINS]]
         shares = [novelty[twin] for twin in others]
-        if not others or _is_touched_up(history, fragment, shares) or _were_copies(history, fragment, others):
+        if not others:
+            continue
+        if not is_promoted and (
+            _is_touched_up(history, fragment, shares) or _were_copies(history, fragment, others)
+        ):
             continue
         if novelty[fragment] < _MOSTLY_NEW and any(_is_nudge(history, fragment, twin) for twin in others):
             continue
-        if not _replaces(history, others, vanished):
+        if not _replaces(history, fragment, others, vanished):
             count = sum(len(engine.bodies[key]) - (key == fragment.key) for key, _ in links)
             count += len(blocks.get(fragment.place, ()))
             is_twin_new = novelty[others[0]] >= _MOSTLY_NEW
@@ -109,8 +118,25 @@ class _Novelty:
     def __getitem__(self, fragment: Fragment) -> float:
         if fragment.place not in self._shares:
             body = slice(fragment.body_first - fragment.first, fragment.body_last - fragment.first)
-            self._shares[fragment.place] = float(self._history.new_tokens(fragment)[body].mean())
+            share = float(self._history.new_tokens(fragment)[body].mean())
+            self._shares[fragment.place] = 1.0 if _is_promoted(self._history, fragment) else share
         return self._shares[fragment.place]
+
+
+def _is_promoted(history: History, fragment: Fragment) -> bool:
+    """Whether it takes the place of a function elsewhere that has none to lend."""
+    old = history.ancestor(fragment) if history.past.differs(fragment.path) else None
+    if not old or (old.path, old.name) == (fragment.path, name_hash(fragment.name)):
+        return False
+    return not _may_lend(history, old, fragment)
+
+
+def _may_lend(history: History, old: Version, new: Fragment) -> bool:
+    """An exempted copy makes room for no other, and one in a test only for another test."""
+    if old.fragment and old.fragment.accepted is not None:
+        return False
+    was_test = history.engine.is_test_file(old.path) or (old.fragment and old.fragment.is_test)
+    return new.is_test or not was_test
 
 
 def _enclosing(history: History, fragment: Fragment) -> Iterator[Fragment]:
@@ -168,14 +194,16 @@ def _is_nudge(history: History, fragment: Fragment, twin: Fragment) -> bool:
     return shared.count(1) / _NEW_IN_ONE + shared.count(2) / _NEW_IN_BOTH <= len(shared)
 
 
-def _replaces(history: History, twins: Sequence[Fragment], vanished: list[Version]) -> bool:
+def _replaces(
+    history: History, fragment: Fragment, twins: Sequence[Fragment], vanished: list[Version]
+) -> bool:
     """Whether a copy of the twins was deleted, so that there are no more than before. Uses that one up."""
     for twin in twins if vanished else ():
         if ancestor := history.ancestor(twin):
             for candidate, was_copy in zip(
                 vanished, history.past.were_copies(ancestor, vanished), strict=True
             ):
-                if was_copy:
+                if was_copy and _may_lend(history, candidate, fragment):
                     vanished.remove(candidate)
                     return True
     return False

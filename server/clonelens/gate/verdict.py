@@ -1,6 +1,5 @@
 """Decides which changes fail, and words the result."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 from clonelens.core.files import shown_path
 from clonelens.core.fragments import FragmentKind
 from clonelens.core.results import Omission, Pair
+from clonelens.diff.forms import logic_of
 from clonelens.engine.engine import Engine
 from clonelens.engine.grammars import PARSER_FAULTS
 from clonelens.gate.copies import MOST_TWINS, NewCopy, outermost
@@ -49,10 +49,14 @@ class Changes(Struct, frozen=True):
 
 
 def judge(
-    changes: Changes, engine: Engine, is_judged: Callable[[str], bool], fail_on: Collection[str], since: str
+    changes: Changes,
+    engine: Engine,
+    is_judged: Callable[[str], bool],
+    fail_on: Collection[str],
+    since: str,
+    base: str,
 ) -> Findings:
-    """`since` names the past in the headline."""
-    base = os.getcwd()
+    """`since` names the past in the headline. Paths are shown from `base`."""
     seen: Counter[tuple[str, ...]] = Counter()
 
     def finding(
@@ -61,7 +65,7 @@ def judge(
         fragment = twins[0].a
         identity = (rule.value, shown_path(fragment.path, base), fragment.name)
         seen[identity] += 1
-        if all(are_opposites(pair.a, pair.b) for pair in twins):
+        if all(map(_do_opposite_things, twins)):
             excuse = _OPPOSITES
         return Finding(
             rule,
@@ -107,6 +111,11 @@ def judge(
         tuple(unjudged),
         is_verdict=True,
     )
+
+
+def _do_opposite_things(pair: Pair) -> bool:
+    """The same code under the opposite name is a paste."""
+    return are_opposites(pair.a, pair.b) and logic_of(pair.a).symbols != logic_of(pair.b).symbols
 
 
 def _remedy(omission: Omission) -> str | None:

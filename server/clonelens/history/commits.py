@@ -45,6 +45,9 @@ class Commits:
         """The changed source files that are not compared."""
         return [one for one in self._present.unread_files() if self._differs(one.path)]
 
+    def has(self, path: str) -> bool:
+        return any(self._versions(path))
+
     def _versions(self, path: str) -> list[str | None]:
         """What the sides made of a file: its object ids, and None for its absence."""
         versions = list(dict.fromkeys(side.get(path) for side in self._sides))

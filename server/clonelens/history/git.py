@@ -78,6 +78,17 @@ def versions_of(checkout: str, path: str) -> Iterator[tuple[str, bytes]]:
         start = f"{commit}^@"
 
 
+def was_committed(checkout: str, path: str) -> bool:
+    name = shown_path(path, checkout)
+    return bool(
+        git_answer(checkout, "--literal-pathspecs", "rev-list", "-1", "--full-history", "HEAD", "--", name)
+    )
+
+
+def commits_since(checkout: str, commit: str) -> int:
+    return int(_git(checkout, "rev-list", "--count", f"{commit}..HEAD", "--"))
+
+
 def cut_off_commits(checkout: str) -> set[str]:
     """The earliest of a shallow clone, whose parents it lacks."""
     return set(_listed(checkout, "shallow"))

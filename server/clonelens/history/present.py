@@ -3,9 +3,11 @@
 import os
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from clonelens.core.errors import CloneLensError
+from clonelens.core.files import folders_above
 from clonelens.core.results import Omission
 from clonelens.engine.engine import Engine
 from clonelens.history import git
@@ -15,6 +17,7 @@ from clonelens.syntax.screening import MAX_FILE_BYTES
 from clonelens.workspace.checkout import checkout_of
 from clonelens.workspace.compiled import COMPILED
 from clonelens.workspace.contents import SkippedFileError, read_source
+from clonelens.workspace.conventions import GENERATED, VENDORED
 from clonelens.workspace.discovery import NOT_READ, UNREADABLE
 
 NOT_FETCHED = "outside the sparse checkout, and not in this clone"
@@ -69,6 +72,11 @@ class Present:
         if omission is None and may_be_source(path):
             return True
         return not (omission and omission.reason == UNREADABLE) and not os.path.isfile(path)
+
+    def tracked(self) -> set[str]:
+        """The files in git's index, and their folders."""
+        folders = set(map(os.path.dirname, self._index))
+        return {*self._index, *folders, *(above for folder in folders for above in folders_above(folder))}
 
     def holds(self, path: str, object_id: str | None) -> bool:
         """Whether a file has the content of a blob."""
@@ -146,7 +154,10 @@ class Present:
         return passed_over_in(files, asked, self.engine.roots, self._flags, lacking) if asked else {}
 
     def _read_from_index(self) -> None:
-        """A file that is on disk too is admitted there, and any other by its neighbours in the index."""
+        """A file that is on disk too is admitted there, and any other by its neighbours in the index.
+
+        So is a staged change that the disk would leave out on evidence, which may not be staged.
+        """
         engine, absent, altered = self.engine, dict[str, str](), dict[str, str]()
         for path, staged in self._index.items():
             if not staged.object_id or not (self.is_staged or staged.is_hidden) or not may_be_source(path):
@@ -180,6 +191,13 @@ class Present:
     def _is_ruled_out_on_disk(self, path: str, object_id: str) -> bool:
         """That a file is in no language says nothing of other content."""
         omission = covering(path, self._omissions, self.engine.roots)
-        return bool(
-            omission and os.path.isfile(path) and (omission.reason != NOT_READ or self.holds(path, object_id))
-        )
+        if not omission or not os.path.isfile(path):
+            return False
+        if self.is_staged and omission.reason in (COMPILED, GENERATED, VENDORED):
+            return self._committed.get(path) == object_id
+        return omission.reason != NOT_READ or self.holds(path, object_id)
+
+    @cached_property
+    def _committed(self) -> git.Files:
+        head = git.commit_of(self.root, "HEAD")
+        return git.files_of(self.root, head) if head else {}

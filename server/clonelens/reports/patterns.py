@@ -1,5 +1,6 @@
 """Recognises families whose members were written alike on purpose."""
 
+import os
 import re
 from collections.abc import Sequence
 
@@ -37,8 +38,7 @@ def deliberate_pattern(members: Sequence[Fragment]) -> str | None:
     places = [name | _words(member.path) for name, member in zip(names, members, strict=True)]
     if len(set(places)) == len(members) and _varying(places) <= _PLATFORMS:
         return "one for each platform"
-    are_two_names = len(members) == 2 and not members[0].path.endswith(members[0].name)
-    return "opposite operations" if are_two_names and are_opposites(*members) else None
+    return "opposite operations" if len(members) == 2 and are_opposites(*members) else None
 
 
 def are_for_other_platforms(a: Fragment, b: Fragment) -> bool:
@@ -47,7 +47,12 @@ def are_for_other_platforms(a: Fragment, b: Fragment) -> bool:
 
 
 def are_opposites(a: Fragment, b: Fragment) -> bool:
-    """Whether two are named alike but for words such as `min` and `max`, or `pack` and `unpack`."""
+    """Whether two are named alike but for words such as `min` and `max`, or `pack` and `unpack`.
+
+    A block that only bears its file's name is no operation.
+    """
+    if any(one.name == os.path.basename(one.path) for one in (a, b)):
+        return False
     differing = _varying([_words(a.name), _words(b.name)])
     if len(differing) != 2 or differing <= _words(a.name) or differing <= _words(b.name):
         return False

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 from clonelens.core.settings import SETTINGS_FILES
 
@@ -34,8 +34,10 @@ _MINIFIED_FILE = re.compile(r"[.-]min\.([cm]?js|css)$")
 _TEST_WORDS = re.compile(r"test|spec|e2e|__mocks__|\.cy\.|it\.|\.bats|\.t$|\.t\.sol")
 _TEST_FOLDER = re.compile(
     r"(^|/)((?i:(unit|integration|e2e)?[-_]?tests?|testdata|testsuite|__tests__|__mocks__|e2e)"
-    r"|[^/]+[-_]tests?|[^/]*\.Tests?)/"
+    r"|[^/]*\.Tests?)/"
 )
+# A package of the product, such as lab_tests, may be named so too.
+_DOUBTFUL_TEST_FOLDER = re.compile(r"[^/][-_]tests?(?=/)")
 # The rest is matched against a path without its extension.
 _PLAIN = r"(?i:(^|/)(test_[^/]*|tests?)|[._-](tests?|unittest))$"
 _CAMEL_CASE = r"[a-z]Tests?/|[a-z0-9](Tests?|TestCase)$"
@@ -88,10 +90,26 @@ def file_name_reason(name: str) -> str | None:
     return GENERATED if _GENERATED_FILE.search(name) or name.startswith("zz_generated") else None
 
 
-def is_test_path(relative: str) -> bool:
-    """By the customs of its language, for a path with forward slashes from the top of the workspace."""
+def is_test_path(relative: str, holds_tests: Callable[[str], bool] = lambda _: True) -> bool:
+    """By the customs of its language, for a path with forward slashes from the top of the workspace.
+
+    `holds_tests` is asked about a folder whose name leaves a doubt.
+    """
     if not _TEST_WORDS.search(relative.lower()):
         return False
     stem, extension = os.path.splitext(relative)
     own_custom = _TESTS_BY_EXTENSION.get(extension[1:].lower(), _TESTS_ELSEWHERE)
-    return bool(_TEST_FOLDER.search(relative) or re.search(own_custom, stem))
+    if _TEST_FOLDER.search(relative) or re.search(own_custom, stem):
+        return True
+    return any(holds_tests(relative[: found.end()]) for found in _DOUBTFUL_TEST_FOLDER.finditer(relative))
+
+
+def may_hold_tests(folder: str) -> bool:
+    """Whether anything below it is named as a test. Where there is nothing to look at, it may."""
+    is_empty = True
+    for inner, _, names in os.walk(folder):
+        below = inner[len(folder) :].replace(os.sep, "/")
+        if any(is_test_path(f"{below}/{name}") for name in names if not name.endswith(".pyc")):
+            return True
+        is_empty = is_empty and all(name.endswith(".pyc") for name in names)
+    return is_empty

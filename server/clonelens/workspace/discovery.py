@@ -3,12 +3,13 @@
 import os
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache
 
 from clonelens.core.files import is_inside, shown_path
 from clonelens.core.path_patterns import PathPatterns
 from clonelens.core.results import Omission
 from clonelens.core.settings import Configuration
-from clonelens.workspace.conventions import UNSEEN_FOLDERS, is_test_path, suggested_reason
+from clonelens.workspace.conventions import UNSEEN_FOLDERS, is_test_path, may_hold_tests, suggested_reason
 from clonelens.workspace.peeking import Names
 from clonelens.workspace.sieve import EXCLUDED, Exclusions, Folder, Sieve
 
@@ -48,9 +49,11 @@ class Discovery:
         self._top = top_folder(roots)
         # The folders called vendor, dist and the like, with the reason that the last look gave each.
         self._doubtful: dict[str, str | None] = {}
+        self._holds_tests = cache(lambda folder: may_hold_tests(os.path.join(self._top, folder)))
 
     def look(self, path: str) -> Iterator[str | Omission]:
         """The source files at or below a path now, and what was passed over there."""
+        self._holds_tests.cache_clear()
         folder, name = os.path.split(path)
         root = self._root_of(path)
         if root and root != path and os.path.lexists(path) and (above := self._entered(folder, root)):
@@ -107,7 +110,7 @@ class Discovery:
 
     def is_test(self, path: str) -> bool:
         relative = shown_path(path, self._top) if is_inside(path, self._top) else os.path.basename(path)
-        return is_test_path(relative)
+        return is_test_path(relative, self._holds_tests)
 
     def _root_of(self, path: str) -> str | None:
         return next((root for root in self._roots if is_inside(path, root)), None)

@@ -36,7 +36,7 @@ class BlindSpots:
         """Whether the baseline says that it was not read."""
         return not self._is_recorded(path) and (
             any(not one.outline for one in self._baseline.files.get(path, ()))
-            or not self._folders.isdisjoint(folders_above(path))
+            or not self._folders.isdisjoint((path, *folders_above(path)))
         )
 
     def hide_age(self, path: str) -> bool:

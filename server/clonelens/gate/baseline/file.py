@@ -39,12 +39,16 @@ _KINDS: dict[int, Any] = {
 
 
 def read_baseline(path: str) -> list[Record]:
+    return parse_baseline(read_baseline_text(path), shown_path(path))
+
+
+def read_baseline_text(path: str) -> str:
     where = shown_path(path)
     if not os.path.lexists(path):
         raise CloneLensError(f"no baseline at {where}; create it with --update-baseline")
     if os.path.isfile(path) and os.path.getsize(path) > _MAX_BYTES:
         raise CloneLensError(f"{where} is larger than {_MAX_BYTES >> 20} MB, so it is not a baseline")
-    return parse_baseline(read_text(path), where)
+    return read_text(path)
 
 
 def parse_baseline(text: str, where: str) -> list[Record]:

@@ -6,60 +6,62 @@ from contextlib import suppress
 from functools import cached_property
 
 from clonelens.core.errors import CloneLensError
-from clonelens.core.files import is_inside, read_text
+from clonelens.core.files import is_inside
 from clonelens.core.fragments import Fragment
 from clonelens.core.results import Omission
 from clonelens.core.text import decode
 from clonelens.gate.baseline.blind_spots import BlindSpots
 from clonelens.gate.baseline.file import is_version_1
 from clonelens.gate.baseline.past import Baseline
-from clonelens.gate.baseline.records import UnreadFolder, digest_of
+from clonelens.gate.baseline.records import OfFile, UnreadFolder, digest_of
 from clonelens.gate.copies import NewCopy, new_copies
 from clonelens.gate.verdict import Changes
 from clonelens.history import git
+from clonelens.history.ages import ages
 from clonelens.history.commits import Commits
 from clonelens.history.drift import Drift, drifts
 from clonelens.history.past import History
 from clonelens.history.present import NOT_FETCHED
 from clonelens.workspace.sieve import EXCLUDED
 
-_TOO_OLD = (
-    "Some copies pass because the baseline is too old to know them. "
-    "To record them, run `clonelens check --update-baseline` and commit the file."
-)
+_RECORD_THEM = "To record them, run `clonelens check --update-baseline` and commit the file."
+_TOO_OLD = f"Some copies pass because the baseline is too old to know them. {_RECORD_THEM}"
+_LEFT_OUT = f"Some copies pass because their files were left out when the baseline was made. {_RECORD_THEM}"
 
 
 class SinceBaseline:
-    """`file` is None where there is no baseline, so that everything is new."""
+    """`text` is the file's, and None where there is no baseline, so that everything is new."""
 
-    def __init__(self, baseline: Baseline, file: str | None, is_judged: Callable[[str], bool]) -> None:
-        self._baseline, self._file, self._is_judged = baseline, file, is_judged
+    def __init__(
+        self, baseline: Baseline, file: str, text: str | None, is_judged: Callable[[str], bool]
+    ) -> None:
+        self._baseline, self._file, self._text, self._is_judged = baseline, file, text, is_judged
         self._present, self._history, self._spots = baseline.present, baseline.history(), BlindSpots(baseline)
 
     def changes(self) -> Changes:
-        found = new_copies(self._history, self._is_judged)
+        found = self._new_copies()
         doubtful = [one for one in found if self._spots.hide_age(one.fragment.path)]
         certain = [one for one in found if not self._spots.hide_age(one.fragment.path)]
         has_unrecorded = self._has_copies_beyond()
         confirmed = self._confirmed(doubtful, has_unrecorded)
         excused = [one for one in confirmed if self._is_explained(one, self._spots.is_beyond)]
         failing = [one for one in confirmed if not self._is_explained(one, self._spots.is_beyond)]
-        copies = {one.fragment.place: one for one in (*failing, *certain)}
+        copies = {one.fragment.place: one for one in (*self._in_place_of_strays(), *failing, *certain)}
+        notice = _TOO_OLD if self._spots.are_of_older_release else _LEFT_OUT
         return Changes(
             [copies[place] for place in sorted(copies)],
             list(filter(self._has_changed, drifts(self._history, self._is_judged))),
             *self._unread(),
-            [_TOO_OLD] if has_unrecorded or len(failing) < len(doubtful) else [],
+            [notice] if has_unrecorded or len(failing) < len(doubtful) else [],
             excused,
         )
 
     @cached_property
     def _commit(self) -> Commits | None:
         """The one that holds the baseline as it is or, after partial updates, as format 1 last was."""
-        checkout, file = self._present.checkout, self._file and os.path.realpath(self._file)
-        if not checkout or not file or not is_inside(file, checkout):
+        checkout, file = self._present.checkout, os.path.realpath(self._file)
+        if not checkout or (text := self._text) is None or not is_inside(file, checkout):
             return None
-        text = read_text(file)
         is_migrating = self._baseline.has_version_1 and not is_version_1(text)
         for commit, content in git.versions_of(checkout, file):
             if is_version_1(decode(content)) if is_migrating else decode(content) == text:
@@ -73,6 +75,35 @@ class SinceBaseline:
         with suppress(CloneLensError):  # A partial clone lacks that commit's files.
             return self._commit.history() if self._commit else None
         return None
+
+    def _new_copies(self) -> list[NewCopy]:
+        """Of twins that both came after the baseline, git knows the later one."""
+        found, checkout = new_copies(self._history, self._is_judged), self._present.checkout
+        tied = [side for one in found if one.is_twin_new for pair in one.twins for side in (pair.a, pair.b)]
+        known = ages(checkout, tied) if checkout and self._text is not None else {}
+        return new_copies(self._history, self._is_judged, known) if any(known.values()) else found
+
+    def _in_place_of_strays(self) -> list[NewCopy]:
+        """A recorded file that was never committed, such as a backup, leaves no room when it goes."""
+        baseline, present = self._baseline, self._present
+        gone = [path for path in self._history.changed if path in baseline.files and present.is_gone(path)]
+        if not gone or not self._commit or not (checkout := present.checkout):
+            return []
+        strays = {
+            baseline.relative(path)
+            for path in gone
+            if not self._commit.has(path) and not git.was_committed(checkout, path)
+        }
+        if not strays or not (history := self._since_commit):
+            return []
+        rest = [one for one in baseline.records if not (isinstance(one, OfFile) and one.path in strays)]
+        unknown = new_copies(Baseline(present, rest).history(), self._is_judged)
+        places = {side.place for one in unknown for pair in one.twins for side in (pair.a, pair.b)}
+        return [
+            one
+            for one in new_copies(history, self._is_judged)
+            if one.fragment.place in places and not self._is_explained(one, self._spots.is_beyond)
+        ]
 
     def _has_copies_beyond(self) -> bool:
         families = self._present.engine.families(likely_only=True) if self._spots.are_of_older_release else ()

@@ -87,7 +87,7 @@ class Extensions(Struct, frozen=True, array_like=True, forbid_unknown_fields=Tru
 
 
 class UnreadFolder(Struct, frozen=True, array_like=True, forbid_unknown_fields=True, tag="unread"):
-    """A folder that was taken for vendored or generated."""
+    """A folder that was taken for vendored or generated, or a folder or a file that was excluded."""
 
     path: str
 

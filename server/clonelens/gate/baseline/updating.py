@@ -1,14 +1,16 @@
 """The baseline that today's code gives."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
-from clonelens.core.files import is_inside
+from clonelens.core.files import folders_above
 from clonelens.core.fragments import Fragment, FragmentKind, Place
 from clonelens.diff.forms import logic_of
+from clonelens.engine.catalog import TOO_SMALL
 from clonelens.gate.baseline.blocks import KnownBlocks
 from clonelens.gate.baseline.past import Baseline
 from clonelens.gate.baseline.records import (
@@ -29,7 +31,7 @@ from clonelens.gate.baseline.records import (
 )
 from clonelens.history.merging import LOOSE_CODE, departures, identities
 from clonelens.history.present import NOT_FETCHED
-from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_of
+from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_of, version_of
 from clonelens.syntax.file_kinds import is_source, kinds_read
 from clonelens.workspace.conventions import GENERATED, VENDORED
 from clonelens.workspace.discovery import UNREADABLE
@@ -164,24 +166,59 @@ class Update:
                 label = self._baseline.label(known.family) if known else ""
                 if label in lasting and followed.isdisjoint((fragment.place, known)):
                     yield fragment, label
+                    followed.add(fragment.place)
+        for fragment, known in self._beyond_settings():
+            if followed.isdisjoint((fragment.place, known)):
+                yield fragment, self._baseline.label(known.family)
+
+    def _beyond_settings(self) -> Iterator[tuple[Fragment, Version]]:
+        """What was recorded under wider settings, such as a lower `min-tokens`, and has not shrunk since."""
+        engine = self._engine
+        for path, today in self._seen.items():
+            assert today.code
+            small = [one for one in engine.functions(path) if engine.reason_left_out(one) == TOO_SMALL]
+            for fragment, known in (
+                *((one, self._history.ancestor(one)) for one in small),
+                *self._blocks.today[path],
+            ):
+                if (
+                    known
+                    and known.family
+                    and (
+                        (fragment.kind is FragmentKind.BLOCK and not engine.settings.blocks)
+                        or (
+                            engine.reason_left_out(fragment) == TOO_SMALL
+                            and len(version_of(fragment, today.code[1]).outline) >= len(known.outline)
+                        )
+                    )
+                ):
+                    yield fragment, known
 
     def _ancestor(self, fragment: Fragment) -> Version | None:
         is_block = fragment.kind is FragmentKind.BLOCK
         return self._blocks.ancestor(fragment) if is_block else self._history.ancestor(fragment)
+
+    def _excluded(self) -> list[str]:
+        """Without what git does not track, which differs from one checkout to the next."""
+        paths = [one.path for one in self._present.unread() if one.reason == EXCLUDED]
+        return (
+            sorted(self._present.tracked().intersection(paths)) if paths and self._present.checkout else paths
+        )
 
     def _blind_spots(self, records: Sequence[Record]) -> Iterator[Record]:
         """What was not read, so that a release that reads it does not take it for new."""
         baseline, unread = self._baseline, self._unread
         yield from (FileRecord(baseline.relative(path), digest, "") for path, digest in self._skipped.items())
         paths = {baseline.absolute(one.path) for one in records if isinstance(one, FileRecord)}
-        for one in unread:
-            is_folder = one.reason in (VENDORED, GENERATED) and not is_source(one.path)
-            if (
-                is_folder
-                and self._is_judged(one.path)
-                and not any(is_inside(path, one.path) for path in paths)
-            ):
-                yield UnreadFolder(baseline.relative(one.path))
+        paths |= {
+            above for folder in set(map(os.path.dirname, paths)) for above in (folder, *folders_above(folder))
+        }
+        folders = [
+            one.path for one in unread if one.reason in (VENDORED, GENERATED) and not is_source(one.path)
+        ]
+        for path in (*folders, *self._excluded()):
+            if self._is_judged(path) and path not in paths:
+                yield UnreadFolder(baseline.relative(path))
         is_whole = all(map(self._is_judged, self._engine.paths)) and not any(
             one.reason.startswith((NOT_FETCHED, UNREADABLE)) for one in unread
         )

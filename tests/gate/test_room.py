@@ -1,0 +1,90 @@
+"""What makes room for a copy, what an update keeps, and which twin is blamed."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.gate.samples import CARD, PAIR
+from tests.support import PARSE_HEADERS, SETTLE, SETTLE_RENAMED
+
+EXEMPTED = "# clonelens: ignore reference\n" + SETTLE
+
+
+def record(gate):
+    assert gate.run("--update-baseline").code == 0
+    gate.git("add", "clonelens-baseline.json")
+    gate.git("commit", "--message=record")
+
+
+def test_a_recorded_backup_leaves_no_room(repository):
+    repository.commit({"a.py": SETTLE, "a.html": CARD})
+    repository.change({"backup.py": SETTLE, "backup.html": CARD})
+    record(repository)
+    repository.change({"backup.py": None, "backup.html": None, "b.py": SETTLE_RENAMED, "b.html": CARD})
+    assert repository.check().new == ["b.html:b.html", "b.py:close_bills"]
+
+
+def test_a_copy_that_was_committed_after_its_record_may_move(repository):
+    repository.change(PAIR)
+    record(repository)
+    repository.commit()
+    repository.change({"closing.py": None, "moved.py": SETTLE_RENAMED})
+    assert repository.check().code == 0
+
+
+@pytest.mark.parametrize("text", [SETTLE, EXEMPTED], ids=["plain", "exempted"])
+def test_a_deleted_test_leaves_no_room_in_the_product(known, text):
+    gate = known({"billing.py": SETTLE, "tests/test_a.py": text})
+    gate.change({"tests/test_a.py": None, "closing.py": SETTLE_RENAMED})
+    assert gate.check().new == ["closing.py:close_bills"]
+
+
+def test_a_deleted_exempted_copy_leaves_no_room(repository):
+    repository.commit({"billing.py": SETTLE, "old.py": EXEMPTED})
+    repository.change({"old.py": None, "closing.py": SETTLE_RENAMED})
+    assert repository.check("--base=main").new == ["closing.py:close_bills"]
+
+
+def test_a_helper_may_move_from_the_tests_to_the_product(known):
+    gate = known({"tests/test_a.py": SETTLE, "tests/test_b.py": SETTLE})
+    gate.change({"tests/test_a.py": None, "billing.py": SETTLE})
+    assert gate.check().new == []
+
+
+def test_a_folder_that_only_sounds_like_tests_is_judged(known):
+    gate = known({"lab_tests/billing.py": SETTLE})
+    gate.change({"lab_tests/closing.py": SETTLE_RENAMED})
+    assert gate.check().new == ["lab_tests/closing.py:close_bills"]
+    gate.change({"lab_tests/more/test_it.py": "pass\n"})
+    assert gate.check().new == []
+
+
+@pytest.mark.parametrize("pattern", ["legacy/", "b.py"])
+def test_lifting_an_exclusion_fails_only_later_copies(repository, pattern):
+    repository.commit({"a.py": SETTLE, "legacy/b.py": SETTLE, "clonelens.toml": f'exclude = ["{pattern}"]'})
+    record(repository)
+    repository.change({"clonelens.toml": None})
+    result = repository.check()
+    assert result.code == 0 and "were left out" in result.document["notices"][0]
+    repository.change({"legacy/c.py": SETTLE_RENAMED})
+    assert repository.check().new == ["legacy/c.py:close_bills"]
+
+
+@pytest.mark.parametrize("option", ["--no-blocks", "--min-tokens=500"])
+def test_an_update_under_narrower_settings_keeps_the_records(repository, option):
+    repository.commit({**PAIR, "a.html": CARD, "b.html": CARD})
+    record(repository)
+    before = Path("clonelens-baseline.json").read_text()
+    assert "4 copies" in repository.run("--update-baseline", option).out
+    assert Path("clonelens-baseline.json").read_text() == before
+
+
+def test_of_two_unrecorded_twins_the_later_is_blamed(repository):
+    repository.commit({"http.py": PARSE_HEADERS})
+    record(repository)
+    repository.commit({"z.py": SETTLE})
+    repository.change({"a.py": SETTLE_RENAMED})
+    assert repository.check().new == ["a.py:close_bills"]
+    repository.commit()
+    repository.commit({"z.py": "import os\n" + SETTLE})
+    assert repository.check().new == ["a.py:close_bills"]
