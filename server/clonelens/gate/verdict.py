@@ -115,7 +115,8 @@ def judge(
 
 def _do_opposite_things(pair: Pair) -> bool:
     """The same code under the opposite name is a paste."""
-    return are_opposites(pair.a, pair.b) and logic_of(pair.a).symbols != logic_of(pair.b).symbols
+    a, b = pair.a, pair.b
+    return are_opposites(a, b) and (a.key != b.key or logic_of(a).blinded() != logic_of(b).blinded())
 
 
 def _remedy(omission: Omission) -> str | None:
