@@ -61,8 +61,9 @@ def test_a_folder_that_only_sounds_like_tests_is_judged(known):
 
 @pytest.mark.parametrize("pattern", ["legacy/", "b.py"])
 def test_lifting_an_exclusion_fails_only_later_copies(repository, pattern):
-    repository.commit({"a.py": SETTLE, "legacy/b.py": SETTLE, "clonelens.toml": f'exclude = ["{pattern}"]'})
-    record(repository)
+    repository.change({"a.py": SETTLE, "legacy/b.py": SETTLE, "clonelens.toml": f'exclude = ["{pattern}"]'})
+    repository.run("--update-baseline")
+    repository.commit()
     repository.change({"clonelens.toml": None})
     result = repository.check()
     assert result.code == 0 and "were left out" in result.document["notices"][0]

@@ -17,7 +17,7 @@ from clonelens.core.seeds import SEED
 from clonelens.core.settings import Configuration
 from clonelens.core.tokens import Offsets
 from clonelens.engine.blocks import Blocks, with_blocks
-from clonelens.engine.catalog import Catalog, reason_left_out
+from clonelens.engine.catalog import TOO_SMALL, Catalog, reason_left_out
 from clonelens.engine.judge import Judge, Matches
 from clonelens.engine.likenesses import likenesses
 from clonelens.engine.locating import fragment_at
@@ -233,6 +233,9 @@ class Engine:
 
     def reason_left_out(self, fragment: Fragment) -> str | None:
         return reason_left_out(fragment, self._catalog.settings_for(fragment.path))
+
+    def is_too_small(self, fragment: Fragment) -> bool:
+        return self.reason_left_out(fragment) == TOO_SMALL
 
     def skipped(self) -> list[Omission]:
         """The source files that could not be used."""

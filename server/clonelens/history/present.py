@@ -19,6 +19,7 @@ from clonelens.workspace.compiled import COMPILED
 from clonelens.workspace.contents import SkippedFileError, read_source
 from clonelens.workspace.conventions import GENERATED, VENDORED
 from clonelens.workspace.discovery import NOT_READ, UNREADABLE
+from clonelens.workspace.sieve import EXCLUDED
 
 NOT_FETCHED = "outside the sparse checkout, and not in this clone"
 IGNORED = "git-ignored"
@@ -73,10 +74,15 @@ class Present:
             return True
         return not (omission and omission.reason == UNREADABLE) and not os.path.isfile(path)
 
-    def tracked(self) -> set[str]:
-        """The files in git's index, and their folders."""
-        folders = set(map(os.path.dirname, self._index))
-        return {*self._index, *folders, *(above for folder in folders for above in folders_above(folder))}
+    def excluded(self) -> list[str]:
+        """The files and folders that the settings leave out, but for those that git ignores anyway."""
+        paths = {one.path for one in self._omissions.values() if one.reason == EXCLUDED}
+        if paths and self.checkout:
+            real = [path for path in paths if not os.path.islink(path)]
+            files = {*self._index, *git.untracked_in(self.checkout, real)}
+            folders = set(map(os.path.dirname, files))
+            paths &= files.union(folders, *map(folders_above, folders))
+        return sorted(paths)
 
     def holds(self, path: str, object_id: str | None) -> bool:
         """Whether a file has the content of a blob."""

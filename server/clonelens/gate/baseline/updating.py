@@ -10,7 +10,6 @@ from xxhash import xxh3_64_hexdigest
 from clonelens.core.files import folders_above
 from clonelens.core.fragments import Fragment, FragmentKind, Place
 from clonelens.diff.forms import logic_of
-from clonelens.engine.catalog import TOO_SMALL
 from clonelens.gate.baseline.blocks import KnownBlocks
 from clonelens.gate.baseline.past import Baseline
 from clonelens.gate.baseline.records import (
@@ -176,7 +175,7 @@ class Update:
         engine = self._engine
         for path, today in self._seen.items():
             assert today.code
-            small = [one for one in engine.functions(path) if engine.reason_left_out(one) == TOO_SMALL]
+            small = filter(engine.is_too_small, engine.functions(path))
             for fragment, known in (
                 *((one, self._history.ancestor(one)) for one in small),
                 *self._blocks.today[path],
@@ -187,7 +186,7 @@ class Update:
                     and (
                         (fragment.kind is FragmentKind.BLOCK and not engine.settings.blocks)
                         or (
-                            engine.reason_left_out(fragment) == TOO_SMALL
+                            engine.is_too_small(fragment)
                             and len(version_of(fragment, today.code[1]).outline) >= len(known.outline)
                         )
                     )
@@ -197,13 +196,6 @@ class Update:
     def _ancestor(self, fragment: Fragment) -> Version | None:
         is_block = fragment.kind is FragmentKind.BLOCK
         return self._blocks.ancestor(fragment) if is_block else self._history.ancestor(fragment)
-
-    def _excluded(self) -> list[str]:
-        """Without what git does not track, which differs from one checkout to the next."""
-        paths = [one.path for one in self._present.unread() if one.reason == EXCLUDED]
-        return (
-            sorted(self._present.tracked().intersection(paths)) if paths and self._present.checkout else paths
-        )
 
     def _blind_spots(self, records: Sequence[Record]) -> Iterator[Record]:
         """What was not read, so that a release that reads it does not take it for new."""
@@ -216,7 +208,7 @@ class Update:
         folders = [
             one.path for one in unread if one.reason in (VENDORED, GENERATED) and not is_source(one.path)
         ]
-        for path in (*folders, *self._excluded()):
+        for path in (*folders, *self._present.excluded()):
             if self._is_judged(path) and path not in paths:
                 yield UnreadFolder(baseline.relative(path))
         is_whole = all(map(self._is_judged, self._engine.paths)) and not any(
