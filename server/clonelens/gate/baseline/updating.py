@@ -1,12 +1,13 @@
 """The baseline that today's code gives."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
-from clonelens.core.files import is_inside
+from clonelens.core.files import folders_above
 from clonelens.core.fragments import Fragment, FragmentKind, Place
 from clonelens.diff.forms import logic_of
 from clonelens.gate.baseline.blocks import KnownBlocks
@@ -29,7 +30,7 @@ from clonelens.gate.baseline.records import (
 )
 from clonelens.history.merging import LOOSE_CODE, departures, identities
 from clonelens.history.present import NOT_FETCHED
-from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_of
+from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_of, version_of
 from clonelens.syntax.file_kinds import is_source, kinds_read
 from clonelens.workspace.conventions import GENERATED, VENDORED
 from clonelens.workspace.discovery import UNREADABLE
@@ -164,6 +165,33 @@ class Update:
                 label = self._baseline.label(known.family) if known else ""
                 if label in lasting and followed.isdisjoint((fragment.place, known)):
                     yield fragment, label
+                    followed.add(fragment.place)
+        for fragment, known in self._beyond_settings():
+            if followed.isdisjoint((fragment.place, known)):
+                yield fragment, self._baseline.label(known.family)
+
+    def _beyond_settings(self) -> Iterator[tuple[Fragment, Version]]:
+        """What was recorded under wider settings, such as a lower `min-tokens`, and has not shrunk since."""
+        engine = self._engine
+        for path, today in self._seen.items():
+            assert today.code
+            small = filter(engine.is_too_small, engine.functions(path))
+            for fragment, known in (
+                *((one, self._history.ancestor(one)) for one in small),
+                *self._blocks.today[path],
+            ):
+                if (
+                    known
+                    and known.family
+                    and (
+                        (fragment.kind is FragmentKind.BLOCK and not engine.settings.blocks)
+                        or (
+                            engine.is_too_small(fragment)
+                            and len(version_of(fragment, today.code[1]).outline) >= len(known.outline)
+                        )
+                    )
+                ):
+                    yield fragment, known
 
     def _ancestor(self, fragment: Fragment) -> Version | None:
         is_block = fragment.kind is FragmentKind.BLOCK
@@ -174,14 +202,15 @@ class Update:
         baseline, unread = self._baseline, self._unread
         yield from (FileRecord(baseline.relative(path), digest, "") for path, digest in self._skipped.items())
         paths = {baseline.absolute(one.path) for one in records if isinstance(one, FileRecord)}
-        for one in unread:
-            is_folder = one.reason in (VENDORED, GENERATED) and not is_source(one.path)
-            if (
-                is_folder
-                and self._is_judged(one.path)
-                and not any(is_inside(path, one.path) for path in paths)
-            ):
-                yield UnreadFolder(baseline.relative(one.path))
+        paths |= {
+            above for folder in set(map(os.path.dirname, paths)) for above in (folder, *folders_above(folder))
+        }
+        folders = [
+            one.path for one in unread if one.reason in (VENDORED, GENERATED) and not is_source(one.path)
+        ]
+        for path in (*folders, *self._present.excluded()):
+            if self._is_judged(path) and path not in paths:
+                yield UnreadFolder(baseline.relative(path))
         is_whole = all(map(self._is_judged, self._engine.paths)) and not any(
             one.reason.startswith((NOT_FETCHED, UNREADABLE)) for one in unread
         )
