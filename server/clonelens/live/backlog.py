@@ -8,7 +8,7 @@ from itertools import islice
 
 from clonelens.engine.engine import Engine
 from clonelens.live.messages import Step
-from clonelens.live.past import Past
+from clonelens.live.past import EditorPast
 
 _STEP_SECONDS = 0.15
 _FIRST_STEP = 64
@@ -18,7 +18,7 @@ _MANY_PATHS = 200
 class Backlog:
     """Knows what is left to read and to score. The files nearest to the open ones go first."""
 
-    def __init__(self, engine: Engine, past: Past) -> None:
+    def __init__(self, engine: Engine, past: EditorPast) -> None:
         self.is_discovered = False
         self._engine = engine
         self._past = past

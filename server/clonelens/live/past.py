@@ -17,7 +17,7 @@ from clonelens.workspace.checkout import checkout_of
 _MOST_MOVED_FILES = 50
 
 
-class Past:
+class EditorPast:
     """It outlives an engine, so that new settings forget nothing. Saving a file changes nothing either."""
 
     def __init__(self) -> None:

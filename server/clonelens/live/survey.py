@@ -15,7 +15,7 @@ _TICK_NANOSECONDS = 2 * 10**9
 Stamp = tuple[int, int, int, int, int]
 
 
-class Survey:
+class Stocktaking:
     """Takes one `stat` for each folder and each source file, and lists only the folders that changed."""
 
     def __init__(self, roots: Sequence[str], admits_folder: Callable[[str], bool]) -> None:

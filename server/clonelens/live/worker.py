@@ -19,7 +19,7 @@ from clonelens.live.messages import Document, Event, Message, Setup, Status, Ste
 if TYPE_CHECKING:
     from clonelens.live.closed_files import ClosedFiles
     from clonelens.live.models import Models
-    from clonelens.live.past import Past
+    from clonelens.live.past import EditorPast
     from clonelens.live.trail import Trail
     from clonelens.live.watching import Watcher
     from clonelens.live.workspace import Workspace
@@ -38,7 +38,7 @@ class Worker(Observer):
         self._setup = setup
         self._publish = publish
         self._documents: dict[str, Document] = {}
-        self._past: Past | None = None
+        self._past: EditorPast | None = None
         self._trail: Trail | None = None
         self._workspace: Workspace | None = None
         self._models: Models | None = None
@@ -185,13 +185,13 @@ class Worker(Observer):
 
         from clonelens.live.closed_files import ClosedFiles
         from clonelens.live.models import Models
-        from clonelens.live.past import Past
+        from clonelens.live.past import EditorPast
         from clonelens.live.trail import Trail
         from clonelens.live.workspace import Workspace
 
         self._models = self._models or Models(self, self._publish)
         self._closed = self._closed or ClosedFiles(self._publish)
-        self._past = self._past or Past()
+        self._past = self._past or EditorPast()
         self._trail = self._trail or Trail()
         self._workspace = Workspace(self._setup, self._models, self._past, self._trail, self._publish)
         self._workspace.update_documents(self._documents)

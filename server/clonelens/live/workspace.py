@@ -14,7 +14,7 @@ from clonelens.live.hints import Hint, hints_of
 from clonelens.live.libraries import Libraries
 from clonelens.live.messages import Clone, Document, Event, Setup, Warnings
 from clonelens.live.models import Models
-from clonelens.live.past import Past
+from clonelens.live.past import EditorPast
 from clonelens.live.trail import Trail
 
 _LISTED_TWINS = 10
@@ -30,7 +30,7 @@ class Workspace:
     """Lives on the worker thread. Each `step` is short, and does the most urgent thing that is left."""
 
     def __init__(
-        self, setup: Setup, models: Models, past: Past, trail: Trail, publish: Callable[[Event], None]
+        self, setup: Setup, models: Models, past: EditorPast, trail: Trail, publish: Callable[[Event], None]
     ) -> None:
         engine = self.engine = models.open_engine(setup.roots, setup.flags)
         engine.set_hasty(True)

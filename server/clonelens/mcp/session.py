@@ -13,7 +13,7 @@ from clonelens.core.files import is_inside
 from clonelens.core.progress import Observer
 from clonelens.live.inbox import Inbox, Need
 from clonelens.live.messages import Event, Message, Setup, Status
-from clonelens.live.survey import Survey
+from clonelens.live.survey import Stocktaking
 from clonelens.live.worker import Worker
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Session:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self._inbox = Inbox()
-        self._survey: Survey | None = None
+        self._survey: Stocktaking | None = None
         self._has_failed = False
         self._warnings: list[str] = []
         self._one_at_a_time = asyncio.Lock()
@@ -96,7 +96,7 @@ class Session:
     def _look_around(self, workspace: "Workspace") -> None:
         """The first look comes before any file is read, so no change falls between the two."""
         if self._survey is None:
-            self._survey = Survey(self.setup.roots, workspace.engine.admits_folder)
+            self._survey = Stocktaking(self.setup.roots, workspace.engine.admits_folder)
             return
         self._survey.change_rules(workspace.engine.admits_folder)
         if changed := self._survey.changes():
