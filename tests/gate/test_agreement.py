@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from clonelens.core.progress import SILENT
 from clonelens.live.messages import Document, Setup
 from clonelens.live.models import Models
-from clonelens.live.past import Past
+from clonelens.live.past import EditorPast
 from clonelens.live.trail import Trail
 from clonelens.live.workspace import Workspace
 from tests.blocks import HOSTS, RETRY, inside
@@ -29,7 +29,7 @@ def in_the_editor(folder, before, after):
             heard[event.path] = {Path(twin.path).name for _, twins in event.drifts for twin in twins}
 
     workspace = Workspace(
-        Setup((str(folder),), {"profile": "fast"}), Models(SILENT, publish), Past(), Trail(), publish
+        Setup((str(folder),), {"profile": "fast"}), Models(SILENT, publish), EditorPast(), Trail(), publish
     )
     workspace.backlog.discover([])
     for version, texts in enumerate((before, after)):
