@@ -152,3 +152,12 @@ def test_a_renamed_variable_bears_out_a_member_of_its_name(repository):
     [finding] = repository.findings()
     assert (finding["path"], finding["line"], finding["patch"]) == ("b.py", 2, None)
     assert "`left` became `top` at 3 places" in repository.audit("--format=markdown", "--show-possible").out
+
+
+def test_identical_copies_at_different_places_each_get_their_own_patch(repository):
+    usual = changed(SETTLE, *GUARD)
+    files = family(usual, SETTLE) | {f"{kind}.py": usual.replace("invoice", kind) for kind in ("due", "tax")}
+    repository.commit(files | {"early.py": "x = [1, 2, 3]\n" * 40 + SETTLE})
+    assert sorted(one["path"] for one in repository.findings()) == ["early.py", "odd.py"]
+    repository.apply(repository.audit("--format=patch").out)
+    assert repository.read("odd.py") == usual and repository.read("early.py").endswith(usual)

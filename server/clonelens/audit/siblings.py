@@ -110,9 +110,10 @@ def _within(engine: Engine, group: Sequence[Fragment]) -> Iterator[_Found]:
         if not _may_be_odd(tallies[own], len(copies), [(tallies[one], len(kinds[one])) for one in nearest]):
             continue
         siblings = _siblings(forms[own], [(forms[one], kinds[one]) for one in nearest])
-        if (rest := others[_MOST_SIBLINGS:]) and any(oddities(engine, copies[0], len(copies), siblings)):
-            siblings += _siblings(forms[own], [(forms[one], kinds[one]) for one in rest])
-        for copy in copies:
+        if not any(oddities(engine, copies[0], len(copies), siblings)):
+            continue
+        for copy in copies:  # A script points at the tokens of one place, so each copy needs its own.
+            siblings = _siblings(logic_of(copy), [(forms[one], kinds[one]) for one in others])
             for odd in oddities(engine, copy, len(copies), siblings):
                 twins = [numbers[one.place] for one in odd.twins]
                 yield _Found(Rule.ODD_ONE_OUT, odd.lack, numbers[copy.place], twins, odd.total)
