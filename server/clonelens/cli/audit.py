@@ -6,7 +6,13 @@ import os
 from clonelens.audit.audit import Audit, audit
 from clonelens.audit.output import as_findings, as_json, as_text, listed
 from clonelens.cli.console import Console, check_output, emit, wants_colour
-from clonelens.cli.options import add_engine_options, add_output_options, existing, open_engine
+from clonelens.cli.options import (
+    add_engine_options,
+    add_judged_paths,
+    add_output_options,
+    existing,
+    open_engine,
+)
 from clonelens.engine.engine import Engine
 from clonelens.history.mending import patch_for
 from clonelens.reports.findings import render_findings
@@ -23,12 +29,7 @@ _EXAMPLES = """examples:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
-    parser.add_argument(
-        "paths",
-        nargs="*",
-        metavar="PATH",
-        help="judge only these, against the whole repository (default: this folder)",
-    )
+    add_judged_paths(parser)
     parser.add_argument("--since", metavar="REF", help="read only the commits after this git ref")
     parser.add_argument("--fail", action="store_true", help="exit with 1 if any finding is listed")
     add_output_options(parser, ("text", "json", "patch", "markdown", "sarif", "html", "gitlab"))

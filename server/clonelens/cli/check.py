@@ -5,7 +5,13 @@ import os
 import sys
 
 from clonelens.cli.console import Console, check_output, emit, wants_colour
-from clonelens.cli.options import add_engine_options, add_output_options, existing, given_flags
+from clonelens.cli.options import (
+    add_engine_options,
+    add_judged_paths,
+    add_output_options,
+    existing,
+    given_flags,
+)
 from clonelens.core.errors import CloneLensError
 from clonelens.core.escaping import printable
 from clonelens.core.files import shown_path
@@ -26,12 +32,7 @@ _EXAMPLES = """examples:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
-    parser.add_argument(
-        "paths",
-        nargs="*",
-        metavar="PATH",
-        help="judge only these, against the whole repository (default: this folder)",
-    )
+    add_judged_paths(parser)
     group = parser.add_argument_group(
         "what is already known",
         f"By default {DEFAULT_NAME} if there is one, and else nothing, or HEAD with --staged.",

@@ -28,6 +28,15 @@ def choose_format(arguments: argparse.Namespace) -> None:
         arguments.format = named if named in arguments.formats else arguments.formats[0]
 
 
+def add_judged_paths(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="judge only these, against the whole repository (default: this folder)",
+    )
+
+
 def add_engine_options(parser: argparse.ArgumentParser, only: Collection[str] | None = None) -> None:
     """None has a default, so that only the flags really given override a settings file."""
     defaults = Settings()

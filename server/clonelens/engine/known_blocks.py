@@ -50,8 +50,9 @@ class RememberedBlocks:
         old_marks = np.frombuffer(old.marks, np.uint64)
         still = np.isin(old_marks, searched).nonzero()[0]
         kept = [Pair(*old.pairs[at]) for at in still.tolist()]
-        found = search(files, anchors.only(is_new[numbers])) if is_new.any() else []
+        found: list[Pair] = []
         if is_new.any():
+            found = search(files, anchors.only(is_new[numbers]))
             at = {file.path: number for number, file in enumerate(files)}
             new_marks = searched[
                 both.searchsorted([at[one.a.path] * len(files) + at[one.b.path] for one in found])
