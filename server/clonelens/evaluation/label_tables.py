@@ -9,7 +9,7 @@ from clonelens.core.errors import CloneLensError
 from clonelens.core.files import read_text, shown_path
 from clonelens.evaluation.labels import Label, Location
 from clonelens.reports.csv import COLUMNS
-from clonelens.reports.pair_lists import Row, line_number, read_rows
+from clonelens.reports.pair_lists import CsvRow, line_number, read_rows
 
 _PLAIN_SIDES = (COLUMNS[:3], COLUMNS[3:6])
 _COMPANY_SIDES = (
@@ -56,14 +56,14 @@ def record_labels(path: Path, components: Mapping[str, str]) -> list[Label]:
     return _distinct(labels, path)
 
 
-def _labelled_rows(path: Path, required: Sequence[str]) -> list[tuple[str, Row]]:
+def _labelled_rows(path: Path, required: Sequence[str]) -> list[tuple[str, CsvRow]]:
     """Where some rows have a label, one that stops short of that column is not taken for a clone."""
     rows = list(read_rows(path, required))
     default = "" if any("label" in row for _, row in rows) else "1"
     return [(where, {"label": default, **row}) for where, row in rows]
 
 
-def _label(a: Location, b: Location, row: Row, component: str, where: str) -> Label:
+def _label(a: Location, b: Location, row: CsvRow, component: str, where: str) -> Label:
     is_clone = _VERDICTS.get(row["label"].lower())
     if is_clone is None:
         raise CloneLensError(f"{where}: the label is {row['label']!r}; expected 1 or 0")
@@ -73,7 +73,7 @@ def _label(a: Location, b: Location, row: Row, component: str, where: str) -> La
     return Label(a, b, is_clone, "" if kind.lower() == "unknown" else kind, component)
 
 
-def _location(row: Row, columns: Sequence[str], folder: Path, where: str) -> Location:
+def _location(row: CsvRow, columns: Sequence[str], folder: Path, where: str) -> Location:
     name, start, end = (
         row[columns[0]],
         line_number(row, columns[1], where),

@@ -21,7 +21,7 @@ _LEAST_MATCHED = 0.4
 Column = dict[int, range]
 
 
-class Side:
+class Counterpart:
     """A member as the one that is kept sees it.
 
     Words with equal `keys` are the same but for `names`, which lead from its own locals to the kept one's.
@@ -47,13 +47,13 @@ class Side:
         return hash(tuple(blind))
 
 
-class Sides:
+class Counterparts:
     """Reads each distinct text once, and makes each edit script once."""
 
     def __init__(self) -> None:
         self._by_text: dict[tuple[int, str], Wording] = {}
         self._by_place: dict[object, Wording] = {}
-        self._sides: dict[tuple[Wording, Wording], Side] = {}
+        self._sides: dict[tuple[Wording, Wording], Counterpart] = {}
 
     def wording(self, member: Fragment) -> Wording:
         if member.place not in self._by_place:
@@ -61,14 +61,14 @@ class Sides:
             self._by_place[member.place] = self._by_text[key] = self._by_text.get(key) or Wording(member)
         return self._by_place[member.place]
 
-    def side(self, kept: Fragment, member: Fragment) -> Side:
+    def side(self, kept: Fragment, member: Fragment) -> Counterpart:
         key = self.wording(kept), self.wording(member)
         if key not in self._sides:
-            self._sides[key] = Side(*key)
+            self._sides[key] = Counterpart(*key)
         return self._sides[key]
 
 
-def columns_of(sides: Sequence[Side]) -> Iterator[Column]:
+def columns_of(sides: Sequence[Counterpart]) -> Iterator[Column]:
     """Each part of each member is in one, in order. The first side is that of the kept member."""
     count = len(sides[0].own.parts)
     kept: list[Column] = [{} for _ in range(count)]
@@ -86,7 +86,7 @@ def columns_of(sides: Sequence[Side]) -> Iterator[Column]:
 
 
 def _joined(
-    columns: list[tuple[int, Column]], number: int, side: Side, parts: Sequence[range]
+    columns: list[tuple[int, Column]], number: int, side: Counterpart, parts: Sequence[range]
 ) -> list[tuple[int, Column]]:
     """Statements that the kept member lacks still line up with each other, where their shapes are equal."""
     shapes = [side.shape(part) for part in parts]
@@ -137,7 +137,7 @@ def _nested_alike(kept: Wording, own: Wording, pairs: Sequence[Match]) -> dict[i
     return facing
 
 
-def _alike_in_kind(kept: Wording, side: Side, pairs: Sequence[Match]) -> Iterator[Match]:
+def _alike_in_kind(kept: Wording, side: Counterpart, pairs: Sequence[Match]) -> Iterator[Match]:
     """Statements in each other's place that begin alike, as `if ...` or `total = ...`, differ by a hole.
 
     So do two texts of a template.

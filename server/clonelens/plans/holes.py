@@ -9,7 +9,7 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from clonelens.core.tokens import BLOCK_END, Role, TokenKind
 from clonelens.diff.alignment import matches_within
-from clonelens.plans.columns import Side
+from clonelens.plans.columns import Counterpart
 from clonelens.plans.words import Word
 
 _OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
@@ -41,7 +41,7 @@ class HoleKind(StrEnum):
         return self not in (HoleKind.TYPE, HoleKind.SIGNATURE)
 
 
-def stretches(sides: Sequence[Side], parts: Sequence[range]) -> Iterator[tuple[bool, list[range]]]:
+def stretches(sides: Sequence[Counterpart], parts: Sequence[range]) -> Iterator[tuple[bool, list[range]]]:
     """Cuts the parts alike, and says of each cut whether it is a hole. The others are one word, or layout."""
     anchors = [
         tuple(part.start - 1 for part in parts),
@@ -71,7 +71,7 @@ def stretches(sides: Sequence[Side], parts: Sequence[range]) -> Iterator[tuple[b
             yield False, [range(one, one + 1) for one in after]
 
 
-def kind_of(sides: Sequence[Side], cores: Sequence[range], is_signature: bool) -> HoleKind:
+def kind_of(sides: Sequence[Counterpart], cores: Sequence[range], is_signature: bool) -> HoleKind:
     words = [side.own.words[core.start : core.stop] for side, core in zip(sides, cores, strict=True)]
     if all(one.role & Role.ASIDE or not one.symbols for some in words for one in some):
         return HoleKind.TYPE
@@ -89,7 +89,7 @@ def kind_of(sides: Sequence[Side], cores: Sequence[range], is_signature: bool) -
     return HoleKind.CODE if uses_inner else HoleKind.VALUE
 
 
-def shared_text(sides: Sequence[Side], cores: Sequence[range]) -> tuple[int, int]:
+def shared_text(sides: Sequence[Counterpart], cores: Sequence[range]) -> tuple[int, int]:
     """Of long strings that differ in a few plain words, the characters before and after those. Else zeros."""
     words = [side.own.words[core.start : core.stop] for side, core in zip(sides, cores, strict=True)]
     if any(len(one) != 1 or one[0].kind != TokenKind.STRING for one in words):
@@ -131,7 +131,7 @@ def _stands_for_a_type(words: Sequence[Word], core: range) -> bool:
     )
 
 
-def _anchors(sides: Sequence[Side], parts: Sequence[range]) -> list[Places]:
+def _anchors(sides: Sequence[Counterpart], parts: Sequence[range]) -> list[Places]:
     """The words that all have."""
     places = [[at for at in part if side.keys[at]] for side, part in zip(sides, parts, strict=True)]
     keys = [
@@ -145,7 +145,7 @@ def _anchors(sides: Sequence[Side], parts: Sequence[range]) -> list[Places]:
     return [tuple(own[one[at]] for own, one in zip(places, found, strict=True)) for at in shared]
 
 
-def _wants_more(sides: Sequence[Side], before: Places, after: Places) -> tuple[bool, bool]:
+def _wants_more(sides: Sequence[Counterpart], before: Places, after: Places) -> tuple[bool, bool]:
     """Whether what lies between two anchors needs the word on its left, and that on its right."""
     left = right = False
     for side, low, high in zip(sides, before, after, strict=True):
@@ -166,7 +166,7 @@ def _wants_more(sides: Sequence[Side], before: Places, after: Places) -> tuple[b
     return left, right
 
 
-def _differ(sides: Sequence[Side], before: Places) -> bool:
+def _differ(sides: Sequence[Counterpart], before: Places) -> bool:
     return len({tuple(side.keys[at + 1 : at + 2]) for side, at in zip(sides, before, strict=True)}) > 1
 
 
@@ -176,7 +176,7 @@ def _ends_operand(words: Sequence[Word], at: int) -> bool:
     )
 
 
-def _has_plain_receiver(side: Side, at: int) -> bool:
+def _has_plain_receiver(side: Counterpart, at: int) -> bool:
     """Whether `a.b.` ends there, and a caller knows `a`. Then it can pass all of `a.b.c`."""
     words, is_member = side.own.words, False
     while _text(words, at) in _ACCESS and _ends_operand(words, at - 1) and words[at - 1].text not in _CLOSING:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import Role, TokenKind
-from clonelens.plans.columns import Sides
+from clonelens.plans.columns import Counterparts
 from clonelens.plans.flow import Flow
 from clonelens.plans.holes import HoleKind
 from clonelens.plans.savings import Way, owner_of
@@ -17,7 +17,7 @@ FunctionsOf = Callable[[str], Sequence[Fragment]]
 
 
 def obstacles_of(
-    template: Template, way: Way, flows: Sequence[Flow], known: Sides, functions: FunctionsOf
+    template: Template, way: Way, flows: Sequence[Flow], known: Counterparts, functions: FunctionsOf
 ) -> Iterator[str]:
     members = template.members
     if len({one.group for one in members}) > 1:
@@ -59,7 +59,9 @@ def _outputs(template: Template, flows: Sequence[Flow]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _of_classes(members: Sequence[Fragment], way: Way, known: Sides, functions: FunctionsOf) -> Iterator[str]:
+def _of_classes(
+    members: Sequence[Fragment], way: Way, known: Counterparts, functions: FunctionsOf
+) -> Iterator[str]:
     hosts = [
         next((one for one in functions(member.path) if one.contains(member)), None)
         if member.kind is FragmentKind.BLOCK
@@ -75,7 +77,7 @@ def _of_classes(members: Sequence[Fragment], way: Way, known: Sides, functions: 
         yield "They call super, which means another class for each of them."
 
 
-def defined_apart(members: Sequence[Fragment], known: Sides, functions: FunctionsOf) -> Iterator[str]:
+def defined_apart(members: Sequence[Fragment], known: Counterparts, functions: FunctionsOf) -> Iterator[str]:
     """Names that look the same in every member, and yet are each file's own."""
     used = {
         word.text

@@ -13,7 +13,7 @@ from clonelens.core.results import Confidence, Family, Likeness
 from clonelens.diff.likeness import family_likeness
 from clonelens.engine.engine import Engine
 from clonelens.plans.callers import Callers, Mentions
-from clonelens.plans.columns import Sides
+from clonelens.plans.columns import Counterparts
 from clonelens.plans.flow import Flow, flow_of
 from clonelens.plans.obstacles import defined_apart, obstacles_of
 from clonelens.plans.savings import Way, definitions_in, moved_lines, saved_lines, way_of
@@ -102,7 +102,7 @@ def plans_within(families: Sequence[Family], tokens: int, engine: Engine | None)
 
 
 def _plan(family: Family, files: Mapping[str, ParsedFile], mentions: Mentions) -> Plan:
-    known, flows = Sides(), dict[object, Flow]()
+    known, flows = Counterparts(), dict[object, Flow]()
 
     def functions(path: str) -> Sequence[Fragment]:
         return files[path].functions if path in files else ()

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from clonelens.core.fragments import Fragment, FragmentKind, outermost_of
 from clonelens.core.tokens import Role
-from clonelens.plans.columns import Sides
+from clonelens.plans.columns import Counterparts
 from clonelens.plans.flow import Flow
 from clonelens.plans.holes import HoleKind
 from clonelens.plans.template import Slot, Template
@@ -46,7 +46,7 @@ def way_of(template: Template) -> Way:
     return Way.INHERIT if are_namesakes and members[0].group not in _WITHOUT_INHERITANCE else Way.WRAP
 
 
-def saved_lines(template: Template, way: Way, known: Sides, flows: Sequence[Flow] = ()) -> int:
+def saved_lines(template: Template, way: Way, known: Counterparts, flows: Sequence[Flow] = ()) -> int:
     """The members' code lines, less the merged code, what is left in their place, and new imports."""
     members = template.members
     wordings = [known.wording(member) for member in members]
@@ -78,7 +78,7 @@ def definitions_in(block: Fragment, functions: Sequence[Fragment]) -> list[Fragm
     return found if block.kind is FragmentKind.BLOCK and is_mostly else []
 
 
-def moved_lines(template: Template, definitions: Sequence[Fragment], known: Sides) -> int:
+def moved_lines(template: Template, definitions: Sequence[Fragment], known: Counterparts) -> int:
     """What is saved by sharing those of the first member's definitions in which no member differs."""
     first = template.members[0]
     tokens, lines = [first.first + word.token for word in known.wording(first).words], 0

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from clonelens.core.fragments import Fragment, ParsedFile
-from clonelens.plans.columns import Column, Sides, columns_of
+from clonelens.plans.columns import Column, Counterparts, columns_of
 from clonelens.plans.obstacles import FunctionsOf
 from clonelens.search.blocks.cutting import block_at
 
@@ -13,7 +13,7 @@ _OWN_SHARES = (1 / 6, 0)
 
 
 def shared_stretches(
-    members: Sequence[Fragment], known: Sides, functions: FunctionsOf
+    members: Sequence[Fragment], known: Counterparts, functions: FunctionsOf
 ) -> Iterator[list[Fragment]]:
     """Each as one block of every member. They may overlap."""
     wordings = [known.wording(member) for member in members]

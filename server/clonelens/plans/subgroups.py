@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from clonelens.core.fragments import Fragment
 from clonelens.core.hashing import is_one_of
 from clonelens.diff.nearness import nearness
-from clonelens.plans.columns import Sides
+from clonelens.plans.columns import Counterparts
 from clonelens.plans.savings import saved_lines, way_of
 from clonelens.plans.template import Template, template_of
 
@@ -29,7 +29,7 @@ def awaits(fragment: Fragment) -> bool:
 class Subgroups:
     """Identical members always stay together. The one to keep comes first in each list of members."""
 
-    def __init__(self, members: Sequence[Fragment], known: Sides) -> None:
+    def __init__(self, members: Sequence[Fragment], known: Counterparts) -> None:
         copies: defaultdict[int, list[Fragment]] = defaultdict(list)
         for member in sorted(members, key=_preference):
             copies[member.exact].append(member)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import BLOCK_END, Role
-from clonelens.plans.columns import Column, Side, Sides, columns_of
+from clonelens.plans.columns import Column, Counterpart, Counterparts, columns_of
 from clonelens.plans.holes import HoleKind, kind_of, shared_text, stretches
 
 _END_OF_BLOCK = "(the indented block ends here)"
@@ -31,7 +31,7 @@ class Slot(Struct, frozen=True):
     hole: int = 0
 
 
-class Row(Struct, frozen=True):
+class TemplateRow(Struct, frozen=True):
     """A part of a statement that some `members` have, by their numbers.
 
     `depth` is 1 if it opens a statement that holds others, and -1 if it ends one.
@@ -61,7 +61,7 @@ class Template(Struct, frozen=True):
     """
 
     members: tuple[Fragment, ...]
-    rows: tuple[Row, ...]
+    rows: tuple[TemplateRow, ...]
     holes: tuple[Hole, ...]
     renames: tuple[tuple[tuple[str, str], ...], ...]
     options: dict[tuple[int, ...], str]
@@ -79,7 +79,7 @@ class Template(Struct, frozen=True):
             for piece in row.pieces
         )
 
-    def optional_runs(self) -> list[list[Row]]:
+    def optional_runs(self) -> list[list[TemplateRow]]:
         """Neighbouring rows that the same few members have. Imports need no condition."""
         rows = (row for row in self.rows if not row.is_import)
         return [list(run) for own, run in groupby(rows, lambda row: row.members) if own in self.options]
@@ -120,11 +120,11 @@ class Template(Struct, frozen=True):
         return lines
 
 
-def template_of(members: Sequence[Fragment], known: Sides | None = None) -> Template:
-    known = known or Sides()
+def template_of(members: Sequence[Fragment], known: Counterparts | None = None) -> Template:
+    known = known or Counterparts()
     sides = [known.side(members[0], member) for member in members]
     holes: dict[tuple[bool, tuple[str | None, ...]], Hole] = {}
-    rows, reached = list[Row](), 0
+    rows, reached = list[TemplateRow](), 0
     for column in columns_of(sides):
         own = column.get(0, range(reached - 1, reached))
         depth = (
@@ -145,11 +145,11 @@ def template_of(members: Sequence[Fragment], known: Sides | None = None) -> Temp
 
 
 def _row(
-    sides: Sequence[Side],
+    sides: Sequence[Counterpart],
     column: Column,
     is_signature: bool,
     holes: dict[tuple[bool, tuple[str | None, ...]], Hole],
-) -> Row:
+) -> TemplateRow:
     numbers, parts = tuple(column), list(column.values())
     present = [sides[number] for number in numbers]
     first, words = present[0], present[0].own.words[parts[0].start : parts[0].stop]
@@ -161,7 +161,7 @@ def _row(
         not any(one.names for one in distinct)
         and len({one.own.text(part) for one, part in distinct.items()}) == 1
     ):
-        return Row(numbers, (first.own.text(parts[0]),), lines, is_import)
+        return TemplateRow(numbers, (first.own.text(parts[0]),), lines, is_import)
     pieces: list[str | Slot] = []
     for is_hole, cuts in stretches(list(distinct), list(distinct.values())):
         written = {side: side.own.text(cut) for side, cut in zip(distinct, cuts, strict=True)}
@@ -182,10 +182,10 @@ def _row(
             pieces += [gap + text[:start], Slot("", {}, hole.number), text[len(text) - end :]]
         else:
             pieces += [gap, Slot(shown, texts)]
-    return Row(numbers, tuple(pieces), lines, is_import)
+    return TemplateRow(numbers, tuple(pieces), lines, is_import)
 
 
-def _used(side: Side) -> list[tuple[str, str]]:
+def _used(side: Counterpart) -> list[tuple[str, str]]:
     """The renames that the body has a use for."""
     form = side.own.form
     return [

@@ -17,7 +17,7 @@ from clonelens.reports import wording
 from clonelens.reports.findings import Finding, Findings, Rule
 from clonelens.reports.html_code import CHUNK_SIZE, code_record, packed
 from clonelens.reports.page import asset, escape, page, project_name, table, tiles
-from clonelens.reports.plan_outline import USUAL, WHOLE, Limits, Outline, plan_headline
+from clonelens.reports.plan_outline import USUAL, WHOLE, Limits, PlanOutline, plan_headline
 from clonelens.reports.report import Report
 from clonelens.syntax.languages import LANGUAGES
 from clonelens.workspace.discovery import top_folder
@@ -165,7 +165,7 @@ def _family(
 ) -> _Item:
     code, likeness = code_record(family.members, family.pairs), family_likeness(family)
     if plan:
-        blocks = msgspec.to_builtins(list(Outline(plan, base, limits).blocks()))
+        blocks = msgspec.to_builtins(list(PlanOutline(plan, base, limits).blocks()))
         code["plan"] = {"headline": plan_headline(plan), "blocks": _harmless(blocks)}
     title, members = wording.saving(family, against), _members(family.members, base)
     return _Entry(

@@ -13,7 +13,7 @@ from clonelens.plans.plan import Plan, plans_within
 from clonelens.reports import wording
 from clonelens.reports.findings import Finding, Findings
 from clonelens.reports.markdown_text import code_span, fenced, plain
-from clonelens.reports.plan_outline import BRIEF, Outline, plan_headline
+from clonelens.reports.plan_outline import BRIEF, PlanOutline, plan_headline
 from clonelens.reports.plans import blocks_markdown
 from clonelens.reports.report import Report
 from clonelens.reports.wording import counted
@@ -91,7 +91,7 @@ def _family(rank: int, family: Family, plan: Plan | None, report: Report) -> str
         sides = f"From {_place(pair.a, report.base)} to {_place(pair.b, report.base)}:"
         parts.append(_folded("Differences", f"{sides}\n\n{diff}"))
     if plan:
-        steps = blocks_markdown(Outline(plan, report.base, BRIEF).blocks(), is_compact=True)
+        steps = blocks_markdown(PlanOutline(plan, report.base, BRIEF).blocks(), is_compact=True)
         more = code_span(f"clonelens explain {family.id}") + " shows the whole plan."
         parts.append(
             _folded(

@@ -16,7 +16,7 @@ from clonelens.core.errors import CloneLensError
 from clonelens.core.files import read_text, shown_path
 from clonelens.reports.csv import COLUMNS
 
-Row = Mapping[str, str]
+CsvRow = Mapping[str, str]
 Place = tuple[str, int, int]
 
 _DELIMITERS = ",;\t|"
@@ -46,7 +46,7 @@ def read_pair_list(path: str | Path) -> dict[tuple[Place, Place], ListedPair]:
     return pairs
 
 
-def read_rows(path: str | Path, required: Sequence[str]) -> Iterator[tuple[str, Row]]:
+def read_rows(path: str | Path, required: Sequence[str]) -> Iterator[tuple[str, CsvRow]]:
     """Each row as `file:line` and its trimmed cells, by lower-case column name with `_` for spaces.
 
     The header is the first row with all the required columns, and that settles the delimiter too. Titles
@@ -73,7 +73,7 @@ def read_rows(path: str | Path, required: Sequence[str]) -> Iterator[tuple[str, 
         raise CloneLensError(f"{name}:{reader.line_num}: {error}") from error
 
 
-def number(row: Row, column: str, where: str) -> float:
+def number(row: CsvRow, column: str, where: str) -> float:
     """With a decimal point or a decimal comma. A percentage is a share of 1."""
     text = row[column].replace(",", ".").replace("\N{MINUS SIGN}", "-")
     try:
@@ -85,7 +85,7 @@ def number(row: Row, column: str, where: str) -> float:
     return value
 
 
-def line_number(row: Row, column: str, where: str) -> int:
+def line_number(row: CsvRow, column: str, where: str) -> int:
     """Thousands may be grouped, but `1.000` could be one or a thousand, and is refused."""
     if re.fullmatch(r"(?!\d+[.,]000$)[1-9][0-9]{0,2}(?:[.,'\s][0-9]{3}){1,2}", row[column]):
         return int(re.sub(r"\D", "", row[column]))
@@ -94,7 +94,7 @@ def line_number(row: Row, column: str, where: str) -> int:
     return int(found[1])
 
 
-def _place(row: Row, columns: Sequence[str], where: str) -> Place:
+def _place(row: CsvRow, columns: Sequence[str], where: str) -> Place:
     path = posixpath.normpath(row[columns[0]].replace("\\", "/"))
     return path, line_number(row, columns[1], where), line_number(row, columns[2], where)
 

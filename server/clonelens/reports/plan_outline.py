@@ -93,7 +93,7 @@ def plan_headline(plan: Plan) -> str:
     return f"Merging {who}{groups} {saves}."
 
 
-class Outline:
+class PlanOutline:
     def __init__(self, plan: Plan, base: str, limits: Limits = USUAL) -> None:
         self._plan, self._base, self._limits = plan, base, limits
         self._numbers = plan.numbers()

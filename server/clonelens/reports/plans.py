@@ -19,8 +19,8 @@ from clonelens.reports.plan_outline import (
     Heading,
     Items,
     Limits,
-    Outline,
     Places,
+    PlanOutline,
     Sentence,
     Table,
     hole_mark,
@@ -31,7 +31,7 @@ from clonelens.reports.text import Ink, paint
 
 def plan_text(plan: Plan, base: str | None = None, limits: Limits = BRIEF, colour: bool = False) -> str:
     """Short, unless other `limits` are given."""
-    outline = Outline(plan, base or os.getcwd(), limits)
+    outline = PlanOutline(plan, base or os.getcwd(), limits)
     lines = [paint(plan_headline(plan), Ink.BOLD, colour), paint(_about(plan), Ink.DIM, colour), ""]
     for block in (*outline.members(), *outline.blocks()):
         lines += _text(block, colour)
@@ -39,7 +39,7 @@ def plan_text(plan: Plan, base: str | None = None, limits: Limits = BRIEF, colou
 
 
 def plan_markdown(plan: Plan, base: str, limits: Limits = USUAL) -> str:
-    outline = Outline(plan, base, limits)
+    outline = PlanOutline(plan, base, limits)
     opening = f"## {plain(plan_headline(plan))}\n\n{plain(_about(plan))}"
     return f"{opening}\n\n{blocks_markdown([*outline.members(), *outline.blocks()])}\n"
 

@@ -25,8 +25,8 @@ from clonelens.engine.reference.runner import Runner
 from clonelens.engine.reference.store import functions, graphs, shards, sources, writing
 from clonelens.engine.reference.store.manifest import (
     Graph,
+    IndexManifest,
     Library,
-    Manifest,
     Pack,
     graphs_of,
     looks_like_index,
@@ -115,7 +115,7 @@ class _Build:
         self._made = 0
 
     def run(
-        self, libraries: Sequence[Library], listings: Mapping[str, Listing], old: Manifest | None
+        self, libraries: Sequence[Library], listings: Mapping[str, Listing], old: IndexManifest | None
     ) -> Outcome:
         libraries = self._make_packs(libraries, listings)
         censuses = {
@@ -132,7 +132,7 @@ class _Build:
         names |= {name for pack in censuses for name in (pack.name, self._workplace.functions_of(pack.name))}
         # This also fails if a cluster wrote to a folder of the same name on another machine.
         size = sum(shards.shard_state(self._index, name)[1] for name in names)
-        manifest = Manifest(
+        manifest = IndexManifest(
             tuple(libraries), self._workplace.versions, msgspec.Raw(msgspec.json.encode(derived))
         )
         if manifest != old:
@@ -243,7 +243,7 @@ class _Build:
             return True
         return False
 
-    def _old_graphs(self, old: Manifest | None) -> Sequence[Graph]:
+    def _old_graphs(self, old: IndexManifest | None) -> Sequence[Graph]:
         with suppress(shards.DamagedIndexError):
             if old and old.versions == self._workplace.versions:
                 return graphs_of(self._index, old)

@@ -16,7 +16,7 @@ from clonelens.core.results import Omission
 from clonelens.engine.reference.building import build_index, update_index
 from clonelens.engine.reference.runner import Runner
 from clonelens.engine.reference.store.manifest import (
-    Manifest,
+    IndexManifest,
     encode_location,
     looks_like_index,
     write_manifest,
@@ -38,7 +38,7 @@ def cached_index(
 
 
 def derived_anew(
-    old: str, manifest: Manifest, runner: Runner, observer: Observer
+    old: str, manifest: IndexManifest, runner: Runner, observer: Observer
 ) -> AbstractContextManager[str]:
     """An index of the same stored sources, for this release. The old one is only read."""
     where = shown_path(old)

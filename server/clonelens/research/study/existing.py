@@ -10,7 +10,7 @@ from clonelens.core.errors import CloneLensError
 from clonelens.core.files import read_text, shown_path
 from clonelens.core.settings import FUSION_METHODS
 from clonelens.encoders.manifest import encoder_names, find_manifest
-from clonelens.reports.pair_lists import Row, number, read_rows
+from clonelens.reports.pair_lists import CsvRow, number, read_rows
 from clonelens.research.study.analysis import FORMAT_VERSION
 from clonelens.research.study.observations import (
     FEATURES,
@@ -91,7 +91,7 @@ def _encoder(name: str, known: Collection[str]) -> str:
     return _PAPER_NAMES.get(lower) or (lower if lower in known else name.strip())
 
 
-def _recalls(row: Row, where: str) -> Mapping[str, float]:
+def _recalls(row: CsvRow, where: str) -> Mapping[str, float]:
     """As they are written, with or without a percent sign."""
     columns = [name for name, cell in row.items() if cell and (name == "recall" or _PART.fullmatch(name))]
     if not columns:
@@ -102,7 +102,7 @@ def _recalls(row: Row, where: str) -> Mapping[str, float]:
     }
 
 
-def _features(row: Row, where: str) -> dict[str, float]:
+def _features(row: CsvRow, where: str) -> dict[str, float]:
     if missing := [name for name in (*_NUMERIC_FEATURES, "training_data") if not row.get(name)]:
         raise CloneLensError(f"{where}: no value for {missing[0]}; give all five characteristics, or none")
     # Sizes are whole, so a comma before three digits groups thousands.

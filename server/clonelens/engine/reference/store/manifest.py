@@ -60,7 +60,7 @@ class Graph(Struct, frozen=True):
     packs: tuple[ShardName, ...]
 
 
-class Manifest(Struct, frozen=True):
+class IndexManifest(Struct, frozen=True):
     """`derived` means something only to code with the same versions."""
 
     libraries: tuple[Library, ...]
@@ -77,7 +77,7 @@ def looks_like_index(folder: str) -> bool:
     return any(os.path.lexists(os.path.join(folder, name)) for name in (FILE, shards.FOLDER))
 
 
-def read_manifest(index: str) -> Manifest:
+def read_manifest(index: str) -> IndexManifest:
     path, where = os.path.join(index, FILE), shown_path(index)
     if not looks_like_index(index):
         cause = "is not a clonelens index" if os.path.lexists(index) else "does not exist"
@@ -95,7 +95,7 @@ def read_manifest(index: str) -> Manifest:
         envelope = msgspec.json.decode(content, type=_Envelope)
         if xxh3_128_hexdigest(bytes(envelope.contents)) != envelope.checksum:
             raise ValueError("wrong checksum")
-        return msgspec.json.decode(envelope.contents, type=Manifest)
+        return msgspec.json.decode(envelope.contents, type=IndexManifest)
     except OSError as error:
         raise CloneLensError(f"cannot read {shown_path(path)}: {error.strerror}") from error
     except (ValueError, RecursionError, msgspec.DecodeError) as error:
@@ -111,7 +111,7 @@ def manifest_state(index: str) -> tuple[int, ...]:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def graphs_of(index: str, manifest: Manifest) -> tuple[Graph, ...]:
+def graphs_of(index: str, manifest: IndexManifest) -> tuple[Graph, ...]:
     """For a manifest with this release's versions."""
     packs = {pack.name for library in manifest.libraries for pack in library.packs}
     try:
@@ -123,7 +123,7 @@ def graphs_of(index: str, manifest: Manifest) -> tuple[Graph, ...]:
     return graphs
 
 
-def write_manifest(index: str, manifest: Manifest) -> None:
+def write_manifest(index: str, manifest: IndexManifest) -> None:
     contents = msgspec.json.encode(manifest)
     envelope = _Envelope(FORMAT_VERSION, xxh3_128_hexdigest(contents), Raw(contents))
     write_atomically(os.path.join(index, FILE), msgspec.json.encode(envelope) + b"\n")
