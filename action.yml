@@ -8,7 +8,7 @@ inputs:
   base:
     description: >-
       The git ref to compare with. Without this and `baseline`, it is the pull request's base, or the commit
-      before the push, or else the default branch.
+      before a push to the default or a protected branch, or else the default branch.
     required: false
   baseline:
     description: A baseline file to compare with, in place of a git ref.
@@ -61,6 +61,7 @@ runs:
         BEFORE_PUSH: ${{ !github.event.created && github.event.before || '' }}
         FIRST_PUSHED: ${{ github.event.commits[0].id }}
         PUSHED_REF: ${{ github.ref }}
+        IS_PROTECTED: ${{ github.ref_protected || '' }}
         DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         PATHS: ${{ inputs.paths }}
         FAIL_ON: ${{ inputs.fail-on }}
@@ -78,7 +79,8 @@ runs:
         commit() { git rev-parse --quiet --verify "$1^{commit}" || true; }
         has() { [ -n "$(commit "$1")" ]; }
         shares_history() { git merge-base HEAD "$1" > /dev/null 2>&1; }
-        bases=() is_unchanged=
+        tree() { git rev-parse "$1^{tree}"; }
+        bases=() options=() range=...
         if [ -n "$BASE$BASELINE" ]; then
           [ -z "$BASE" ] || bases=("$BASE")
         elif [ -n "$EVENT_BASE" ]; then
@@ -90,37 +92,36 @@ runs:
           elif [ -n "$PULL_BASE_BRANCH" ] && has "$branch" && ! git merge-base --is-ancestor HEAD "$branch"; then
             bases=("origin/$PULL_BASE_BRANCH")
           fi
-        elif [ -n "$BEFORE_PUSH" ] && [ "$PUSHED_REF" = "refs/heads/$DEFAULT_BRANCH" ]; then
+        elif [ -n "$BEFORE_PUSH" ] && [[ "$PUSHED_REF" = "refs/heads/$DEFAULT_BRANCH" || -n "$IS_PROTECTED" ]]; then
           # After a forced push no branch leads to the old commit, so checkout has not fetched it.
           has "$BEFORE_PUSH" || git fetch --quiet --no-tags origin "$BEFORE_PUSH" || true
-          bases=("$BEFORE_PUSH")
-          if ! shares_history "$BEFORE_PUSH" && [ -n "$FIRST_PUSHED" ] && has "$FIRST_PUSHED^"; then
-            bases=("$(commit "$FIRST_PUSHED^")")
+          before="$BEFORE_PUSH"
+          if ! has "$before" && [ -n "$FIRST_PUSHED" ] && has "$FIRST_PUSHED^"; then before="$(commit "$FIRST_PUSHED^")"; fi
+          # A push that changes no file must not turn a failure into a pass, so the last change is judged again.
+          while has "$before^" && [ "$(tree "$before")" = "$(tree HEAD)" ]; do before="$(commit "$before^")"; done
+          bases=("$before") options=(--no-merge-base) range=..
+          # What another branch has merged from the default one is not its work.
+          if [ "$PUSHED_REF" != "refs/heads/$DEFAULT_BRANCH" ] && shares_history "origin/$DEFAULT_BRANCH"; then
+            shared="$(git merge-base HEAD "origin/$DEFAULT_BRANCH")"
+            git merge-base --is-ancestor "$shared" "$before" || bases+=("$shared")
           fi
         else
-          # What another branch has merged from the default one, or was rebased on, is not its work.
-          if [ -n "$BEFORE_PUSH" ] && shares_history "$BEFORE_PUSH"; then bases=("$BEFORE_PUSH"); fi
-          if [ ${#bases[@]} = 0 ] || shares_history "origin/$DEFAULT_BRANCH"; then bases+=("origin/$DEFAULT_BRANCH"); fi
-        fi
-
-        # A forced push that leaves every file as it was, say to reword a commit, adds nothing.
-        if [ -z "$BASE$BASELINE$EVENT_BASE" ] && [ -n "$BEFORE_PUSH" ] && has "$BEFORE_PUSH" &&
-          [ "$(git rev-parse "$BEFORE_PUSH^{tree}")" = "$(git rev-parse "HEAD^{tree}")" ]; then
-          bases=("$(commit HEAD)") is_unchanged=true
+          # All of a branch's work is judged at each push, so a copy fails until it is gone.
+          bases=("origin/$DEFAULT_BRANCH")
         fi
 
         annotations="$RUNNER_TEMP/clonelens-annotations.txt"
         : > "$annotations"
-        options=("--fail-on=$FAIL_ON" "--format=$FORMAT" "--output=${OUTPUT:-$GITHUB_STEP_SUMMARY}")
+        options+=("--fail-on=$FAIL_ON" "--format=$FORMAT" "--output=${OUTPUT:-$GITHUB_STEP_SUMMARY}")
         options+=("--annotations=$annotations")
         for base in ${bases[@]+"${bases[@]}"}; do
           options+=("--base=$base")
-          if [ -z "$BASE$is_unchanged" ] && [ "$(commit "$base")" = "$(commit HEAD)" ]; then
+          if [ -z "$BASE" ] && [ "$(commit "$base")" = "$(commit HEAD)" ]; then
             echo "::warning title=clonelens::This event brings no change to judge. Set base or baseline to compare with something."
           fi
           # A sparse checkout is a partial clone. This has git fetch the files that have changed.
           if [ "$(git config remote.origin.promisor)" = true ]; then
-            git diff --no-ext-diff --no-textconv --shortstat --end-of-options "$base...HEAD" > /dev/null || true
+            git diff --no-ext-diff --no-textconv --shortstat --end-of-options "$base${range}HEAD" > /dev/null || true
           fi
         done
         [ -z "$BASELINE" ] || options+=("--baseline=$BASELINE")

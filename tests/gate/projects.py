@@ -1,8 +1,9 @@
-"""A model of a project whose functions each hold a copy of one of some unrelated bodies."""
+"""A model of a project whose functions and templates each hold a copy of one of some unrelated bodies."""
 
 import random
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from enum import Enum
 
 FOLDERS = ["app", "app/inner", "core", "lib", "web"]
 _WORDS = """account batch cursor device engine folder gauge handle invoice journal kernel ledger marker node
@@ -18,18 +19,44 @@ _STATEMENTS = [
     ("{p}['{a}'] = {b}({c}({v}) % {n})", "{p}['{a}'] = {b}({c}({v}) % {n});"),
 ]
 _FILLERS = [
-    (f"{{a}}.{{b}}({argument}{operator}{{c}}.{{a}})",) * 2
+    f"{{a}}.{{b}}({argument}{operator}{{c}}.{{a}})"
     for argument in ("{p}.{c}", "{b}({p})", "[{n}, {p}]", "{p}[{n}].{b}")
     for operator in (" + ", ", ", " ^ ", " >> ")
 ]
+_ELEMENTS = [
+    '<h2 class="{a}">{{{{ {v}.{b} }}}} of {{{{ {p}.{c}|{a} }}}}</h2>',
+    '{{% if {p}.{a} > {n} %}}<p class="{b}">{{{{ {v}.{c}|{b} }}}} is due</p>{{% endif %}}',
+    '<ul>{{% for x in {p}.{a} %}}<li data-{b}="{n}">{{{{ x.{c} }}}}</li>{{% endfor %}}</ul>',
+    '<a href="{{{{ {a}({v}.{b}) }}}}" rel="{c}"><b>{{{{ {p}.{c} }}}}</b></a>',
+    '<table id="{a}"><tr><td>{{{{ {v}.{b} * {n} }}}}</td><td>{{{{ {c}({p}) }}}}</td></tr></table>',
+    '<button name="{a}" {{% if not {v}.{b} %}}disabled{{% endif %}}>{{{{ {c}("{a}") }}}}</button>',
+    '<label for="{a}">{{{{ {p}.{b} }}}}<input id="{a}" value="{{{{ {v}.{c} }}}}"></label>',
+    '<dl><dt>{{{{ {a}({v}) }}}}</dt><dd title="{b}">{{{{ {p}.{c}[{n}] }}}}</dd></dl>',
+]
+_OTHER_ELEMENTS = [
+    f"<{tag} {attribute}>{{{{{{{{ {{a}}.{{b}} }}}}}}}}</{tag}>"
+    for tag in ("em", "small", "cite", "mark")
+    for attribute in ('data-{c}="{n}"', "{c}", 'lang="{c}" {b}', '{c}="{{{{ {b} }}}}"')
+]
+
+
+class Kind(Enum):
+    """The bodies take turns at these."""
+
+    PYTHON, SCRIPT, IN_PYTHON, IN_SCRIPT, TEMPLATE, IN_TEMPLATE = range(6)
+
+    @staticmethod
+    def of(body):
+        return Kind(body % len(Kind))
+
+    @property
+    def extension(self):
+        return ("py", "js", "py", "js", "html", "html")[self.value]
 
 
 @dataclass(frozen=True)
 class Function:
-    """An even `body` is in Python, and an odd one in JavaScript.
-
-    Every other two are blocks, which stand among statements that depend on the `host`.
-    """
+    """Or a template, which has a file to itself. A block stands among code that depends on the `host`."""
 
     body: int
     path: str
@@ -39,21 +66,32 @@ class Function:
     host: int = 0
 
     def text(self):
-        is_script, lines = self.body % 2, self._statements(self.body, _STATEMENTS, 6)
+        kind = Kind.of(self.body)
+        if kind.extension == "html":
+            return self._markup(kind is Kind.IN_TEMPLATE)
+        is_script = kind.extension == "js"
+        lines = self._statements(self.body, [one[is_script] for one in _STATEMENTS], 6)
         lines.insert(3, f"mend{self.body}(given, {self.fixes})")
-        if self.body % 4 > 1:
+        if kind in (Kind.IN_PYTHON, Kind.IN_SCRIPT):
             own = self._statements(f"host {self.host}", _FILLERS, 12)
             lines = [*own[:6], *lines, *own[6:]]
         body = "".join(f"    {line}\n" for line in [*lines, f"return {self.local}"])
         head = f"{self.name}(given, {self.local})"
         return f"function {head} {{\n{body}}}\n\n" if is_script else f"def {head}:\n{body}\n\n"
 
+    def _markup(self, is_block):
+        lines = self._statements(self.body, _ELEMENTS, 5)
+        lines.insert(3, f"<i>{{{{ mend{self.body}(given, {self.fixes}) }}}}</i>")
+        own = self._statements(f"host {self.host}", _OTHER_ELEMENTS, 12) if is_block else []
+        tag = f"x-{self.name}-{self.host}" if is_block else "section"
+        return f"<{tag}>\n" + "".join(f"  {line}\n" for line in [*own[:6], *lines, *own[6:]]) + f"</{tag}>\n"
+
     def _statements(self, seed, templates, count):
         dice, lines = random.Random(seed), []
         for statement in dice.sample(templates, count):
             a, b, c = ("_".join(dice.sample(_WORDS, 2)) for _ in "abc")
             words = {"a": a, "b": b, "c": c, "n": dice.randrange(999), "v": self.local, "p": "given"}
-            lines.append(statement[self.body % 2].format(**words))
+            lines.append(statement.format(**words))
         return lines
 
 

@@ -8,11 +8,12 @@ import os
 import random
 import subprocess
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from tests.gate.projects import FOLDERS, Function, Project, joined, room
+from tests.gate.projects import FOLDERS, Function, Kind, Project, joined, room
 
 SEEDS = range(*map(int, os.environ.get("GATE_SEEDS", "0:4").split(":")))
 STEPS = 8
@@ -26,7 +27,7 @@ class Walk:
         self.gate, self.dice, self.numbers = gate, random.Random(seed), itertools.count()
         self.project, self.theirs, self.log = Project(), set(), []
         gate.change({".gitattributes": f"{BASELINE} merge=union\n", ".gitignore": "scratch/\n"})
-        for body in [*range(6), 0, 1, 1, 2]:
+        for body in [*range(8), 0, 1, 1, 2, 4, 5]:
             self.add(body)
         self.update()
         self.commit()
@@ -47,7 +48,9 @@ class Walk:
 
     def place(self, body):
         """Few names, so that files are shared, emptied and made again."""
-        return f"{self.dice.choice(FOLDERS)}/{self.dice.choice('abc')}.{('py', 'js')[body % 2]}"
+        kind = Kind.of(body)
+        name = f"t{next(self.numbers)}" if kind is Kind.TEMPLATE else self.dice.choice("abc")
+        return f"{self.dice.choice(FOLDERS)}/{name}.{kind.extension}"
 
     def add(self, body, path=None):
         number = next(self.numbers)
@@ -127,7 +130,7 @@ class Walk:
     def ignore_something(self):
         """Tracked files stay tracked, and a copy that git ignores is none."""
         functions = list(self.project.functions.values())
-        pattern = self.dice.choice([f"/{self.dice.choice(FOLDERS)}/", "a.*", "*.js"])
+        pattern = self.dice.choice([f"/{self.dice.choice(FOLDERS)}/", "a.*", "*.js", "*.html"])
         copied = self.dice.choice(functions)
         self.gate.change({".gitignore": f"scratch/\n{pattern}\n", f"scratch/{copied.path}": copied.text()})
 
@@ -181,6 +184,37 @@ class Walk:
                 gate.git("commit-tree", "HEAD:", "-p", first, "-p", second, "-m", "m"),
             )
             self.base = dict(functions)
+
+    def merge_the_same_work(self):
+        """Two branches each add some code or move it, and each updates the baseline. It is then dropped."""
+        self.update()
+        self.commit()
+        gate, fork, sides = self.gate, self.project, []
+        fork_commit, number = gate.git("rev-parse", "HEAD"), self.dice.choice([self.own(), None])
+        body = 100 + next(self.numbers) if number is None else fork.functions[number].body
+        places = {self.place(body) for _ in range(20)} - {
+            None if number is None else fork.functions[number].path
+        }
+        for path in self.dice.sample(sorted(places), 2):
+            gate.git("reset", "--hard", fork_commit)
+            self.project = fork.copy()
+            if number is not None:
+                self.project.functions[next(self.numbers)] = replace(
+                    self.project.functions.pop(number), path=path
+                )
+            else:
+                self.add(body, path)
+            self.update()
+            self.commit()
+            sides.append((gate.git("rev-parse", "HEAD"), self.project.functions))
+        (first, theirs), (_, ours) = sides
+        with suppress(subprocess.CalledProcessError):
+            gate.git("merge", "--no-commit", "--no-ff", first)
+        self.project = Project(joined(fork.functions, ours, theirs))
+        self.commit()
+        self.expect([f"--baseline={BASELINE}"], ours, "on disk")
+        gate.git("reset", "--hard", fork_commit)
+        self.project = fork
 
     def step(self, steps):
         name = self.dice.choice(steps)
@@ -246,6 +280,7 @@ ANYWHERE = [
     "ignore_something",
     "land_on_main",
     "update_in_a_sparse_checkout",
+    "merge_the_same_work",
     *["merge_two_branches"] * 3,
 ]
 

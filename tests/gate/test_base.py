@@ -182,3 +182,13 @@ def test_the_verdict_survives_a_closed_pipe(gate):
     command = [sys.executable, "-m", "clonelens", "check", "--base=main", "--profile=fast"]
     with os.fdopen(writing) as pipe:
         assert subprocess.run(command, stdout=pipe, check=False).returncode == 1
+
+
+def test_no_merge_base_compares_with_the_ref_itself(repository):
+    repository.commit({"billing.py": SETTLE})
+    repository.commit({"closing.py": SETTLE_RENAMED})
+    repository.git("branch", "before")
+    repository.git("commit", "--amend", "--message=reworded")
+    assert repository.run("--base=before").code == 1
+    assert repository.run("--base=before", "--no-merge-base").code == 0
+    assert "needs --base" in repository.run("--no-merge-base").err

@@ -1,13 +1,14 @@
 """The command's formats and errors."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from clonelens.cli.main import main
 from tests.gate.samples import CARD, PAIR, fixed
-from tests.support import SETTLE, SHORTEST_PATH
+from tests.support import SETTLE, SETTLE_RENAMED, SHORTEST_PATH
 
 
 @pytest.fixture
@@ -99,3 +100,13 @@ def test_reports_for_services_start_from_the_top_of_the_repository(repository, m
     monkeypatch.chdir("api")
     assert repository.run("--base=main", f"--format={format_name}").out == from_top
     assert '"api/b.py"' in from_top
+
+
+@pytest.mark.parametrize("command", [["scan"], ["check"], ["find", "billing.py:1", "."]])
+@pytest.mark.parametrize("format_", ["sarif", "gitlab"])
+def test_paths_for_a_code_host_start_from_the_top(repository, monkeypatch, capfd, command, format_):
+    repository.commit({"api/billing.py": SETTLE, "api/closing.py": SETTLE_RENAMED})
+    monkeypatch.chdir("api")
+    main([*command, "--profile=fast", f"--format={format_}"])
+    paths = re.findall(r'"(?:uri|path)": ?"([^"]+)"', capfd.readouterr().out)
+    assert "api/closing.py" in paths and set(paths) <= {".", "api/billing.py", "api/closing.py"}

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 RECIPES = [
-    yaml.safe_load(one) for one in re.findall(r"(?s)```yaml\n(.*?)```", (TOP / "docs/gate.md").read_text())
+    yaml.safe_load(one) for one in re.findall(r"(?s)```yaml\n(.*?)```", (TOP / "docs/ci.md").read_text())
 ]
 OWN = (
     "::error file=route.py,line=1,endLine=15,title=New copy::"
@@ -171,6 +171,7 @@ def test_a_push_to_a_branch_that_has_caught_up_with_the_default_one(service, how
     service.git(how, "main")
     service.check_out(service.commit({"route.py": SHORTEST_PATH}))
     assert service.action(push(service.head, "topic")) == (1, [OWN])
+    assert service.action(push(service.head, "topic") | {"github.ref_protected": True}) == (1, [OWN])
     assert service.action(push("0" * 40, "topic") | {"github.event.created": True}) == (1, [OWN])
 
 
@@ -239,8 +240,33 @@ def test_the_gitlab_recipe(service, pipeline):
     assert {"if": "$CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH"} in job["rules"]
 
 
-def test_a_forced_push_that_changes_no_file(service):
-    before = service.commit({"closing.py": SETTLE_RENAMED})
-    service.git("commit", "--amend", "--message=reworded")
+@pytest.mark.parametrize("rewriting", [["reset", "--soft", "HEAD~2"], ["checkout", "--orphan", "afresh"]])
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [({}, (0, [])), ({"notes.txt": "more"}, (0, [])), ({"route.py": SHORTEST_PATH}, (1, [OWN]))],
+    ids=["no change", "a change", "a copy"],
+)
+def test_a_forced_push_is_not_blamed_for_what_the_branch_had(service, rewriting, files, expected):
+    service.commit({"closing.py": SETTLE_RENAMED})
+    before = service.commit({"notes.txt": ""})
+    service.git(*rewriting)
+    service.check_out(service.commit(files))
+    assert service.action(push(before)) == expected
+
+
+@pytest.mark.parametrize("branch", ["main", "topic"])
+@pytest.mark.parametrize("again", [[], ["--amend"]], ids=["empty commit", "reworded"])
+def test_a_push_that_changes_no_file_keeps_a_failure(service, branch, again):
+    service.git("switch", "--force-create", branch)
+    before = service.commit({"route.py": SHORTEST_PATH})
+    service.git("commit", "--allow-empty", *again, "--message=again")
     service.check_out(service.git("rev-parse", "HEAD"))
-    assert service.action(push(before)) == (0, [])
+    assert service.action(push(before, branch)) == (1, [OWN])
+
+
+def test_a_copy_fails_each_push_to_its_branch_unless_that_is_protected(service):
+    service.git("switch", "--create", "topic")
+    before = service.commit({"route.py": SHORTEST_PATH})
+    service.check_out(service.commit({"notes.txt": ""}))
+    assert service.action(push(before, "topic")) == (1, [OWN])
+    assert service.action(push(before, "topic") | {"github.ref_protected": True}) == (0, [])

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.blocks import HOSTS, RETRY, inside
 from tests.gate.samples import CARD, PAIR
 from tests.support import PARSE_HEADERS, SETTLE, SETTLE_RENAMED
 
@@ -24,6 +25,27 @@ def test_a_recorded_backup_leaves_no_room(repository):
     assert repository.check().new == ["b.html:b.html", "b.py:close_bills"]
 
 
+@pytest.mark.parametrize(("new", "code"), [("b.py", 1), ("moved/backup.py", 0)])
+def test_a_recorded_backup_leaves_no_room_in_a_clone_of_one_commit(repository, monkeypatch, new, code):
+    repository.commit({"a.py": SETTLE})
+    repository.change({"backup.py": SETTLE})
+    record(repository)
+    repository.commit({"backup.py": None, new: SETTLE_RENAMED})
+    repository.git("clone", "--depth=1", repository.folder.as_uri(), "../shallow")
+    monkeypatch.chdir("../shallow")
+    result = repository.check()
+    assert (result.code, "did not track" in result.out) == (code, bool(code))
+
+
+def test_a_tracked_copy_may_move_in_a_clone_of_one_commit(repository, monkeypatch):
+    repository.commit(PAIR)
+    record(repository)
+    repository.commit({"closing.py": None, "moved.py": SETTLE_RENAMED})
+    repository.git("clone", "--depth=1", repository.folder.as_uri(), "../shallow")
+    monkeypatch.chdir("../shallow")
+    assert repository.check().code == 0
+
+
 def test_a_copy_that_was_committed_after_its_record_may_move(repository):
     repository.change(PAIR)
     record(repository)
@@ -39,10 +61,46 @@ def test_a_deleted_test_leaves_no_room_in_the_product(known, text):
     assert gate.check().new == ["closing.py:close_bills"]
 
 
-def test_a_deleted_exempted_copy_leaves_no_room(repository):
-    repository.commit({"billing.py": SETTLE, "old.py": EXEMPTED})
-    repository.change({"old.py": None, "closing.py": SETTLE_RENAMED})
-    assert repository.check("--base=main").new == ["closing.py:close_bills"]
+def test_a_deleted_exempted_copy_leaves_no_room(known):
+    gate = known({"billing.py": SETTLE, "old.py": EXEMPTED})
+    gate.change({"old.py": None, "closing.py": SETTLE_RENAMED})
+    assert gate.check().new == ["closing.py:close_bills"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("tests/test_a.py", inside(HOSTS[1])),
+        ("tests/helpers.py", RETRY),
+        ("old.py", "# clonelens: ignore\n" + inside(HOSTS[1])),
+        ("old.py", inside(HOSTS[1], f"# clonelens: ignore-start\n{RETRY}# clonelens: ignore-end\n")),
+    ],
+    ids=["test", "loose in a test", "exempted function", "exempted region"],
+)
+def test_a_block_that_is_deleted_where_none_counted_leaves_no_room(known, name, text):
+    gate = known({"a.py": inside(HOSTS[0]), name: text})
+    gate.change({name: None, f"moved/{name}": text})
+    assert gate.check().new == []
+    gate.change({f"moved/{name}": None, "http.py": inside(HOSTS[2])})
+    assert gate.check().new == ["http.py:parse_headers"]
+
+
+def test_a_deleted_block_of_the_same_shape_leaves_no_room(known):
+    def form(*fields):
+        rows = (
+            f'  <label for="{one}" title="Your {one}">The {one}<input id="{one}" name="{one}"></label>\n'
+            for one in fields
+        )
+        return f"<form>\n{''.join(rows)}</form>\n"
+
+    address, card = (
+        form("street", "town", "zip", "state", "land"),
+        form("number", "owner", "month", "year", "pin"),
+    )
+    gate = known({"address.html": address, "card.html": card})
+    assert gate.run("--min-score=0.6").code == 0
+    gate.change({"card.html": None, "delivery.html": address})
+    assert gate.check().new == ["delivery.html:delivery.html"]
 
 
 def test_a_helper_may_move_from_the_tests_to_the_product(known):
@@ -89,3 +147,14 @@ def test_of_two_unrecorded_twins_the_later_is_blamed(repository):
     repository.commit()
     repository.commit({"z.py": "import os\n" + SETTLE})
     assert repository.check().new == ["a.py:close_bills"]
+
+
+def test_the_later_are_blamed_among_many_twins_and_after_many_edits(repository):
+    repository.commit({"http.py": PARSE_HEADERS})
+    record(repository)
+    repository.commit({"z.py": SETTLE})
+    repository.commit({f"a{number}.py": SETTLE_RENAMED for number in range(45)})
+    for number in range(12):
+        repository.commit({"z.py": f"LIMIT = {number}\n{SETTLE}"})
+    findings = repository.check().findings
+    assert len(findings) == 45 and not any(one["path"] == "z.py" for one in findings)

@@ -151,6 +151,50 @@ def test_an_untracked_file_hides_no_staged_one(repository, untracked):
     assert hook(repository, "b.js") == 0
 
 
+@pytest.mark.parametrize(
+    "unstaged", [{"a.ts": HANDLER}, {".gitattributes": "a.js linguist-generated\n"}], ids=["source", "rule"]
+)
+def test_what_hides_an_unchanged_twin_counts_only_if_it_is_staged(repository, unstaged):
+    repository.commit({"a.js": HANDLER.replace("orders", "bills"), "other.js": ""})
+    repository.change({"b.js": HANDLER, **unstaged})
+    repository.git("add", "b.js")
+    assert hook(repository, "b.js") == 1
+
+
+def test_a_staged_rule_counts_although_the_disk_lacks_it(repository):
+    repository.commit({"a.js": HANDLER})
+    repository.change({"b.js": HANDLER, ".gitattributes": "b.js linguist-generated\n"})
+    repository.git("add", "--all")
+    repository.change({".gitattributes": None})
+    assert hook(repository, "b.js") == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("clonelens.toml", 'exclude = ["app"]'),
+        ("app/clonelens.toml", "min-tokens = 900"),
+        ("pyproject.toml", '[tool.clonelens]\nexclude = ["closing.py"]'),
+    ],
+)
+def test_the_staged_settings_count(repository, name, text):
+    repository.commit({"billing.py": SETTLE})
+    repository.change({"app/closing.py": SETTLE_RENAMED, name: text})
+    repository.git("add", "app/closing.py")
+    assert repository.run("--staged").code == 1
+    repository.git("add", name)
+    for on_disk in ("clonelens = [broken", None):
+        repository.change({name: on_disk})
+        assert repository.run("--staged").code == 0
+
+
+def test_settings_that_a_sparse_checkout_hides_count(repository):
+    repository.commit({"billing.py": SETTLE, "app/clonelens.toml": "min-tokens = 900", "docs/a.txt": ""})
+    repository.commit({"app/closing.py": SETTLE_RENAMED})
+    repository.git("sparse-checkout", "set", "--cone", "docs")
+    assert repository.run("--base=HEAD~").code == 0
+
+
 def test_the_staged_baseline_counts(repository):
     repository.change({"billing.py": SETTLE})
     repository.run("--update-baseline")

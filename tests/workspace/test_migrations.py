@@ -27,6 +27,9 @@ MIGRATIONS = {
     "store/00001_init.sql": "-- +goose Up\n",
     "store/000003_add_price.up.sql": "",
     "sql/schema/001_users.sql": "",
+    "models/migrations/v1_22/v280.go": "",
+    "migrations/v2_prices/up.sql": "",
+    "migrations/v2_prices/index.js": "exports.up = async (knex) => {};",
     "migrations/postgres/add_price.sql": "",
 }
 OTHERS = {
@@ -38,6 +41,9 @@ OTHERS = {
     "shop/migrations/2fa.py": "",
     "alembic/env.py": "",
     "pkg/migrate/v1/handler.go": "",
+    "app/migrate/v2_api/handlers.py": "",
+    "app/migrate/v1.2/client.go": "",
+    "app/migrations/401k/plans.py": "",
     "api/versions/v2.py": "",
     "solutions/0001-two-sum.py": "",
     "examples/01_select.sql": "",

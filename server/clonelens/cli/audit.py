@@ -12,6 +12,7 @@ from clonelens.cli.options import (
     add_output_options,
     existing,
     open_engine,
+    report_base,
 )
 from clonelens.engine.engine import Engine
 from clonelens.history.mending import patch_for
@@ -44,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     paths = [os.path.realpath(path) for path in existing(arguments.paths or ["."])]
     with Console() as console, open_engine(_roots(paths, arguments, console), arguments, console) as engine:
         engine.load()
-        result = audit(engine, paths, arguments.since)
+        result = audit(engine, paths, arguments.since, report_base(arguments, paths))
         text = _rendered(engine, result, arguments)
         console.clear()
         for notice in result.notices if arguments.format in ("patch", "gitlab") else ():

@@ -6,6 +6,7 @@ import sys
 
 from clonelens.cli.console import Console, check_output, emit, wants_colour
 from clonelens.cli.options import (
+    FOR_CODE_HOSTS,
     add_engine_options,
     add_judged_paths,
     add_output_options,
@@ -42,6 +43,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--base", action="append", metavar="REF", help="the commit where HEAD left this git ref; repeatable"
     )
     past.add_argument("--baseline", metavar="FILE", help="the copies that this file records")
+    group.add_argument(
+        "--no-merge-base", action="store_true", help="compare with --base itself, as after a forced push"
+    )
     group.add_argument("--update-baseline", action="store_true", help="record today's copies, and pass")
     parser.add_argument(
         "--fail-on", type=_kinds, action="extend", metavar="new,drift", help="either or both (default: new)"
@@ -67,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
             console,
             arguments.fail_on or ["new"],
             arguments.staged,
-            shows_from_top=arguments.format in ("gitlab", "sarif"),
+            shows_from_top=arguments.format in FOR_CODE_HOSTS,
         )
         result = _checked(check, arguments)
         _report(result, arguments, console)
@@ -80,7 +84,9 @@ def _checked(check: Check, arguments: argparse.Namespace) -> Findings:
     if arguments.base is not None:
         if arguments.update_baseline:
             raise CloneLensError("--update-baseline records the working tree, so it takes no --base")
-        return check.against_base(*arguments.base)
+        return check.against_base(*arguments.base, is_exact=arguments.no_merge_base)
+    if arguments.no_merge_base:
+        raise CloneLensError("--no-merge-base needs --base")
     file = check.baseline_file(arguments.baseline)
     for option, output in (("--output", arguments.output), ("--annotations", arguments.annotations)):
         if output and os.path.realpath(output) == os.path.realpath(file):

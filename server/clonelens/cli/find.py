@@ -5,7 +5,13 @@ import sys
 import textwrap
 
 from clonelens.cli.console import Console, check_output, emit, wants_colour
-from clonelens.cli.options import add_engine_options, add_output_options, open_engine, whole_checkout
+from clonelens.cli.options import (
+    add_engine_options,
+    add_output_options,
+    open_engine,
+    report_base,
+    whole_checkout,
+)
 from clonelens.cli.scan import add_reference_options, open_reference
 from clonelens.core.errors import CloneLensError
 from clonelens.core.text import decode
@@ -68,6 +74,7 @@ def run(arguments: argparse.Namespace) -> int:
             matches = Matches(
                 function,
                 tuple(pairs[: engine.settings.top_k]),
+                base=report_base(arguments, engine.roots),
                 skipped=tuple(engine.skipped()),
                 notices=engine.notices() + ((_HINT,) if is_prose(snippet) else ()),
                 view=View(colour=wants_colour(arguments.output), uncut=arguments.all),

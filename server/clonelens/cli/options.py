@@ -12,6 +12,9 @@ from clonelens.core.settings import FUSION_METHODS, Device, Pooling, Profile, Se
 if TYPE_CHECKING:
     from clonelens.engine.engine import Engine
 
+# GitHub and GitLab look for a report's paths at the top of the repository.
+FOR_CODE_HOSTS = ("gitlab", "sarif")
+
 
 def add_output_options(parser: argparse.ArgumentParser, formats: Sequence[str]) -> None:
     default = f"default: as the extension of --output says, or else {formats[0]}"
@@ -26,6 +29,14 @@ def choose_format(arguments: argparse.Namespace) -> None:
         extension = os.path.splitext(arguments.output or "")[1][1:].lower()
         named = {"md": "markdown", "htm": "html", "diff": "patch"}.get(extension, extension)
         arguments.format = named if named in arguments.formats else arguments.formats[0]
+
+
+def report_base(arguments: argparse.Namespace, roots: Sequence[str]) -> str:
+    """The folder that a report's paths start from."""
+    from clonelens.workspace.checkout import checkout_of
+    from clonelens.workspace.discovery import top_folder
+
+    return (arguments.format in FOR_CODE_HOSTS and checkout_of(top_folder(roots))) or os.getcwd()
 
 
 def add_judged_paths(parser: argparse.ArgumentParser) -> None:

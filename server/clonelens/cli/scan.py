@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import TYPE_CHECKING
 
 from clonelens.cli.console import Console, check_output, emit, wants_colour
-from clonelens.cli.options import add_engine_options, add_output_options, open_engine
+from clonelens.cli.options import add_engine_options, add_output_options, open_engine, report_base
 from clonelens.core.errors import CloneLensError
 from clonelens.core.results import Totals
 from clonelens.reports.json import totals_record
@@ -56,7 +56,12 @@ def run(arguments: argparse.Namespace) -> int:
         with open_reference(engine, arguments) as reference:
             compared = reference or engine
             report = Report(
-                compared.scan(), compared.pairs, view=view, against=arguments.against, engine=engine
+                compared.scan(),
+                compared.pairs,
+                report_base(arguments, engine.roots),
+                view,
+                arguments.against,
+                engine,
             )
             text = render(report, arguments.format)
     emit(text, arguments.output)

@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, Literal, get_args
 
 import msgspec
@@ -89,22 +89,38 @@ USER_ONLY = frozenset({"model-dir", "may-download", "workers", "within"})
 PER_PATH = frozenset({"min-tokens", "min-lines", "include-tests"})
 
 
+# Gives the content of a settings file by its path, or None where there is no such file.
+SettingsReader = Callable[[str], bytes | None]
+
+
+def read_from_disk(path: str) -> bytes | None:
+    if not os.path.lexists(path):
+        return None
+    try:
+        data = read_small_file(path, MAX_RULES_BYTES)
+    except OSError as error:
+        raise CloneLensError(f"cannot read {shown_path(path)}: {error.strerror}") from error
+    if data is None and not _is_shared(path):
+        raise CloneLensError(f"cannot read {shown_path(path)}: not a regular file")
+    return data
+
+
 class Configuration:
     """The settings in force for a workspace and for each file in it.
 
     A file obeys the nearest settings file above it, then that file's `overrides`, then `flags`. What cannot
     vary by path, such as the profile, comes from the settings file that `root` obeys. `ranks` is set by
-    the commands that use a transformer in the default profile.
+    the commands that use a transformer in the default profile. `settings_files` may be a reader of them.
     """
 
     def __init__(
         self,
         root: str,
         flags: Mapping[str, Any] | None = None,
-        settings_files: bool = True,
+        settings_files: bool | SettingsReader = True,
         ranks: bool = False,
     ) -> None:
-        self._reads_files = settings_files
+        self._read = read_from_disk if settings_files is True else settings_files
         self.flags = _with_flag_names(flags or {})
         self._files: dict[str, _SettingsFile] = {}
         self._resolved: dict[tuple[str, tuple[int, ...]], Settings] = {}
@@ -141,7 +157,7 @@ class Configuration:
 
     def _nearest(self, folder: str) -> "_SettingsFile":
         if folder not in self._files:
-            found = _read_folder(folder) if self._reads_files else _SettingsFile()
+            found = _read_folder(folder, self._read) if self._read else _SettingsFile()
             parent = os.path.dirname(folder)
             if found is None and parent != folder:
                 found = self._nearest(parent)
@@ -200,24 +216,21 @@ class _SettingsFile(Struct, frozen=True):
     overrides: tuple[tuple[PathPatterns, dict[str, Any]], ...] = ()
 
 
-def _read_folder(folder: str) -> _SettingsFile | None:
+def _read_folder(folder: str, read: SettingsReader) -> _SettingsFile | None:
     for name in SETTINGS_FILES:
         path = os.path.join(folder, name)
-        if os.path.lexists(path) and (table := _read_table(path)) is not None:
+        if (data := read(path)) is not None and (table := _read_table(path, data)) is not None:
             return _validate(path, table)
     return None
 
 
-def _read_table(path: str) -> object:
+def _is_shared(path: str) -> bool:
+    return os.path.basename(path) == "pyproject.toml"
+
+
+def _read_table(path: str, data: bytes) -> object:
     """None where the file is another tool's alone."""
-    where, is_shared = shown_path(path), os.path.basename(path) == "pyproject.toml"
-    try:
-        data = read_small_file(path, MAX_RULES_BYTES)
-    except OSError as error:
-        raise CloneLensError(f"cannot read {where}: {error.strerror}") from error
-    if data is None and not is_shared:
-        raise CloneLensError(f"cannot read {where}: not a regular file")
-    text = decode(data or b"")
+    where, is_shared, text = shown_path(path), _is_shared(path), decode(data)
     if is_shared and "clonelens" not in text:  # Its faults are then none of our business.
         return None
     if re.search(_ENDLESS_KEY, text):

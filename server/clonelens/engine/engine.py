@@ -14,7 +14,7 @@ from clonelens.core.fragments import SNIPPET, Fragment, ParsedFile
 from clonelens.core.progress import SILENT, Observer
 from clonelens.core.results import Confidence, Family, Hit, Likeness, Link, Omission, Pair, Scan
 from clonelens.core.seeds import SEED
-from clonelens.core.settings import Configuration
+from clonelens.core.settings import Configuration, SettingsReader
 from clonelens.core.tokens import Offsets
 from clonelens.engine.blocks import Blocks, with_blocks
 from clonelens.engine.catalog import TOO_SMALL, Catalog, reason_left_out
@@ -55,7 +55,7 @@ class Engine:
         roots: Sequence[str | os.PathLike[str]],
         flags: Mapping[str, Any] | None = None,
         observer: Observer = SILENT,
-        settings_files: bool = True,
+        settings_files: bool | SettingsReader = True,
         ranks: bool = False,
     ) -> None:
         self.roots = tuple(dict.fromkeys(os.path.realpath(root) for root in roots))

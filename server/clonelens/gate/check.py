@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import is_inside, shown_path, sole_update
 from clonelens.core.progress import Observer
+from clonelens.core.settings import SettingsReader
 from clonelens.core.text import decode
 from clonelens.engine.engine import Engine
 from clonelens.gate.advice import advised
@@ -23,19 +24,21 @@ from clonelens.gate.baseline.file import (
 )
 from clonelens.gate.baseline.judging import SinceBaseline
 from clonelens.gate.baseline.past import Baseline
-from clonelens.gate.baseline.records import InFamily, OfFile, Record
+from clonelens.gate.baseline.records import InFamily, OfFile, Record, label_of
 from clonelens.gate.baseline.updating import Update
 from clonelens.gate.copies import new_copies
 from clonelens.gate.verdict import Changes, judge
 from clonelens.history.commits import Commits
 from clonelens.history.drift import drifts
-from clonelens.history.git import blobs, index_of, merge_bases
+from clonelens.history.git import blobs, commits_named, index_of, merge_bases
 from clonelens.history.present import Present
+from clonelens.history.stored_settings import settings_reader
 from clonelens.reports.findings import Findings
 from clonelens.reports.wording import counted
 from clonelens.syntax.file_kinds import may_be_source
 from clonelens.workspace.checkout import checkout_of
 from clonelens.workspace.discovery import top_folder
+from clonelens.workspace.ignore import project_top
 from clonelens.workspace.migrations import MIGRATION
 
 
@@ -54,10 +57,10 @@ class Check(Struct, frozen=True):
     advises_with_model: bool = False
     shows_from_top: bool = False
 
-    def against_base(self, *refs: str) -> Findings:
-        """What any of the refs already has is known."""
+    def against_base(self, *refs: str, is_exact: bool = False) -> Findings:
+        """What any of the refs had when HEAD left it is known or, with `is_exact`, what it has."""
         checkout = self._checkout("--base")
-        commits, is_judged = merge_bases(checkout, refs), self._is_judged()
+        commits, is_judged = (commits_named if is_exact else merge_bases)(checkout, refs), self._is_judged()
         with self._loaded(checkout, self.paths) as present:
             past = Commits(present, commits)
             history = past.history()
@@ -94,7 +97,7 @@ class Check(Struct, frozen=True):
                 records = Update(Baseline(present, records), is_judged).records()
                 write_baseline(file, records)
                 skipped = tuple(one for one in present.skipped() if is_judged(one.path))
-        families = [one.family for one in records if isinstance(one, InFamily) and one.family]
+        families = [label_of(one.family) for one in records if isinstance(one, InFamily) and one.family]
         counts = f"{counted(len(families), 'copy')} in {counted(len(set(families)), 'family')}"
         return Findings(f"Recorded {counts} in {shown_path(os.path.abspath(file))}.", (), skipped=skipped)
 
@@ -102,9 +105,7 @@ class Check(Struct, frozen=True):
         return os.path.join(self.project(), DEFAULT_NAME) if named is None else named
 
     def project(self) -> str:
-        """The top of the repository, or without one the working directory if it holds the paths."""
-        top, here = top_folder(self.paths), os.path.realpath(".")
-        return checkout_of(top) or (here if is_inside(top, here) else top)
+        return project_top(top_folder(self.paths))
 
     def _judged(self, changes: Changes, present: Present, since: str) -> Findings:
         base = self.project() if self.shows_from_top else os.getcwd()
@@ -142,7 +143,8 @@ class Check(Struct, frozen=True):
     def _loaded(self, root: str, named: Collection[str]) -> Iterator[Present]:
         if self.is_staged:
             self._checkout("--staged")
-        with Engine([root, *self._hidden_folders(root)], self.flags, self.observer) as engine:
+        reader = settings_reader(root, self.is_staged)
+        with Engine([root, *self._hidden_folders(root, reader)], self.flags, self.observer, reader) as engine:
             engine.encoders()  # A missing model is an error even when nothing changed.
             present = Present(engine, self.flags, self.is_staged, named)
             files = (*engine.paths, *(omission.path for omission in present.skipped()))
@@ -153,12 +155,12 @@ class Check(Struct, frozen=True):
                 raise CloneLensError(f"no source file in a supported language was found in {where}")
             yield present
 
-    def _hidden_folders(self, root: str) -> list[str]:
+    def _hidden_folders(self, root: str, reader: SettingsReader) -> list[str]:
         """As in a scan, naming a folder overrides the rules that would hide it or its files."""
         folders = [path for path in self.paths if path != root and os.path.isdir(path)]
         if not folders:
             return []
-        with Engine([root], self.flags, self.observer) as engine:
+        with Engine([root], self.flags, self.observer, reader) as engine:
             empty = [path for path in folders if not engine.discover([path])]
             frozen = [one.path for one in engine.passed_over().values() if one.reason == MIGRATION]
             return [

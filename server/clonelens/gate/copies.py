@@ -10,8 +10,9 @@ from clonelens.core.fragments import Fragment, FragmentKind, Place, nestings
 from clonelens.core.results import Pair, Verdict
 from clonelens.diff.forms import logic_of
 from clonelens.diff.script import edit_script
+from clonelens.history.details import EXEMPTED, IN_A_TEST, are_lookalikes
 from clonelens.history.past import History
-from clonelens.history.snapshots import Version, name_hash
+from clonelens.history.snapshots import Version
 from clonelens.search.blocks.places import is_same_place
 from clonelens.search.pairs import are_comparable, grouped, pair_of
 
@@ -82,6 +83,8 @@ def new_copies(
         ]
         if is_promoted := _is_promoted(history, fragment):
             twins = [pair for pair in twins if not pair.b.is_test and not _is_promoted(history, pair.b)]
+        if is_lookalike := _is_lookalike(history, fragment):  # One edit to both is no paste.
+            twins = [pair for pair in twins if not _is_lookalike(history, pair.b)]
         twins.sort(
             key=lambda pair: (novelty[pair.b] >= _MOSTLY_NEW, pair.b.is_test, -pair.score, pair.b.place)
         )
@@ -89,9 +92,8 @@ def new_copies(
         shares = [novelty[twin] for twin in others]
         if not others:
             continue
-        if not is_promoted and (
-            _is_touched_up(history, fragment, shares) or _were_copies(history, fragment, others)
-        ):
+        is_touched_up = not is_lookalike and _is_touched_up(history, fragment, shares)
+        if not is_promoted and (is_touched_up or _were_copies(history, fragment, others)):
             continue
         if novelty[fragment] < _MOSTLY_NEW and any(_is_nudge(history, fragment, twin) for twin in others):
             continue
@@ -119,16 +121,26 @@ class _Novelty:
         if fragment.place not in self._shares:
             body = slice(fragment.body_first - fragment.first, fragment.body_last - fragment.first)
             share = float(self._history.new_tokens(fragment)[body].mean())
-            self._shares[fragment.place] = 1.0 if _is_promoted(self._history, fragment) else share
+            is_other = _is_promoted(self._history, fragment) or _is_lookalike(self._history, fragment)
+            self._shares[fragment.place] = 1.0 if is_other else share
         return self._shares[fragment.place]
 
 
 def _is_promoted(history: History, fragment: Fragment) -> bool:
-    """Whether it takes the place of a function elsewhere that has none to lend."""
-    old = history.ancestor(fragment) if history.past.differs(fragment.path) else None
-    if not old or (old.path, old.name) == (fragment.path, name_hash(fragment.name)):
+    """Whether most of it comes from code elsewhere that has no place to lend: exempted code, or a test."""
+    descent = history.descent(fragment)
+    if not descent or not descent.source:
         return False
-    return not _may_lend(history, old, fragment)
+    was_apart = descent.earlier == EXEMPTED
+    if not fragment.is_test and not history.engine.settings.include_tests:
+        was_apart |= history.engine.is_test_file(descent.source) | (descent.earlier == IN_A_TEST)
+    return 2 * int((descent.is_moved & was_apart & (descent.later != EXEMPTED)).sum()) > len(was_apart)
+
+
+def _is_lookalike(history: History, fragment: Fragment) -> bool:
+    """Whether the code that it seems to come from only had its shape."""
+    descent = history.descent(fragment)
+    return bool(descent and are_lookalikes(descent.earlier, descent.later))
 
 
 def _may_lend(history: History, old: Version, new: Fragment) -> bool:

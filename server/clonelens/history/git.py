@@ -53,6 +53,11 @@ def merge_bases(checkout: str, refs: Sequence[str]) -> list[str]:
     return _lines(checkout, "merge-base", "--independent", *sorted(bases)) if len(bases) > 1 else [*bases]
 
 
+def commits_named(checkout: str, refs: Sequence[str]) -> list[str]:
+    """They need have nothing in common with HEAD."""
+    return list(dict.fromkeys(_known_commit(checkout, ref) for ref in refs))
+
+
 def fork_of(checkout: str, commits: Sequence[str]) -> str | None:
     """Where some commits went apart."""
     return git_answer(checkout, "merge-base", "--octopus", *commits)
@@ -85,10 +90,6 @@ def was_committed(checkout: str, path: str) -> bool:
     )
 
 
-def commits_since(checkout: str, commit: str) -> int:
-    return int(_git(checkout, "rev-list", "--count", f"{commit}..HEAD", "--"))
-
-
 def cut_off_commits(checkout: str) -> set[str]:
     """The earliest of a shallow clone, whose parents it lacks."""
     return set(_listed(checkout, "shallow"))
@@ -103,9 +104,11 @@ def files_of(checkout: str, commit: str) -> Files:
     return files
 
 
-def index_of(checkout: str) -> dict[str, Staged]:
-    """The regular files, by absolute path."""
-    entries = _INDEX_ENTRY.findall(_git(checkout, "ls-files", "--stage", "-t", "--debug", "-z"))
+def index_of(checkout: str, *patterns: str) -> dict[str, Staged]:
+    """The regular files, by absolute path: all, or those that match a pattern."""
+    entries = _INDEX_ENTRY.findall(
+        _git(checkout, "ls-files", "--stage", "-t", "--debug", "-z", "--", *patterns)
+    )
     return {
         _absolute(checkout, name): Staged(
             object_id.decode() if stage == b"0" else None,
@@ -164,17 +167,21 @@ def blobs(checkout: str, object_ids: Sequence[str]) -> Iterator[bytes]:
             yield answer[content_start : position - 1]
 
 
+def _known_commit(checkout: str, ref: str) -> str:
+    if commit := commit_of(checkout, ref):
+        return commit
+    remedy = (
+        f"this clone is shallow, so fetch that branch and its history: {FETCH_HISTORY}"
+        if is_shallow(checkout)
+        else "check its spelling, or get it with `git fetch`"
+    )
+    raise CloneLensError(f"unknown git ref {ref!r}; {remedy}")
+
+
 def _merge_bases(checkout: str, ref: str, heads: Sequence[str]) -> list[str]:
-    target = commit_of(checkout, ref)
-    if target and heads and (bases := git_answer(checkout, "merge-base", "--all", target, *heads)):
+    target = _known_commit(checkout, ref)
+    if heads and (bases := git_answer(checkout, "merge-base", "--all", target, *heads)):
         return bases.split()
-    if not target:
-        remedy = (
-            f"this clone is shallow, so fetch that branch and its history: {FETCH_HISTORY}"
-            if is_shallow(checkout)
-            else "check its spelling, or get it with `git fetch`"
-        )
-        raise CloneLensError(f"unknown git ref {ref!r}; {remedy}")
     if is_shallow(checkout):
         raise CloneLensError(f"this clone is too shallow to find where HEAD left {ref!r}; {FETCH_HISTORY}")
     raise CloneLensError(f"HEAD and {ref!r} have no commit in common; name the branch that this one left")

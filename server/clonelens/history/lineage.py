@@ -3,19 +3,34 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
+from msgspec import Struct
 from rapidfuzz.distance import Indel
 
 from clonelens.core.fragments import Fragment, Place
 from clonelens.core.tokens import Mask, Offsets, Role
 from clonelens.history.ancestry import ancestry
+from clonelens.history.details import Details
 from clonelens.history.snapshots import Snapshot, Version, name_hash
 
 # Shorter runs are the same by chance.
 _SHORTEST_MOVE = 3
 _MOST_SOURCES_TRIED = 32
+
+
+class Descent(Struct, frozen=True):
+    """The phrases of a fragment that were there before, with their details then and now.
+
+    One `is_moved` if it came from another place. `source` is the file that most of those came from.
+    """
+
+    earlier: Details
+    later: Details
+    is_moved: Mask
+    source: str | None
 
 
 class Lineage:
@@ -32,6 +47,7 @@ class Lineage:
         }
         self._origins: Offsets | None = None
         self._fates: Offsets | None = None
+        self._is_moved = np.zeros(len(self._after.phrases), np.bool_)
 
     def ancestor(self, fragment: Fragment) -> Version | None:
         return self._by_place.get(fragment.place)
@@ -49,10 +65,14 @@ class Lineage:
         return is_new
 
     def new_phrases(self, fragment: Fragment) -> Mask:
-        code = self._after.files[fragment.path].code
-        assert code
-        own, offset = code[1].between(fragment.first, fragment.last), self._after.offsets[fragment.path]
-        return self._traced()[offset + own.start : offset + own.stop] < 0
+        return self._traced()[self._after.span(fragment)] < 0
+
+    def descent(self, fragment: Fragment) -> Descent:
+        own = self._after.span(fragment)
+        is_old = self._traced()[own] >= 0
+        origins, is_moved = self._traced()[own][is_old], self._is_moved[own][is_old]
+        source = self._before.path_at(int(np.median(origins[is_moved]))) if is_moved.any() else None
+        return Descent(self._before.details[origins], self._after.details[own][is_old], is_moved, source)
 
     def later_range(self, block: Version) -> tuple[str, int, int] | None:
         """The file and the tokens that an earlier block has become."""
@@ -97,8 +117,11 @@ class Lineage:
                 olds, news = before.own_phrases(old), after.own_phrases(new)
                 for block in Indel.opcodes(before.at(olds), after.at(news)).as_matching_blocks():
                     origins[news[block.b : block.b + block.size]] = olds[block.a : block.a + block.size]
+                if isinstance(new, Version) and isinstance(old, Version):
+                    self._is_moved[news] = (new.path, new.name) != (old.path, old.name)
             for start, source, size in _moves(before.phrases, after.phrases, origins):
                 origins[start : start + size] = np.arange(source, source + size)
+                self._is_moved[start : start + size] = True
             self._origins = origins
         return self._origins
 
@@ -128,6 +151,17 @@ class _Side:
         starts = accumulate((len(one.phrases) for one in files), initial=0)
         self.offsets = dict(zip(self.files, starts, strict=False))
         self._owners: dict[str, tuple[Offsets, dict[Version, int]]] = {}
+
+    @cached_property
+    def details(self) -> Details:
+        return np.concatenate([np.zeros(0, np.uint8), *(one.details() for one in self.files.values())])
+
+    def span(self, fragment: Fragment) -> slice:
+        """The phrases of a fragment, in a file whose code is at hand."""
+        code = self.files[fragment.path].code
+        assert code
+        own, offset = code[1].between(fragment.first, fragment.last), self.offsets[fragment.path]
+        return slice(offset + own.start, offset + own.stop)
 
     def own_phrases(self, owner: Version | str) -> Offsets:
         """Those of a function, or of a file by its path, that are in no function inside it."""

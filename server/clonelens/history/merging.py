@@ -91,7 +91,7 @@ def masked(frame: Snapshot, is_known: Iterable[int], versions: dict[Version, Ver
         for one in frame.functions
         if one in versions
     )
-    return Snapshot(frame.path, phrases, tuple(functions))
+    return Snapshot(frame.path, phrases, tuple(functions), None, frame.details().tobytes())
 
 
 def _only(snapshot: Snapshot, functions: set[Version], keeps_loose_code: bool) -> Snapshot:
@@ -121,4 +121,6 @@ def _followed_by(snapshot: Snapshot, source: Snapshot, functions: Sequence[Versi
         replace(one, phrases=range(one.phrases.start + shift, one.phrases.stop + shift))
         for one in rest.functions
     )
-    return Snapshot(snapshot.path, snapshot.phrases + rest.phrases, (*snapshot.functions, *shifted))
+    details = snapshot.details().tobytes() + rest.recorded_details
+    phrases = snapshot.phrases + rest.phrases
+    return Snapshot(snapshot.path, phrases, (*snapshot.functions, *shifted), None, details)

@@ -10,7 +10,7 @@ from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile
 from clonelens.core.results import Confidence
 from clonelens.core.tokens import Mask
 from clonelens.engine.engine import Engine
-from clonelens.history.lineage import Lineage
+from clonelens.history.lineage import Descent, Lineage
 from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_of, version_of
 from clonelens.search.pairs import grouped
 
@@ -66,6 +66,11 @@ class History:
         if self.past.differs(fragment.path) and (lineage := self._lineage_of(fragment.path)):
             return lineage.new_tokens(fragment)
         return np.zeros(fragment.last - fragment.first, np.bool_)
+
+    def descent(self, fragment: Fragment) -> Descent | None:
+        """None in a file that has not changed."""
+        lineage = self._lineage_of(fragment.path) if self.past.differs(fragment.path) else None
+        return lineage.descent(fragment) if lineage else None
 
     def _later_block(self, old: Version) -> Fragment | None:
         """What an earlier block is today, unless a comment has exempted it since."""

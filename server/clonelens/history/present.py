@@ -3,12 +3,14 @@
 import os
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
 from clonelens.core.errors import CloneLensError
 from clonelens.core.files import folders_above
 from clonelens.core.results import Omission
+from clonelens.core.settings import SETTINGS_FILES
 from clonelens.engine.engine import Engine
 from clonelens.history import git
 from clonelens.history.stored_rules import covering, passed_over_in
@@ -17,13 +19,15 @@ from clonelens.syntax.screening import MAX_FILE_BYTES
 from clonelens.workspace.checkout import checkout_of
 from clonelens.workspace.compiled import COMPILED
 from clonelens.workspace.contents import SkippedFileError, read_source
-from clonelens.workspace.conventions import GENERATED, VENDORED
+from clonelens.workspace.conventions import GENERATED, RULE_FILES, VENDORED
 from clonelens.workspace.discovery import NOT_READ, UNREADABLE
 from clonelens.workspace.sieve import EXCLUDED
 
 NOT_FETCHED = "outside the sparse checkout, and not in this clone"
 IGNORED = "git-ignored"
 _UNTRACKED = "untracked"
+# Settings are read from the index anyway, and no tracked file is ignored.
+_EVIDENCE_FILES = set(RULE_FILES) - {*SETTINGS_FILES, ".gitignore"}
 # What stands at such a place is no source file of the project, whatever stood there before.
 _NO_FILE = frozenset({IGNORED, NOT_READ, COMPILED, "symbolic link", "dangling link", "not a regular file"})
 
@@ -73,6 +77,10 @@ class Present:
         if omission is None and may_be_source(path):
             return True
         return not (omission and omission.reason == UNREADABLE) and not os.path.isfile(path)
+
+    def is_untracked(self, path: str) -> bool:
+        """Before git tracks anything, that says nothing of one file."""
+        return bool(self._index) and path not in self._index and checkout_of(path) == self.checkout
 
     def excluded(self) -> list[str]:
         """The files and folders that the settings leave out, but for those that git ignores anyway."""
@@ -162,13 +170,16 @@ class Present:
     def _read_from_index(self) -> None:
         """A file that is on disk too is admitted there, and any other by its neighbours in the index.
 
-        So is a staged change that the disk would leave out on evidence, which may not be staged.
+        So is a staged change that the disk would leave out on evidence, and any file whose evidence on disk
+        is not what is staged.
         """
         engine, absent, altered = self.engine, dict[str, str](), dict[str, str]()
         for path, staged in self._index.items():
             if not staged.object_id or not (self.is_staged or staged.is_hidden) or not may_be_source(path):
                 continue
-            if path in engine.paths:
+            if self.is_staged and self._has_other_evidence(path):
+                absent[path] = staged.object_id
+            elif path in engine.paths:
                 if self.is_staged and not self.holds(path, staged.object_id):
                     altered[path] = staged.object_id
             elif self._is_ruled_out_on_disk(path, staged.object_id):
@@ -187,6 +198,7 @@ class Present:
                     omission = Omission(path, NOT_FETCHED)
                 if omission:
                     self._omissions[omission.path] = omission
+                    engine.forget([path])
                 else:
                     self._omissions.pop(path, None)
                     altered[path] = object_id
@@ -202,6 +214,28 @@ class Present:
         if self.is_staged and omission.reason in (COMPILED, GENERATED, VENDORED):
             return self._committed.get(path) == object_id
         return omission.reason != NOT_READ or self.holds(path, object_id)
+
+    def _has_other_evidence(self, path: str) -> bool:
+        """Whether a rule above it, or what may be its source, differs between the disk and the index."""
+        folders, stems = self._unstaged_evidence
+        return path.startswith(folders) or os.path.basename(path).partition(".")[0] in stems
+
+    @cached_property
+    def _unstaged_evidence(self) -> tuple[tuple[str, ...], set[str]]:
+        shown = {path: one for path, one in self._index.items() if not one.is_hidden}
+        untracked = git.untracked_in(self.root, [self.root])
+        unstaged = [*untracked, *(path for path, one in shown.items() if not one.looks_like(path))]
+        rules = (
+            path
+            for path in unstaged
+            if any(fnmatchcase(os.path.basename(path), pattern) for pattern in _EVIDENCE_FILES)
+            and not (path in shown and git.is_blob(self.content(path) or b"", shown[path].object_id or ""))
+        )
+        come_or_gone = (path for path in unstaged if path not in shown or not os.path.lexists(path))
+        return (
+            tuple(os.path.join(os.path.dirname(path), "") for path in rules),
+            {os.path.basename(path).partition(".")[0] for path in come_or_gone if may_be_source(path)},
+        )
 
     @cached_property
     def _committed(self) -> git.Files:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from clonelens.core.fragments import Fragment, ParsedFile
 from clonelens.diff.forms import Form, logic_of
+from clonelens.history.details import NOT_KNOWN, Details, details_of
 from clonelens.history.outlines import Outline, outline_of
 
 NAME_BITS = 18
@@ -32,12 +33,22 @@ class Version(Struct, frozen=True, eq=False):
 
 
 class Snapshot(Struct, frozen=True, eq=False):
-    """`functions` are in source order, outer ones first. `code` is there unless a baseline gave the rest."""
+    """`functions` are in source order, outer ones first. `code` is there unless a baseline gave the rest.
+
+    A baseline may give `recorded_details` in its place.
+    """
 
     path: str
     phrases: str = ""
     functions: tuple[Version, ...] = ()
     code: tuple[ParsedFile, Outline] | None = None
+    recorded_details: bytes = b""
+
+    def details(self) -> Details:
+        """One for each phrase."""
+        if self.code:
+            return details_of(*self.code)
+        return np.frombuffer(self.recorded_details.ljust(len(self.phrases), bytes([NOT_KNOWN])), np.uint8)
 
 
 def snapshot_of(path: str, parsed: ParsedFile) -> Snapshot:

@@ -24,7 +24,8 @@ _VERSIONED_FILE = re.compile(
       | \w+?(?:\d{13}|ModelSnapshot)\. | [^.]+\.(?:up|down)\.""",
     re.X,
 )
-_VERSIONED_FOLDER = re.compile(r"\d{3,}.*|[vV]?\d+[-_.].+")
+# Not `v2_api`, `v1.2` or `401k`: those name an interface, a release or a subject.
+_VERSIONED_FOLDER = re.compile(r"\d{3,}|\d{8}.*|\d+[-_].+|V\d[\d._]*__.+")
 # Flyway's names, and those of golang-migrate and its kin, mean nothing else.
 _UNMISTAKABLE = re.compile(r"[VU]\d+([._]\d+)*__\w.*|\d+[-_].*\.(up|down)\.\w+|\d{13,14}[-_].*\.sql")
 # How a line starts in a migration of each framework.

@@ -36,7 +36,7 @@ class KnownBlocks:
         return known or (None if self._history.new_tokens(block).any() else Version(block.path, 0))
 
     def records(
-        self, block: Fragment, label: str, file: Snapshot, is_seen: bool
+        self, block: Fragment, family: str, file: Snapshot, is_seen: bool
     ) -> Iterator[BlockRecord | FileRecord]:
         """Unless the file `is_seen`, its older lines stay. Where they lack the block, it brings its own."""
         assert file.code
@@ -50,4 +50,4 @@ class KnownBlocks:
             earlier = min(earlier, max(held - 1, 0))
             if not held:
                 yield FileRecord(name, NO_DIGEST, spell_outline(own.outline, ()))
-        yield BlockRecord(name, spell_place(own.outline, earlier), label, spell_form(logic_of(block)))
+        yield BlockRecord(name, spell_place(own.outline, earlier), family, spell_form(logic_of(block)))

@@ -13,7 +13,7 @@ from clonelens.core.text import decode
 from clonelens.gate.baseline.blind_spots import BlindSpots
 from clonelens.gate.baseline.file import is_version_1
 from clonelens.gate.baseline.past import Baseline
-from clonelens.gate.baseline.records import OfFile, UnreadFolder, digest_of
+from clonelens.gate.baseline.records import OfFile, UnreadFolder, Untracked, digest_of
 from clonelens.gate.copies import NewCopy, new_copies
 from clonelens.gate.verdict import Changes
 from clonelens.history import git
@@ -27,6 +27,10 @@ from clonelens.workspace.sieve import EXCLUDED
 _RECORD_THEM = "To record them, run `clonelens check --update-baseline` and commit the file."
 _TOO_OLD = f"Some copies pass because the baseline is too old to know them. {_RECORD_THEM}"
 _LEFT_OUT = f"Some copies pass because their files were left out when the baseline was made. {_RECORD_THEM}"
+_STRAYS = (
+    "The baseline has copies in files that git did not track, and that are gone. If they were committed and "
+    "have moved since, run `clonelens check --update-baseline`, or fetch the history that shows it."
+)
 
 
 class SinceBaseline:
@@ -46,18 +50,24 @@ class SinceBaseline:
         confirmed = self._confirmed(doubtful, has_unrecorded)
         excused = [one for one in confirmed if self._is_explained(one, self._spots.is_beyond)]
         failing = [one for one in confirmed if not self._is_explained(one, self._spots.is_beyond)]
-        copies = {one.fragment.place: one for one in (*self._in_place_of_strays(), *failing, *certain)}
+        replacements = self._in_place_of_strays()
+        copies = {one.fragment.place: one for one in (*replacements, *failing, *certain)}
+        is_guessed = len(copies) > len(failing) + len(certain) and not self._commit
         notice = _TOO_OLD if self._spots.are_of_older_release else _LEFT_OUT
         return Changes(
             [copies[place] for place in sorted(copies)],
             list(filter(self._has_changed, drifts(self._history, self._is_judged))),
             *self._unread(),
-            [notice] if has_unrecorded or len(failing) < len(doubtful) else [],
+            [notice] * (has_unrecorded or len(failing) < len(doubtful)) + [_STRAYS] * is_guessed,
             excused,
         )
 
     @cached_property
     def _commit(self) -> Commits | None:
+        return Commits(self._present, [self._commit_id]) if self._commit_id else None
+
+    @cached_property
+    def _commit_id(self) -> str | None:
         """The one that holds the baseline as it is or, after partial updates, as format 1 last was."""
         checkout, file = self._present.checkout, os.path.realpath(self._file)
         if not checkout or (text := self._text) is None or not is_inside(file, checkout):
@@ -65,7 +75,7 @@ class SinceBaseline:
         is_migrating = self._baseline.has_version_1 and not is_version_1(text)
         for commit, content in git.versions_of(checkout, file):
             if is_version_1(decode(content)) if is_migrating else decode(content) == text:
-                return Commits(self._present, [commit])
+                return commit
             if not is_migrating:
                 break
         return None
@@ -80,30 +90,43 @@ class SinceBaseline:
         """Of twins that both came after the baseline, git knows the later one."""
         found, checkout = new_copies(self._history, self._is_judged), self._present.checkout
         tied = [side for one in found if one.is_twin_new for pair in one.twins for side in (pair.a, pair.b)]
-        known = ages(checkout, tied) if checkout and self._text is not None else {}
+        known = ages(checkout, tied, self._commit_id) if tied and checkout and self._text is not None else {}
         return new_copies(self._history, self._is_judged, known) if any(known.values()) else found
 
     def _in_place_of_strays(self) -> list[NewCopy]:
         """A recorded file that was never committed, such as a backup, leaves no room when it goes."""
-        baseline, present = self._baseline, self._present
-        gone = [path for path in self._history.changed if path in baseline.files and present.is_gone(path)]
-        if not gone or not self._commit or not (checkout := present.checkout):
-            return []
-        strays = {
-            baseline.relative(path)
-            for path in gone
-            if not self._commit.has(path) and not git.was_committed(checkout, path)
-        }
-        if not strays or not (history := self._since_commit):
+        baseline, strays = self._baseline, set(map(self._baseline.relative, self._strays()))
+        if not strays:
             return []
         rest = [one for one in baseline.records if not (isinstance(one, OfFile) and one.path in strays)]
-        unknown = new_copies(Baseline(present, rest).history(), self._is_judged)
+        unknown = new_copies(Baseline(self._present, rest).history(), self._is_judged)
+        if not (history := self._since_commit):
+            return [one for one in unknown if not self._is_explained(one, self._spots.hide)]
         places = {side.place for one in unknown for pair in one.twins for side in (pair.a, pair.b)}
         return [
             one
             for one in new_copies(history, self._is_judged)
             if one.fragment.place in places and not self._is_explained(one, self._spots.is_beyond)
         ]
+
+    def _strays(self) -> list[str]:
+        """A shallow clone cannot show that a file was never committed, so there the update's note counts.
+
+        A namesake that has come since is taken to be that file, in another folder.
+        """
+        baseline, present, changed = self._baseline, self._present, self._history.changed
+        gone = [path for path in changed if path in baseline.files and present.is_gone(path)]
+        if not gone or not (checkout := present.checkout):
+            return []
+        if commit := self._commit:
+            gone = [path for path in gone if not commit.has(path)]
+        elif git.is_shallow(checkout):
+            noted = {baseline.absolute(one.path) for one in baseline.records if isinstance(one, Untracked)}
+            come = {os.path.basename(path) for path in changed if path not in baseline.files}
+            gone = [path for path in gone if path in noted and os.path.basename(path) not in come]
+        else:
+            return []
+        return [path for path in gone if not git.was_committed(checkout, path)]
 
     def _has_copies_beyond(self) -> bool:
         families = self._present.engine.families(likely_only=True) if self._spots.are_of_older_release else ()

@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 from msgspec.structs import replace
 from rapidfuzz.distance import Indel
@@ -11,6 +11,7 @@ from rapidfuzz.process import extract
 
 from clonelens.core.files import shown_path
 from clonelens.core.fragments import Fragment
+from clonelens.gate.baseline.claims import Surplus, surplus_in
 from clonelens.gate.baseline.departures import Departed
 from clonelens.gate.baseline.records import (
     BlockRecord,
@@ -21,6 +22,7 @@ from clonelens.gate.baseline.records import (
     Version1Record,
     Version1Remains,
     digest_of,
+    label_of,
     numbered,
     read_block,
     read_form,
@@ -50,14 +52,15 @@ class Baseline:
             elif isinstance(record, CopyRecord):
                 self._copies.setdefault(self.absolute(record.path), []).append(record)
         self._is_outdated = cache(self._is_outdated_now)
-        self.snapshot, self.blocks = cache(self._snapshot), cache(self._blocks)
+        self.merged, self.blocks, self.today = cache(self._merged), cache(self._blocks), cache(self._today)
+        self.snapshot = cache(self._snapshot)
         self.has_version_1 = Version1Remains() in records
         older = [(self.absolute(one.path), one) for one in records if isinstance(one, Version1Record)]
         open_ = filter(self._is_outdated, self._engine.paths) if older or self.has_version_1 else ()
         self.version_1 = Version1(
             self._engine, [one for one in older if self._is_outdated(one[0])], set(open_), self._unchanged
         )
-        copies = [
+        copies = self._in_families = [
             (self.absolute(one.path), one) for one in records if isinstance(one, CopyRecord | BlockRecord)
         ]
         self._labels = _joined_labels([one for _, one in copies])
@@ -72,7 +75,7 @@ class Baseline:
         return shown_path(path, self.present.root)
 
     def label(self, family: str) -> str:
-        return self._labels.get(family, family)
+        return self._labels.get(label_of(family), label_of(family))
 
     def history(self) -> History:
         paths = {*self._engine.paths, *self.files, *self.version_1.unsettled}
@@ -82,7 +85,7 @@ class Baseline:
         """Format 1 knows no files, so there one differs only if that could change the verdict."""
         if self.has_version_1 and path not in self.files:
             return path in self.version_1.unsettled
-        return self._is_outdated(path)
+        return self._is_outdated(path) or (path in self._surplus and self.today(path) is not None)
 
     def versions(self, path: str) -> list[Snapshot]:
         """The file's lines as they stand, without forms and families."""
@@ -116,17 +119,17 @@ class Baseline:
     def _unchanged(self, family: str) -> Iterator[Fragment]:
         """Its functions with a CopyRecord, in files that are as they were."""
         for path in (path for path in sorted(self._homes[self.label(family)]) if not self._is_outdated(path)):
-            names = {one.name for one in self._copies.get(path, ()) if one.family == family}
+            names = {one.name for one in self._copies.get(path, ()) if label_of(one.family) == family}
             yield from (one for one in self._engine.functions(path) if one.name in names)
 
     def _blocks(self, path: str) -> list[Version]:
         """The recorded ones, at their places in the file's snapshot."""
-        if path not in self.block_records or not (whole := self.snapshot(path)):
+        if path not in self.block_records:
             return []
         found: list[Version] = []
         for line in self.versions(path):
             blocks = filter(None, (read_block(record, line) for record in self.block_records[path]))
-            found += filter(None, map(carrier(line, whole), blocks))
+            found += filter(None, map(carrier(line, self.merged(path)), blocks))
         return found
 
     def _is_outdated_now(self, path: str) -> bool:
@@ -143,18 +146,35 @@ class Baseline:
             return bool(self.departed.among(name, read_outline(path, line.outline)))
         return line.digest != digest
 
+    @cached_property
+    def _surplus(self) -> dict[str, Surplus]:
+        def stands(path: str, phrases: str) -> bool:
+            return phrases in today.phrases if (today := self.today(path)) else not self._is_outdated(path)
+
+        return surplus_in(self, self._in_families, stands)
+
+    def _today(self, path: str) -> Snapshot | None:
+        parsed = self._engine.file(path)
+        return snapshot_of(path, parsed) if parsed and not parsed.skipped else None
+
     def _snapshot(self, path: str) -> Snapshot | None:
-        copies, older = self._copies.get(path, []), self.version_1.snapshot(path)
-        if not (copies or older or path in self.block_records or self.differs(path)):
+        has_copies = path in self._copies or path in self.block_records
+        if not (has_copies or self.differs(path) or self.version_1.snapshot(path)):
             return None
+        return (
+            self._surplus[path].taken_from(self.merged(path)) if path in self._surplus else self.merged(path)
+        )
+
+    def _merged(self, path: str) -> Snapshot:
+        """All that the file's lines know."""
+        copies, older = self._copies.get(path, []), self.version_1.snapshot(path)
         versions = [
             without(one, self.departed.among(self.relative(path), line))
             for line in self.versions(path)
             for one in _with_copies(line, copies)
         ]
         versions += [older] if older else []
-        parsed = self._engine.file(path) if len(versions) > 1 else None
-        return merged(versions or [Snapshot(path)], snapshot_of(path, parsed) if parsed else None)
+        return merged(versions or [Snapshot(path)], self.today(path) if len(versions) > 1 else None)
 
 
 def _with_copies(line: Snapshot, copies: Sequence[CopyRecord]) -> Iterator[Snapshot]:
@@ -181,7 +201,7 @@ def _joined_labels(copies: Sequence[CopyRecord | BlockRecord]) -> dict[str, str]
         place = (
             (copy.path, copy.name, copy.earlier) if isinstance(copy, CopyRecord) else (copy.path, copy.place)
         )
-        if (other := first.setdefault(place, copy.family)) != copy.family:
-            both = frozenset({other, copy.family, *groups.get(other, ()), *groups.get(copy.family, ())})
+        if (other := first.setdefault(place, label := label_of(copy.family))) != label:
+            both = frozenset({other, label, *groups.get(other, ()), *groups.get(label, ())})
             groups |= dict.fromkeys(both, both)
     return {label: min(group) for label, group in groups.items()}

@@ -2,14 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from typing import Annotated, Literal
 
+import numpy as np
 from msgspec import Meta, Struct
+from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest
 
+from clonelens.core.tokens import Mask, Offsets
 from clonelens.diff.forms import Form
+from clonelens.history.details import DETAIL_BITS
 from clonelens.history.snapshots import Snapshot, Version
 
 DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
@@ -23,22 +27,27 @@ _PAIRS = [high + low for high in DIGITS for low in DIGITS]
 _PHRASES = {pair: chr(value) for value, pair in enumerate(_PAIRS)}
 NAME_DIGITS, _SYMBOL_DIGITS = 3, 5
 _OUTLINE_PART = re.compile(r"\((...)|(\))|([^()]+)")
+_BRACKET = re.compile(r"\(...|\)")
+_TO_VALUES = bytes.maketrans(DIGITS.encode(), bytes(range(len(DIGITS))))
+_TO_DIGITS = bytes.maketrans(bytes(range(len(DIGITS))), DIGITS.encode())
 
 
 class FileRecord(Struct, frozen=True, order=True, array_like=True, forbid_unknown_fields=True):
     """A source file. Its `outline` has two digits a phrase, and each function as `(NAME...)`.
 
+    After a colon comes one more digit a phrase, with its details and whether it begins a claimed run.
     A file that was not read has no outline. One of which only some functions were accepted has NO_DIGEST.
     """
 
     path: str
     digest: _Hash
-    outline: Annotated[str, Meta(pattern=r"(?a)\A(?:[\w-]{2}|\([\w-]{3}|\))*+\Z")]
+    outline: Annotated[str, Meta(pattern=r"(?a)\A(?:[\w-]{2}|\([\w-]{3}|\))*+(?::[\w-]*+)?\Z")]
 
 
 class CopyRecord(Struct, frozen=True, order=True, array_like=True, forbid_unknown_fields=True):
-    """The function of that `name` with `earlier` namesakes above it in its file. Copies share a `family`.
+    """The function of that `name` with `earlier` namesakes above it in its file.
 
+    `family` is the label that its twins share, a dot, and its own seat. See `claims`.
     `form` has five digits for each distinct symbol, a colon, and then each symbol's number, with a dot
     wherever a part of a statement begins.
     """
@@ -92,6 +101,12 @@ class UnreadFolder(Struct, frozen=True, array_like=True, forbid_unknown_fields=T
     path: str
 
 
+class Untracked(Struct, frozen=True, array_like=True, forbid_unknown_fields=True, tag="untracked"):
+    """A file with a recorded copy, which git did not track at the time. It may have been a backup."""
+
+    path: str
+
+
 class Departures(Struct, frozen=True, array_like=True, forbid_unknown_fields=True, tag="departed"):
     """The functions that have left a file. See `departures`."""
 
@@ -99,7 +114,7 @@ class Departures(Struct, frozen=True, array_like=True, forbid_unknown_fields=Tru
 
 
 # These have two fields, of which the first says which it is.
-Note = Extensions | UnreadFolder | Departures
+Note = Extensions | UnreadFolder | Untracked | Departures
 InFamily = CopyRecord | BlockRecord | Version1Record
 OfFile = FileRecord | InFamily
 Record = OfFile | Version1Remains | Note
@@ -107,6 +122,18 @@ Record = OfFile | Version1Remains | Note
 
 def digest_of(text: bytes) -> str:
     return xxh3_64_hexdigest(text.replace(b"\r\n", b"\n"))[:12]
+
+
+def seated(label: str, seat: str) -> str:
+    return f"{label}.{seat}"
+
+
+def label_of(family: str) -> str:
+    return family.partition(".")[0]
+
+
+def seat_of(family: str) -> str:
+    return family.partition(".")[2]
 
 
 def numbered(functions: Iterable[Version]) -> Iterator[tuple[Version, tuple[int, int]]]:
@@ -137,8 +164,28 @@ def spell_outline(phrases: str, functions: Iterable[Version]) -> str:
     return "".join(parts)
 
 
+def spell_file(file: Snapshot, claims: Mask) -> str:
+    marks = file.details() | claims.astype(np.uint8) << DETAIL_BITS
+    return f"{spell_outline(file.phrases, file.functions)}:{marks.tobytes().translate(_TO_DIGITS).decode()}"
+
+
+def read_claims(outlines: Sequence[str]) -> tuple[NDArray[np.uint16], Mask, Offsets]:
+    """The phrases of many files at once, whether each begins a claimed run, and the number of its file."""
+    parts = [_BRACKET.sub("", one).partition(":") for one in outlines]
+    parts = [one if len(one[0]) == 2 * len(one[2]) else ("", "", "") for one in parts]
+    digits = _values("".join(one[0] for one in parts)).astype(np.uint16)
+    claims = _values("".join(one[2] for one in parts)) >> DETAIL_BITS > 0
+    owners = np.arange(len(parts)).repeat(np.array([len(one[2]) for one in parts], np.intp))
+    return (digits[::2] << 6 | digits[1::2]).astype(np.uint16), claims, owners
+
+
+def _values(digits: str) -> NDArray[np.uint8]:
+    return np.frombuffer(digits.encode().translate(_TO_VALUES), np.uint8)
+
+
 def read_outline(path: str, spelled: str) -> Snapshot:
     """Its functions have neither forms nor families."""
+    spelled, _, marks = spelled.partition(":")
     phrases: list[str] = []
     functions: list[tuple[int, int, list[int]]] = []
     unclosed: list[list[int]] = []
@@ -151,9 +198,9 @@ def read_outline(path: str, spelled: str) -> Snapshot:
         phrases += [_PHRASES[digits[at : at + 2]] for at in range(0, len(digits), 2)]
     outline = "".join(phrases)
     spans = ((name, range(start, stop[0] if stop else len(outline))) for name, start, stop in functions)
-    return Snapshot(
-        path, outline, tuple(Version(path, name, outline[one.start : one.stop], one) for name, one in spans)
-    )
+    versions = tuple(Version(path, name, outline[one.start : one.stop], one) for name, one in spans)
+    details = _values(marks[: len(outline)]) % (1 << DETAIL_BITS)
+    return Snapshot(path, outline, versions, None, details.tobytes())
 
 
 def spell_place(outline: str, earlier: int) -> str:

@@ -11,6 +11,7 @@ from clonelens.core.files import folders_above
 from clonelens.core.fragments import Fragment, FragmentKind, Place
 from clonelens.diff.forms import logic_of
 from clonelens.gate.baseline.blocks import KnownBlocks
+from clonelens.gate.baseline.claims import Seats, new_claims
 from clonelens.gate.baseline.past import Baseline
 from clonelens.gate.baseline.records import (
     NO_DIGEST,
@@ -21,10 +22,12 @@ from clonelens.gate.baseline.records import (
     InFamily,
     Record,
     UnreadFolder,
+    Untracked,
     Version1Record,
     Version1Remains,
     digest_of,
     numbered,
+    spell_file,
     spell_form,
     spell_outline,
 )
@@ -62,8 +65,13 @@ class Update:
     def records(self) -> list[Record]:
         kept = list(self._kept(self._note_departures()))
         lasting = {self._baseline.label(one.family) for one in kept if isinstance(one, InFamily)}
-        records = [*kept, *self._files(), *self._copies(lasting - {""}), *self._baseline.departed.records()]
-        return [*records, *self._blind_spots(records)]
+        records = [
+            *kept,
+            *self._files(kept),
+            *self._copies(lasting - {""}),
+            *self._baseline.departed.records(),
+        ]
+        return [*records, *self._blind_spots(records), *self._untracked(records)]
 
     def _is_replaced(self, path: str) -> bool:
         return path in self._seen or (self._is_judged(path) and self._present.is_gone(path))
@@ -72,6 +80,14 @@ class Update:
         if path in self._seen or not (parsed := self._engine.file(path)):
             return self._seen.get(path)
         return snapshot_of(path, parsed)
+
+    def _untracked(self, records: Sequence[Record]) -> Iterator[Untracked]:
+        baseline = self._baseline
+        earlier = {one.path for one in baseline.records if isinstance(one, Untracked)}
+        for name in {one.path for one in records if isinstance(one, CopyRecord | BlockRecord)}:
+            path = baseline.absolute(name)
+            if self._present.is_untracked(path) if path in self._engine.paths else name in earlier:
+                yield Untracked(name)
 
     def _note_departures(self) -> set[tuple[str, int, int]]:
         """All that left a replaced file, and what moved into one. Returns the CopyRecords' keys of those."""
@@ -110,23 +126,28 @@ class Update:
                 if not self._is_replaced(path) and not has_moved and not is_outdated:
                     yield record
 
-    def _files(self) -> Iterator[FileRecord]:
+    def _files(self, kept: Sequence[Record]) -> Iterator[FileRecord]:
+        unchanged = self._seen.keys() - self._history.changed
+        lines = [one for one in kept if isinstance(one, FileRecord)]
+        claims = new_claims(self._seen, unchanged, self._baseline.files, lines)
         for path, today in self._seen.items():
             if today.code and today.phrases:
-                outline = spell_outline(today.phrases, today.functions)
+                outline = spell_file(today, claims[path])
                 yield FileRecord(self._baseline.relative(path), digest_of(today.code[0].file.text), outline)
 
     def _copies(self, lasting: set[str]) -> Iterator[Record]:
         """Outside the judged files, a copy brings a version of its file that holds nothing else."""
         by_path: defaultdict[str, dict[Place, tuple[Fragment, str]]] = defaultdict(dict)
-        for member, label in self._chosen(lasting):
-            by_path[member.path][member.place] = member, label
+        seats = Seats(one.family for one in self._baseline.records if isinstance(one, InFamily))
+        for place, (member, label) in sorted({one[0].place: one for one in self._chosen(lasting)}.items()):
+            origin = f"{self._baseline.relative(member.path)} {digest_of(member.file.text)}"
+            by_path[member.path][place] = member, seats.family(label, member, self._ancestor(member), origin)
         for path, chosen in by_path.items():
             today, name = self._today(path), self._baseline.relative(path)
             assert today
-            for block, label in chosen.values():
+            for block, family in chosen.values():
                 if block.kind is FragmentKind.BLOCK:
-                    yield from self._blocks.records(block, label, today, path in self._seen)
+                    yield from self._blocks.records(block, family, today, path in self._seen)
             keys = {
                 one: key
                 for one, key in numbered(today.functions)
