@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,6 +15,7 @@ from clonelens.core.progress import SILENT, Observer
 from clonelens.engine.parsing import supervisor as pool
 from clonelens.engine.reference import building, libraries, tasks
 from clonelens.engine.reference.store import manifest, shards, writing
+from tests.blocks import inside
 from tests.engine.reference.corpora import (
     CLOSE,
     against,
@@ -26,7 +28,7 @@ from tests.engine.reference.corpora import (
     shard_files,
     update,
 )
-from tests.support import SETTLE, SETTLE_RENAMED, SHORTEST_PATH, write
+from tests.support import PARSE_HEADERS, SETTLE, SETTLE_RENAMED, SHORTEST_PATH, write
 
 # Builds with small shards, and dies without any cleaning up when it is about to write one too many.
 _DYING_BUILD = """
@@ -231,15 +233,19 @@ def test_stored_sources_can_be_kept_although_the_folder_changed(corpus):
     assert update("index", reads_folders=False).made == 0
 
 
-def test_an_index_of_format_1_opens(project):
+def test_an_index_of_format_1_opens_and_gains_blocks(project):
     """The sample is frozen: never make it again."""
     shutil.copytree(Path(__file__).with_name("format-1.index"), "index")
-    write(project / "app", {"a.py": SETTLE_RENAMED + SHORTEST_PATH})
+    pasted = inside(PARSE_HEADERS, textwrap.dedent(SHORTEST_PATH.partition("\n")[2]))
+    write(project / "app", {"a.py": SETTLE_RENAMED + SHORTEST_PATH, "b.py": pasted})
     for _ in ("as it is", "updated"):
         with against("app", "index") as (_, reference):
-            texts = {pair.b.library: reference.text(pair.b) for pair in reference.pairs()}
-            assert all(pair.b.path.startswith(str(project / "index")) for pair in reference.pairs())
+            pairs = reference.pairs()
+            texts = {pair.b.library: reference.text(pair.b) for pair in pairs if pair.a.kind == "function"}
+            blocks = [(Path(pair.a.path).name, pair.b.library) for pair in pairs if pair.a.kind == "block"]
+            assert all(pair.b.path.startswith(str(project / "index")) for pair in pairs)
         assert texts == {"billing": SETTLE, "graphs@2.0": SHORTEST_PATH}
+        assert blocks == [("b.py", "graphs@2.0")]
         assert update("index", reads_folders=False).libraries == ("billing", "graphs@2.0")
 
 
