@@ -127,7 +127,7 @@ class Update:
                     yield record
 
     def _files(self, kept: Sequence[Record]) -> Iterator[FileRecord]:
-        unchanged = self._seen.keys() - self._history.changed
+        unchanged = self._baseline.files.keys() - self._history.changed
         lines = [one for one in kept if isinstance(one, FileRecord)]
         claims = new_claims(self._seen, unchanged, self._baseline.files, lines)
         for path, today in self._seen.items():
