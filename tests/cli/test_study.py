@@ -47,6 +47,21 @@ def test_a_study_embeds_once_and_tries_every_pair_by_every_method(project, monke
     assert "<svg" in (project / "s.html").read_text()
 
 
+@pytest.mark.parametrize(("options", "pooling"), [([], "mean"), (["--pooling=last"], "last")])
+def test_a_study_pools_by_the_mean_unless_told_otherwise(project, monkeypatch, capsys, options, pooling):
+    install_encoder(project / "models", "one", manifest='pooling = "first"')
+    write(project / "lines", {f"{name}.py": code for name, code in FUNCTIONS.items()})
+    write(project, {"lines/mine.csv": "path_a,start_a,end_a,path_b,start_b,end_b\na.py,1,15,b.py,1,16\n"})
+    used, embed = set(), TransformerEncoder.embed
+    monkeypatch.setattr(
+        TransformerEncoder, "embed", lambda one, *rest: used.add(one.pooling) or embed(one, *rest)
+    )
+    encoders = ["--encoder=builtin", "--encoder=one", "--model-dir=models"]
+    assert main(["study", "lines", *encoders, "--format=json", *options]) == 0
+    setting = json.loads(capsys.readouterr().out)["recommendation"]["setting"]
+    assert used == {pooling} == {tomllib.loads(setting)["pooling"]}
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

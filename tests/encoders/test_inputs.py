@@ -1,7 +1,7 @@
 import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from clonelens.encoders.inputs import open_reader
+from clonelens.encoders.inputs import GAP, open_reader
 from clonelens.encoders.inputs.cubert import NEWLINE, parts, subword_tokenizer
 from clonelens.encoders.inputs.spt_code import VOCABULARIES
 from clonelens.encoders.inputs.spt_code_views import views
@@ -88,7 +88,7 @@ def test_spt_code_has_a_grammar_for_every_language():
     assert all(views("x", language)[0].startswith("x") for language in LANGUAGES)
 
 
-def test_spt_code_offsets_each_vocabulary(tmp_path):
+def test_spt_code_offsets_each_vocabulary_and_pads_each_segment(tmp_path):
     shared = ["[PAD]", "[SOS]", "[EOS]", "[UNK]", "[MSK]", "[SEP]"]
     own = {"code": ["int", "("], "nl": ["read"], "ast": ["if_statement__"]}
     for name, file in VOCABULARIES.items():
@@ -98,4 +98,8 @@ def test_spt_code_offsets_each_vocabulary(tmp_path):
         tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
         tokenizer.save(str(tmp_path / file))
     [ids] = open_reader(find_manifest("spt-code"), tmp_path, 4)([JAVA], ["java"])
-    assert ids == [6, 3, 7, 5, 6 + 8 + 7, 3, 3, 3, 3, 5, 6 + 8, *[3] * 6, 2]
+    assert ids[:256] == [6, 3, 7, 5, *[GAP] * 252]
+    assert ids[256:288] == [6 + 8 + 7, 3, 3, 3, 3, 5, *[GAP] * 26]
+    assert ids[288:] == [6 + 8, *[3] * 6, 2]
+    [ids] = open_reader(find_manifest("spt-code"), tmp_path, 300)([JAVA], ["java"])
+    assert (ids[300], ids[332]) == (6 + 8 + 7, 6 + 8)

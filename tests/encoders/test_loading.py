@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from clonelens.cli.main import main
 from clonelens.core.errors import CloneLensError, ModelUnavailableError
 from clonelens.core.settings import Settings
+from clonelens.encoders.inputs import GAP
 from clonelens.encoders.loading import load_encoder
 from clonelens.encoders.manifest import encoder_names, find_manifest, manifest_text, read_manifest
-from clonelens.encoders.transformer import length_sorted_batches
+from clonelens.encoders.transformer import length_sorted_batches, padded, pool
 from tests.encoders.tiny_models import SOURCES, install_encoder, write_model
 
 PYTHON = ["python"] * len(SOURCES)
@@ -38,6 +39,13 @@ def test_a_manifest_alone_sets_input_and_pooling(tmp_path, pooling, expected):
     assert encoder.embed(SOURCES[:1], ["python"])[0] == pytest.approx(
         vector / np.linalg.norm(vector), abs=1e-6
     )
+
+
+def test_gaps_keep_their_positions_and_are_masked_and_not_pooled():
+    ids, mask = padded([[3, GAP, GAP, 6], [9]])
+    assert (ids.tolist(), mask.tolist()) == ([[3, 0, 0, 6], [9, 0, 0, 0]], [[1, 0, 0, 1], [1, 0, 0, 0]])
+    pooled = {how: pool(ids[..., None], mask, how).ravel().tolist() for how in ("mean", "last")}
+    assert pooled == {"mean": [4.5, 9], "last": [6, 9]}
 
 
 def test_padded_batches_give_each_text_its_own_vector(tmp_path):

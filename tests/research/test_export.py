@@ -137,7 +137,13 @@ def test_spt_code_loads_from_its_authors_download(folder):
         (folder / "vocabs" / name).mkdir(parents=True)
         tokenizer.save(str(folder / "vocabs" / name / f"{name}_tokenizer.json"))
     assert export("spt-code", "--from", folder) == 0
-    assert_embeds_as("spt-code", lambda ids: model.model.encoder(ids)[0][0].mean(0))
+
+    def as_in_training(ids):
+        """Each segment is filled up with id 0, under a mask."""
+        ids = torch.nn.functional.pad(ids.clamp(min=0), (0, 256 + 32 + 64 - ids.shape[1]))
+        return model.model.encoder(ids, attention_mask=ids > 0)[0][ids > 0].mean(0)
+
+    assert_embeds_as("spt-code", as_in_training)
 
 
 def test_cubert_loads_from_tensorflows_names_without_a_configuration(folder, monkeypatch):

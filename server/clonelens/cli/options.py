@@ -74,7 +74,9 @@ def add_engine_options(parser: argparse.ArgumentParser, only: Collection[str] | 
     add("--fusion", choices=FUSION_METHODS, metavar="METHOD", help=f"for deep (default: {defaults.fusion})")
     add("--weight", action="append", type=float, metavar="W", help="in fusion, one for each encoder")
     add("--align", action=switch, help="check the encoders' candidates by token alignment (default)")
-    add("--pooling", choices=get_args(Pooling), help="default: as each encoder's authors do")
+    add(
+        "--pooling", choices=get_args(Pooling), help="default: as each encoder's authors do; in a study, mean"
+    )
     add("--code-length", type=int, metavar="N", help="tokens that a transformer reads")
     add("--device", choices=get_args(Device), help="where a transformer runs (default: auto)")
     add("--model-dir", metavar="DIR", help="read models from this folder instead of downloading them")

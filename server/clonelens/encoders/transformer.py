@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from clonelens.core.errors import CloneLensError
 from clonelens.encoders.device import open_session
-from clonelens.encoders.inputs import Reader, open_reader
+from clonelens.encoders.inputs import GAP, Reader, open_reader
 from clonelens.encoders.manifest import Manifest, Pooling
 from clonelens.encoders.store import PROJECTION_FILE, ModelFiles
 
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 Vectors = NDArray[np.float32]
 Projection = tuple[Vectors, Vectors]
 
-# Raise this when the same files and settings start to give other vectors.
-_PREPROCESSING = 1
+# For each kind of input. Raise one when the same files and settings start to give other vectors.
+_PREPROCESSING = {"source": 1, "one-line": 1, "cubert": 1, "spt-code": 2}
 _TOKENS_PER_GPU_BATCH = 16384
 
 
@@ -50,7 +50,13 @@ class TransformerEncoder:
         self.length = length
         self._prepare = prepare
         self.batch_size = 2048 if device == "cuda" else 16 * cores()
-        reading = (manifest.input, manifest.prefix, manifest.opening, manifest.closing, _PREPROCESSING)
+        reading = (
+            manifest.input,
+            manifest.prefix,
+            manifest.opening,
+            manifest.closing,
+            _PREPROCESSING[manifest.input],
+        )
         self.version = f"{files.identity} {pooling} {length} {device} {reading}"
 
     def embed(self, texts: Sequence[str], languages: Sequence[str], in_batches: bool = False) -> Vectors:
@@ -106,17 +112,16 @@ class TransformerEncoder:
 
 
 def padded(rows: Sequence[Sequence[int]]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Ids and attention mask. Padding follows the text and is masked, so its id does not matter."""
+    """Ids and attention mask. Gaps, and the padding after a text, are masked, so their id does not matter."""
     lengths = np.array([len(row) for row in rows])
-    mask = np.arange(lengths.max()) < lengths[:, None]
-    ids = np.zeros(mask.shape, np.int64)
-    ids[mask] = np.concatenate(rows)
-    return ids, mask.astype(np.int64)
+    ids = np.full((len(rows), lengths.max()), GAP, np.int64)
+    ids[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(rows)
+    return ids.clip(min=0), (ids != GAP).astype(np.int64)
 
 
 def pool(states: Vectors, mask: NDArray[np.int64], pooling: Pooling) -> Vectors:
     """One row for each text, from the states of its tokens."""
-    texts = [text[:length] for text, length in zip(states, mask.sum(axis=1), strict=True)]
+    texts = [text[is_token] for text, is_token in zip(states, mask > 0, strict=True)]
     if pooling == "mean":
         return np.stack([text.mean(axis=0, dtype=np.float32) for text in texts])
     return np.stack([text[0 if pooling == "first" else -1] for text in texts]).astype(np.float32)

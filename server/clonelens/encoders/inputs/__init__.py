@@ -3,10 +3,10 @@
 from importlib import import_module
 from pathlib import Path
 
-from clonelens.encoders.inputs.vocabulary import Reader
+from clonelens.encoders.inputs.vocabulary import GAP, Reader
 from clonelens.encoders.manifest import Manifest
 
-__all__ = ["Reader", "open_reader"]
+__all__ = ["GAP", "Reader", "open_reader"]
 
 _MODULES = {"source": "plain", "one-line": "plain", "cubert": "cubert", "spt-code": "spt_code"}
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from clonelens.core.errors import CloneLensError
-from clonelens.encoders.inputs.vocabulary import Reader, read_tokenizer, token_ids
+from clonelens.encoders.inputs.vocabulary import GAP, Reader, read_tokenizer, token_ids
 from clonelens.encoders.manifest import Manifest
 from clonelens.encoders.store import TOKENIZER_FILE
 
@@ -16,12 +16,17 @@ from clonelens.encoders.store import TOKENIZER_FILE
 VOCABULARIES = {"code": TOKENIZER_FILE, "nl": "names-tokenizer.json", "ast": "tree-tokenizer.json"}
 
 _SHARED_IDS = 6
+_CODE_LENGTH = 256
 _TREE_LENGTH = 32
 _NAMES_LENGTH = 64
 
 
 def open_reader(_: Manifest, folder: Path, length: int) -> Reader:
-    """`length` limits the code, as in the authors' settings."""
+    """`length` limits the code, as in the authors' settings.
+
+    The model learnt that the tree and the names begin at fixed positions, so gaps fill the way there.
+    """
+    starts = 0, max(length, _CODE_LENGTH), max(length, _CODE_LENGTH) + _TREE_LENGTH
     code, names, tree = (read_tokenizer(folder / file) for file in VOCABULARIES.values())
     separator, end = token_ids(code, ("[SEP]", "[EOS]"))
     segments = (
@@ -31,8 +36,9 @@ def open_reader(_: Manifest, folder: Path, length: int) -> Reader:
     )
 
     def ids(views: Sequence[str]) -> list[int]:
-        row = []
-        for text, (tokenizer, offset, limit, closing) in zip(views, segments, strict=True):
+        row: list[int] = []
+        for text, start, (tokenizer, offset, limit, closing) in zip(views, starts, segments, strict=True):
+            row += [GAP] * (start - len(row))
             found = tokenizer.encode(text, add_special_tokens=False).ids[: limit - 1]
             row += [index if index < _SHARED_IDS else index + offset for index in found] + [closing]
         return row

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 # From texts and their languages to a list of ids for each.
 Reader = Callable[[Sequence[str], Sequence[str]], list[list[int]]]
+# In a row of ids, a position that holds no token and is masked.
+GAP = -1
 
 
 def read_tokenizer(path: Path) -> "Tokenizer":

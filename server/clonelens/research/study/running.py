@@ -26,6 +26,7 @@ from clonelens.syntax.file_kinds import language_of
 # The paper's limits on BigCloneBench: 100 matches a function, and a tenth of those in all.
 PAIR_SET_TOP_N = 100
 PAIR_SET_TOP_K_PER_FUNCTION = 10
+PAPER_POOLING = "mean"
 
 
 def run_study(
@@ -34,6 +35,9 @@ def run_study(
     names = [data_set.name for data_set in data_sets]
     if repeated := [name for group in (names, encoders) for name in group if group.count(name) > 1]:
         raise CloneLensError(f"{repeated[0]} is in the study twice")
+    # The recommended setting repeats the flags, so the pooling is named only where it makes a difference.
+    if any(find_manifest(name, flags.get("model_dir")).pooling != PAPER_POOLING for name in encoders):
+        flags = {"pooling": PAPER_POOLING, **flags}
     settings = Configuration(".", flags, settings_files=False, ranks=True).settings
     for name in encoders:  # So that a missing one fails before any work.
         if name != BUILTIN:
