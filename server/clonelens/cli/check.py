@@ -35,7 +35,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_judged_paths(parser)
     group = parser.add_argument_group(
         "what is already known",
-        f"By default {DEFAULT_NAME} if there is one, and else nothing, or HEAD with --staged.",
+        f"Known copies pass. By default they are those in {DEFAULT_NAME}. Without that file every copy "
+        "is new, or with --staged every copy that HEAD lacks.",
     )
     past = group.add_mutually_exclusive_group()
     past.add_argument(

@@ -31,7 +31,7 @@ from clonelens.workspace.git import git_answer
 
 _EXAMPLES = """examples:
   clonelens doctor                   check the installation, and this folder's settings
-  clonelens doctor --profile deep    see which models an audit still needs
+  clonelens doctor --profile deep    see which models that profile still needs
 
 It exits with 2 if it finds something that would stop a scan."""
 _INKS = {"ok": Ink.PLAIN, "note": Ink.YELLOW, "problem": Ink.RED}

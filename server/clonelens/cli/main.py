@@ -15,30 +15,31 @@ from clonelens.core.escaping import printable
 
 # Each is a module of this package with `configure(parser)` and `run(arguments) -> exit code`.
 COMMANDS = {
-    "scan": "report clone families",
-    "find": "rank the matches of one function",
-    "search": "rank the functions that do what some words describe",
-    "check": "fail when a change adds clones, or lets copies drift",
-    "audit": "find the bugs that copies already have, and patch them",
-    "explain": "plan how to merge one family",
-    "trend": "show the copied share over git history",
+    "scan": "list the copied functions and blocks",
+    "find": "list what resembles one function, and show what differs",
+    "search": "find a function by describing what it does",
+    "check": "fail when a change adds a copy, and report changes that other copies lack",
+    "audit": "list copies that may have missed a fix, and write patches for them",
+    "explain": "plan how to merge the copies of one function or block",
+    "trend": "chart the share of copied code over git history",
     "lsp": "run the language server on stdio",
     "mcp": "run the MCP server for coding agents on stdio",
-    "eval": "evaluate against labelled data or injected clones",
+    "eval": "measure accuracy on labelled pairs, or on copies planted in your code",
     "fuse": "merge ranked pair lists",
     "study": "compare encoders and ensembles",
     "models": "list, download or export encoders",
-    "index": "build or update a reference corpus index",
+    "index": "build or update an index of other code, for --against",
     "doctor": "show the settings in force, models, device and cache",
     "completion": "print a shell completion script",
 }
+_DESCRIPTION = "Finds copied code, even after it was renamed and edited."
 _EXAMPLES = """examples:
-  clonelens scan                       the clone families of this folder
+  clonelens scan                       list the copies in this folder
   clonelens find src/billing.py:120    what resembles the function at that line
   clonelens search parse a duration    is there a function for that?
   clonelens check --base origin/main   fail if this branch adds a copy
 
-exit codes: 0 done, 1 a gate or an evaluation floor failed, 2 error"""
+exit codes: 0 done, 1 failed a check or a limit that you set, 2 error"""
 
 
 def run() -> NoReturn:
@@ -96,7 +97,7 @@ def main(argv: Sequence[str]) -> int:
 
 def build_parser(commands: Sequence[str]) -> argparse.ArgumentParser:
     """Knows the options of these commands only, so that the others are never imported."""
-    parser = _Parser(prog="clonelens", description="Finds copied functions.", epilog=_EXAMPLES)
+    parser = _Parser(prog="clonelens", description=_DESCRIPTION, epilog=_EXAMPLES)
     parser.add_argument("--version", action="version", version=f"clonelens {__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 
 
 def add_output_options(parser: argparse.ArgumentParser, formats: Sequence[str]) -> None:
-    default = f"default: as the extension of --output says, or else {formats[0]}"
+    default = f"the report's format (default: by the extension of --output, or else {formats[0]})"
     parser.add_argument("--format", choices=formats, help=default)
-    parser.add_argument("--output", "-o", metavar="FILE", help="default: standard output")
+    parser.add_argument("--output", "-o", metavar="FILE", help="write to this file, not to standard output")
     parser.set_defaults(formats=formats)
 
 
@@ -33,7 +33,7 @@ def add_judged_paths(parser: argparse.ArgumentParser) -> None:
         "paths",
         nargs="*",
         metavar="PATH",
-        help="judge only these, against the whole repository (default: this folder)",
+        help="report only on these, but compare them with the whole repository (default: this folder)",
     )
 
 
@@ -48,23 +48,59 @@ def add_engine_options(parser: argparse.ArgumentParser, only: Collection[str] | 
 
     add = group("what is compared")
     add("--exclude", action="append", metavar="GLOB", help="leave out paths, as .gitignore would; repeatable")
-    add("--include-tests", action=switch, help="also pair tests with tests")
+    add("--include-tests", action=switch, help="also compare tests with each other")
     add("--blocks", action=switch, help="also compare runs of statements (default), not only whole functions")
     add("--cross-language", action=switch, help="compare all languages with each other")
-    add("--min-tokens", type=int, metavar="N", help=f"smallest body (default: {defaults.min_tokens})")
-    add("--min-lines", type=int, metavar="N", help=f"shortest body (default: {defaults.min_lines})")
-    add("--min-score", type=float, metavar="X", help="0 to 1; replaces the threshold for possible pairs")
-    add("--top-n", type=int, metavar="N", help=f"matches per function (default: {defaults.top_n})")
-    add("--top-k", type=int, metavar="K", help="pairs in all")
+    add(
+        "--min-tokens",
+        type=int,
+        metavar="N",
+        help=f"leave out smaller bodies (default: {defaults.min_tokens})",
+    )
+    add(
+        "--min-lines", type=int, metavar="N", help=f"leave out shorter bodies (default: {defaults.min_lines})"
+    )
+    add(
+        "--min-score",
+        type=float,
+        metavar="X",
+        help="report matches from this score up, 0 to 1; lower finds more",
+    )
+    add(
+        "--top-n",
+        type=int,
+        metavar="N",
+        help=f"at most N matches for each function (default: {defaults.top_n})",
+    )
+    add("--top-k", type=int, metavar="K", help="at most K pairs in all (default: no limit)")
 
     add = group("how it is compared")
-    add("--profile", choices=get_args(Profile), help="fast downloads nothing; deep is for audits")
+    add(
+        "--profile",
+        choices=get_args(Profile),
+        help="fast never downloads a model; deep runs several, for research",
+    )
     add("--encoder", action="append", metavar="NAME", help="run the deep profile with it; repeatable")
-    add("--fusion", choices=FUSION_METHODS, metavar="METHOD", help=f"for deep (default: {defaults.fusion})")
-    add("--weight", action="append", type=float, metavar="W", help="in fusion, one for each encoder")
+    add(
+        "--fusion",
+        choices=FUSION_METHODS,
+        metavar="METHOD",
+        help=f"how deep combines its encoders (default: {defaults.fusion})",
+    )
+    add(
+        "--weight",
+        action="append",
+        type=float,
+        metavar="W",
+        help="how much an encoder counts in deep; give one for each",
+    )
     add("--align", action=switch, help="check the encoders' candidates by token alignment (default)")
-    add("--pooling", choices=get_args(Pooling), help="default: as each encoder's authors do")
-    add("--code-length", type=int, metavar="N", help="tokens that a transformer reads")
+    add(
+        "--pooling",
+        choices=get_args(Pooling),
+        help="how a transformer makes one vector (default: as its authors do)",
+    )
+    add("--code-length", type=int, metavar="N", help="the most tokens of a function that a transformer reads")
     add("--device", choices=get_args(Device), help="where a transformer runs (default: auto)")
     add("--model-dir", metavar="DIR", help="read models from this folder instead of downloading them")
     add("--workers", type=int, metavar="N", help="parsing processes (default: one per core, at most 8)")

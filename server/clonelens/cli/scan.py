@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _EXAMPLES = """examples:
   clonelens scan                                  this folder
-  clonelens scan src lib --exclude migrations/    some folders, without some paths
+  clonelens scan src lib --exclude examples/      some folders, without some paths
   clonelens scan -o clones.html                   a report to browse
   clonelens scan --max-copied 3                   fail if over 3% of the code is copied
   clonelens scan --against ../library             what this code shares with other code"""
