@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from clonelens.core.progress import Observer
-from clonelens.search.neighbours import NeighbourIndex, rounded
+from clonelens.search.neighbours import NeighbourIndex
+from clonelens.search.products import rounded
 
 
 def clustered(rng, count, dimensions=32, spread=0.5):
@@ -52,10 +53,11 @@ def test_changes_keep_the_lists_exact(spread, floor):
 
 class Stages(Observer):
     def __init__(self):
-        self.totals = {}
+        self.totals, self.calls = {}, 0
 
     def progress(self, stage, done, total):
         self.totals[stage] = total
+        self.calls += 1
 
 
 def test_a_snapshot_spares_searching_and_stays_exact():
@@ -75,14 +77,53 @@ def test_a_snapshot_spares_searching_and_stays_exact():
     assert edges_of(new) == by_definition(vectors, present, passive, 5, 0.6)
 
 
-def test_the_graph_follows_changes_and_finds_nearly_all():
+def in_cells(keys, vectors, passive):
+    index = NeighbourIndex(32, count=5, floor=0.5, cells_from=1000)
+    index.add(keys, vectors[keys], passive[keys].tolist())
+    return index
+
+
+@pytest.fixture(scope="module")
+def many():
     rng = np.random.default_rng(2)
-    vectors, passive = clustered(rng, 600), rng.random(600) < 0.1
-    index = NeighbourIndex(32, count=5, floor=0.5, graph_from=100)
-    for present in churn(index, rng, vectors, passive):
-        found, expected = edges_of(index), by_definition(vectors, present, passive, 5, 0.5)
-        assert {key for edge in found for key in edge} <= set(present)
-        assert len(found & expected) >= 0.98 * len(expected)
+    vectors = clustered(rng, 2400, spread=2)[np.arange(24000) % 2400] + 0.05 * rng.normal(size=(24000, 32))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    # One in eight of these keys is fit to be a pivot.
+    return np.arange(0, 24000, 8), vectors.astype(np.float32), rng.random(24000) < 0.1
+
+
+def test_cells_find_nearly_all_neighbours(many):
+    keys, vectors, passive = many
+    exact = NeighbourIndex(32, count=5, floor=0.5)
+    exact.add(keys.tolist(), vectors[keys], passive[keys].tolist())
+    found, expected = edges_of(in_cells(keys.tolist(), vectors, passive)), edges_of(exact)
+    assert len(found & expected) >= 0.99 * len(expected)
+
+
+def test_in_cells_changes_and_snapshots_give_what_a_fresh_search_does(many):
+    keys, _, passive = many
+    rng = np.random.default_rng(4)
+    vectors = clustered(rng, 24000, spread=9)  # So scattered that the cells matter.
+    present = set(keys[:990].tolist())
+    index = in_cells(sorted(present), vectors, passive)
+    for leaves, arrives in [(0, 0), (0, 1500), (1, 1), (3, 0), (0, 9), (40, 40), (1600, 0)]:
+        snapshot = index.snapshot()
+        leaving = rng.permutation(sorted(present))[:leaves].tolist()
+        arriving = rng.permutation(sorted({*keys.tolist()} - present))[:arrives].tolist()
+        present = present.difference(leaving).union(arriving)
+        index.remove(leaving)
+        index.add(arriving, vectors[arriving], passive[arriving].tolist())
+        index.edges(sorted(present)[:2])
+        fresh, restarted = (in_cells(sorted(present), vectors, passive) for _ in range(2))
+        restarted.adopt(snapshot)
+        assert edges_of(index) == edges_of(fresh) == edges_of(restarted)
+
+
+def test_equal_vectors_are_not_searched_in_cells(many):
+    keys, vectors, passive = many
+    index, stages = in_cells(keys.tolist(), vectors[np.zeros(24000, int)], passive & False), Stages()
+    assert len(index.edges(observer=stages)[0]) == 5 * len(keys) - 15
+    assert stages.calls <= 3
 
 
 def test_nearest_skips_removed_keys():
@@ -91,21 +132,6 @@ def test_nearest_skips_removed_keys():
     index.add([10, 20, 30], vectors, [False] * 3)
     index.remove([10])
     assert index.nearest(vectors[0], 5) == [20, 30]
-
-
-def test_a_kept_graph_is_brought_up_to_date_and_not_built_again():
-    vectors, passive = clustered(np.random.default_rng(4), 600), [False] * 600
-    old, new = (NeighbourIndex(32, count=5, floor=0.5, graph_from=100) for _ in range(2))
-    old.add(range(500), vectors[:500], passive[:500])
-    old.edges()
-    graph, stages, present = old.graph_news(), Stages(), list(range(599, 149, -1))
-    assert old.graph_news() == b""
-    new.add(present, vectors[present], passive[150:])
-    new.kept_graph = lambda: graph
-    new.edges(observer=stages)
-    found, expected = edges_of(new), by_definition(vectors, present, passive, 5, 0.5)
-    assert stages.totals["Indexing"] == 100 and len(found & expected) >= 0.98 * len(expected)
-    assert {key for edge in found for key in edge} <= set(present)
 
 
 def test_a_hasty_search_renews_only_the_lists_asked_about():

@@ -44,6 +44,7 @@ exit codes: 0 done, 1 a gate or an evaluation floor failed, 2 error"""
 def run() -> NoReturn:
     """The console script. It leaves at once, since freeing a workspace's objects takes noticeable time."""
     os.environ["PYTHONSAFEPATH"] = "1"  # No child may import from the working directory either.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # Its idle threads would keep cores busy.
     gc.set_threshold(200_000, 50, 50)  # A scan makes many objects, and next to no garbage.
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:

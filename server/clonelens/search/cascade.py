@@ -14,7 +14,7 @@ from clonelens.encoders.cached import builtin_encoder
 from clonelens.search import scores
 from clonelens.search.matcher import Context
 from clonelens.search.memo import Memo
-from clonelens.search.neighbours import Keys, Vectors, paired_cosines, positions_of
+from clonelens.search.products import Keys, Vectors, paired_cosines, positions_of
 from clonelens.search.space import Space
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clonelens.core.cache import Cache
-from clonelens.search.neighbours import Keys
+from clonelens.search.products import Keys
 
 _ROW = np.dtype([("a", "<i8"), ("b", "<i8"), ("score", "<f8"), ("type", "u1")])
 _SLACK = 20_000

@@ -2,19 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from functools import partial
 
 import numpy as np
 
 from clonelens.core.cache import Cache, digest
 from clonelens.core.fragments import Fragment
 from clonelens.core.progress import Observer
-from clonelens.search.neighbours import Keys, NeighbourIndex, Vectors
+from clonelens.core.versions import code_version
+from clonelens.search.neighbours import CELLS_FROM, NeighbourIndex
 from clonelens.search.pairs import Members
+from clonelens.search.products import Keys, Vectors
 
 
 class Space:
     """Bodies that occur only in tests are not compared with each other."""
+
+    cells_from = CELLS_FROM
 
     def __init__(
         self, embed: Callable[[Sequence[Fragment]], Vectors], count: int, floor: float, cross_language: bool
@@ -41,7 +44,9 @@ class Space:
         for group, fragments in arriving.items():
             vectors = self.embed(fragments)
             if group not in self._indexes:
-                self._indexes[group] = NeighbourIndex(vectors.shape[1], self._count, self._floor)
+                self._indexes[group] = NeighbourIndex(
+                    vectors.shape[1], self._count, self._floor, self.cells_from
+                )
             keys = [fragment.key for fragment in fragments]
             self._indexes[group].add(keys, vectors, [passive[key] for key in keys])
 
@@ -55,19 +60,16 @@ class Space:
         return np.concatenate([first for first, _ in found]), np.concatenate([second for _, second in found])
 
     def recall(self, cache: Cache, workspace: int) -> None:
-        """Where much searching is due, starts from the lists and the graph that `save` kept."""
+        """Where much searching is due, starts from the lists that `save` kept."""
         for group, index in self._indexes.items():
             if index.is_mostly_stale and not self.is_hasty:
-                index.kept_graph = partial(_kept, cache, workspace, _graph_key(group))
-                if snapshot := _kept(cache, workspace, self._key(group)):
+                for snapshot in cache.get(workspace, [self._key(group)]).values():
                     index.adopt(snapshot)
 
     def save(self, cache: Cache, workspace: int) -> None:
         """`workspace` must stand for the encoder as well as for the roots."""
         searched = {group: index for group, index in self._indexes.items() if index.has_news}
         cache.put(workspace, {self._key(group): index.snapshot() for group, index in searched.items()})
-        graphs = ((_graph_key(group), index.graph_news()) for group, index in self._indexes.items())
-        cache.put(workspace, {key: graph for key, graph in graphs if graph})
 
     def nearest(self, fragment: Fragment, count: int) -> list[int]:
         index = self._indexes.get(self.group(fragment))
@@ -77,12 +79,4 @@ class Space:
         return "" if self._cross_language else fragment.group
 
     def _key(self, group: str) -> int:
-        return digest("neighbours", group, f"{self._count} {self._floor}")
-
-
-def _graph_key(group: str) -> int:
-    return digest("usearch 2 graph", group)
-
-
-def _kept(cache: Cache, workspace: int, key: int) -> bytes:
-    return cache.get(workspace, [key]).get(key, b"")
+        return digest("neighbours", group, f"{self._count} {self._floor} {code_version('search.neighbours')}")

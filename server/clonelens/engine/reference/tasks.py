@@ -22,7 +22,7 @@ from clonelens.engine.parsing.process import Source
 from clonelens.engine.reference.store import functions, graphs, shards, sources
 from clonelens.engine.reference.store.manifest import Graph, Versions
 from clonelens.search.blocks.cutting import seeded
-from clonelens.search.neighbours import Slots
+from clonelens.search.products import Slots
 from clonelens.search.words.index import index_words
 from clonelens.syntax.file_kinds import language_of
 from clonelens.syntax.languages import PARSER_MODULES, query_files

@@ -1,5 +1,6 @@
 """A space in which a named encoder has read every function, and the ranked list that it gives."""
 
+import sys
 from collections.abc import Callable, Collection, Sequence
 from textwrap import dedent
 
@@ -11,8 +12,8 @@ from clonelens.encoders.cached import TextEncoder
 from clonelens.encoders.loading import load_encoder
 from clonelens.encoders.manifest import BUILTIN, Thresholds, find_manifest
 from clonelens.search.matcher import Context
-from clonelens.search.neighbours import Keys, Vectors, paired_cosines, positions_of
 from clonelens.search.pairs import Members, nested_keys
+from clonelens.search.products import Keys, Vectors, paired_cosines, positions_of
 from clonelens.search.space import Space
 
 Embed = Callable[[Sequence[Fragment]], Vectors]
@@ -23,6 +24,9 @@ class EncoderSpace(Space):
 
     A body stands for all its copies, and a transformer reads the source of the first of them.
     """
+
+    # The ranked lists are always exact, since reading the functions costs far more.
+    cells_from = sys.maxsize
 
     def __init__(self, name: str, context: Context, builtin: Embed, count: int, floor: float) -> None:
         self.name = name

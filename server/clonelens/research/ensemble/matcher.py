@@ -22,7 +22,7 @@ from clonelens.search.alignment import numbered
 from clonelens.search.cascade import Cascade
 from clonelens.search.fusion import Ranking, Scores, on_scale_of, weights_for
 from clonelens.search.matcher import Context
-from clonelens.search.neighbours import Keys, Vectors, paired_cosines
+from clonelens.search.products import Keys, Vectors, paired_cosines
 from clonelens.search.space import Space
 
 DEEP_ENCODERS = (BUILTIN, "minilm", "codet5p-110m")

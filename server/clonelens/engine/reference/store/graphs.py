@@ -18,7 +18,7 @@ from clonelens.engine.reference.store.shards import (
     shard_state,
     write_shard,
 )
-from clonelens.search.neighbours import Keys, Slots, Vectors, cosines, rounded, top_columns
+from clonelens.search.products import Keys, Slots, Vectors, cosines, rounded, top_columns
 
 if TYPE_CHECKING:
     from clonelens.search.usearch_library import Index
