@@ -11,13 +11,15 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 def decode(data: bytes) -> str:
     """Text with `\\n` line ends, from bytes with a byte order mark, in UTF-8 or in Windows-1252."""
-    return str(_reading(data)).replace("\r\n", "\n").replace("\r", "\n")
+    if (text := _as_utf_8(data)) is None:
+        text = str(_reading(data))
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def decode_as_unicode(data: bytes) -> str | None:
     """With its own line ends. None where the encoding would be a guess."""
-    if data.isascii():
-        return data.decode()
+    if (text := _as_utf_8(data)) is not None:
+        return text
     reading = _reading(data)
     return str(reading) if reading.encoding.startswith("utf") else None
 
@@ -28,6 +30,14 @@ def encoding_of(data: bytes) -> str:
     if encoding in ("utf_16", "utf_32"):
         return encoding + ("_le" if data.startswith(b"\xff") else "_be")
     return encoding
+
+
+def _as_utf_8(data: bytes) -> str | None:
+    """Nearly every file is, and this spares it the library."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return None
 
 
 def _reading(data: bytes) -> "CharsetMatch":

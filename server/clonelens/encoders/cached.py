@@ -39,7 +39,8 @@ class CachedEncoder(Generic[Input]):
         found = self._cache.get(self.section, inputs)
         missing = [key for key in inputs if key not in found]
         for start in range(0, len(missing), self._batch_size):
-            observer.progress(f"Embedding ({self.name})", start, len(missing))
+            if len(missing) > self._batch_size:
+                observer.progress(f"Embedding ({self.name})", start, len(missing))
             keys = missing[start : start + self._batch_size]
             rows = self._embed([inputs[key] for key in keys]).astype("<f2")
             fresh = {key: row.tobytes() for key, row in zip(keys, rows, strict=True)}

@@ -83,9 +83,11 @@ class Catalog:
             self._unread = set(present)
         return sorted(present)
 
-    def read(self, files: Sequence[str], observer: Observer) -> None:
+    def read(
+        self, files: Sequence[str], observer: Observer, meanwhile: Callable[[], object] | None = None
+    ) -> None:
         """Brings discovered files up to date. Those whose bytes are unchanged cost one hash."""
-        for done, (finished, parsed) in enumerate(self._parser.parse(self._requests(files))):
+        for done, (finished, parsed) in enumerate(self._parser.parse(self._requests(files), meanwhile)):
             self.put(finished.name, finished.key, parsed)
             observer.progress("Reading", done + 1, len(files))
         if self._unread:

@@ -25,14 +25,13 @@ from clonelens.engine.neighbourhood import Neighbourhood
 from clonelens.engine.notes import Notes
 from clonelens.engine.parsing.parser import Parser, request
 from clonelens.engine.parsing.process import Source
-from clonelens.engine.snippets import best_reading
+from clonelens.engine.snippets import best_reading, possible_languages
 from clonelens.engine.survey import Survey
 from clonelens.search.blocks.cutting import block_at
 from clonelens.search.matcher import Context
 from clonelens.search.pairs import Members, matches_of, pair_of
 from clonelens.search.scores import load_calibration
 from clonelens.syntax.file_kinds import language_of
-from clonelens.syntax.languages import WITH_GRAMMAR
 from clonelens.syntax.screening import size_limit
 from clonelens.workspace.contents import Buffer
 from clonelens.workspace.discovery import top_folder
@@ -75,6 +74,7 @@ class Engine:
         self._neighbourhood = Neighbourhood(self._catalog, self._judge)
         self._blocks = Blocks(self._catalog, self._judge)
         self._survey = Survey(self._catalog, self._judge, self._neighbourhood, self._blocks)
+        self._meanwhile = None if ranks else self._neighbourhood.get_ahead
 
     def __enter__(self) -> Self:
         return self
@@ -122,12 +122,13 @@ class Engine:
     def load(self) -> None:
         """Reads every root. Without any source file that is an error, so that no gate passes by mistake."""
         self.update(self.roots)
+        self._parser.rest()
         if not self.paths and not self.skipped():
             raise CloneLensError("no source file in a supported language was found")
 
     def update(self, paths: Iterable[str]) -> None:
         """Looks at these files or folders again, whatever happened to them."""
-        self._catalog.read(self.discover(paths), self.observer)
+        self._catalog.read(self.discover(paths), self.observer, self._meanwhile)
 
     def discover(self, paths: Iterable[str]) -> list[str]:
         """The first half of `update`: forgets what is gone, and lists the files to `read`."""
@@ -351,16 +352,8 @@ class Engine:
         self, text: str, language: str | None, find: Callable[[Fragment], list[Pair]]
     ) -> tuple[Fragment, list[Pair]]:
         """The snippet's largest function, read in the language in which `find` has the closest match."""
-        present = {
-            region.language
-            for entry in self._catalog.entries.values()
-            for region in entry.parsed.file.regions
-        }
-        languages = (
-            [language]
-            if language
-            else sorted({*present, *WITH_GRAMMAR} if self.settings.cross_language or not present else present)
-        )
+        files = (entry.parsed.file for entry in self._catalog.entries.values())
+        languages = [language] if language else possible_languages(files, self.settings.cross_language)
         return best_reading(
             self.parse_snippets([(text, name) for name in languages]), find, self.possible_score
         )

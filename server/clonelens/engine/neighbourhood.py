@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from clonelens.engine.shelves import Shelves
     from clonelens.search.words.bm25 import Shelf
 
+_WORTH_A_BATCH = 256
+
 
 class Neighbourhood:
     def __init__(self, catalog: Catalog, judge: Judge) -> None:
@@ -33,6 +35,12 @@ class Neighbourhood:
         for space in self._judge.matcher.spaces:
             space.update(self._catalog.changed, self._catalog.members)
         self._catalog.changed.clear()
+
+    def get_ahead(self) -> None:
+        """While files are being parsed: embeds what has come so far, if that is quick."""
+        is_quick = self._judge.context.settings.effective_profile != "deep"
+        if is_quick and len(self._catalog.changed) >= _WORTH_A_BATCH:
+            self.catch_up()
 
     def nearest(self, fragment: Fragment, count: int) -> list[Copies]:
         """Of the compared bodies, closest first."""

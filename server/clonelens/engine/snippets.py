@@ -1,12 +1,19 @@
 """Chooses the language in which a snippet is read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
 from clonelens.core.errors import CloneLensError
-from clonelens.core.fragments import Fragment, ParsedFile
+from clonelens.core.fragments import Fragment, ParsedFile, SourceFile
 from clonelens.core.results import Pair
+from clonelens.syntax.languages import WITH_GRAMMAR
+
+
+def possible_languages(files: Iterable[SourceFile], cross_language: bool) -> list[str]:
+    """Those in which a snippet could resemble some files."""
+    present = {region.language for file in files for region in file.regions}
+    return sorted({*present, *WITH_GRAMMAR} if cross_language or not present else present)
 
 
 def best_reading(

@@ -109,6 +109,7 @@ class Workspace:
         if self._stale and self._is_refresh_due():
             self._refresh(set(islice(self._stale, _DOCUMENTS_PER_STEP)))
             if not self._stale:
+                self.backlog.has_read_leads = False
                 self._refreshed = (len(self.engine.paths), time.monotonic())
         elif self.backlog.is_behind or not self.is_complete:
             self._publish(self.backlog.read_some())
@@ -186,7 +187,7 @@ class Workspace:
 
     def _is_refresh_due(self) -> bool:
         """While files are being read, each refresh goes through them all again, so they grow rarer."""
-        if not self.backlog.is_behind:
+        if not self.backlog.is_behind or self.backlog.has_read_leads:
             return True
         files, moment = self._refreshed
         has_doubled = files > 0 and len(self.engine.paths) >= 2 * files

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import cache
 from importlib.util import find_spec
@@ -53,8 +53,13 @@ class Parser:
             self._idle.put(worker)
         self._threads = ThreadPoolExecutor(len(self._workers), "parser")
 
-    def parse(self, requests: Iterable[Request]) -> Iterator[tuple[Request, ParsedFile]]:
-        """Results come in any order. Only a few batches of `jobs` are read ahead."""
+    def parse(
+        self, requests: Iterable[Request], meanwhile: Callable[[], object] | None = None
+    ) -> Iterator[tuple[Request, ParsedFile]]:
+        """Results come in any order. Only a few batches are read ahead.
+
+        `meanwhile` is called whenever the workers have enough to do for a while.
+        """
         running: dict[Future[list[Answer]], list[Request]] = {}
         try:
             for batch in _batches(requests):
@@ -67,6 +72,8 @@ class Parser:
                 if missing := [request for request in batch if request.key not in cached]:
                     running[self._threads.submit(self._run, missing)] = missing
                 if len(running) > 3 * len(self._workers):
+                    if meanwhile:
+                        meanwhile()
                     yield from self._collect(running)
             while running:
                 yield from self._collect(running)
@@ -77,6 +84,12 @@ class Parser:
     def warm_up(self) -> None:
         """Starts a worker now, so that the first edit does not wait for one."""
         self._threads.submit(self._run, [request("", Source(b"def f(): pass", "python"))])
+
+    def rest(self) -> None:
+        """Between two parses. Gives back the memory of a crowd of workers, which start again when needed."""
+        if sum(worker.is_running for worker in self._workers) > 1:
+            for worker in self._workers:
+                worker.stop()
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

@@ -36,6 +36,10 @@ class Supervisor:
         self._is_closed = False
         self._working_languages: set[str] = set()
 
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None
+
     def parse(self, sources: Sequence[Source]) -> list[Answer]:
         """A source is blamed when it ends a second process too: once could have been anything else."""
         answers: list[Answer] = []
@@ -61,7 +65,7 @@ class Supervisor:
 
     def close(self) -> None:
         self._is_closed = True
-        self._stop()
+        self.stop()
 
     def _ask(self, sources: Sequence[Source]) -> tuple[list[bytes], Failure | None]:
         """The answers that came, and why the process ended before the next, if it did."""
@@ -79,7 +83,7 @@ class Supervisor:
             return answers, None
         with suppress(subprocess.TimeoutExpired):
             process.wait(0 if self._is_closed else 5)
-        self._stop()
+        self.stop()
         if process.returncode == EXIT_OVERDUE:
             return answers, Failure.OVERDUE
         return answers, Failure.NO_MEMORY if process.returncode in (
@@ -87,7 +91,7 @@ class Supervisor:
             _KILLED,
         ) else Failure.CRASHED
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
         process, self._process = self._process, None
         if process:
             with suppress(OSError), process:
