@@ -1,127 +1,78 @@
-"""Times clonelens beside jscpd 5.4.2, and prints Markdown tables. Needs jscpd, git and PyTorch.
+"""Times clonelens beside jscpd 5.4.2, and prints one table of docs/speed.md. Run it on an idle machine.
 
-    python scripts/benchmark_speed.py CORPUS [--parts daily editor recipe features growth]
+    python scripts/benchmark_speed.py daily CORPUS
+    python scripts/benchmark_speed.py editor CORPUS
+    python scripts/benchmark_speed.py growth CORPUS
+    python scripts/benchmark_speed.py requests CLONE...
 
-CORPUS is the folder of corpus.py, which fetches what is missing there. Run it on an idle machine.
+CORPUS is the folder of corpus.py, which fetches what is missing there. A CLONE is any git checkout, and is
+not changed. It needs jscpd and git, and for `requests` MiniLM. Figures go to standard error as they come.
 """
 
 import argparse
-import inspect
-import os
+import compileall
 import re
 import shutil
-import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
-from itertools import count
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-import benchmark_editor
+import clonelens
 import corpus
-from clonelens.core.files import read_text
 from clonelens.engine.engine import Engine
 from clonelens.evaluation.render import markdown_table
-from measuring import CLONELENS, Cost, cost_of
+from generated_code import write_functions, write_one_family
+from measuring import Cost
+from timed_editor import editor_rows
+from timed_project import Method, Project, Row
+from timed_requests import request_rows
 
-DAILY = ("django", "transformers")
-OTHERS = {"prometheus": "go", "openjdk-17": "java"}
-JSCPD = "--similarity=0.7 --min-nodes 60 --max-lines 100000 --max-size 10mb -r json"
-REPORTS = ("json", "csv", "sarif", "gitlab", "markdown", "html")
-RECIPE_SAMPLE = 192
-
-Rows = Iterator[tuple[str, str]]
-
-
-class Workspace:
-    """A git repository with a copy of a package, and a cache of its own."""
-
-    def __init__(self, source: Path, scratch: Path, repeats: int) -> None:
-        self.folder = Path(shutil.copytree(source, scratch / source.name))
-        self._cache, self._repeats, self._edits = scratch / f"{source.name}.cache", repeats, count()
-        identity = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@localhost", "-c", "gc.auto=0")
-        for arguments in (("init", "-q"), ("add", "."), (*identity, "commit", "-qm", "Start")):
-            subprocess.run(["git", *arguments], cwd=self.folder, check=True)
-
-    def median(
-        self, command: Sequence[str], before: Callable[[], object] = tuple, once: bool = False
-    ) -> Cost:
-        os.environ["CLONELENS_CACHE_DIR"] = str(self._cache)
-        costs = []
-        for _ in range(1 if once else self._repeats):
-            before()
-            costs.append(cost_of(command, self.folder))
-        return sorted(costs, key=lambda cost: cost.wall)[len(costs) // 2]
-
-    def cold(self, *arguments: str, once: bool = False) -> Cost:
-        return self.median((*CLONELENS, *arguments), partial(shutil.rmtree, self._cache, True), once)
-
-    def warm(self, *arguments: str, once: bool = False) -> Cost:
-        return self.median((*CLONELENS, *arguments), once=once)
-
-    def after_an_edit(self, *arguments: str) -> Cost:
-        return self.median((*CLONELENS, *arguments), self._edit)
-
-    def jscpd(self, language: str) -> Cost:
-        program = shutil.which("jscpd", path=os.path.dirname(sys.executable)) or "jscpd"
-        return self.median((program, ".", "-f", language, *JSCPD.split(), "-o", f"{self._cache}.jscpd"))
-
-    @cached_property
-    def busy_line(self) -> tuple[Path, int]:
-        """The last line of a function that has clones, in a file of median size."""
-        os.environ["CLONELENS_CACHE_DIR"] = str(self._cache)
-        with Engine([self.folder], {"profile": "fast"}) as engine:
-            engine.load()
-            members = [member for family in engine.families(likely_only=True) for member in family.members]
-        member = sorted(members, key=lambda one: (os.path.getsize(one.path), one.place))[len(members) // 2]
-        return Path(member.path), member.end_line
-
-    def _edit(self) -> None:
-        path, line = self.busy_line
-        lines = read_text(path).split("\n")
-        indentation = lines[line - 1].removesuffix(lines[line - 1].lstrip())
-        lines.insert(line - 1, f"{indentation}trace_{next(self._edits)}();")
-        path.write_text("\n".join(lines), encoding="utf-8")
+LANGUAGES = {"django": "python", "transformers": "python", "prometheus": "go", "openjdk-17": "java"}
+USUAL = ("django", "transformers")
+_RECIPE_SAMPLE = 192
 
 
-def daily(workspace: Workspace, language: str = "python") -> Rows:
-    peer = workspace.jscpd(language)
+def daily_rows(project: Project, _: ExitStack) -> Iterator[Row]:
+    cold = cache(partial(project.cold, "scan"))
 
-    def against_peer(cost: Cost) -> str:
-        return f"{cost.wall / peer.wall:.2f} ({cost.wall:.2f} s)"
+    def beside_jscpd(measure: Callable[..., Cost], *arguments: str) -> Callable[[], str]:
+        return lambda: project.method.shown(measure(*arguments), project.jscpd)
 
-    yield "jscpd", f"{peer.wall:.2f} s, {peer.megabytes:,.0f} MB"
-    yield "Cold scan, without blocks", against_peer(workspace.cold("scan", "--no-blocks"))
-    yield "Cold scan", against_peer(cold := workspace.cold("scan"))
-    yield "Scan again", against_peer(workspace.warm("scan"))
-    yield "Scan after one file changed", against_peer(workspace.after_an_edit("scan"))
-    yield "Check after one file changed", against_peer(workspace.after_an_edit("check", "--base", "HEAD"))
-    yield (
-        "Peak memory of a cold default scan",
-        f"{cold.megabytes / peer.megabytes:.2f} ({cold.megabytes:,.0f} MB)",
+    yield Row("jscpd", lambda: project.method.shown(project.jscpd))
+    yield Row("Cold scan", beside_jscpd(cold))
+    yield Row("Scan again", beside_jscpd(project.warm, "scan"))
+    yield Row("Scan after one file changed", beside_jscpd(project.after_an_edit, "scan"))
+    yield Row("Check after one file changed", beside_jscpd(project.after_an_edit, "check", "--base", "HEAD"))
+    yield Row("jscpd's peak memory", lambda: f"{project.jscpd.megabytes:,.0f} MB")
+    yield Row(
+        "Peak memory of a cold scan",
+        lambda: f"{cold().megabytes:,.0f} MB ({cold().megabytes / project.jscpd.megabytes:.2f})",
     )
+    yield Row("Lines", lambda: f"{project.landmarks.lines:,}")
+    for name in ("json", "csv", "sarif", "gitlab", "markdown", "html"):
+        yield Row(f"Report as {name}", beside_jscpd(project.warm, "scan", "--format", name), is_extra=True)
+    yield Row("eval --inject", beside_jscpd(project.first, "eval", "--inject", "."), is_extra=True)
+    deep = beside_jscpd(project.first, "scan", "--encoder=builtin", "--encoder=minilm")
+    yield Row("The deep profile with builtin and minilm", deep, is_extra=True)
+    yield Row("Without blocks, cold", beside_jscpd(project.cold, "scan", "--no-blocks"), is_extra=True)
+    yield Row("The paper's recipe, from a sample", partial(recipe, project), is_extra=True)
 
 
-def editor(workspace: Workspace, edits: int = 10_000, with_jscpd: bool = True) -> Rows:
-    figures = benchmark_editor.measure(workspace.folder, edits=edits, with_jscpd=with_jscpd)
-    for name, value in figures["clonelens"].items():
-        ratio = figures.get("ratios", {}).get(name)
-        yield name, f"{ratio:.2f} ({value:g} against {figures['jscpd'][name]:g})" if ratio else f"{value:g}"
-
-
-def recipe(workspace: Workspace) -> Rows:
-    """The weights are random, which costs the same. Every function takes at most 128 tokens, in batches."""
+def recipe(project: Project) -> str:
+    """A 12-layer encoder in PyTorch. Its weights are random, which costs the same. It reads 128 tokens."""
     import torch
 
-    with Engine([workspace.folder], {"profile": "fast"}) as engine:
+    with Engine([project.folder]) as engine:
         engine.load()
         functions = [function for path in engine.paths for function in engine.functions(path)]
-        # A sub-word tokenizer makes at least one token of each word and symbol.
-        sample = Random(0).sample(functions, RECIPE_SAMPLE)
-        lengths = sorted(min(len(re.findall(r"[^\W_]+|\S", one.source)) + 2, 128) for one in sample)
+    # A sub-word tokenizer makes at least one token of each word and symbol.
+    sample = Random(0).sample(functions, _RECIPE_SAMPLE)
+    lengths = sorted(min(len(re.findall(r"[^\W_]+|\S", one.source)) + 2, 128) for one in sample)
     layer = torch.nn.TransformerEncoderLayer(768, 12, 3072, activation="gelu", batch_first=True)
     model = torch.nn.TransformerEncoder(layer, 12).eval()
     with torch.inference_mode():
@@ -129,75 +80,82 @@ def recipe(workspace: Workspace) -> Rows:
         started = time.perf_counter()
         for start in range(0, len(lengths), 16):
             model(torch.randn(16, lengths[start + 15], 768))
-    seconds = (time.perf_counter() - started) * len(functions) / len(sample)
-    yield "The paper's recipe, from a sample", f"{seconds:,.0f} s"
-    yield "A cold default scan is faster by", f"{seconds / workspace.cold('scan').wall:.0f} times"
+    return f"{(time.perf_counter() - started) * len(functions) / len(sample):,.0f} s"
 
 
-def features(workspace: Workspace) -> Rows:
-    yield from daily(workspace, OTHERS[workspace.folder.name.partition("@")[0]])
-    path, line = workspace.busy_line
-    commands: dict[str, Sequence[str]] = {"The find command": ("find", f"{path}:{line}")}
-    commands |= {f"Report as {name}": ("scan", "--format", name) for name in REPORTS}
-    commands["eval --inject"] = ("eval", "--inject", ".")
-    commands["Ensemble of builtin and minilm, cold"] = ("scan", "--encoder=builtin", "--encoder=minilm")
-    for name, arguments in commands.items():
-        yield name, f"{workspace.warm(*arguments, once=True).wall:.2f} s"
-    yield from editor(workspace, edits=0, with_jscpd=False)
+def growth_rows(folder: Path, scratch: Path, method: Method) -> Iterator[Row]:
+    """Cold scans of a tenth of some input and of all of it. A row has three cells."""
+
+    def java_base(target: Path, share: int) -> None:
+        [release] = corpus.fetch(folder, ["bench"], ["openjdk-17"])
+        target.mkdir(parents=True)
+        for number, file in enumerate(sorted(release.path.rglob("*.java"))[::share]):
+            shutil.copy(file, target / f"{number}.java")
+
+    @cache
+    def project(name: str, share: int) -> Project:
+        inputs[name](source := scratch / "inputs" / f"{list(inputs).index(name)}-{share}", share)
+        return Project(source, scratch, method)
+
+    def cells(name: str, measure: Callable[[Project], Cost]) -> str:
+        small, large = (measure(project(name, share)) for share in (10, 1))
+        shown = (f"{method.shown(cost)}, {cost.megabytes:,.0f} MB" for cost in (small, large))
+        return " | ".join([*shown, f"{method.seconds(large) / method.seconds(small):.1f}"])
+
+    inputs: dict[str, Callable[[Path, int], None]] = {
+        "100,000 generated functions": lambda target, share: write_functions(target, 100_000 // share),
+        "5,000 copies of one function": lambda target, share: write_one_family(target, 5000 // share),
+        "java.base of OpenJDK 17": java_base,
+    }
+    for name in inputs:
+        yield Row(name, partial(cells, name, lambda one: one.cold("scan")))
+        # It compares all functions with all, which takes it too long on the generated ones.
+        is_extra = inputs[name] is not java_base
+        yield Row(f"jscpd: {name}", partial(cells, name, lambda one: one.jscpd), is_extra)
 
 
-def growth(source: Path, scratch: Path, repeats: int) -> Rows:
-    """Cold default scans of a tenth of the files and of all, then of 500 and 5,000 near copies."""
-    files = sorted(source.rglob("*.java"))
-    function = inspect.getsource(benchmark_editor.measure_growth)
-    times: dict[str, list[float]] = {"Real code": [], "One family": []}
-    for share in (10, 1):
-        real, family = scratch / f"inputs/real-{share}", scratch / f"inputs/family-{share}"
-        for folder in (real, family):
-            folder.mkdir(parents=True)
-        for number, file in enumerate(files[::share]):
-            shutil.copy(file, real / f"{number}.java")
-        for number in range(500 // share):
-            variants = (function.replace("figures", f"figures_{number}_{part}") for part in range(10))
-            (family / f"{number}.py").write_text("\n\n".join(variants), encoding="utf-8")
-        for name, folder in zip(times, (real, family), strict=True):
-            times[name].append(Workspace(folder, scratch, repeats).cold("scan").wall)
-    for name, (small, large) in times.items():
-        yield name, f"{large / small:.1f} ({small:.2f} s to {large:.2f} s)"
+def measured(rows: Iterator[Row], wanted: list[str]) -> dict[str, str]:
+    figures = {}
+    for row in rows:
+        if any(re.search(one, row.name, re.IGNORECASE) for one in wanted) if wanted else not row.is_extra:
+            figures[row.name] = row.measure()
+            print(f"{row.name}: {figures[row.name]}", file=sys.stderr, flush=True)
+    return figures
 
 
 def main() -> None:
-    parts: dict[str, tuple[Callable[[Workspace], Rows], Sequence[str]]] = {
-        "daily": (daily, DAILY),
-        "editor": (editor, DAILY),
-        "recipe": (recipe, DAILY),
-        "features": (features, tuple(OTHERS)),
-    }
+    tables = {"daily": daily_rows, "editor": editor_rows, "requests": request_rows}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--parts", nargs="+", choices=[*parts, "growth"], default=[*parts, "growth"])
-    parser.add_argument("--repeats", type=int, default=3, help="figures are the median of this many runs")
-    arguments = parser.parse_args()
-    releases = corpus.fetch(arguments.corpus, ["bench"], [*DAILY, *OTHERS])
-    sources = {release.package.name: release.path for release in releases}
-    for part in arguments.parts:
-        with TemporaryDirectory() as folder:
-            scratch = Path(folder).resolve()
-            os.environ["CLONELENS_CACHE_DIR"] = str(scratch / "cache")
-            if part == "growth":
-                columns = {
-                    "Time for ten times the input": dict(
-                        growth(sources["openjdk-17"], scratch, arguments.repeats)
-                    )
-                }
-            else:
-                measure, names = parts[part]
-                columns = {
-                    name: dict(measure(Workspace(sources[name], scratch, arguments.repeats)))
-                    for name in names
-                }
-        rows = [[row, *(column[row] for column in columns.values())] for row in next(iter(columns.values()))]
-        print(markdown_table([[part, *columns], *rows]), end="\n\n", flush=True)
+    add = parser.add_argument
+    add("table", choices=[*tables, "growth"])
+    add("folders", nargs="+", type=Path, metavar="FOLDER")
+    add("--projects", nargs="+", choices=LANGUAGES, default=USUAL, help="the columns of daily and editor")
+    add("--rows", nargs="+", default=[], metavar="REGEX", help="only these; `.` adds the slow extra ones")
+    add("--runs", type=int, default=3, help="figures are the median of so many (default: 3)")
+    add("--processor-time", action="store_true", help="in place of the time that passes")
+    given = parser.parse_args()
+    method = Method(given.runs, given.processor_time)
+    compileall.compile_dir(Path(clonelens.__file__).parent, quiet=1)  # As installing a wheel does.
+    with TemporaryDirectory() as folder:
+        scratch = Path(folder).resolve()
+        if given.table == "growth":
+            heading = "A tenth | All | Times as long"
+            columns = {heading: measured(growth_rows(given.folders[0], scratch, method), given.rows)}
+        else:
+            columns = {}
+            for title, source, language in _projects(given.table, given.folders, given.projects):
+                with ExitStack() as stack:
+                    rows = tables[given.table](Project(source, scratch, method, language), stack)
+                    columns[title] = measured(rows, given.rows)
+    cells = [[row, *(column[row] for column in columns.values())] for row in next(iter(columns.values()))]
+    print(markdown_table([" | ".join(row).split(" | ") for row in (["", *columns], *cells)]))
+
+
+def _projects(table: str, folders: list[Path], names: list[str]) -> list[tuple[str, Path, str | None]]:
+    if table == "requests":
+        return [(folder.resolve().name, folder.resolve(), None) for folder in folders]
+    releases = corpus.fetch(folders[0], ["bench"], names)
+    return [(one.path.name.replace("@", " "), one.path, LANGUAGES[one.package.name]) for one in releases]
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
-"""Makes up as many Python functions as a benchmark wants. One in twenty is an edited copy of another."""
+"""Makes up as many Python functions as a benchmark wants."""
 
+import inspect
 from pathlib import Path
 from random import Random
 
@@ -20,6 +21,7 @@ _PER_FILE, _COPIES = 25, 0.05
 
 
 def write_functions(folder: Path, count: int) -> None:
+    """One in twenty is an edited copy of another."""
     random = Random(0)
     syllables = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
     words = ["".join(random.choices(syllables, k=3)) for _ in range(3000)]
@@ -40,6 +42,16 @@ def write_functions(folder: Path, count: int) -> None:
         "\n    ".join([f"def {random.choice(words)}({', '.join(names[:3])}):", *body, f"return {names[0]}\n"])
         for names, body in made
     ]
+    _write(folder, texts)
+
+
+def write_one_family(folder: Path, count: int) -> None:
+    """They differ in the name of one variable."""
+    text = inspect.getsource(write_functions)
+    _write(folder, [text.replace("made", f"made_{number}") for number in range(count)])
+
+
+def _write(folder: Path, texts: list[str]) -> None:
     folder.mkdir(parents=True)
-    for start in range(0, count, _PER_FILE):
+    for start in range(0, len(texts), _PER_FILE):
         (folder / f"part_{start}.py").write_text("\n\n".join(texts[start : start + _PER_FILE]), "utf-8")

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,3 +43,20 @@ def cost_of(command: Sequence[str | Path], folder: Path | None = None) -> Cost:
         raise SystemExit(f"{' '.join(map(str, command))} ended with {running.returncode}")
     cpu = after.children_user + after.children_system - before.children_user - before.children_system
     return Cost(wall, cpu, max(samples) / 1e6)
+
+
+def cost_in(process: psutil.Process, work: Callable[[], object]) -> Cost:
+    """Of some work that a running server does. `megabytes` is what it holds afterwards."""
+    before, started = processor_seconds(process), time.perf_counter()
+    work()
+    wall = time.perf_counter() - started
+    memory = sum(one.memory_info().rss for one in (process, *process.children(True)))
+    return Cost(wall, processor_seconds(process) - before, memory / 1e6)
+
+
+def processor_seconds(process: psutil.Process) -> float:
+    seconds = 0.0
+    for one in (process, *process.children(True)):
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(one.cpu_times()[:4])
+    return seconds
