@@ -192,7 +192,7 @@ class Catalog:
 
     def _replace(self, path: str, entry: Entry | None) -> None:
         old = self.entries.pop(path, None)
-        self.revision += (old and old.parsed) != (entry and entry.parsed)
+        self.revision += (old and (old.parsed, old.is_test)) != (entry and (entry.parsed, entry.is_test))
         arriving: dict[int, list[Fragment]] = {one.key: [] for one in old.compared} if old else {}
         if entry:
             self.entries[path] = entry
