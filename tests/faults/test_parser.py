@@ -84,6 +84,7 @@ def test_a_file_that_ran_out_of_memory_is_tried_again(sabotage, pair, at_start, 
     [("tree_sitter", "scan"), ("tree_sitter_python", "check"), ("charset_normalizer", "scan")],
 )
 def test_a_broken_installation_is_an_error_and_no_verdict(pair, at_start, module, command):
+    (pair / "latin.py").write_bytes(b'name = "Ren\xe9"\n')
     at_start(
         f"import sys\nif 'clonelens.engine.parsing.process' in sys.orig_argv: sys.modules[{module!r}] = None"
     )

@@ -34,7 +34,7 @@ class Console(Observer):
     def progress(self, stage: str, done: int, total: int) -> None:
         if time.monotonic() < self._visible_from:
             return
-        is_reading = self._bar is not None and self._bar.desc == "Reading" and self._bar.n < self._bar.total
+        is_reading = self._bar is not None and self._bar.desc == "Reading" and self._bar.n != self._bar.total
         if is_reading and stage.startswith("Embedding"):  # That goes on in between.
             return
         if self._bar is None or (self._bar.desc, self._bar.total) != (stage, total):

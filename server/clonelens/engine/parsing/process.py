@@ -34,7 +34,8 @@ class Source(msgspec.Struct, frozen=True, array_like=True):
 
 
 def trial_source(language: str) -> Source:
-    return Source(b"x = 1;", language)
+    """It is not in UTF-8, so that it needs all that any file may need."""
+    return Source(b'x = "\xe9";', language)
 
 
 def send(stream: IO[bytes], message: bytes) -> None:
