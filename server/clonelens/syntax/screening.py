@@ -74,16 +74,14 @@ def reason_to_skip(source: bytes, is_markup: bool = False) -> str | None:
         return "binary"
     if _is_generated(source[:8192]) or (is_markup and _is_generated_page(source[:8192])):
         return "generated"
-    ends = np.append(np.flatnonzero(np.frombuffer(source, np.uint8) == ord("\n")), len(source))
-    lengths = np.diff(ends, prepend=-1) - 1
-    is_long = lengths > (_LONG_MARKUP_LINE if is_markup else _LONG_LINE)
-    if lengths[is_long].sum() * 2 > max(len(source), 2000):
-        lines = zip(ends[is_long].tolist(), lengths[is_long].tolist(), strict=True)
-        if _is_minified([source[end - length : end] for end, length in lines], len(source), is_markup):
-            return "minified"
+    limit = _LONG_MARKUP_LINE if is_markup else _LONG_LINE
+    long_lines = [line for line in source.split(b"\n") if len(line) > limit]
+    is_mostly_long = sum(map(len, long_lines)) * 2 > max(len(source), 2000)
+    if is_mostly_long and _is_minified(long_lines, len(source), is_markup):
+        return "minified"
     if is_markup:
         return None
-    if lengths.max() > MAX_LINE_BYTES:
+    if any(len(line) > MAX_LINE_BYTES for line in long_lines):
         return f"a line longer than {MAX_LINE_BYTES >> 20} MB"
     return TOO_DEEP if _is_too_deep(source) else None
 
