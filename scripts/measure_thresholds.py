@@ -1,16 +1,19 @@
 """Measures the cosines from which an encoder's pairs are reported when alignment is off.
 
-    python scripts/measure_thresholds.py PROJECT_FOLDER... --encoder NAME [--encoder NAME]...
+    python scripts/measure_thresholds.py PROJECT_FOLDER... --encoder NAME [--encoder NAME]... [--write]
 
 Each project is scanned alone. A threshold is the lowest cosine from which three in four of the listed pairs
-reach that confidence in the `fast` profile. The output is the line for the encoder's manifest.
+reach that confidence in the `fast` profile. The output is the line for the encoder's manifest, and
+`--write` puts it into the one that ships.
 """
 
 import argparse
+import re
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clonelens.core.files import models_folder
 from clonelens.core.results import Confidence
 from clonelens.encoders.manifest import find_manifest
 from clonelens.engine.engine import Engine
@@ -25,6 +28,7 @@ def main() -> None:
     )
     parser.add_argument("projects", nargs="+")
     parser.add_argument("--encoder", action="append", required=True)
+    parser.add_argument("--write", action="store_true")
     arguments = parser.parse_args()
     for name in arguments.encoder:
         rows = np.array([row for project in arguments.projects for row in _judged(project, name)])
@@ -34,7 +38,16 @@ def main() -> None:
         )
         print(f"# {name}: {len(rows):,} pairs; keeps {kept:.0%} of possible, {kept_likely:.0%} of likely")
         values = f"possible = {possible:.4f}, likely = {max(likely, possible):.4f}"
-        print(f"thresholds.{find_manifest(name).pooling} = {{ {values} }}", flush=True)
+        print(line := f"thresholds.{find_manifest(name).pooling} = {{ {values} }}", flush=True)
+        if arguments.write:
+            _write(name, line)
+
+
+def _write(name: str, line: str) -> None:
+    """In place of the line for that pooling, or else first, since a manifest ends in tables."""
+    manifest = models_folder() / "encoders" / f"{name}.toml"
+    text, count = re.subn(rf"(?m)^{re.escape(line.split()[0])} .*$", line, manifest.read_text())
+    manifest.write_text(text if count else f"{line}\n{text}")
 
 
 def _judged(project: str, name: str) -> list[tuple[float, float, float]]:

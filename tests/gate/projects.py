@@ -33,10 +33,11 @@ _ELEMENTS = [
     '<label for="{a}">{{{{ {p}.{b} }}}}<input id="{a}" value="{{{{ {v}.{c} }}}}"></label>',
     '<dl><dt>{{{{ {a}({v}) }}}}</dt><dd title="{b}">{{{{ {p}.{c}[{n}] }}}}</dd></dl>',
 ]
+# No two hosts have a tag in common, or they would be edited copies of each other.
 _OTHER_ELEMENTS = [
-    f"<{tag} {attribute}>{{{{{{{{ {{a}}.{{b}} }}}}}}}}</{tag}>"
-    for tag in ("em", "small", "cite", "mark")
-    for attribute in ('data-{c}="{n}"', "{c}", 'lang="{c}" {b}', '{c}="{{{{ {b} }}}}"')
+    f"<t{{n}}-{tag} {attribute}>{content}</t{{n}}-{tag}>"
+    for tag, content in enumerate(("", "{a}", "{{{{ {a}.{b} }}}}", "<br>{{% include '{b}' %}}"))
+    for attribute in ('data-{c}="{n}"', "{c}", '{a}="{c}" {b}', '{c}="{{{{ {b} }}}}"')
 ]
 
 

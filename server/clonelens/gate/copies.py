@@ -121,7 +121,9 @@ class _Novelty:
         if fragment.place not in self._shares:
             body = slice(fragment.body_first - fragment.first, fragment.body_last - fragment.first)
             share = float(self._history.new_tokens(fragment)[body].mean())
-            is_other = _is_promoted(self._history, fragment) or _is_lookalike(self._history, fragment)
+            is_other = share < 1 and (
+                _is_promoted(self._history, fragment) or _is_lookalike(self._history, fragment)
+            )
             self._shares[fragment.place] = 1.0 if is_other else share
         return self._shares[fragment.place]
 
