@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from clonelens.audit.clues import Clues
 from clonelens.audit.hunks import HunkSide, TracedHunk, text_of
 from clonelens.audit.natures import Reading, Sort
 from clonelens.audit.regions import Spot, Trio, narrowed, site_of, trios_of
 from clonelens.audit.suspicions import Lack, offsets_of, stored
-from clonelens.audit.weights import bearing, closeness, fit, has_own_guard, kinship, standing
+from clonelens.audit.weights import has_own_guard, kinship, scaled
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile, attach
 from clonelens.diff.carrying import Obstacle, carried
@@ -24,13 +25,11 @@ from clonelens.history import log
 from clonelens.history.mending import surroundings
 from clonelens.history.missing import change_between, essentials, is_rewritten, missing_edits
 from clonelens.history.missing_lines import missing_lines
-from clonelens.history.relevance import concerns_twin
 from clonelens.syntax.file_kinds import language_of
 
 _HUNKS_AT_ONCE = 200
 _DISTANT = 0.5
-# So many words of other changes to the same copy halve the weight of one.
-_SOME_WORDS = 14
+_ITSELF = 0.3
 # Edits this few symbols apart are at one place.
 _ONE_PLACE, _MOST_PLACES = 16, 2
 
@@ -44,12 +43,24 @@ class Question(Struct, frozen=True, eq=False):
 
 
 class Answer(Struct, frozen=True, array_like=True, gc=False):
-    """`name` is the changed copy's, which reached so many bytes `above` the hunk's start and `below` it."""
+    """`name` is the changed copy's, which reached so many bytes `above` the hunk's start and `below` it.
+
+    `own_words` are those that it has and its twin has not.
+    """
 
     lack: Lack
     name: str
     above: int
     below: int
+    own_words: list[str]
+
+
+class _Verdict(Struct, frozen=True):
+    """`edits` are those of the copy that the twin lacks."""
+
+    lack: Lack
+    edits: list[Edit]
+    own_words: list[str]
 
 
 def answers_to(
@@ -64,25 +75,19 @@ def answers_to(
         some = groups[done : done + _HUNKS_AT_ONCE]
         past = _Past(engine, checkout, [side for one in some for side in (one[0].hunk.old, one[0].hunk.new)])
         judged = [(question, past.answer(question)) for group in some for question in group]
-        found = [answer.lack for _, answer in judged if answer]
-        pairs = engine.compare([(past.copies[id(one)], one.fragment) for one in found])
-        weighed = [
-            replace(one, weight=one.weight * standing(pair)) for one, pair in zip(found, pairs, strict=True)
-        ]
-        lacks = iter(stored(engine, weighed))
+        lacks = iter(stored(engine, [answer.lack for _, answer in judged if answer]))
         yield from ((question, answer and replace(answer, lack=next(lacks))) for question, answer in judged)
 
 
 class _Past:
-    """The code around some sides of hunks. `copies` has, by the id of a lack, the copy before its change."""
+    """The code around some sides of hunks."""
 
     def __init__(self, engine: Engine, checkout: str, sides: Sequence[HunkSide]) -> None:
         self._engine = engine
         contents = log.contents_of(checkout, {side.blob for side in sides})
         self._texts = {blob: text_of(content) for blob, content in contents.items()}
-        self.copies: dict[int, Fragment] = {}
         self._sites: dict[HunkSide, tuple[Spot, int]] = {}
-        self._lacks: dict[tuple[object, ...], tuple[Lack, list[Edit]] | None] = {}
+        self._verdicts: dict[tuple[object, ...], _Verdict | None] = {}
         paths = {side: os.path.join(checkout, *os.fsdecode(side.name).split("/")) for side in sides}
         excerpts = {
             side: excerpt_of(self._texts[side.blob], language, side.offset, side.end)
@@ -115,24 +120,27 @@ class _Past:
         trio = next(trios, None)
         if trio is None or trio.before.group != trio.twin.group or trio.twin.is_test:
             return None
-        if (lack := self._lack_at(trio, old, new, hunk.new.blob)) is None:
+        if (verdict := self._verdict_at(trio, old, new, hunk.new.blob)) is None:
             return None
         # Functions that are hardly copies may still share a block that is one.
         if trio.twin.kind is FragmentKind.FUNCTION and _kinship(trio) < _DISTANT:
             block = next((one for one in trios if one.twin.kind is FragmentKind.BLOCK), None)
-            inner = self._lack_at(block, old, new, hunk.new.blob) if block else None
-            if block and inner and inner.weight > lack.weight:
-                trio, lack = block, inner
-        return Answer(lack, trio.after.name, start - trio.after.start, trio.after.end - start)
+            inner = self._verdict_at(block, old, new, hunk.new.blob) if block else None
+            if block and inner and inner.lack.weight > verdict.lack.weight:
+                trio, verdict = block, inner
+        lack, after = verdict.lack, trio.after
+        if _is_itself(trio, old.parsed, parsed):
+            lack = replace(lack, weight=scaled(lack.weight, _ITSELF))
+        return Answer(lack, after.name, start - after.start, after.end - start, verdict.own_words)
 
-    def _lack_at(self, trio: Trio, old: Spot, new: Spot, blob: str) -> Lack | None:
+    def _verdict_at(self, trio: Trio, old: Spot, new: Spot, blob: str) -> _Verdict | None:
         key = (id(old.parsed), id(new.parsed), trio.before.place, trio.after.place, trio.twin.place)
-        if key not in self._lacks:
-            self._lacks[key] = self._lack(trio, old.parsed, blob)
-        found = self._lacks[key]
-        return found[0] if found and any(_touches(trio, edit, old, new) for edit in found[1]) else None
+        if key not in self._verdicts:
+            self._verdicts[key] = self._verdict(trio, old.parsed, blob)
+        found = self._verdicts[key]
+        return found if found and any(_touches(trio, edit, old, new) for edit in found.edits) else None
 
-    def _lack(self, trio: Trio, old: ParsedFile, blob: str) -> tuple[Lack, list[Edit]] | None:
+    def _verdict(self, trio: Trio, old: ParsedFile, blob: str) -> _Verdict | None:
         before, after, twin = trio.before, trio.after, trio.twin
         if (change := change_between(logic_of(before), logic_of(after))) is None:
             return None
@@ -141,38 +149,36 @@ class _Past:
         readings = [Reading(change, Edit(one.before, one.after), before, after) for one in missing]
         shared = edit_script(change.a, form) if missing else change
         kept = [
-            (one, nature)
+            (one, reading)
             for one, reading in zip(missing, readings, strict=True)
-            if (nature := reading.nature()).sort not in (Sort.GUARD, Sort.CONDITION)
+            if reading.nature().sort not in (Sort.GUARD, Sort.CONDITION)
             or not has_own_guard(shared, one.twin, [change.b_as_a[at] for at in reading.condition()])
         ]
         if not kept:
             return None
-        main, nature = max(kept, key=lambda pair: pair[1].weight)
-        # What else the commit did to the copy tells whether this is a fix, or a part of something larger.
-        others = [Reading(change, edit, before, after) for edit in change.edits(2) if edit.a != main.before]
-        rest = sum(one.size * (1 - one.nature().weight) for one in others)
-        weight = nature.weight * _SOME_WORDS / (_SOME_WORDS + rest) * kinship(shared, before, twin)
-        if len(others) >= len(kept):  # The twin has a part of the change, or differs there.
-            weight *= 0.75
-        weight *= closeness(shared, main.before) * bearing(shared, change, main.after, twin)
-        if not concerns_twin(change, after, missing, form, twin):
-            weight *= 0.65
-        if change.a.head < change.b.head or not trio.is_whole:
-            weight *= 0.6
         mend: Edits | Obstacle = Obstacle.OWN_CODE
         if not trio.is_whole or _is_manifold(change):
             mend = Obstacle.MANIFOLD
         elif len(kept) == len(missing):
             around = surroundings(self._engine, self._texts[blob], twin)
             mend = carried(before, after, twin, around, [one.before for one in missing])
-        weight *= fit(mend)
         lines = missing_lines(before, after, twin, [one for one, _ in kept])
-        lack = Lack(
-            twin, *offsets_of(twin, main.twin), nature, digest(repr(essentials(change))), weight, lines, mend
-        )
-        self.copies[id(lack)] = before
-        return lack, [Edit(one.before, one.after) for one, _ in kept]
+        kept.sort(key=lambda pair: -pair[1].nature().weight)
+        clues, main, nature = Clues(trio, change, kept), kept[0][0], kept[0][1].nature()
+        odds = clues.odds(nature, has_patch=not isinstance(mend, Obstacle))
+        identity = digest(repr(essentials(change)))
+        lack = Lack(twin, *offsets_of(twin, main.twin), nature, identity, odds / (1 + odds), lines, mend)
+        return _Verdict(lack, [Edit(one.before, one.after) for one, _ in kept], sorted(clues.own_words))
+
+
+def _is_itself(trio: Trio, then: ParsedFile, now: ParsedFile) -> bool:
+    """Whether the twin is in the very function that was changed, as it is today."""
+    before, twin = trio.before, trio.twin
+    return (
+        (before.path, before.name) == (twin.path, twin.name)
+        and any(one.name == before.name for one in then.functions)
+        and sum(one.name == twin.name for one in now.functions) == 1
+    )
 
 
 def _kinship(trio: Trio) -> float:

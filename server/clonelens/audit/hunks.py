@@ -10,7 +10,7 @@ from itertools import accumulate
 from msgspec import Struct
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
-from clonelens.audit.traces import trace_of
+from clonelens.audit.traces import blinded, trace_of
 from clonelens.core.cache import digest
 from clonelens.core.progress import Observer
 from clonelens.core.text import decode
@@ -60,12 +60,21 @@ class TracedHunk(Struct, frozen=True, array_like=True, gc=False):
     old: HunkSide
     new: HunkSide
 
+    @property
+    def kind(self) -> tuple[str, str]:
+        """Equal for the same change to any copy."""
+        return blinded(self.old.changed), blinded(self.new.changed)
+
 
 class CommitHunks(Struct, frozen=True, array_like=True, gc=False):
-    """What one commit did to source files. It added and removed so many `lines`, in large hunks too."""
+    """What one commit did to source files. It added and removed so many `lines`, in large hunks too.
+
+    Its hunks make so many `kinds` of change.
+    """
 
     hunks: list[TracedHunk] = []
     lines: int = 0
+    kinds: int = 0
 
 
 def changes_of(
@@ -163,7 +172,8 @@ def _changes(files: Sequence[log.FileChange], texts: Mapping[str, bytes]) -> Com
     for gone, came in list(_moves(runs)):
         runs += _differing(gone, came)
     hunks = (_hunk(*pair) for pair in runs if max(len(pair[0][1]), len(pair[1][1])) <= _MOST_LINES)
-    return CommitHunks([hunk for hunk in hunks if hunk], lines)
+    kept = [hunk for hunk in hunks if hunk]
+    return CommitHunks(kept, lines, len({hunk.kind for hunk in kept}))
 
 
 def _differing(old: _Run, new: _Run) -> Iterator[tuple[_Run, _Run]]:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from clonelens.audit.natures import Reading, Sort, smallness
 from clonelens.audit.suspicions import Lack, offsets_of
-from clonelens.audit.weights import bearing, closeness, fit, has_own_guard, kinship
+from clonelens.audit.weights import bearing, closeness, fit, has_other_origin, has_own_guard, kinship
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import Role
@@ -26,12 +26,12 @@ _GAP = 2
 _LAMBDA = 12
 # Copies differ in all other ways on purpose, far more often than by mistake.
 _WEIGHTS = {
-    Sort.GUARD: 1.0,
-    Sort.OPERATOR: 0.9,
-    Sort.PROTECTION: 0.95,
-    Sort.CONDITION: 0.8,
-    Sort.EXIT: 0.8,
-    Sort.VARIABLE: 0.7,
+    Sort.GUARD: 0.85,
+    Sort.OPERATOR: 0.5,
+    Sort.PROTECTION: 0.55,
+    Sort.CONDITION: 0.55,
+    Sort.EXIT: 0.55,
+    Sort.VARIABLE: 0.55,
     Sort.DECORATOR: 0.7,
     Sort.HANDLING: 0.7,
     Sort.WRAPPING: 0.65,
@@ -87,7 +87,13 @@ def _kind(sibling: Sibling, edit: Edit, copy: Fragment) -> object:
     is_text = [
         added[at] & CLASS_MASK == LITERAL and not script.b.spellings[at][:1].isdigit() for at in symbols
     ]
-    return edit.a, tuple(LITERAL if text else added[at] for at, text in zip(symbols, is_text, strict=True))
+    words = tuple(LITERAL if text else added[at] for at, text in zip(symbols, is_text, strict=True))
+    return _span(edit), words
+
+
+def _span(edit: Edit) -> tuple[int, int]:
+    """Empty ranges are all equal, wherever they are."""
+    return edit.a.start, edit.a.stop
 
 
 def _lack(
@@ -108,7 +114,7 @@ def _lack(
     if is_result and results_differ(copy, twin):
         return None
     edits = script.edits(_GAP)
-    others = [Reading(script, one, copy, twin) for one in edits if one != edit]
+    others = [Reading(script, one, copy, twin) for one in edits if _span(one) != _span(edit)]
     # Copies that differ in their logic elsewhere too are variants, and not one of them mistaken.
     rest = sum(kind == SYNTAX for one in others for kind, _ in one.gone + one.came)
     majority = min(agreeing / total + 0.25, 1.0) * min(0.6 + 0.1 * agreeing, 1.0)
@@ -122,6 +128,9 @@ def _lack(
     weight *= (
         fit(mend) * closeness(script, edit.a) * bearing(edit_script(script.a, script.a), script, edit.b, copy)
     )
+    weight *= 0.3 if reading.is_only_optional() else 1.0
+    if nature.sort in (Sort.GUARD, Sort.CONDITION) and has_other_origin(script, copy, condition, edit.a):
+        weight *= 0.85
     change = digest(repr([LOCAL if one & CLASS_MASK == LOCAL else one for one in condition]))
     lines = missing_lines(copy, twin, copy, [Missing(edit.a, edit.b, edit.a)])
     return Lack(copy, *offsets_of(copy, edit.a), nature, change, weight, lines, mend)
@@ -148,7 +157,7 @@ def _is_its_own(copy: Fragment, script: Script, edit: Edit) -> bool:
 
 def _has_elsewhere(script: Script, edit: Edit, added: Sequence[int]) -> bool:
     """As when a statement only stands at another place."""
-    own = [script.a.symbols[at] for one in script.edits() if one.a != edit.a for at in one.a]
+    own = [script.a.symbols[at] for one in script.edits() if _span(one) != _span(edit) for at in one.a]
     return len(added) > _GAP and any(own[at : at + len(added)] == added for at in range(len(own)))
 
 

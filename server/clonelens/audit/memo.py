@@ -11,6 +11,17 @@ from clonelens.engine.engine import Engine
 Value = TypeVar("Value")
 
 
+def surrounding_key(engine: Engine, path: str, start: int, end: int) -> tuple[int, int]:
+    """Stands for the outermost function around some offsets, or else their file, and for where they begin."""
+    host = next((one for one in engine.functions(path) if one.start <= start and end <= one.end), None)
+    if host is None:
+        return engine.content_key(path), start
+    file = host.file
+    text = file.text[host.top : host.end]
+    facts = ascii((host.name, host.language, host.is_test, host.trivial))
+    return digest(text, file.tokens.packed_roles[host.first : host.last], facts), start - host.start
+
+
 class KeptWork(Generic[Value]):
     """`version` names the kind of work, and the code that does it."""
 

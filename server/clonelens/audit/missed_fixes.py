@@ -16,13 +16,14 @@ from msgspec.structs import replace
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import extractOne
 
+from clonelens.audit.clues import commit_odds
 from clonelens.audit.fixes import Answer, Question, answers_to
 from clonelens.audit.hunks import CommitHunks, TracedHunk, changes_of, text_of
-from clonelens.audit.memo import KeptWork
+from clonelens.audit.memo import KeptWork, surrounding_key
 from clonelens.audit.places import Place, Today
 from clonelens.audit.suspicions import Suspicion, restored
 from clonelens.audit.traces import blinded, trace_of
-from clonelens.audit.weights import commit_weight
+from clonelens.audit.weights import scaled
 from clonelens.core.cache import digest
 from clonelens.core.files import is_inside, shown_path
 from clonelens.core.fragments import Fragment, FragmentKind
@@ -40,22 +41,23 @@ from clonelens.workspace.conventions import file_name_reason, is_test_path, tool
 _MOST_TWINS = 6
 # Where a change itself is gone today, a twin must be this like the code before it.
 _LIKENESS_ALONE = 0.85
-_CHANGED_AGAIN = 0.55
+_CHANGED_AGAIN = 0.7
 _SAME_CONTEXT = 0.75
 _CORE = 8
 # So many words are one place, which is compared with at most so many changes.
 _ONE_PLACE, _MOST_CHANGES = 8, 3
 # A line this many bytes above a function may be one of its decorators.
 _HEADING = 80
+_EDGE = np.array([-3, 3])
 
 
-class _Step(Struct, frozen=True, eq=False):
-    """A hunk of the commit that is the `age`-th from the latest, and changed so many `lines`."""
+class _Step(Struct, frozen=True, eq=False, gc=False):
+    """A hunk of the commit that is the `age`-th from the latest, and made some `changes` in all."""
 
     hunk: TracedHunk
     commit: log.Commit
     age: int
-    lines: int
+    changes: CommitHunks
 
 
 class MissedFixes:
@@ -68,7 +70,7 @@ class MissedFixes:
     def suspicions(self, commits: Sequence[log.Commit]) -> list[Suspicion]:
         today, changes = self._today, self._changes(commits)
         steps = [
-            _Step(hunk, commit, age, changes[commit.hash].lines)
+            _Step(hunk, commit, age, changes[commit.hash])
             for age, commit in enumerate(commits)
             for hunk in changes[commit.hash].hunks
         ]
@@ -145,26 +147,28 @@ class MissedFixes:
         memo: KeptWork[list[Answer]] = KeptWork(
             self._engine, list[Answer], "fixes", installed_version(), settings
         )
+        changes = [
+            repr((step.commit.hash, old.name, old.offset, step.hunk.new.offset, step.hunk.key in new))
+            for step, _ in asked
+            for old in [step.hunk.old]
+        ]
         keys = [
-            digest(
-                repr(
-                    (
-                        step.commit.hash,
-                        old.name,
-                        old.offset,
-                        new_side.offset,
-                        place.file,
-                        place.word,
-                        step.hunk.key in new,
-                    )
-                )
-            )
-            for step, place in asked
-            for old, new_side in [(step.hunk.old, step.hunk.new)]
+            digest(one, f"{place.file} {place.word}") for one, (_, place) in zip(changes, asked, strict=True)
         ]
         known = memo.recall(keys)
-        unknown = {key: pair for key, pair in zip(keys, asked, strict=True) if key not in known}
-        fresh: dict[int, list[Answer]] = {key: [] for key in unknown}
+        # That a function lacks nothing stays true while other parts of its file change.
+        nearer = {
+            key: digest(change, self._function_at(place))
+            for key, change, (_, place) in zip(keys, changes, asked, strict=True)
+            if key not in known
+        }
+        sound = memo.recall(nearer.values())
+        fresh: dict[int, list[Answer]] = {key: [] for key in nearer}
+        unknown = {
+            key: pair
+            for key, pair in zip(keys, asked, strict=True)
+            if key in nearer and nearer[key] not in sound
+        }
         doubtful = {key: pair for key, pair in unknown.items() if pair[0].hunk.key not in new}
         dropped = doubtful.keys() - set(self._were_there(doubtful))
         questions = {
@@ -173,9 +177,21 @@ class MissedFixes:
             if key not in dropped
         }
         for question, answer in answers_to(self._engine, self._checkout, list(questions)):
-            fresh[questions[question]] = [answer] if answer else []
+            key = questions[question]
+            fresh |= {key: [answer]} if answer else {nearer[key]: []}
         memo.remember(fresh)
         return [next(iter(known[key] if key in known else fresh[key]), None) for key in keys]
+
+    def _function_at(self, place: Place) -> str:
+        """Stands for a place in its outermost function, or in its whole file where there is none."""
+        path, offset = self._today.paths[place.file], self._today.offset(place)
+        parsed = self._engine.file(path)
+        assert parsed
+        # A place at the very edge of a function may be taken for one in the next.
+        starts = parsed.file.tokens.spans[:, 0]
+        first, last = starts.take(starts.searchsorted(offset) + _EDGE, mode="clip").tolist()
+        key, start = surrounding_key(self._engine, path, first, last)
+        return ascii((path, key, start + offset - first))
 
     def _were_there(self, asked: dict[int, tuple[_Step, Place]]) -> Iterator[int]:
         """Those places that had their code right after the commit, and so are not the changed copy itself."""
@@ -208,7 +224,7 @@ class MissedFixes:
         lack = restored(self._engine, answer.lack, today.paths[place.file])
         twins = {one.place: one for one in heirs if one and not one.overlaps(lack.fragment)}
         home = os.path.join(self._checkout, *os.fsdecode(step.hunk.new.name).split("/"))
-        weight = lack.weight * commit_weight(step.commit.subject, step.lines)
+        odds = commit_odds(step.commit.subject, step.changes, lack.nature, answer.own_words)
         if not twins:
             functions = self._engine.functions(home)
             twins = {
@@ -216,10 +232,10 @@ class MissedFixes:
                 for one in functions
                 if one.name == answer.name and not one.overlaps(lack.fragment)
             }
-            weight *= _CHANGED_AGAIN
+            odds *= _CHANGED_AGAIN
             lack, places = replace(lack, mend=Obstacle.OUTDATED) if twins else lack, []
         ranked = sorted(twins.values(), key=lambda one: (one.name != answer.name, one.path != home))
-        group = (step.commit.hash, lack.change)
+        group, weight = (step.commit.hash, lack.change), scaled(lack.weight, odds)
         return Suspicion(
             Rule.MISSED_FIX, lack, tuple(ranked), weight, group, step.commit, fixed=tuple(places)
         )
@@ -261,8 +277,7 @@ def _closest(asked: Sequence[tuple[_Step, Place]], lasting: Container[int]) -> l
     kept = []
     for step, place in sorted(asked, key=lambda one: (one[0].hunk.key not in lasting, -one[1].likeness)):
         seen = changes[place.file, place.word // _ONE_PLACE]
-        change = blinded(step.hunk.old.changed), blinded(step.hunk.new.changed)
-        if change not in seen and len(seen) < _MOST_CHANGES:
+        if len(seen) < _MOST_CHANGES and (change := step.hunk.kind) not in seen:
             seen.add(change)
             kept.append((step, place))
     return sorted(kept, key=lambda one: (one[0].age, one[0].hunk.old.name, one[0].hunk.old.offset))

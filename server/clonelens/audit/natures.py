@@ -157,6 +157,10 @@ class Reading:
             weight *= 0.6
         return Nature(sort, _WEIGHTS[sort] * smallness(size) * weight, self._phrase(sort))
 
+    def is_only_optional(self) -> bool:
+        """Whether it only makes an access optional, which is mostly done to please a type checker."""
+        return bool(self.came) and {word for _, word in self.came} <= {"?.", "&.", "?->"}
+
     def condition(self) -> range:
         """The symbols of the test that the edit adds, or adds to."""
         form, added = self._script.b, self._edit.b

@@ -1,8 +1,7 @@
 """Where today's code reads like one side of a hunk. This is rough, and only chooses what gets parsed."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
@@ -13,17 +12,13 @@ from rapidfuzz.process import cpdist
 
 from clonelens.audit.hunks import CONTEXT, HunkSide, TracedHunk
 from clonelens.audit.memo import KeptWork
-from clonelens.audit.traces import blinded, codes_of, shaped, trace_of
+from clonelens.audit.probes import Probing, signatures
+from clonelens.audit.traces import blinded, shaped, trace_of
 from clonelens.core.cache import digest
 from clonelens.core.tokens import Offsets, packed
 from clonelens.core.versions import installed_version
 from clonelens.engine.engine import Engine
 
-# How a trace is seen, how many words a probe has, and where probes begin before a change and end after it.
-_VIEWS = ((blinded, 6, (12, 9, 6, 3)), (shaped, 12, (12, 6)))
-_LONGEST_PROBE = 12
-# A run of words that is this common is an idiom, unless most around a change are: that is a large family.
-_MOST_HITS, _LARGEST_FAMILY = 60, 500
 # Every place that is this alike is kept, and so many of the others.
 _CLOSE, _MOST_PLACES = 0.9, 14
 _LEAST_LIKENESS = 0.74
@@ -34,6 +29,11 @@ _PART, _PART_AT_EDGE = 0.2, 0.04
 # With fewer different keywords, operators, members and callees, any code reads alike.
 _LEAST_VARIETY = 5
 _SIDES_AT_ONCE = 4000
+# Hits this few words apart are one.
+_ONE_PLACE = 11
+# Each file has so many blank words on either side, so that nothing that is found in it depends on another.
+_ROOM = 112
+_ROW = np.dtype([("key", "<u8"), ("file", "<u8"), ("word", "<i4"), ("likeness", "<f8")])
 
 
 class Place(Struct, frozen=True, array_like=True, gc=False):
@@ -56,10 +56,11 @@ class _Traced(Struct, frozen=True, array_like=True, gc=False):
 
 
 class _Searched(Struct, frozen=True, array_like=True):
-    """The sorted `keys` of some searches, and the places of those that found any."""
+    """The searches of some `keys` in some `files`, and the `rows` of all that they found."""
 
     keys: bytes = b""
-    found: dict[int, list[Place]] = {}
+    files: bytes = b""
+    rows: bytes = b""
 
 
 class Today:
@@ -73,22 +74,16 @@ class Today:
         memo.remember(new := {key: self._traced(path) for path, key in keys.items() if key not in traced})
         traced |= new
         self.paths = {digest(ascii(path), str(key)): path for path, key in keys.items()}
+        self._numbers = np.array(list(self.paths), np.uint64)
         self._files = {number: traced[keys[path]] for number, path in self.paths.items()}
-        # With room around each file, so that no slice reaches another.
-        padded = ["\0" * 2 * CONTEXT + one.trace for one in self._files.values()]
-        self._starts = np.cumsum([0, *map(len, padded)])
-        self._trace = "".join(padded) + "\0" * 2 * CONTEXT
-        self._views = [view(self._trace) for view, _, _ in _VIEWS]
-        starts = zip(self._starts.tolist(), self._files.values(), strict=False)
-        self._edges = np.array([0, *(start + 2 * CONTEXT + at for start, one in starts for at in one.edges)])
-        owners = np.array([*self.paths, 0], np.uint64).repeat([*map(len, padded), 2 * CONTEXT])
-        self._bits = max(len(self._trace).bit_length() + 3, 16)
-        self._tables = [
-            _Table(_grams(codes_of(text), length, self._bits), owners, self._bits, most)
-            for text, (_, length, _), most in zip(
-                self._views, _VIEWS, (_LARGEST_FAMILY, _MOST_HITS), strict=True
-            )
-        ]
+        room = "\0" * _ROOM
+        traces = [one.trace for one in self._files.values()]
+        self._trace = room + (2 * room).join(traces) + room
+        self._bounds = np.cumsum([0, *(len(one) + 2 * _ROOM for one in traces)])
+        self._views = [view(self._trace) for view in (blinded, shaped)]
+        starts = zip((self._bounds + _ROOM).tolist(), self._files.values(), strict=False)
+        self._edges = np.array([start + at for start, one in starts for at in one.edges], np.intp)
+        self._probing = Probing(self._views, sum(map(len, traces)))
 
     def offset(self, place: Place) -> int:
         """In the file's text: where its line begins."""
@@ -101,38 +96,48 @@ class Today:
     def places(self, hunks: Sequence[TracedHunk], are_new: bool, name: str) -> dict[int, list[Place]]:
         """By a hunk's key, the places that are more like one side of it than like the other, closest first.
 
-        What was searched under the same `name` before is searched again only if it could find other files.
+        What was searched under the same `name` before is searched again only in the files that are new.
         """
         distinct = list({hunk.key: hunk for hunk in hunks}.values())
-        if not distinct:
+        if not distinct or not self.paths:
             return {}
-        sides = [hunk.new if are_new else hunk.old for hunk in distinct]
-        probes = _probes(sides, self._bits)
-        keys = np.array([hunk.key for hunk in distinct], np.uint64)
-        for table, (_, hashes) in zip(self._tables, probes, strict=True):
-            keys += table.signatures(hashes)
-        keys >>= np.uint64(1)
-        memo, note = (
-            KeptWork(self._engine, _Searched, "places", installed_version()),
-            digest(name, str(are_new)),
-        )
-        last = memo.recall([note]).get(note, _Searched())
-        found, listed = dict(last.found), keys.tolist()
-        unknown = (~np.isin(keys, np.frombuffer(last.keys, np.uint64))).nonzero()[0]
-        for done in range(0, len(unknown), _SIDES_AT_ONCE):
-            self._engine.observer.progress("Looking for twins", done, len(unknown))
-            some = unknown[done : done + _SIDES_AT_ONCE]
-            pairs = [
-                (one.new, one.old) if are_new else (one.old, one.new)
-                for one in map(distinct.__getitem__, some)
-            ]
-            searched = self._search(pairs, [(within[some], hashes[some]) for within, hashes in probes])
-            found |= {listed[some[number]]: places for number, places in searched.items()}
-        if len(unknown):
-            memo.remember(
-                {note: _Searched(keys.tobytes(), {key: found[key] for key in listed if key in found})}
-            )
-        return {hunk.key: found[key] for hunk, key in zip(distinct, listed, strict=True) if key in found}
+        probes = self._probing.probes([hunk.new if are_new else hunk.old for hunk in distinct])
+        hunk_keys = np.array([hunk.key for hunk in distinct], np.uint64)
+        keys = hunk_keys + signatures(probes)
+        memo = KeptWork(self._engine, _Searched, "places", installed_version(), are_new)
+        last = memo.recall([digest(name)]).get(digest(name), _Searched())
+        rows = np.frombuffer(last.rows, _ROW)
+        found = [rows[np.isin(rows["key"], keys) & np.isin(rows["file"], self._numbers)]]
+        is_known = np.isin(keys, np.frombuffer(last.keys, np.uint64))
+        is_new = ~np.isin(self._numbers, np.frombuffer(last.files, np.uint64))
+        for is_due, is_searched in ((~is_known, np.ones_like(is_new)), (is_known & is_new.any(), is_new)):
+            due = is_due.nonzero()[0]
+            at_once = _SIDES_AT_ONCE * len(is_searched) // max(int(is_searched.sum()), 1)
+            for done in range(0, len(due), at_once):
+                self._engine.observer.progress("Looking for twins", done, len(due))
+                among = is_searched.repeat(np.diff(self._bounds))
+                numbers, starts = self._probing.hits(probes, due[done : done + at_once], among)
+                some, numbers = np.unique(numbers, return_inverse=True)
+                pairs = [
+                    (one.new, one.old) if are_new else (one.old, one.new)
+                    for one in map(distinct.__getitem__, some.tolist())
+                ]
+                found += [self._search(pairs, keys[some], numbers, starts)] if pairs else []
+        rows = np.concatenate(found)
+        if len(found) > 1 or not is_known.all() or is_new.any():
+            memo.remember({digest(name): _Searched(keys.tobytes(), self._numbers.tobytes(), rows.tobytes())})
+        return self._best(rows, hunk_keys[_positions(keys, rows["key"])])
+
+    def _best(self, rows: NDArray[np.void], keys: NDArray[np.uint64]) -> dict[int, list[Place]]:
+        order = np.lexsort((rows["word"], _positions(self._numbers, rows["file"]), -rows["likeness"], keys))
+        rows, keys = rows[order], keys[order]
+        is_distant = rows["likeness"] < _CLOSE
+        earlier = is_distant.cumsum() - is_distant
+        is_kept = earlier - earlier[keys.searchsorted(keys)] < _MOST_PLACES
+        found: defaultdict[int, list[Place]] = defaultdict(list)
+        for key, (_, *place) in zip(keys[is_kept].tolist(), rows[is_kept].tolist(), strict=True):
+            found[key].append(Place(*place))
+        return dict(found)
 
     def _traced(self, path: str) -> _Traced:
         parsed = self._engine.file(path)
@@ -146,31 +151,29 @@ class Today:
         return _Traced("".join(traces), packed(np.array([words[:-1], offsets[:-1]])), edges)
 
     def _search(
-        self, pairs: Sequence[tuple[HunkSide, HunkSide]], probes: Sequence[tuple[Offsets, Offsets]]
-    ) -> dict[int, list[Place]]:
-        """By the number of a side, which comes with its other side."""
+        self,
+        pairs: Sequence[tuple[HunkSide, HunkSide]],
+        keys: NDArray[np.uint64],
+        numbers: Offsets,
+        starts: Offsets,
+    ) -> NDArray[np.void]:
+        """Each hit has the number of a side, which comes with its other side, and where that may start."""
         sides = [side for side, _ in pairs]
-        each = [table.hits(*both) for table, both in zip(self._tables, probes, strict=True)]
-        hits, votes = np.unique(np.concatenate(each), return_counts=True)
-        hits = hits[votes > 1]
-        numbers, starts = hits >> 32, hits & 0xFFFFFFFF
-        likeness = self._likeness(sides, numbers, starts)
+        likeness = self._likeness(sides, numbers, starts).astype(float).round(3)
         order = np.argsort(-likeness, kind="stable")[: (likeness >= _LEAST_LIKENESS).sum()]
         numbers, starts = numbers[order], starts[order]
         words = starts + np.array([side.start for side in sides])[numbers]
-        files = (self._starts.searchsorted(words - CONTEXT, side="right") - 1).clip(0, len(self.paths) - 1)
-        columns = (numbers, starts, files, words - self._starts[files] - 2 * CONTEXT, likeness[order])
-        found: defaultdict[int, list[Place]] = defaultdict(list)
-        tried: defaultdict[int, list[int]] = defaultdict(list)
-        known, distant = list(self.paths), Counter[int]()
-        for number, start, file, word, alike in zip(*(column.tolist() for column in columns), strict=True):
-            is_wanted = alike >= _CLOSE or distant[number] < _MOST_PLACES
-            if is_wanted and all(abs(start - other) >= _LONGEST_PROBE for other in tried[number]):
-                tried[number].append(start)
-                if self._is_closer(start, *pairs[number]):
-                    found[number].append(Place(known[file], word, round(alike, 3)))
-                    distant[number] += alike < _CLOSE
-        return found
+        files = self._bounds.searchsorted(words, side="right") - 1
+        found = np.empty(len(order), _ROW)
+        found["key"], found["file"] = keys[numbers], self._numbers[files]
+        found["word"], found["likeness"] = words - self._bounds[files] - _ROOM, likeness[order]
+        tried: set[tuple[int, int]] = set()
+        kept = []
+        for row, (number, start) in enumerate(zip(numbers.tolist(), starts.tolist(), strict=True)):
+            if (number, start) not in tried:
+                tried.update((number, at) for at in range(start - _ONE_PLACE, start + _ONE_PLACE + 1))
+                kept += [row] if self._is_closer(start, *pairs[number]) else []
+        return found[kept]
 
     def _likeness(self, sides: Sequence[HunkSide], numbers: Offsets, starts: Offsets) -> NDArray[np.float32]:
         """Of the change with all of its context, or with a part of that."""
@@ -198,15 +201,19 @@ class Today:
             # Each view takes its share of what differs away, and most hits are given up after the first.
             score = np.ones(len(numbers), np.float32) * is_telling[numbers]
             score -= 0 if is_at_edge is None else np.where(is_at_edge, _PART_AT_EDGE, _PART)
+            due = np.zeros(len(numbers), np.float32)
             for text, views, weight in zip((*self._views, self._trace), traces, _WEIGHTS, strict=True):
-                rows = (score >= np.maximum(best, _LEAST_LIKENESS)).nonzero()[0]
+                rows = (score - due >= np.maximum(best, _LEAST_LIKENESS)).nonzero()[0]
                 parts = [trace[span] for trace, span in zip(views, spans, strict=True)]
                 theirs = [
                     text[low:high] for low, high in (bounds[numbers[rows]] + starts[rows, None]).tolist()
                 ]
                 ours = [parts[number] for number in numbers[rows].tolist()]
-                score[rows] -= weight * cpdist(ours, theirs, scorer=Indel.normalized_distance)
-            best = np.maximum(best, score)
+                distances = cpdist(ours, theirs, scorer=Indel.normalized_distance)
+                score[rows] -= weight * distances
+                if text is self._views[0]:  # Words as they are differ at least where blinded ones do.
+                    due[rows] = _WEIGHTS[-1] * distances
+            best[rows] = np.maximum(best[rows], score[rows])
         return best
 
     def _is_closer(self, start: int, side: HunkSide, other: HunkSide) -> bool:
@@ -232,62 +239,9 @@ def is_audited(engine: Engine, path: str) -> bool:
     return bool((parsed := engine.file(path)) and not parsed.skipped) and not engine.is_test_file(path)
 
 
-class _Table:
-    """Where each hash of some words is found. Its signature changes with the files that it is found in."""
-
-    def __init__(self, grams: Offsets, owners: NDArray[np.uint64], bits: int, most: int) -> None:
-        self._grams, self._most = grams, most
-        self._counts = np.bincount(grams, minlength=1 << bits).astype(np.int32)
-        self._signatures = np.zeros(1 << bits, np.uint64)
-        np.add.at(self._signatures, grams, owners[: len(grams)])
-
-    def signatures(self, hashes: Offsets) -> NDArray[np.uint64]:
-        """For each row of probes."""
-        sums: NDArray[np.uint64] = (self._signatures[hashes] * (self._followed(hashes) > 0)).sum(axis=1)
-        return sums
-
-    def _followed(self, hashes: Offsets) -> NDArray[np.int32]:
-        """How many hits each probe has. Idioms have none."""
-        counts = self._counts[hashes]
-        # Two probes may have a word in which a family's copies differ, such as their own name.
-        rare = np.sort(counts, axis=1)[:, 2:3]
-        counts[counts > (2 * rare).clip(_MOST_HITS, self._most)] = 0
-        return counts
-
-    @cached_property
-    def _index(self) -> tuple[Offsets, NDArray[np.int32]]:
-        order = np.sort(self._grams << 32 | np.arange(len(self._grams))) & 0xFFFFFFFF
-        return order, self._counts.cumsum(dtype=np.int32) - self._counts
-
-    def hits(self, within: Offsets, hashes: Offsets) -> Offsets:
-        """Each as the number of a row of probes, and below that where its trace may begin in today's."""
-        order, firsts = self._index
-        counts = self._followed(hashes).ravel()
-        rows = np.arange(counts.sum()) + (firsts[hashes.ravel()] - counts.cumsum() + counts).repeat(counts)
-        starts = (order[rows] - within.ravel().repeat(counts)).clip(min=0)
-        hits: Offsets = np.arange(len(hashes)).repeat(hashes.shape[1]).repeat(counts) << 32 | starts
-        return hits
-
-
-def _probes(sides: Sequence[HunkSide], bits: int) -> list[tuple[Offsets, Offsets]]:
-    """For each view, a row for each side: where its probes begin in its trace, and their hashes."""
-    lengths, starts, stops = np.array([(len(one.trace), one.start, one.stop) for one in sides]).T[:, :, None]
-    joined = "".join([side.trace for side in sides]) + "\1" * _LONGEST_PROBE
-    probes = []
-    for view, length, reach in _VIEWS:
-        within = np.hstack((starts - reach, stops + reach - length)).clip(0, (lengths - length).clip(min=0))
-        places = within + lengths.cumsum(axis=0) - lengths
-        probes.append((within, _grams(codes_of(view(joined)), length, bits, places)))
-    return probes
-
-
-def _grams(codes: NDArray[np.uint16], length: int, bits: int, places: Offsets | None = None) -> Offsets:
-    """A hash of the words from each place on."""
-    hashes = np.zeros(len(codes) - length + 1 if places is None else places.shape, np.uint32)
-    for step in range(length):
-        hashes += codes[step : step + len(hashes)] if places is None else codes[step:][places]
-        hashes *= np.uint32(0x9E3779B1)
-    return (hashes >> np.uint32(32 - bits)).astype(np.intp)
+def _positions(among: NDArray[np.uint64], values: NDArray[np.uint64]) -> Offsets:
+    order = among.argsort()
+    return order[among[order].searchsorted(values)]
 
 
 def _is_other_variable(side: HunkSide, other: HunkSide) -> bool:

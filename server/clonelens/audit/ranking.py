@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from clonelens.audit.suspicions import Suspicion
+from clonelens.audit.weights import scaled
+from clonelens.history.log import Commit
 from clonelens.reports.findings import Rule
 from clonelens.reports.patterns import are_for_other_platforms, deliberate_pattern
 
-# A change that so many copies lack is hardly one that they all need.
-_MANY = 6
+# Each further change of one commit counts for less, so that no commit fills the head of the list.
+_SAME_COMMIT = 0.85
 _DELIBERATE = 0.5
 _NEAR_LINES = 2
 _NEGLIGIBLE = 0.1
@@ -24,10 +26,15 @@ def ranked(suspicions: Sequence[Suspicion]) -> list[list[Suspicion]]:
     distinct = [one for some in by_path.values() for one in _distinct(some)]
     sizes = Counter(one.group for one in distinct)
     groups: defaultdict[object, list[Suspicion]] = defaultdict(list)
-    weighed = (replace(one, weight=one.weight * _crowding(one, sizes[one.group])) for one in distinct)
+    weighed = [replace(one, weight=scaled(one.weight, _crowding(one, sizes[one.group]))) for one in distinct]
     for one in sorted(weighed, key=_order):
         groups[one.group].append(one)
-    return list(groups.values())
+    seen = Counter[Commit | None]()
+    for group in groups.values():
+        factor = _SAME_COMMIT ** min(seen[group[0].commit], 3) if group[0].commit else 1.0
+        seen[group[0].commit] += 1
+        group[:] = [replace(one, weight=scaled(one.weight, factor)) for one in group]
+    return sorted(groups.values(), key=lambda group: _order(group[0]))
 
 
 def _order(one: Suspicion) -> tuple[object, ...]:
@@ -41,7 +48,9 @@ def _order(one: Suspicion) -> tuple[object, ...]:
 
 
 def _crowding(one: Suspicion, lacking: int) -> float:
-    return min(1.0, (max(_MANY, len(one.twins)) / lacking) ** 0.4)
+    """A change that far more copies lack than have is hardly one that they all need."""
+    odds: float = min(max(len(one.twins), 1) / lacking, 1.0) ** 0.4
+    return odds
 
 
 def _without_fixed(suspicions: Sequence[Suspicion]) -> Iterator[Suspicion]:
@@ -59,12 +68,11 @@ def _without_fixed(suspicions: Sequence[Suspicion]) -> Iterator[Suspicion]:
 def _weighed(one: Suspicion) -> Suspicion:
     """Copies for other platforms, or sync and async ones, share their bugs but not all of their code."""
     copy = one.lack.fragment
-    weight, twins = one.weight, one.twins[:3] if one.weight > _NEGLIGIBLE else ()
-    if twins and all(are_for_other_platforms(copy, twin) for twin in twins):
-        weight *= _DELIBERATE
-    elif twins and all(deliberate_pattern([copy, twin]) for twin in twins):
-        weight *= 0.9 if one.problem is Rule.MISSED_FIX else _DELIBERATE
-    return replace(one, weight=weight)
+    twins = one.twins[:3] if one.weight > _NEGLIGIBLE else ()
+    is_deliberate = all(are_for_other_platforms(copy, twin) for twin in twins) or (
+        not one.commit and all(deliberate_pattern([copy, twin]) for twin in twins)
+    )
+    return replace(one, weight=one.weight * _DELIBERATE) if twins and is_deliberate else one
 
 
 def _distinct(suspicions: list[Suspicion]) -> Iterator[Suspicion]:

@@ -18,6 +18,8 @@ from clonelens.diff.script import facing_symbols, shapes_of
 from clonelens.syntax.more_languages import MARKUP
 
 _SAME_SHAPE = 0.85
+# A name that is still defined was mostly left on purpose.
+_STILL_MEANS_SOMETHING = 0.45
 _ACCESS = (["."], ["->"], ["::"], ["?."])
 _KINDS = {LOCAL: NAME, NAME: NAME, MEMBER: MEMBER, CALL: CALL}
 
@@ -86,7 +88,7 @@ def _weight(
         if role & Role.LABEL or any(roles[form.tokens[one]] & Role.LABEL for one in renamed):
             return 0.0
         evidence *= 0.5 if copy.group == MARKUP else 1.0
-        return evidence * (0.9 if alike else 0.4) * (1 if is_accessed and kind == MEMBER else 0.6)
+        return evidence * (0.7 if alike else 0.25) * (1 if is_accessed and kind == MEMBER else 0.4)
     if role & Role.BINDS and not any(roles[form.tokens[one]] & Role.BINDS for one in renamed if one < at):
         return 0.0
     is_undefined = kind == NAME and is_local_there and form.symbols[renamed[0]] & CLASS_MASK == LOCAL
@@ -97,7 +99,7 @@ def _weight(
     if access and (form.spellings[renamed[0]] + access).encode(errors="replace") not in copy.file.text:
         evidence *= 0.5
     is_declared_since = any(roles[form.tokens[one]] & Role.BINDS for one in renamed[:1] if one > at)
-    return 0.0 if is_declared_since else evidence
+    return 0.0 if is_declared_since else evidence * _STILL_MEANS_SOMETHING
 
 
 def _lack(copy: Fragment, at: int, old: str, new: str, count: int, weight: float) -> Lack:

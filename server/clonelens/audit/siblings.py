@@ -10,7 +10,7 @@ from rapidfuzz.process import cdist
 
 from clonelens.audit.groups import groups_of
 from clonelens.audit.majority import Sibling, oddities
-from clonelens.audit.memo import KeptWork
+from clonelens.audit.memo import KeptWork, surrounding_key
 from clonelens.audit.renames import missed_renames
 from clonelens.audit.suspicions import Lack, Suspicion, restored, stored
 from clonelens.core.cache import digest
@@ -48,19 +48,28 @@ def disagreements(engine: Engine) -> Iterator[Suspicion]:
     }
     memo: KeptWork[list[_Found]] = KeptWork(engine, list[_Found], "siblings", installed_version())
     known = memo.recall(groups)
+    # That a group has nothing odd stays true while other parts of its files change.
+    nearer = {key: _key_of_functions(engine, group) for key, group in groups.items() if key not in known}
+    sound = memo.recall(nearer.values())
+    known |= {key: [] for key in nearer if nearer[key] in sound}
     unknown = [key for key in groups if key not in known]
     for done in range(0, len(unknown), _GROUPS_AT_ONCE):
         engine.observer.progress("Comparing copies", done, len(unknown))
         fresh = {key: list(_within(engine, groups[key])) for key in unknown[done : done + _GROUPS_AT_ONCE]}
         lacks = iter(stored(engine, [one.lack for found in fresh.values() for one in found]))
         fresh = {key: [replace(one, lack=next(lacks)) for one in found] for key, found in fresh.items()}
-        memo.remember(fresh)
+        memo.remember(fresh | {nearer[key]: [] for key, found in fresh.items() if not found})
         known |= fresh
     for key, group in groups.items():
         for one in known[key]:
             twins = tuple(group[number] for number in one.twins)
             lack, kind = restored(engine, one.lack, group[one.member].path), (key, one.lack.change)
             yield Suspicion(one.problem, lack, twins, lack.weight, kind, None, len(twins), one.total)
+
+
+def _key_of_functions(engine: Engine, group: Sequence[Fragment]) -> int:
+    places = [(one.path, *surrounding_key(engine, one.path, one.start, one.end), one.exact) for one in group]
+    return digest("functions", ascii(places))
 
 
 def _tally(form: Form) -> Counter[int]:

@@ -1,13 +1,12 @@
 """How much a difference between two copies says, whatever the difference is."""
 
-import math
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 from clonelens.audit.natures import has_test
 from clonelens.core.fragments import Fragment, FragmentKind
-from clonelens.core.results import Confidence, Pair
+from clonelens.core.tokens import Role
 from clonelens.diff.carrying import Obstacle
 from clonelens.diff.forms import CALL, CLASS_MASK, LITERAL, LOCAL, MEMBER, NAME, SYNTAX, Form
 from clonelens.diff.patches import Edits
@@ -26,12 +25,6 @@ _FITS = {
     Obstacle.SYNTAX: 0.6,
     Obstacle.MANIFOLD: 0.7,
 }
-_SMALL_COMMIT = 15
-_FIXES = re.compile(
-    r"(?i)\b(?:fix|bug|crash|leak|race|overflow|secur|vulnerab|xss|inject|cve|prevent|avoid|correct|handl|guard"
-    r"|wrong|broke|missing|don.?t|ensure|escap|saniti)"
-)
-_TIDIES = re.compile(r"(?i)\b(?:feat|refactor|clean|renam|style|lint|simplif|tidy|migrat|format|support)")
 
 
 def kinship(script: Script, a: Fragment, b: Fragment) -> float:
@@ -44,11 +37,6 @@ def kinship(script: Script, a: Fragment, b: Fragment) -> float:
     alike = min(max((script.alike - 0.5) / 0.42, 0.1), 1.0)
     is_deliberate = are_opposites(a, b) or bool(a.trivial and b.trivial)
     return amount * alike * min(0.3 + 0.85 * same_work, 1.0) * (0.5 if is_deliberate else 1.0)
-
-
-def standing(pair: Pair) -> float:
-    """Code that a scan would not call a copy is mostly an idiom."""
-    return 1.0 if pair.confidence is Confidence.LIKELY else min(max(pair.score + 0.15, 0.6), 0.9)
 
 
 def closeness(script: Script, changed: range) -> float:
@@ -138,7 +126,22 @@ def has_own_guard(shared: Script, place: range, condition: Sequence[int]) -> boo
     return False
 
 
-def commit_weight(subject: str, lines: int) -> float:
-    """Fixes come in small commits. A message only tips the scale: many a fix hides behind other work."""
-    by_size = max(1 - 0.11 * math.log(max(lines / _SMALL_COMMIT, 1)), 0.5)
-    return by_size * (1.0 if _FIXES.search(subject) else 0.75 if _TIDIES.search(subject) else 0.88)
+def has_other_origin(script: Script, copy: Fragment, symbols: Sequence[int], place: range) -> bool:
+    """Whether a local among some symbols is another thing in the script's later form than in the `copy`.
+
+    It is if it gets its value from other calls or members, last before the `place`.
+    """
+    form, roles, matched = script.a, copy.file.tokens.roles, {at for at, _ in script.matches}
+    set_at = {
+        form.symbols[at]: at for at in range(form.head, place.start) if roles[form.tokens[at]] & Role.BINDS
+    }
+    return any(
+        at not in matched and form.symbols[at] & CLASS_MASK in (CALL, MEMBER, NAME)
+        for start in (set_at[one] for one in symbols if one in set_at)
+        for at in range(start, form.breaks[bisect_right(form.breaks, start)])
+    )
+
+
+def scaled(weight: float, factor: float) -> float:
+    """A weight up to 1, with its odds multiplied."""
+    return weight * factor / (1 - weight + weight * factor)
