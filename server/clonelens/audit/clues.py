@@ -67,7 +67,7 @@ class Clues:
         place = self._main.before.start, self._main.after.start
         edits = (one for one in change.edits(2) if (one.a.start, one.b.start) != place)
         others = [Reading(change, edit, trio.before, trio.after) for edit in edits]
-        rest = sum(one.size * (1 - one.nature().weight) for one in others)
+        rest = sum(one.size * (1 - one.nature.weight) for one in others)
         odds: float = nature.weight**0.85 * _BY_SORT.get(nature.sort, 1.0) * (1 + rest / 5) ** -0.55
         is_syntax = all(kind == SYNTAX for kind, _ in reading.gone + reading.came)
         is_logic = nature.sort in (Sort.OPERATOR, Sort.PROTECTION, Sort.CONDITION, Sort.EXIT)
@@ -106,7 +106,7 @@ class Clues:
         is_test = nature.sort in (Sort.GUARD, Sort.CONDITION)
         used = self._reading.condition() if is_test else main.after
         if has_other_origin(self._strict, self._trio.before, [change.b_as_a[at] for at in used], main.before):
-            odds *= 0.7
+            odds *= 0.55
         if self._has_it_nearby():
             odds *= 0.15
         return odds * (0.5 if self._is_its_own_affair() else 1.0) * (1.55 if has_patch else 1.0)
@@ -139,7 +139,7 @@ class Clues:
 
 
 def commit_odds(subject: str, changes: CommitHunks, nature: Nature, own_words: Sequence[str]) -> float:
-    """A fix comes in a small commit. Its message can bear out a correction, but hardly makes a feature one."""
+    """A fix comes in a small commit. Its message bears out a correction, but hardly a new step."""
     by_size: float = (1 + changes.lines / 10) ** -0.27 * (1 + changes.kinds) ** -0.43
     by_message = 2.6 if _FAULTS.search(subject) else 1.4 if _MENDS.search(subject) else 1.0
     if nature.sort is Sort.STATEMENT:

@@ -151,7 +151,7 @@ class _Past:
         kept = [
             (one, reading)
             for one, reading in zip(missing, readings, strict=True)
-            if reading.nature().sort not in (Sort.GUARD, Sort.CONDITION)
+            if reading.nature.sort not in (Sort.GUARD, Sort.CONDITION)
             or not has_own_guard(shared, one.twin, [change.b_as_a[at] for at in reading.condition()])
         ]
         if not kept:
@@ -163,8 +163,8 @@ class _Past:
             around = surroundings(self._engine, self._texts[blob], twin)
             mend = carried(before, after, twin, around, [one.before for one in missing])
         lines = missing_lines(before, after, twin, [one for one, _ in kept])
-        kept.sort(key=lambda pair: -pair[1].nature().weight)
-        clues, main, nature = Clues(trio, change, kept), kept[0][0], kept[0][1].nature()
+        kept.sort(key=lambda pair: -pair[1].nature.weight)
+        clues, main, nature = Clues(trio, change, kept), kept[0][0], kept[0][1].nature
         odds = clues.odds(nature, has_patch=not isinstance(mend, Obstacle))
         identity = digest(repr(essentials(change)))
         lack = Lack(twin, *offsets_of(twin, main.twin), nature, identity, odds / (1 + odds), lines, mend)

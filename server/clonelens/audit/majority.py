@@ -102,7 +102,7 @@ def _lack(
     sibling, edit = max(voters, key=lambda voter: voter[0].script.alike)
     script, twin = sibling.script, sibling.copies[0]
     reading = Reading(script, edit, copy, twin)
-    nature = reading.nature()
+    nature = reading.nature
     condition = [script.b_as_a[at] for at in reading.condition()]
     if nature.sort not in _WEIGHTS or LOCAL in condition or _has_elsewhere(script, edit, condition):
         return None

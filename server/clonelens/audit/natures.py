@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -141,6 +142,7 @@ class Reading:
     def size(self) -> int:
         return len(self.gone) + len(self.came)
 
+    @cached_property
     def nature(self) -> Nature:
         sort, size, weight = self._sort(), self.size, 1.0
         if sort in (Sort.GUARD, Sort.CONDITION):

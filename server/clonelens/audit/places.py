@@ -83,7 +83,7 @@ class Today:
         self._views = [view(self._trace) for view in (blinded, shaped)]
         starts = zip((self._bounds + _ROOM).tolist(), self._files.values(), strict=False)
         self._edges = np.array([start + at for start, one in starts for at in one.edges], np.intp)
-        self._probing = Probing(self._views, sum(map(len, traces)))
+        self._probing = Probing(self._views)
 
     def offset(self, place: Place) -> int:
         """In the file's text: where its line begins."""

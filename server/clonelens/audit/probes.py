@@ -16,6 +16,8 @@ _MOST_HITS, _LARGEST_FAMILY = 60, 500
 # the most hits that one may have.
 _VIEWS = ((blinded, 6, (12, 9, 6, 3), _LARGEST_FAMILY), (shaped, 12, (12, 6), _MOST_HITS))
 _LONGEST = 12
+# Hashes of one width keep their meaning as the code grows.
+_BITS = 22
 
 
 class Probes(Struct, frozen=True):
@@ -30,15 +32,13 @@ class Probes(Struct, frozen=True):
 
 
 class Probing:
-    """Of a trace of so many `words`, given blinded and shaped."""
+    """Of today's trace, given blinded and shaped."""
 
-    def __init__(self, views: Sequence[str], words: int) -> None:
-        self._bits = max(words.bit_length() + 3, 16)
+    def __init__(self, views: Sequence[str]) -> None:
         self._grams = [
-            _grams(codes_of(text), length, self._bits)
-            for text, (_, length, _, _) in zip(views, _VIEWS, strict=True)
+            _grams(codes_of(text), length) for text, (_, length, _, _) in zip(views, _VIEWS, strict=True)
         ]
-        self._counts = [np.bincount(one, minlength=1 << self._bits).astype(np.int32) for one in self._grams]
+        self._counts = [np.bincount(one, minlength=1 << _BITS) for one in self._grams]
 
     def probes(self, sides: Sequence[HunkSide]) -> list[Probes]:
         """For each view."""
@@ -52,7 +52,7 @@ class Probing:
         for (view, length, reach, most), table in zip(_VIEWS, self._counts, strict=True):
             within = np.hstack((starts - reach, stops + reach - length))
             within = within.clip(0, (lengths - length).clip(min=0))
-            hashes = _grams(codes_of(view(joined)), length, self._bits, within + firsts)
+            hashes = _grams(codes_of(view(joined)), length, within + firsts)
             counts = table[hashes]
             # Two probes may have a word in which a family's copies differ, such as their own name.
             rare = np.sort(counts, axis=1)[:, 2:3]
@@ -69,7 +69,7 @@ class Probing:
             numbers, columns = (~one.idioms[rows]).nonzero()
             numbers = rows[numbers]
             hashes, within = one.hashes[numbers, columns], one.within[numbers, columns]
-            is_wanted = np.zeros(1 << self._bits, np.bool_)
+            is_wanted = np.zeros(1 << _BITS, np.bool_)
             is_wanted[hashes] = True
             words = (among[: len(grams)] & is_wanted[grams]).nonzero()[0]
             index = np.sort(grams[words] << 32 | words)
@@ -89,10 +89,10 @@ def signatures(probes: Sequence[Probes]) -> NDArray[np.uint64]:
     return followed @ factors
 
 
-def _grams(codes: NDArray[np.uint16], length: int, bits: int, places: Offsets | None = None) -> Offsets:
+def _grams(codes: NDArray[np.uint16], length: int, places: Offsets | None = None) -> Offsets:
     """A hash of the words from each place on."""
     hashes = np.zeros(len(codes) - length + 1 if places is None else places.shape, np.uint32)
     for step in range(length):
         hashes += codes[step : step + len(hashes)] if places is None else codes[step:][places]
         hashes *= np.uint32(0x9E3779B1)
-    return (hashes >> np.uint32(32 - bits)).astype(np.intp)
+    return (hashes >> np.uint32(32 - _BITS)).astype(np.intp)

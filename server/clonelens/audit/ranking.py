@@ -13,7 +13,7 @@ from clonelens.reports.patterns import are_for_other_platforms, deliberate_patte
 
 # Each further change of one commit counts for less, so that no commit fills the head of the list.
 _SAME_COMMIT = 0.85
-_DELIBERATE = 0.5
+_DELIBERATE, _FOR_PLATFORMS = 0.5, 0.7
 _NEAR_LINES = 2
 _NEGLIGIBLE = 0.1
 
@@ -72,7 +72,8 @@ def _weighed(one: Suspicion) -> Suspicion:
     is_deliberate = all(are_for_other_platforms(copy, twin) for twin in twins) or (
         not one.commit and all(deliberate_pattern([copy, twin]) for twin in twins)
     )
-    return replace(one, weight=one.weight * _DELIBERATE) if twins and is_deliberate else one
+    factor = _FOR_PLATFORMS if one.commit else _DELIBERATE
+    return replace(one, weight=one.weight * factor) if twins and is_deliberate else one
 
 
 def _distinct(suspicions: list[Suspicion]) -> Iterator[Suspicion]:
