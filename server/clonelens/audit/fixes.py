@@ -23,13 +23,14 @@ from clonelens.diff.script import Edit, Script, edit_script
 from clonelens.engine.engine import Engine
 from clonelens.history import log
 from clonelens.history.mending import surroundings
-from clonelens.history.missing import change_between, essentials, is_rewritten, missing_edits
+from clonelens.history.missing import essentials, is_rewritten, missing_edits
 from clonelens.history.missing_lines import missing_lines
 from clonelens.syntax.file_kinds import language_of
 
 _HUNKS_AT_ONCE = 200
 _DISTANT = 0.5
 _ITSELF = 0.3
+_KEPT = 0.85
 # Edits this few symbols apart are at one place.
 _ONE_PLACE, _MOST_PLACES = 16, 2
 
@@ -116,7 +117,7 @@ class _Past:
         old, new = narrowed(old, new)
         trios = trios_of(old, new, site_of(question.path, parsed, question.offset, question.offset))
         # Where a function was rewritten, the statements around this hunk may still be a copy.
-        trios = (one for one in trios if not is_rewritten(logic_of(one.before), logic_of(one.after)))
+        trios = (one for one in trios if not _is_rewritten(one))
         trio = next(trios, None)
         if trio is None or trio.before.group != trio.twin.group or trio.twin.is_test:
             return None
@@ -142,7 +143,7 @@ class _Past:
 
     def _verdict(self, trio: Trio, old: ParsedFile, blob: str) -> _Verdict | None:
         before, after, twin = trio.before, trio.after, trio.twin
-        if (change := change_between(logic_of(before), logic_of(after))) is None:
+        if not (change := _change(trio)).edits() or _is_rewritten(trio):
             return None
         form = logic_of(twin)
         missing = missing_edits(change, logic_of(_earlier(twin, before, old)), form)
@@ -169,6 +170,18 @@ class _Past:
         identity = digest(repr(essentials(change)))
         lack = Lack(twin, *offsets_of(twin, main.twin), nature, identity, odds / (1 + odds), lines, mend)
         return _Verdict(lack, [Edit(one.before, one.after) for one, _ in kept], sorted(clues.own_words))
+
+
+def _change(trio: Trio) -> Script:
+    return edit_script(logic_of(trio.before), logic_of(trio.after), only_locals=True)
+
+
+def _is_rewritten(trio: Trio) -> bool:
+    """A guard can double a small function, which still has all that it had."""
+    change = _change(trio)
+    kept = sum(at >= change.a.head for at, _ in change.matches)
+    is_grown = kept >= _KEPT * (len(change.a.symbols) - change.a.head) > 0
+    return not is_grown and is_rewritten(change.a, change.b)
 
 
 def _is_itself(trio: Trio, then: ParsedFile, now: ParsedFile) -> bool:

@@ -155,13 +155,13 @@ class _Merge:
         places = [anchors.get(at, -1) for at in old]
         if -1 in places or places[-1] - places[0] != len(old) - 1:
             return None
-        # What the twin spells in its own way may be moved, or go with its statement, but is not replaced.
+        # What the twin spells in its own way may be moved, but is neither replaced nor removed.
         stays = set(self._new_symbols[new.start : new.stop])
         is_own = (
             self.old.words[at] != self.twin.words[anchors[at]] and not self.old.roles[at] & Role.LOCAL
             for at in old
         )
-        if new and any(
+        if any(
             own and at in self._facing and self._symbols[at] not in stays
             for at, own in zip(old, is_own, strict=True)
         ):

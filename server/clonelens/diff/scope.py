@@ -158,7 +158,8 @@ class Scope:
             return False
         if kind == MEMBER:
             # The changed copy worked with it before, and the twin works with other things.
-            if self._was_used(at) and not self._is_written(f"{new.words[at - 1]}{word}"):
+            is_foreign = self._was_used(at) or self._is_field_of_another(at)
+            if is_foreign and not self._is_written(f"{new.words[at - 1]}{word}"):
                 return True
             return new.words[at - 2] in SELF and not self._has_member(word)
         if word in _WITHOUT_IMPORT.get(ours.group, "").split():
@@ -174,6 +175,12 @@ class Scope:
         name = self._names.get((LOCAL, before[0]), UNKNOWN)
         is_receiver = words[2] == (before[0] if name == UNKNOWN else name)
         return words[2] if is_receiver and not self._outer.fragment.is_unnamed else None
+
+    def _is_field_of_another(self, at: int) -> bool:
+        """Whether it is read of a variable that the twin calls otherwise, and which may be of another kind."""
+        new, owner = self._new, self._new.words[max(at - 2, 0)]
+        is_field = new.kinds[at] == TokenKind.MEMBER and new.words[at] != "length"
+        return is_field and self._names.get((LOCAL, owner), owner) not in (owner, UNKNOWN)
 
     def _was_used(self, at: int) -> bool:
         return self._new.name_at(at) in map(self._old.name_at, range(len(self._old.words)))

@@ -15,6 +15,8 @@ Names = Mapping[Name, str]
 
 # Stands for a local that the other copy lacks.
 UNKNOWN = "\0"
+# What is thrown away is no variable, and so no other name for one.
+_BLANK = "_"
 
 
 class Written:
@@ -87,6 +89,8 @@ def names_in(fragment: Fragment, other: Fragment, only_locals: bool) -> dict[Nam
     spellings = dict(zip(script.a.symbols, script.a.spellings, strict=True))
     names = {}
     for symbol, counterpart, word in zip(script.b.symbols, script.b_as_a, script.b.spellings, strict=True):
+        if word == _BLANK:
+            continue
         if (kind := symbol & CLASS_MASK) == LOCAL:
             names[LOCAL, word] = spellings.get(counterpart, UNKNOWN)
         elif kind in (NAME, MEMBER, CALL) and spellings.get(counterpart, word) != word:
