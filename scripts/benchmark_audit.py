@@ -1,8 +1,9 @@
 """Times the audit of a repository: cold, and after one more commit.
 
-    python scripts/benchmark_audit.py REPOSITORY
+    python scripts/benchmark_audit.py REPOSITORY [--commits N]
 
-It works in a clone and with a cache of its own. The one more commit is the latest that changed source code.
+It works in a clone and with a cache of its own. It audits an earlier commit cold, and then in turn each of
+the latest commits that changed source code.
 """
 
 import argparse
@@ -30,12 +31,19 @@ def timed(label: str, clone: Path, cache: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repository", type=Path)
-    repository = parser.parse_args().repository.resolve()
+    parser.add_argument("--commits", type=int, default=5, help="how many of the latest commits to time")
+    arguments = parser.parse_args()
+    repository = arguments.repository.resolve()
     with tempfile.TemporaryDirectory() as folder:
         clone, cache = Path(folder, "clone"), Path(folder, "cache")
         git(Path(folder), "clone", "--shared", "--no-checkout", str(repository), str(clone))
-        last = git(clone, "rev-list", "-1", "--no-merges", "HEAD", "--", *PATHSPECS).strip()
-        for label, commit in (("cold", f"{last}^"), ("one more commit", last)):
+        listing = ("rev-list", f"-{arguments.commits}", "--reverse", "--first-parent", "HEAD")
+        commits = git(clone, *listing, "--", *PATHSPECS).split()
+        steps = [("cold", f"{commits[0]}^")]
+        for commit in commits:
+            files = git(clone, "diff", "--name-only", f"{commit}^", commit).splitlines()
+            steps.append((f"one more commit ({commit[:9]}, {len(files)} files)", commit))
+        for label, commit in steps:
             git(clone, "checkout", "--force", "--detach", commit)
             timed(label, clone, cache)
 

@@ -224,18 +224,6 @@ def test_a_fix_on_a_merged_branch_counts(twins):
     assert [one["commit"]["hash"] for one in twins.findings()] == [commit]
 
 
-def test_what_was_kept_from_earlier_runs_changes_no_result(twins, monkeypatch, tmp_path):
-    for files in (
-        {"invoices.py": GUARDED},
-        {"fees.py": BILLS.replace("bill", "fee")},
-        {"bills.py": "\n\n" + BILLS},
-    ):
-        twins.commit(files)
-        warm = twins.document()
-    monkeypatch.setenv("CLONELENS_CACHE_DIR", str(tmp_path / "empty"))
-    assert len(warm["findings"]) == 2 and twins.document() == warm
-
-
 def test_every_twin_of_a_large_family_is_named(repository):
     twins = {f"f{number}.py": changed(BILLS, "close_bills", f"close_{number}") for number in range(64)}
     dismissed = {f"a{number}.py": "# clonelens: intended\n" + SETTLE for number in range(15)}

@@ -130,3 +130,24 @@ def test_a_name_from_a_header_that_both_files_include_is_at_hand(repository):
     new = changed(old, "NAME)\n        return -1;", "NAME) {\n        free(buf);\n        return -1;\n    }")
     assert patched(repository, "c", old, new, has=old, bare=COPY) == {"has"}
     assert all(one["message"].count("{") == one["message"].count("}") for one in repository.findings())
+
+
+def test_a_field_is_not_read_of_what_may_be_another_thing(repository):
+    new = changed(SETTLE, "if invoice.paid", "if invoice.voided or invoice.paid")
+    twins = {"same": changed(SETTLE, "settle_", "pay_"), "other": BILLS}
+    twins["known"] = BILLS + "\n\ndef is_void(bill):\n    return bill.voided\n"
+    assert patched(repository, "py", SETTLE, new, **twins) == {"same", "known"}
+
+
+def test_a_statement_that_the_twin_has_in_its_own_way_is_not_removed(repository):
+    old = changed(SETTLE, LOOP, '    ledger.require("taxes", today)\n' + LOOP)
+    twins = {"same": as_bills(old), "own": changed(as_bills(old), "taxes", "rights")}
+    assert patched(repository, "py", old, SETTLE, **twins) == {"same"}
+
+
+def test_a_result_that_is_now_thrown_away_gets_no_name(repository):
+    old = changed(SAVE, "\ts.log", "\tn, err := f.Flush()\n\tif err != nil {\n\t\treturn err\n\t}\n\ts.log")
+    new = changed(old, "n, err := f.Flush()\n\tif err", "if _, err := f.Flush(); err")
+    assert patched(repository, "go", old, new, twin=changed(old, "Save", "Put")) == {"twin"}
+    repository.apply(repository.audit("--format=patch", "--show-possible").out)
+    assert repository.read("twin.go") == changed(new, "Save", "Put")

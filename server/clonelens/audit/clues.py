@@ -6,6 +6,7 @@ Each clue multiplies the odds. The factors are those of a logistic regression on
 
 import math
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -23,7 +24,7 @@ from clonelens.history.missing import Missing
 from clonelens.history.relevance import _in_common as share_in_common
 from clonelens.history.relevance import _words as words_in
 
-_BASE_ODDS = 0.04
+_BASE_ODDS = 0.047
 # So many symbols on either side of an edit are near it, and so many tokens may hold the twin's own mend.
 _NEAR, _BESIDE = 12, 30
 _MOST_VARIETY = 40
@@ -35,6 +36,7 @@ _BY_SORT = {
     Sort.TEXT: 0.4,
     Sort.STYLE: 0.4,
 }
+_END_TAGS = re.compile(r">?(?:</[\w.-]*>?)+<?/?")
 _MENDS = re.compile(r"(?i)\b(?:fix|bug|correct|wrong|broke|missing|don.?t)")
 _FAULTS = re.compile(
     r"(?i)\b(?:crash|leak|race|overflow|secur|vulnerab|xss|inject|cve|prevent|avoid|handl|guard|ensure|escap"
@@ -71,12 +73,17 @@ class Clues:
         odds: float = nature.weight**0.85 * _BY_SORT.get(nature.sort, 1.0) * (1 + rest / 5) ** -0.55
         is_syntax = all(kind == SYNTAX for kind, _ in reading.gone + reading.came)
         is_logic = nature.sort in (Sort.OPERATOR, Sort.PROTECTION, Sort.CONDITION, Sort.EXIT)
-        if reading.is_only_optional() or (is_syntax and not is_logic):
+        if reading.is_only_optional() or (is_syntax and not is_logic) or self._only_closes():
             odds *= 0.3
         if change.a.head < change.b.head or not trio.is_whole:
             odds *= 0.65
         is_new = (change.b_as_a[at] == LOCAL for edit, _ in self._edits for at in edit.after)
         return odds * (0.75 if any(is_new) else 1.0)
+
+    def _only_closes(self) -> bool:
+        """The end of an element belongs to a change further up."""
+        words = self._change.b.spellings[self._main.after.start : self._main.after.stop]
+        return not self._main.before and bool(_END_TAGS.fullmatch("".join(words)))
 
     def _of_copies(self) -> float:
         """Copies that do one job on the same things share their faults, and those with one frame do not."""
@@ -92,7 +99,7 @@ class Clues:
             + 1.4 * (sum(words) + 0.5) / (len(words) + 1)
             + 0.35 * math.log1p(min(variety, _MOST_VARIETY))
             + 0.45 * len(ours & theirs) / max(len(ours | theirs), 1)
-            + 0.25 * math.log(max(kinship(self._shared, before, twin), 0.01))
+            + 0.4 * math.log(max(kinship(self._shared, before, twin), 0.01))
         )
         if before.path == twin.path:  # Its author had both in view.
             odds *= 0.6
@@ -107,9 +114,23 @@ class Clues:
         used = self._reading.condition() if is_test else main.after
         if has_other_origin(self._strict, self._trio.before, [change.b_as_a[at] for at in used], main.before):
             odds *= 0.55
+        if self._is_about_another_thing():
+            odds *= 0.3 if self._reading.is_only_values() else 0.7
         if self._has_it_nearby():
             odds *= 0.15
         return odds * (0.5 if self._is_its_own_affair() else 1.0) * (1.55 if has_patch else 1.0)
+
+    def _is_about_another_thing(self) -> bool:
+        """Whether the edit is inside a statement in which the twin has other names or literals."""
+        form, edit = self._change.a, self._main.before
+        number = bisect_right(form.breaks, edit.start)
+        if not 0 < number < len(form.breaks) or (not edit and form.breaks[number - 1] == edit.start):
+            return False
+        matched = {at for at, _ in self._strict.matches}
+        return any(
+            at not in matched and form.symbols[at] & CLASS_MASK not in (SYNTAX, LOCAL)
+            for at in range(form.breaks[number - 1], form.breaks[number])
+        )
 
     def _is_its_own_affair(self) -> bool:
         """Whether it brings a word that tells the copy from its twin, or takes one of the twin's away."""

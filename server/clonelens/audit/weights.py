@@ -81,7 +81,7 @@ def bearing(shared: Script, change: Script, added: range, twin: Fragment) -> flo
     # Another object's fields and keys, of which the twin's file knows nothing.
     unknown = [at + 2 for at in added if new[at] in shared.renames and _member_at(change.b, new, at)]
     if any(change.b.spellings[at].encode(errors="replace") not in twin.file.text for at in unknown):
-        weight *= 0.75
+        weight *= 0.45
     if "await" in change.b.spellings[added.start : added.stop] and not re.search(
         r"\b(?:async|await)\b", twin.source
     ):

@@ -177,7 +177,7 @@ class Scope:
         return words[2] if is_receiver and not self._outer.fragment.is_unnamed else None
 
     def _is_field_of_another(self, at: int) -> bool:
-        """Whether it is read of a variable that the twin calls otherwise, and which may be of another kind."""
+        """Whether it is read of a variable that the twin calls otherwise: that may be another thing."""
         new, owner = self._new, self._new.words[max(at - 2, 0)]
         is_field = new.kinds[at] == TokenKind.MEMBER and new.words[at] != "length"
         return is_field and self._names.get((LOCAL, owner), owner) not in (owner, UNKNOWN)

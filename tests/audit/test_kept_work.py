@@ -1,0 +1,71 @@
+import random
+
+from clonelens.audit import fixes, places, siblings
+from tests.audit.samples import BOUND, GUARD, GUARDED, NOTIFY, UPLOAD, as_bills, changed, permissions
+from tests.support import PARSE_HEADERS, SETTLE, SHORTEST_PATH
+
+BILLS = as_bills(SETTLE)
+
+
+def test_after_each_commit_the_result_is_that_of_a_first_run(repository, monkeypatch, tmp_path_factory):
+    random_, kept = random.Random(0), tmp_path_factory.mktemp("kept")
+    parts = [SETTLE, GUARDED, changed(SETTLE, *BOUND), BILLS, UPLOAD, NOTIFY, SHORTEST_PATH, PARSE_HEADERS]
+    parts.append(changed(UPLOAD, "< 500", "<= 500"))
+    files = {
+        "a.py": [SETTLE, UPLOAD],
+        "b.py": [NOTIFY, BILLS],
+        "c.py": [SHORTEST_PATH, BILLS],
+        "d.py": [SETTLE],
+    }
+    repository.commit({name: "\n\n".join(some) for name, some in files.items()})
+    files["a.py"], problems = [GUARDED, parts[-1]], set()
+    for _ in range(6):
+        repository.commit({name: "\n\n".join(some) or None for name, some in files.items() if some})
+        monkeypatch.setenv("CLONELENS_CACHE_DIR", str(kept))
+        warm = repository.document()
+        monkeypatch.setenv("CLONELENS_CACHE_DIR", str(tmp_path_factory.mktemp("empty")))
+        assert repository.document() == warm
+        problems |= {(one["path"], one["line"]) for one in warm["findings"]}
+        some = files.setdefault(random_.choice(["a.py", "b.py", "c.py", "d.py", "e.py"]), [])
+        at = random_.randint(0, len(some))
+        some[at : at + random_.randint(0, 1)] = [random_.choice(parts)]
+    assert len(problems) > 5
+
+
+def test_a_file_that_went_takes_its_findings_along_and_brings_them_back(repository):
+    repository.commit({"invoices.py": SETTLE, "bills.py": BILLS, "fees.py": BILLS.replace("bill", "fee")})
+    repository.commit({"invoices.py": GUARDED})
+    before = repository.findings()
+    repository.commit({"bills.py": None})
+    assert [one["path"] for one in repository.findings()] == ["fees.py"]
+    repository.commit({"bills.py": BILLS})
+    assert repository.findings() == before
+
+
+def test_one_more_commit_redoes_only_what_it_touches(repository, monkeypatch):
+    own = changed(BILLS, "close_bills", "close_own", *map(as_bills, GUARD))
+    sound = permissions(guarded=15)
+    repository.commit({"invoices.py": SETTLE, "bills.py": BILLS, "own.py": own, **sound})
+    repository.commit({"invoices.py": GUARDED})
+    before = repository.findings()
+    searched, judged = set(), []
+
+    def spy(owner, name, note):
+        real = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *given: note(result := real(*given), *given) or result)
+
+    spy(
+        places.Today,
+        "_search",
+        lambda rows, today, *_: searched.update(map(today.paths.get, rows["file"].tolist())),
+    )
+    spy(fixes._Past, "answer", lambda _, past, question: judged.append(question.path))
+    spy(siblings, "_within", lambda _, engine, group: judged.append(group[0].path))
+    repository.commit({"own.py": PARSE_HEADERS + "\n\n" + own, "link.js": "let a = 1;\n" + sound["link.js"]})
+    after = repository.findings()
+    assert [one["path"] for one in after] == [one["path"] for one in before] == ["bills.py"]
+    assert (
+        str(repository.folder / "own.py") in searched and str(repository.folder / "bills.py") not in searched
+    )
+    assert not [path for path in judged if path.endswith(".js")]
+    assert str(repository.folder / "own.py") not in judged

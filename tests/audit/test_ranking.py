@@ -1,0 +1,76 @@
+from tests.audit.samples import GUARDED, LOOP, NOTIFY, UPLOAD, as_bills, changed
+from tests.support import SETTLE, SHORTEST_PATH
+
+BILLS = as_bills(SETTLE)
+
+
+def scores(repository):
+    return {one["path"]: one["score"] for one in reversed(repository.findings()) if one["commit"]}
+
+
+def test_a_guard_counts_for_less_where_the_value_comes_from_elsewhere(repository):
+    old = changed(SETTLE, "        if entry is None:", "        if entry.failed:")
+    other = changed(old, "ledger.post(", "ledger.draft(")
+    repository.commit({"home.py": old, "same.py": old.replace("settle_", "pay_"), "other.py": other})
+    repository.commit({"home.py": changed(old, "if entry.failed", "if not entry or entry.failed")})
+    found = scores(repository)
+    assert found["same.py"] > found["other.py"] + 0.05
+
+
+def test_a_change_that_names_what_tells_the_copies_apart_is_the_copys_own(repository):
+    repository.commit({"invoices.py": SETTLE, "bills.py": BILLS})
+    repository.commit({"invoices.py": changed(SETTLE, "ledger.commit()", "ledger.commit_invoices()")})
+    own = scores(repository)["bills.py"]
+    repository.git("reset", "--hard", "HEAD^")
+    repository.commit({"invoices.py": changed(SETTLE, "ledger.commit()", "ledger.commit_safely()")})
+    assert scores(repository)["bills.py"] > 1.5 * own
+
+
+def test_a_twin_that_has_the_new_code_beside_its_block_is_not_likely(repository):
+    close = ("        time.sleep(pause)\n", "        time.sleep(pause)\n        reply.close()\n")
+    has = changed(NOTIFY, "    while team", "    reply.close()\n    while team")
+    repository.commit({"upload.py": UPLOAD, "has.py": has, "lacks.py": NOTIFY})
+    repository.commit({"upload.py": changed(UPLOAD, *close)}, "Avoid a leak")
+    found = scores(repository)
+    assert found["lacks.py"] > 3 * found.get("has.py", 0)
+
+
+def test_a_fix_among_many_other_changes_ranks_below_one_by_itself(repository):
+    paths = SHORTEST_PATH.replace("shortest_path", "cheapest_route")
+    others = {f"m{size}.py": f"def f(a):\n    return a{' + 1' * size}\n" for size in range(30)}
+    repository.commit(
+        {"invoices.py": SETTLE, "bills.py": BILLS, "a.py": SHORTEST_PATH, "b.py": paths} | others
+    )
+    edited = {name: text.replace("a +", f"a.{name[:-3]}() +") for name, text in others.items()}
+    repository.commit({"invoices.py": GUARDED} | edited)
+    repository.commit({"a.py": changed(SHORTEST_PATH, "if cost > ", "if cost >= ")})
+    found = scores(repository)
+    assert found["b.py"] > 2 * found["bills.py"]
+
+
+def test_a_guard_that_doubles_a_small_function_is_no_rewriting(repository):
+    small = "def owner_of(store, key):\n    return store.rows.find(key, deleted=False).owner.name\n"
+    guard = (
+        "    if key is None or not store.is_open or key not in store.rows.keys():\n"
+        '        raise LookupError("no such row in %s: %r" % (store.path.name, key), store.count() + 1)\n'
+    )
+    repository.commit({"a.py": small, "b.py": small})
+    repository.commit({"a.py": changed(small, "    return", guard + "    return")})
+    assert list(scores(repository)) == ["b.py"]
+
+
+def test_the_same_statement_at_two_places_is_not_two_votes(repository):
+    tick = "        ledger.check(invoice)\n"
+    twice = changed(SETTLE, LOOP, LOOP + tick, "        settled.append", tick + "        settled.append")
+    repository.commit(
+        {"odd.py": SETTLE} | {f"{kind}.py": twice.replace("invoice", kind) for kind in ("bill", "fee")}
+    )
+    assert [one["message"][:13] for one in repository.findings()] == ["2 of 3 copies"] * 2
+
+
+def test_a_new_default_of_one_setting_is_no_likely_fix_of_another(repository):
+    old = changed(SETTLE, LOOP, '    ledger.configure("reminders", True)\n' + LOOP)
+    same = changed(old, "settle_", "pay_")
+    repository.commit({"home.py": old, "same.py": same, "other.py": changed(same, "reminders", "fines")})
+    repository.commit({"home.py": changed(old, '"reminders", True', '"reminders", False')})
+    assert repository.likely() == ["same.py:missed-fix"] and "other.py" in scores(repository)
