@@ -385,7 +385,7 @@ class Engine:
 
     def likenesses(self, families: Sequence[Family]) -> list[Likeness]:
         """How alike the members of each are."""
-        return likenesses(families, self._cache)
+        return likenesses(families, self.notes)
 
 
 def _bytes(content: str | bytes) -> bytes:

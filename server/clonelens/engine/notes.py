@@ -1,8 +1,9 @@
 """Notes that a front end keeps between runs. Like all of the cache, they may be lost."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from clonelens.core.cache import Cache, digest
+from clonelens.core.versions import installed_version
 
 _NAMED = digest("notes")
 
@@ -22,3 +23,12 @@ class Notes:
 
     def recall_all(self, section: int, keys: Iterable[int]) -> dict[int, bytes]:
         return self._cache.get(section, keys)
+
+    def worked_out(self, kind: str, keys: Sequence[int], work: Callable[[int], bytes]) -> list[bytes]:
+        """The note for each key. A missing one is made by `work`, from the key's position."""
+        section = digest(kind, str(installed_version()))
+        known = self.recall_all(section, keys)
+        found = {key: work(number) for number, key in enumerate(keys) if key not in known}
+        self.remember_all(section, found)
+        known |= found
+        return [known[key] for key in keys]

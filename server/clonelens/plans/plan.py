@@ -72,36 +72,47 @@ class Plan(Struct, frozen=True):
         return numbers
 
 
+class Draft(Struct, frozen=True):
+    """A plan that is yet to be made. It depends on the members' files and on the `callers` alone."""
+
+    family: Family
+    callers: tuple[Callers, ...]
+    files: Mapping[str, ParsedFile]
+
+    def plan(self) -> Plan:
+        return _plan(self.family, self.files, self.callers)
+
+
 def explain(engine: Engine, target: Target, likely_only: bool = False) -> Plan:
     """Raises an error that says why there is no such family."""
     families = engine.families(likely_only)
     family = _with_id(families, target) if isinstance(target, str) else _at(engine, families, *target)
-    return plans_of([family], engine)[0]
+    return drafts_of([family], engine)[0].plan()
 
 
 def is_id(text: str) -> bool:
     return bool(_ID.fullmatch(text))
 
 
-def plans_of(families: Sequence[Family], engine: Engine | None = None) -> list[Plan]:
+def drafts_of(families: Sequence[Family], engine: Engine | None) -> list[Draft]:
     """Without an engine there are no call sites, and a block is seen without its function."""
     files = {path: parsed for path in engine.paths if (parsed := engine.file(path))} if engine else {}
     mentions = Mentions((member for family in families for member in family.members), files)
-    return [_plan(family, files, mentions) for family in families]
+    return [Draft(family, tuple(mentions.callers(family.members)), files) for family in families]
 
 
-def plans_within(families: Sequence[Family], tokens: int, engine: Engine | None) -> list[Plan | None]:
+def drafts_within(families: Sequence[Family], tokens: int, engine: Engine | None) -> list[Draft | None]:
     """For a report: of the first families, up to so many tokens of distinct code. Huge ones get none."""
     chosen = {}
     for number, family in enumerate(families):
         size = sum({one.exact: one.last - one.first for one in family.members}.values())
         if size <= min(tokens, _MOST_TOKENS_UNASKED):
             chosen[number], tokens = family, tokens - size
-    plans = dict(zip(chosen, plans_of(list(chosen.values()), engine), strict=True))
-    return [plans.get(number) for number in range(len(families))]
+    drafts = dict(zip(chosen, drafts_of(list(chosen.values()), engine), strict=True))
+    return [drafts.get(number) for number in range(len(families))]
 
 
-def _plan(family: Family, files: Mapping[str, ParsedFile], mentions: Mentions) -> Plan:
+def _plan(family: Family, files: Mapping[str, ParsedFile], callers: tuple[Callers, ...]) -> Plan:
     known, flows = Counterparts(), dict[object, Flow]()
 
     def functions(path: str) -> Sequence[Fragment]:
@@ -138,9 +149,7 @@ def _plan(family: Family, files: Mapping[str, ParsedFile], mentions: Mentions) -
         )
         choices.append(_apart(one for one in parts if subgroups.is_clean(one.template, one.saved_lines)))
     merges = sorted(max(choices, key=_saved_lines), key=lambda one: -one.saved_lines)
-    return Plan(
-        family, family_likeness(family), whole, tuple(merges), tuple(mentions.callers(family.members))
-    )
+    return Plan(family, family_likeness(family), whole, tuple(merges), callers)
 
 
 def _apart(stretches: Iterable[Merge]) -> list[Merge]:

@@ -2,17 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
 
 import msgspec
 from msgspec import Struct
 
+from clonelens.core.cache import digest
 from clonelens.core.escaping import printable
 from clonelens.core.files import shown_path
 from clonelens.core.fragments import Fragment
 from clonelens.core.results import Confidence, Family, Omission, Relation
 from clonelens.diff.likeness import family_likeness
-from clonelens.plans.plan import Plan, plans_within
+from clonelens.plans.plan import Draft, Plan, drafts_within
 from clonelens.reports import wording
 from clonelens.reports.findings import Finding, Findings, Rule
 from clonelens.reports.html_code import CHUNK_SIZE, code_record, packed
@@ -53,7 +53,7 @@ class _Entry(Struct, frozen=True, omit_defaults=True):
 
 
 # With the code that is unpacked when it is opened.
-_Item = tuple[_Entry, dict[str, object]]
+_Item = tuple[_Entry, object]
 
 
 def render(report: Report) -> str:
@@ -70,9 +70,6 @@ def render(report: Report) -> str:
         report.against
     )
     left_out = f"Left out {', '.join(wording.left_out_counts(scan.left_out))}." if scan.left_out else ""
-    plans = (
-        [] if report.against else plans_within(scan.families[:_MOST_PLANS], _PLANNED_TOKENS, report.engine)
-    )
     return _page(
         top_folder(report.engine.roots) if report.engine else report.base,
         intro=_headline(wording.headline(scan, report.against))
@@ -82,10 +79,7 @@ def render(report: Report) -> str:
         outro=_omissions("Skipped", scan.skipped, report.base)
         + _omissions("Left out", scan.left_out if report.view.left_out else (), report.base)
         + f'<p class="muted">{escape(left_out)}</p>',
-        items=(
-            _family(family, plan, report.base, report.against, report.pattern(family), USUAL)
-            for family, plan in zip_longest(scan.families, plans)
-        ),
+        items=_families(report),
         noun="families",
         files=[(printable(report.path(path)), *lines) for path, lines in sorted(totals.by_file.items())],
         has_plans=not report.against,
@@ -158,6 +152,42 @@ def _noting(items: Iterable[_Item], entries: list[_Entry]) -> Iterator[object]:
             entry if is_first else msgspec.structs.replace(entry, id=f"{entry.id}-{seen[entry.id]}")
         )
         yield code
+
+
+def _families(report: Report) -> Iterable[_Item]:
+    """Comparing and planning are slow, so only the families whose files have changed are done anew."""
+    families, engine = report.scan.families, report.engine
+    drafts = drafts_within([] if report.against else families[:_MOST_PLANS], _PLANNED_TOKENS, engine)
+    drafts += [None] * (len(families) - len(drafts))
+
+    def item(number: int) -> _Item:
+        family, draft = families[number], drafts[number]
+        return _family(
+            family,
+            draft.plan() if draft else None,
+            report.base,
+            report.against,
+            report.pattern(family),
+            USUAL,
+        )
+
+    if not engine:
+        return map(item, range(len(families)))
+    keys = list(map(_state, families, drafts))
+    kind = ascii(("html", report.base, report.against))
+    kept = engine.notes.worked_out(kind, keys, lambda number: msgspec.json.encode(item(number)))
+    return map(msgspec.json.Decoder(tuple[_Entry, msgspec.Raw]).decode, kept)
+
+
+def _state(family: Family, draft: Draft | None) -> int:
+    """All that a family's entry is made from."""
+    members = [
+        (one.place, one.exact, one.kind, one.language, one.library, one.is_test, digest(one.file.text))
+        for one in family.members
+    ]
+    cells = [(one.start_line, one.file.notebook_lines) for one in family.members]
+    pairs = [(one.a.place, one.b.place, one.score, one.type) for one in family.pairs]
+    return digest(ascii((family.id, family.removable_lines, members, cells, pairs, draft and draft.callers)))
 
 
 def _family(

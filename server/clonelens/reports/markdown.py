@@ -9,7 +9,7 @@ from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.results import Confidence, Family, Omission, Pair
 from clonelens.diff.likeness import farthest_pair
 from clonelens.diff.side_by_side import compact_diff, differences
-from clonelens.plans.plan import Plan, plans_within
+from clonelens.plans.plan import Plan, drafts_within
 from clonelens.reports import wording
 from clonelens.reports.findings import Finding, Findings
 from clonelens.reports.markdown_text import code_span, fenced, plain
@@ -37,7 +37,10 @@ def render(report: Report) -> str:
         notes.append(f"{counted(rest, 'possible family')}{'' if view.possible else ', not listed'}.")
     if scan.left_out:
         notes.append(f"Left out {', '.join(wording.left_out_counts(scan.left_out))}.")
-    plans = [] if report.against else plans_within(families[:_MOST_SECTIONS], _PLANNED_TOKENS, report.engine)
+    drafts = drafts_within(
+        [] if report.against else families[:_MOST_SECTIONS], _PLANNED_TOKENS, report.engine
+    )
+    plans = [draft.plan() if draft else None for draft in drafts]
     sections = (_family(rank, *both, report) for rank, both in enumerate(zip_longest(families, plans), 1))
     return _document(
         wording.headline(scan, report.against),
