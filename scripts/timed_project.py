@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
+from statistics import median
 
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.results import CloneType
@@ -117,13 +118,13 @@ class Project:
             functions = [one for path in engine.paths for one in engine.compared(path)]
         likely = [family for family in scan.families if family.confidence == "likely"]
         busy = {member.path for family in likely for member in family.members}
+        usual = median(len(one.file.text) for one in functions)
         identical, others = (
-            _middling([one.members[0] for one in likely if (one.type is CloneType.T1) == is_identical])
+            _usual([one.members[0] for one in likely if (one.type is CloneType.T1) == is_identical], usual)
             for is_identical in (True, False)
         )
-        return Landmarks(
-            scan.lines, identical + others, _middling([one for one in functions if one.path not in busy])[0]
-        )
+        lonely = _usual([one for one in functions if one.path not in busy], usual)
+        return Landmarks(scan.lines, identical + others, lonely[0])
 
     @property
     def place(self) -> str:
@@ -149,12 +150,11 @@ def with_a_statement(function: Fragment, statement: str) -> str:
     return f"{file.between(0, start)}{statement}\n{file.between(line, len(file.text))}"
 
 
-def _middling(fragments: Sequence[Fragment]) -> list[Fragment]:
-    """The named functions of a fair length. Those in files of median size come first."""
+def _usual(fragments: Sequence[Fragment], size: float) -> list[Fragment]:
+    """The named functions of a fair length. Those in files of about that size come first."""
     functions = [
         one
         for one in fragments
         if one.kind is FragmentKind.FUNCTION and one.body_lines in _LINES_OF_A_COPY and not one.is_unnamed
     ]
-    functions.sort(key=lambda one: (len(one.file.text), one.place))
-    return functions[len(functions) // 2 :] + functions[: len(functions) // 2][::-1]
+    return sorted(functions, key=lambda one: (abs(len(one.file.text) - size), one.place))
