@@ -61,7 +61,7 @@ def test_one_more_commit_redoes_only_what_it_touches(repository, monkeypatch):
     )
     spy(fixes._Past, "answer", lambda _, past, question: judged.append(question.path))
     spy(siblings, "_within", lambda _, engine, group: judged.append(group[0].path))
-    repository.commit({"own.py": PARSE_HEADERS + "\n\n" + own, "link.js": "let a = 1;\n" + sound["link.js"]})
+    repository.commit({"own.py": PARSE_HEADERS + "\n\n" + own, "link.js": "// Links.\n" + sound["link.js"]})
     after = repository.findings()
     assert [one["path"] for one in after] == [one["path"] for one in before] == ["bills.py"]
     assert (

@@ -32,6 +32,7 @@ _BY_SORT = {
     Sort.PROTECTION: 1.3,
     Sort.HANDLING: 1.3,
     Sort.WRAPPING: 1.3,
+    Sort.STATEMENT: 0.75,
     Sort.REMOVAL: 0.4,
     Sort.TEXT: 0.4,
     Sort.STYLE: 0.4,

@@ -85,7 +85,6 @@ _OPERATORS = (
     | _JOINTS
     | _set("+ - * / // % += -= *= ! not is in & | << >> 0 1 true false True False min max")
 )
-_TRUTHS = _set("true false")
 _HANDLERS = _set("try catch except rescue")
 _CLOSING = _set("finally defer ensure with using synchronized lock")
 _SAME_MEANING = [
@@ -167,7 +166,9 @@ class Reading:
     def is_only_values(self) -> bool:
         """Whether numbers, texts or truth values give way to others, and no more."""
         words = self.gone + self.came
-        return bool(self.gone) and all(kind == LITERAL or word.lower() in _TRUTHS for kind, word in words)
+        return bool(self.gone) and all(
+            kind == LITERAL or word.lower() in ("true", "false") for kind, word in words
+        )
 
     def condition(self) -> range:
         """The symbols of the test that the edit adds, or adds to."""

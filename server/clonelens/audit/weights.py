@@ -10,6 +10,7 @@ from clonelens.core.tokens import Role
 from clonelens.diff.carrying import Obstacle
 from clonelens.diff.forms import CALL, CLASS_MASK, LITERAL, LOCAL, MEMBER, NAME, SYNTAX, Form
 from clonelens.diff.patches import Edits
+from clonelens.diff.scope import is_common_member
 from clonelens.diff.script import Script
 from clonelens.reports.patterns import are_opposites
 
@@ -80,8 +81,9 @@ def bearing(shared: Script, change: Script, added: range, twin: Fragment) -> flo
         weight *= 0.5
     # Another object's fields and keys, of which the twin's file knows nothing.
     unknown = [at + 2 for at in added if new[at] in shared.renames and _member_at(change.b, new, at)]
-    if any(change.b.spellings[at].encode(errors="replace") not in twin.file.text for at in unknown):
-        weight *= 0.45
+    unknown = [at for at in unknown if change.b.spellings[at].encode(errors="replace") not in twin.file.text]
+    if unknown := [at for at in unknown if not is_common_member(change.b.spellings[at])]:
+        weight *= 0.75 if all(new[at] & CLASS_MASK == CALL for at in unknown) else 0.45
     if "await" in change.b.spellings[added.start : added.stop] and not re.search(
         r"\b(?:async|await)\b", twin.source
     ):

@@ -35,6 +35,11 @@ _SCOPED_BY_FOLDER = ("csharp", "go", "java", "kotlin", "swift")
 _SCOPED_BY_FUNCTION = ("python", "php", "ruby")
 
 
+def is_common_member(word: str) -> bool:
+    """Whether things of many kinds have it, as they have Ruby's `nil?` and `empty?`."""
+    return word.removesuffix("?") in ("length", "size", "nil", "empty", "blank", "present")
+
+
 class Surroundings(Struct, frozen=True):
     """`home` is the whole text of the changed copy's file.
 
@@ -179,7 +184,7 @@ class Scope:
     def _is_field_of_another(self, at: int) -> bool:
         """Whether it is read of a variable that the twin calls otherwise: that may be another thing."""
         new, owner = self._new, self._new.words[max(at - 2, 0)]
-        is_field = new.kinds[at] == TokenKind.MEMBER and new.words[at] != "length"
+        is_field = new.kinds[at] == TokenKind.MEMBER and not is_common_member(new.words[at])
         return is_field and self._names.get((LOCAL, owner), owner) not in (owner, UNKNOWN)
 
     def _was_used(self, at: int) -> bool:
