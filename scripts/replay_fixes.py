@@ -9,6 +9,7 @@ is right if it makes those lines what they made them, and changes nothing that t
 
 import argparse
 import random
+import subprocess
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -28,7 +29,7 @@ _COLUMNS = ("cases", "reported", "likely", "patches", "right")
 def outcome(clone: Path, case: Case) -> tuple[list[str], AuditFinding | None]:
     """The columns that a case counts in. One in a file that a scan leaves out counts in none."""
     later, path = case.later, str(clone / case.later.path)
-    git(clone, "checkout", "--force", "--detach", f"{later.commit}^")
+    subprocess.run(["git", "-C", clone, "checkout", "-qf", "--detach", f"{later.commit}^"], check=True)
     with Engine([clone]) as engine:
         engine.load()
         if not (parsed := engine.file(path)) or parsed.skipped:

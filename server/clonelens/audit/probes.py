@@ -1,6 +1,6 @@
 """Probes: short runs of words around a change, which tell where in today's code to look closer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -14,7 +14,10 @@ from clonelens.core.tokens import Mask, Offsets
 _MOST_HITS, _LARGEST_FAMILY = 60, 500
 # How a trace is seen, how many words a probe has, where probes begin before a change and end after it, and
 # the most hits that one may have.
-_VIEWS = ((blinded, 6, (12, 9, 6, 3), _LARGEST_FAMILY), (shaped, 12, (12, 6), _MOST_HITS))
+_VIEWS: tuple[tuple[Callable[[str], str], int, tuple[int, ...], int], ...] = (
+    (blinded, 6, (12, 9, 6, 3), _LARGEST_FAMILY),
+    (shaped, 12, (12, 6), _MOST_HITS),
+)
 _LONGEST = 12
 # Hashes of one width keep their meaning as the code grows.
 _BITS = 22
