@@ -1,7 +1,8 @@
-"""What front ends may know of the parser's health."""
+"""What front ends may know of the parser's processes and their health."""
 
 from contextlib import closing
 
+from clonelens.engine.parsing.parser import shared_workers as shared_workers
 from clonelens.engine.parsing.supervisor import Failure, Supervisor
 from clonelens.syntax.languages import WITH_GRAMMAR
 from clonelens.syntax.screening import TOO_DEEP

@@ -18,6 +18,7 @@ from clonelens.core.progress import SILENT, Observer
 from clonelens.core.results import Totals
 from clonelens.core.settings import SETTINGS_FILES, Configuration
 from clonelens.engine.engine import Engine
+from clonelens.engine.grammars import shared_workers
 from clonelens.history import git
 from clonelens.history.log import Commit, first_parents
 from clonelens.history.stored_rules import is_plain, put_file
@@ -112,7 +113,7 @@ class _Stage:
         Path(scratch, SETTINGS_FILES[0]).touch()  # No settings file further up counts.
 
     def points(self, commits: Sequence[Commit]) -> Iterator[Point]:
-        with ExitStack() as opened:
+        with shared_workers(), ExitStack() as opened:
             engine = None
             for commit in commits:
                 changed = self._go_to(commit.hash)

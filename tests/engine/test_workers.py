@@ -1,0 +1,36 @@
+import psutil
+
+from clonelens.core.progress import Observer
+from clonelens.engine.engine import Engine
+from clonelens.engine.grammars import shared_workers
+from tests.support import SETTLE, write
+
+
+def test_a_large_load_embeds_as_it_goes_and_then_lets_its_workers_go(project):
+    before = set(psutil.Process().children())
+    padding = "# " + "padding " * 40 + "\n"
+    bodies = (SETTLE.replace("return", f"return {number} +") + padding * 10 for number in range(600))
+    write(project, {f"{number}.py": body for number, body in enumerate(bodies)})
+    stages = set()
+
+    class Noting(Observer):
+        def progress(self, stage, done, total):
+            stages.add(stage)
+
+    with Engine([project], {"workers": 2}, Noting()) as engine:
+        engine.load()
+        assert stages == {"Reading", "Embedding (builtin)"}
+        assert set(psutil.Process().children()) <= before
+        engine.set_buffers({str(project / "new.py"): SETTLE})
+        assert engine.twins([str(project / "new.py")])
+
+
+def test_engines_can_share_their_workers(project):
+    before, seen = set(psutil.Process().children()), set()
+    with shared_workers():
+        for number in range(3):
+            write(project, {"a.py": f"{SETTLE}\nx = {number}\n"})
+            with Engine([project], {"workers": 1}) as engine:
+                engine.load()
+                seen |= set(psutil.Process().children()) - before
+    assert len(seen) == 1 and not seen.pop().is_running()
