@@ -1,15 +1,18 @@
 import psutil
 
 from clonelens.core.progress import Observer
+from clonelens.engine import neighbourhood
 from clonelens.engine.engine import Engine
 from clonelens.engine.grammars import shared_workers
+from clonelens.engine.parsing import parser
 from tests.support import SETTLE, write
 
 
-def test_a_large_load_embeds_as_it_goes_and_then_lets_its_workers_go(project):
+def test_a_large_load_embeds_as_it_goes_and_then_lets_its_workers_go(project, monkeypatch):
     before = set(psutil.Process().children())
-    padding = "# " + "padding " * 40 + "\n"
-    bodies = (SETTLE.replace("return", f"return {number} +") + padding * 10 for number in range(600))
+    monkeypatch.setattr(parser, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(neighbourhood, "_WORTH_A_BATCH", 2)
+    bodies = (SETTLE.replace("return", f"return {number} +") for number in range(30))
     write(project, {f"{number}.py": body for number, body in enumerate(bodies)})
     stages = set()
 
