@@ -1,7 +1,7 @@
 """The odds that a twin wants the change that its copy got, from the code and from the commit.
 
-Each clue multiplies the odds. The factors are those of a logistic regression on model-labelled findings
-(`scripts/labels/audit-tuning.csv`), rounded.
+Each clue multiplies the odds. Most factors come from a logistic regression on the model-labelled findings of
+`scripts/labels/audit-tuning.csv`. Those of clues that are rare there were set by hand.
 """
 
 import math
