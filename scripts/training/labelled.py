@@ -9,12 +9,13 @@ from clonelens.core.fragments import Fragment
 from clonelens.engine.engine import Engine
 from corpus import Release
 from noise import read_labels
-from training.examples import FLAGS, Copies, distinct_functions, mutants
+from training.examples import FLAGS, Copies, Origin, distinct_functions, mutants
 
 LABELS = Path(__file__).parents[1] / "labels" / "tuning.csv"
 COPIES_OF_EACH_ORIGIN = 1200
 # The chance of being a copy that each grade of docs/noise-rule.md stands for.
 TARGETS = (0.0, 0.1, 0.9, 1.0)
+_SMALLEST: dict[Origin, int] = {"mutated": 40, "ported": 70, "extended": 50, "retold": 45}
 
 
 @dataclass(frozen=True)
@@ -52,17 +53,16 @@ def known_copies(unseen: Sequence[Release], releases: Sequence[Copies], random: 
     A short function that has lost its names and some statements is no longer anyone's copy, hence the sizes.
     """
     pools: dict[str, Copies] = {
-        "mutated": [],
-        "ported": [],
+        **{origin: [] for origin in _SMALLEST},
         "released": [one for pool in releases for one in pool],
     }
     for release in unseen:
         with Engine([release.path], {"profile": "fast"}, settings_files=False) as engine:
             engine.load()
             functions = [function for function in distinct_functions(engine) if not function.is_test]
-            for origin, smallest in (("mutated", 40), ("ported", 70)):
+            for origin, smallest in _SMALLEST.items():
                 large = [function for function in functions if function.size >= smallest]
-                pools[origin] += mutants(engine, large, random, ported=origin == "ported")
+                pools[origin] += mutants(engine, large, random, [origin])
     return [
         Labelled(a, b, 1.0, origin)
         for origin, pool in pools.items()

@@ -19,13 +19,14 @@ class Recipe(Struct, frozen=True):
     """What to change. `names` and `literals` are the shares of variables and of literals to replace.
 
     Any share of names renames the function too. `edits` counts inserted, deleted, modified and moved
-    statements.
+    statements, and `block` those that are inserted together at one place.
     """
 
     layout: bool = False
     names: float = 0.0
     literals: float = 0.0
     edits: int = 0
+    block: int = 0
 
 
 T1 = Recipe(layout=True)
@@ -75,6 +76,8 @@ def mutate(function: Pieces, recipe: Recipe, random: Random, donors: Donors) -> 
         _change_literals(function, recipe.literals, tokens, random, donors)
     variables = [names.get(name, name) for name in function.variables]
     plan = _Plan(function, tokens, variables, random, donors)
+    if recipe.block and plan.insert(recipe.block):
+        plan.edits.append("block")
     for _ in range(recipe.edits):
         plan.add_edit()
     if recipe.layout:
@@ -187,7 +190,7 @@ class _Plan:
         self._instead: dict[int, Sequence[int]] = {}
 
     def add_edit(self) -> None:
-        kinds = [self._insert, self._delete, self._modify, self._move]
+        kinds = [self.insert, self._delete, self._modify, self._move]
         self._random.shuffle(kinds)
         for edit in kinds:
             if edit():
@@ -209,11 +212,14 @@ class _Plan:
             result += [lines[other] for other in self._instead.get(number, (number,))]
         return "\n".join(result)
 
-    def _insert(self) -> bool:
+    def insert(self, count: int = 1) -> bool:
         places = [one for one in self._function.statements if one.lines.start not in self._instead]
         if not places or not self._donors.statements:
             return False
-        text, foreign = self._random.choice(self._donors.statements)
+        start = self._random.randrange(len(self._donors.statements))
+        run = self._donors.statements[start : start + count]
+        text = "\n".join(statement for statement, _ in run)
+        foreign = list(dict.fromkeys(name for _, names in run for name in names))
         own = self._random.sample(self._variables, min(len(foreign), len(self._variables)))
         names = {old: new for old, new in zip(foreign, own, strict=False) if self._random.random() < 0.7}
         place = self._random.choice(places)

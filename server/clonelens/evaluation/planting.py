@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 
 from msgspec import Struct
@@ -43,13 +43,9 @@ class Planted(Struct, frozen=True):
 
 def plant_blocks(engine: Engine, samples: int, seed: int) -> Iterator[Planted]:
     """Every grade of copy of up to `samples` blocks of each language. No file gets two at once."""
-    regions: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
-    for path in sorted(engine.paths):
-        for language, statement in _starts(engine, path):
-            regions[language].append((path, statement))
-    for language, starts in sorted(regions.items()):
+    for language, starts in sorted(block_starts(engine).items()):
         random = Random(f"{seed} {language} blocks")
-        originals = _sampled(engine, starts, samples, random)
+        originals = [(block, dissect(block)) for block in sampled_blocks(engine, starts, samples, random)]
         donors = [
             donors_from(pieces for block, pieces in originals if block.is_markup == sort)
             for sort in (False, True)
@@ -63,8 +59,16 @@ def plant_blocks(engine: Engine, samples: int, seed: int) -> Iterator[Planted]:
                 yield from planted
 
 
+def block_starts(engine: Engine) -> Mapping[str, Sequence[tuple[str, int]]]:
+    """For each language, the path and number of each statement that a block could begin with."""
+    starts: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
+    for path in sorted(engine.paths):
+        for language, statement in _starts(engine, path):
+            starts[language].append((path, statement))
+    return starts
+
+
 def _starts(engine: Engine, path: str) -> Iterator[tuple[str, int]]:
-    """The statements that a block could begin with, each with its language."""
     if file := engine.file(path):
         statements = engine.block_statements(path)
         first = file.file.tokens.statements[statements, 0]
@@ -75,9 +79,9 @@ def _starts(engine: Engine, path: str) -> Iterator[tuple[str, int]]:
             )
 
 
-def _sampled(
+def sampled_blocks(
     engine: Engine, starts: Sequence[tuple[str, int]], count: int, random: Random
-) -> list[tuple[Fragment, Pieces]]:
+) -> list[Fragment]:
     found: list[Fragment] = []
     for path, statement in random.sample(starts, min(len(starts), _TRIES_A_SAMPLE * count)):
         block = _block_from(engine, path, statement, random.choice(BLOCK_TOKENS[:60]))
@@ -91,7 +95,7 @@ def _sampled(
             found.append(block)
             if len(found) == count:
                 break
-    return [(block, dissect(block)) for block in found]
+    return found
 
 
 def _block_from(engine: Engine, path: str, statement: int, size: int) -> Fragment | None:
