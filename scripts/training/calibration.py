@@ -21,7 +21,7 @@ FOLDS = 4
 
 def calibrate(pairs: Sequence[Labelled], chosen: Calibration) -> Calibration:
     """Refits the network. The thresholds are choices, and stay as they are."""
-    return replace(chosen, network=fit(_signals(pairs), pairs))
+    return replace(chosen, functions=replace(chosen.functions, network=fit(_signals(pairs), pairs)))
 
 
 def ablation(pairs: Sequence[Labelled]) -> Iterator[tuple[str, float, float]]:

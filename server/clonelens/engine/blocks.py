@@ -56,8 +56,8 @@ class Blocks:
         return [side for pair in pairs for side in (pair, pair.reversed()) if side.a.path in paths]
 
     def across(self, ours: Sequence[Seeded], theirs: Sequence[Seeded]) -> list[Pair]:
-        """From the blocks of some files to those of others."""
-        return self.pairs(_across(ours, theirs))
+        """From the blocks of some files to those of a reference."""
+        return self.pairs(_across(ours, theirs), self._judge.context.min_reference_score)
 
     def with_matches(
         self,
@@ -72,12 +72,10 @@ class Blocks:
         function fill the list, a likeness in one part of it is no news.
         """
         context = self._judge.context
-        is_full = (
-            sum(one.score >= context.calibration.possible for one in functions) >= context.candidate_count
-        )
+        is_full = sum(one.score >= context.calibration.faint for one in functions) >= context.candidate_count
         if is_full and fragment.name and fragment.kind is FragmentKind.FUNCTION:
             return list(functions)
-        least = min(context.calibration.blocks.min_tokens, int(_WHOLE_FUNCTION * fragment.size))
+        least = min(context.calibration.block_min_tokens, int(_WHOLE_FUNCTION * fragment.size))
         found = self.pairs(_across([seeded_part(fragment)], theirs), context.min_find_score, least)
         is_whole = fragment.kind is FragmentKind.FUNCTION
         copies = [one for one in functions if is_whole and one.confidence is Confidence.LIKELY]
@@ -107,7 +105,7 @@ class Blocks:
         """What is found between two files depends only on them and on their anchors."""
         context = self._judge.context
         floor = context.min_score if min_score is None else min_score
-        smallest = least or context.calibration.blocks.min_tokens
+        smallest = least or context.calibration.block_min_tokens
         functions = {id(file.file): file.functions for file in files}
         settings = cache(self._catalog.settings_for)
         pairs = [

@@ -113,9 +113,9 @@ class Engine:
         return self._judge.context.min_score
 
     @property
-    def possible_score(self) -> float:
+    def faint_score(self) -> float:
         """A match of `find` that scores less is no copy."""
-        return self._judge.context.calibration.possible
+        return self._judge.context.calibration.faint
 
     # Changes
 
@@ -361,9 +361,7 @@ class Engine:
             if language
             else sorted({*present, *WITH_GRAMMAR} if self.settings.cross_language or not present else present)
         )
-        return best_reading(
-            self.parse_snippets([(text, name) for name in languages]), find, self.possible_score
-        )
+        return best_reading(self.parse_snippets([(text, name) for name in languages]), find, self.faint_score)
 
     def nearest(self, fragment: Fragment, count: int) -> list[Fragment]:
         """The compared fragments of the `count` bodies that lie closest, however far that is."""

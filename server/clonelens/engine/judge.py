@@ -75,9 +75,9 @@ class Judge:
         if "matcher" in vars(self):
             self.matcher.save()
 
-    def same(self, fragment: Fragment) -> Verdict:
-        """On the copies of one body."""
-        return scores.verdict(1.0, scores.TYPES.index(CloneType.T2), fragment.size, self.context.calibration)
+    def same(self, a: Fragment, b: Fragment) -> Verdict:
+        """On two copies of one body."""
+        return scores.verdict(1.0, scores.TYPES.index(CloneType.T2), a, b, self.context.calibration)
 
     def verdicts(self, pairs: Sequence[tuple[Fragment, Fragment]]) -> list[Verdict]:
         """A block beside a function is judged as a function's body."""
@@ -87,7 +87,7 @@ class Judge:
         unlike = {(a.key, b.key): (a, b) for (a, b), is_blocks in sides if a.key != b.key and not is_blocks}
         found = dict(zip(unlike, self.matcher.judge(list(unlike.values())) if unlike else (), strict=True))
         return [
-            next(of_blocks) if is_blocks else found.get((a.key, b.key)) or self.same(a)
+            next(of_blocks) if is_blocks else found.get((a.key, b.key)) or self.same(a, b)
             for (a, b), is_blocks in sides
         ]
 

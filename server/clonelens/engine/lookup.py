@@ -128,8 +128,8 @@ def _paired(judge: Judge, asked: Fragment, others: Sequence[Fragment]) -> list[P
 
 
 def _with_weak_ones_ranked(judge: Judge, query: Query, pairs: list[Pair]) -> list[Pair]:
-    """Moves only scores below `possible`, and keeps them there, so that real copies stay first."""
-    ceiling = judge.context.calibration.possible
+    """Moves only scores below `faint`, and keeps them there, so that real copies stay first."""
+    ceiling = judge.context.calibration.faint
     copies, weak = (
         [one for one in pairs if one.score >= ceiling],
         [one for one in pairs if one.score < ceiling],

@@ -77,7 +77,9 @@ def settings_used(engine: Engine) -> dict[str, object]:
 
 def _default_flags(data_set: DataSet, flags: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(data_set, PairSet):
-        return {"top_n": PAIR_SET_TOP_N}
+        # Records are strangers' code, as a reference is. Without alignment a score is only a cosine.
+        depth = {"min_score": load_calibration().faint} if flags.get("align", True) else {}
+        return {"top_n": PAIR_SET_TOP_N, **depth}
     if isinstance(data_set, GroupSet):
         sizes = Counter(
             (record.group, flags.get("cross_language") or LANGUAGES[record.language].group)
@@ -161,7 +163,7 @@ def _rank_sides(engine: Engine, data_set: LocationSet) -> RankedPairs:
     copies: dict[Location, list[Location]] = {}
     labelled = {side: _PREFIX + side.path for label in data_set.labels for side in (label.a, label.b)}
     left_out: dict[Location, str] = {}
-    count, possible = 0, load_calibration().possible
+    count, faint = 0, load_calibration().faint
     for done, case in enumerate(cases):
         engine.observer.progress("Cases", done, len(cases))
         private, public = (_sources(folder, {both[side] for both in case}) for side in (0, 1))
@@ -170,7 +172,7 @@ def _rank_sides(engine: Engine, data_set: LocationSet) -> RankedPairs:
         if data_set.blocks:
             crossing = (one for _, found in engine.twins(private) for one in found if one.b.path in public)
             reported += [
-                _ranked(_located(one.a), _located(one.b), one) for one in crossing if one.score >= possible
+                _ranked(_located(one.a), _located(one.b), one) for one in crossing if one.score >= faint
             ]
         if of_functions.isdisjoint(case):
             continue

@@ -124,7 +124,7 @@ def _by_checkout(setup: Setup) -> Iterator[tuple[Sequence[str], dict[str, object
 
 
 def _matches(asked: Fragment, pairs: Sequence[Pair], workspace: Workspace) -> str:
-    base, least = os.getcwd(), workspace.engine.possible_score
+    base, least = os.getcwd(), workspace.engine.faint_score
     copies = sum(pair.score >= least for pair in pairs)
     weaker = f", and {len(pairs) - copies} that may do the same job" if copies < len(pairs) else ""
     lines = [

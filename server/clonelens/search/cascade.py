@@ -78,9 +78,9 @@ class Cascade:
             bodies = list(map(body, keys))
             cosines = paired_cosines(self._embed(bodies), first, second)
             odds, types[missing] = scores.odds_of(bodies, first, second, cosines, calibration)
-            found[missing] = scores.scores_of(odds, cosines, calibration)
+            found[missing] = scores.scores_of(odds, cosines, calibration.functions, calibration)
             self._memo.put(a, b, found[missing], types[missing])
         return found, types
 
     def _verdict(self, a: Fragment, b: Fragment, score: float, type_code: int) -> Verdict:
-        return scores.verdict(score, type_code, min(a.size, b.size), self._context.calibration)
+        return scores.verdict(score, type_code, a, b, self._context.calibration)

@@ -32,6 +32,10 @@ class Context(msgspec.Struct, frozen=True):
         return self.calibration.possible if self.settings.min_score is None else self.settings.min_score
 
     @property
+    def min_reference_score(self) -> float:
+        return self.calibration.faint if self.settings.min_score is None else self.settings.min_score
+
+    @property
     def min_find_score(self) -> float:
         return self.calibration.weak if self.settings.min_score is None else self.settings.min_score
 
@@ -43,7 +47,7 @@ class Context(msgspec.Struct, frozen=True):
     @property
     def candidate_floor(self) -> float:
         """The built-in cosine that a neighbour needs: none, where weaker pairs than usual are wanted."""
-        return self.calibration.candidate_cosine if self.min_score >= self.calibration.possible else -2.0
+        return self.calibration.candidate_cosine if self.min_score >= self.calibration.faint else -2.0
 
 
 class Matcher(Protocol):

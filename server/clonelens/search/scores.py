@@ -1,7 +1,7 @@
 """From the signals of a pair to its score, type and confidence.
 
 A small network gives the log-odds that a maintainer would call the pair a copy. A score is a fixed, rising
-function of those odds. Below the `possible` threshold the odds are all close to nothing and rank poorly, so
+function of those odds. Below the `faint` threshold the odds are all close to nothing and rank poorly, so
 there the encoder's cosine does most of the ranking.
 """
 
@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 
 from clonelens.core.files import models_folder
 from clonelens.core.fragments import Fragment
+from clonelens.core.hashing import is_one_of
 from clonelens.core.results import CloneType, Confidence, Verdict
+from clonelens.core.tokens import KIND_MASK, Role, TokenKind
 from clonelens.search.alignment import Indices, Overlap, Shares
 from clonelens.search.signals import Signals, signals_of
 
@@ -45,33 +47,34 @@ class Network(Struct, frozen=True):
         return odds
 
 
-class BlockCalibration(Struct, frozen=True):
-    """A smaller block is never reported. Blocks have their own network, and so their own log-odds."""
+class Scale(Struct, frozen=True):
+    """A network, and the log-odds of its own that get the scores of the same names."""
 
-    min_tokens: int
-    likely_odds: float
-    possible_odds: float
+    faint: float
+    possible: float
+    likely: float
     network: Network
 
 
 class Calibration(Struct, frozen=True):
     """The contents of models/calibration.json.
 
-    `likely`, `possible` and `weak` (the least that `find` shows) are scores. `likely_odds` and
-    `possible_odds` are the log-odds that get the first two. `transformer` names the encoder that ranks
-    weak matches.
+    The first four are scores. A workspace's own pairs are reported from `possible` up, and those with a
+    reference from `faint` up, since strangers share fewer idioms. `find` shows even `weak` ones.
+    `transformer` names the encoder that ranks those.
     """
 
     likely: float
     possible: float
+    faint: float
     weak: float
-    likely_odds: float
-    possible_odds: float
     likely_min_tokens: int
+    likely_min_lines: int
+    block_min_tokens: int
     candidate_cosine: float
     transformer: str
-    network: Network
-    blocks: BlockCalibration
+    functions: Scale
+    blocks: Scale
 
 
 def load_calibration() -> Calibration:
@@ -92,20 +95,22 @@ def odds_of(
     """
     signals = signals_of(bodies, first, second, cosines)
     sizes = signals.shapes.shorter
-    odds = calibration.network.log_odds(signals) - _SMALL_PENALTY * np.log(_SMALL / sizes.clip(1, _SMALL))
+    odds = calibration.functions.network.log_odds(signals) - _SMALL_PENALTY * np.log(
+        _SMALL / sizes.clip(1, _SMALL)
+    )
     is_renamed = (signals.shapes.coverage == 1) & (sizes >= calibration.likely_min_tokens)
-    odds[is_renamed] = odds[is_renamed].clip(min=calibration.possible_odds + 1)
+    odds[is_renamed] = odds[is_renamed].clip(min=calibration.functions.possible)
     return odds, type_codes(signals.shapes)
 
 
-def scores_of(odds: Scores, cosines: NDArray[np.float32], calibration: Calibration) -> Scores:
+def scores_of(odds: Scores, cosines: NDArray[np.float32], scale: Scale, calibration: Calibration) -> Scores:
     """Rounded, so that they are the same on every machine. Only equal bodies score 1."""
-    low, high = calibration.possible_odds, calibration.likely_odds
-    between = np.interp(odds, (low, high), (calibration.possible, calibration.likely))
-    above = (_HIGHEST - calibration.likely) * np.tanh((odds - high).clip(min=0) / _ODDS_SCALE)
-    nearness: Shares = np.exp((odds - low).clip(max=0) / _ODDS_SCALE)
+    levels = (calibration.faint, calibration.possible, calibration.likely)
+    between = np.interp(odds, (scale.faint, scale.possible, scale.likely), levels)
+    above = (_HIGHEST - calibration.likely) * np.tanh((odds - scale.likely).clip(min=0) / _ODDS_SCALE)
+    nearness: Shares = np.exp((odds - scale.faint).clip(max=0) / _ODDS_SCALE)
     weak = _WEAK_ODDS_SHARE * nearness + (1 - _WEAK_ODDS_SHARE) * (1 + cosines) / 2
-    return np.where(odds >= low, between + above, 0.999 * calibration.possible * weak).round(6)
+    return np.where(odds >= scale.faint, between + above, 0.999 * calibration.faint * weak).round(6)
 
 
 def type_codes(shapes: Overlap) -> NDArray[np.uint8]:
@@ -114,7 +119,21 @@ def type_codes(shapes: Overlap) -> NDArray[np.uint8]:
     return codes
 
 
-def verdict(score: float, type_code: int, smaller_size: int, calibration: Calibration) -> Verdict:
-    """A copy of a few tokens is never likely: merging it would save nothing."""
-    is_likely = score >= calibration.likely and smaller_size >= calibration.likely_min_tokens
+def verdict(score: float, type_code: int, a: Fragment, b: Fragment, calibration: Calibration) -> Verdict:
+    is_likely = score >= calibration.likely and can_be_likely(a, b, calibration)
     return Verdict(score, TYPES[type_code], Confidence.LIKELY if is_likely else Confidence.POSSIBLE)
+
+
+def can_be_likely(a: Fragment, b: Fragment, calibration: Calibration) -> bool:
+    """Merging a few tokens would save nothing, unless they are the same and fill some lines."""
+    if min(a.size, b.size) >= calibration.likely_min_tokens:
+        return True
+    return a.key == b.key and max(_real_lines(a), _real_lines(b)) >= calibration.likely_min_lines
+
+
+def _real_lines(function: Fragment) -> int:
+    """One for its heading, and those of its body that do more than close something."""
+    tokens = function.file.tokens.part(function.body_first, function.body_last)
+    is_word = (tokens.values & KIND_MASK != TokenKind.SYMBOL.value) & ~is_one_of(tokens.values, "end")
+    starts = tokens.spans[is_word & (tokens.roles & Role.NOT_COMPARED == 0), 0].tolist()
+    return 1 + len(set(map(function.file.line_start, starts)))

@@ -214,7 +214,7 @@ class Reference:
         found = [
             match
             for criteria, fragments in by_criteria.items()
-            for match in self._judge.matches(self, fragments, criteria, context.min_score)
+            for match in self._judge.matches(self, fragments, criteria, context.min_reference_score)
         ]
         ours = [
             file

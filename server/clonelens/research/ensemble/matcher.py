@@ -23,6 +23,7 @@ from clonelens.search.cascade import Cascade
 from clonelens.search.fusion import Ranking, Scores, on_scale_of, weights_for
 from clonelens.search.matcher import Context
 from clonelens.search.neighbours import Keys, Vectors, paired_cosines
+from clonelens.search.scores import can_be_likely
 from clonelens.search.space import Space
 
 DEEP_ENCODERS = (BUILTIN, "minilm", "codet5p-110m")
@@ -120,9 +121,9 @@ class Ensemble:
             return [self._reordered(*both) for both in zip(aligned, fused.tolist(), strict=True)]
         confidences = [verdict.confidence for verdict in aligned]
         if (likely := self._vote(cosines, "likely")) is not None:
-            smallest = self._context.calibration.likely_min_tokens
+            calibration = self._context.calibration
             confidences = [
-                Confidence.LIKELY if is_likely and min(a.size, b.size) >= smallest else Confidence.POSSIBLE
+                Confidence.LIKELY if is_likely and can_be_likely(a, b, calibration) else Confidence.POSSIBLE
                 for (a, b), is_likely in zip(pairs, likely, strict=True)
             ]
         return [
@@ -133,7 +134,14 @@ class Ensemble:
     def _reordered(self, verdict: Verdict, fused: float) -> Verdict:
         """Lets the encoders move a score between two thresholds, and never across one."""
         calibration = self._context.calibration
-        bounds = (0.0, calibration.weak, calibration.possible, calibration.likely, _BELOW_IDENTICAL)
+        bounds = (
+            0.0,
+            calibration.weak,
+            calibration.faint,
+            calibration.possible,
+            calibration.likely,
+            _BELOW_IDENTICAL,
+        )
         if verdict.score >= _BELOW_IDENTICAL:
             return verdict
         low, high = bounds[(upper := bisect_right(bounds, verdict.score)) - 1], bounds[upper]

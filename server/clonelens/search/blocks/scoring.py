@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from clonelens.core.fragments import Fragment
@@ -38,13 +37,11 @@ def block_verdicts(
         return []
     signals = block_signals(pairs)
     alike = signals.likeness["alike"].astype(np.float32)
-    own = calibration.blocks
-    scale = replace(calibration, likely_odds=own.likely_odds, possible_odds=own.possible_odds)
-    odds = np.where(signals.traits["table"], _NEVER, own.network.log_odds(signals))
-    found = scores.scores_of(odds, alike, scale)
+    odds = np.where(signals.traits["table"], _NEVER, calibration.blocks.network.log_odds(signals))
+    found = scores.scores_of(odds, alike, calibration.blocks, calibration)
     found[(found >= calibration.likely) & [a.key == b.key for a, b in pairs]] = 1.0
     return [
-        scores.verdict(score, code, min(a.size, b.size), calibration)
+        scores.verdict(score, code, a, b, calibration)
         for (a, b), score, code in zip(
             pairs, found.tolist(), scores.type_codes(signals.shapes).tolist(), strict=True
         )
