@@ -45,6 +45,7 @@ exit codes: 0 done, 1 failed a check or a limit that you set, 2 error"""
 def run() -> NoReturn:
     """The console script. It leaves at once, since freeing a workspace's objects takes noticeable time."""
     os.environ["PYTHONSAFEPATH"] = "1"  # No child may import from the working directory either.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # Its idle threads would keep cores busy.
     gc.set_threshold(200_000, 50, 50)  # A scan makes many objects, and next to no garbage.
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:

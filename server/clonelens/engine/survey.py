@@ -25,6 +25,7 @@ class Survey:
         self._neighbourhood = neighbourhood
         self._blocks = blocks
         self._settings = judge.context.settings
+        self._latest: tuple[tuple[int, bool], list[Family]] | None = None
 
     def links(self, touching: Collection[int] | None, likely_only: bool) -> list[Link]:
         self._neighbourhood.catch_up()
@@ -51,6 +52,13 @@ class Survey:
         ]
 
     def families(self, likely_only: bool) -> list[Family]:
+        """An editor asks again and again, for its tree and for each plan."""
+        question = self._catalog.revision, likely_only
+        if not self._latest or self._latest[0] != question:
+            self._latest = question, self._families(likely_only)
+        return list(self._latest[1])
+
+    def _families(self, likely_only: bool) -> list[Family]:
         if self._settings.top_k is not None:
             return [
                 one

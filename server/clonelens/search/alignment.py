@@ -13,8 +13,8 @@ from clonelens.core.tokens import Hashes, TokenKind
 Indices = NDArray[np.intp]
 Shares = NDArray[np.float64]
 
-# Few enough to stay below the surrogates.
-_SET_BITS = 15
+_SET_BITS = 12
+_PAIRS_AT_ONCE = 2048
 
 
 class Overlap:
@@ -40,6 +40,42 @@ class Overlap:
         """The share of the longer side that lines up."""
         shares: Shares = self.shared / self.longer.clip(min=1)
         return shares
+
+
+class SetOverlap:
+    """How many distinct hashes each pair of bodies shares, and how many the two have.
+
+    A set is a row of bits, and its size is estimated from how many of them are set. That is off by about one
+    in a hundred, but a set that lies within another is always seen to.
+    """
+
+    def __init__(self, hashes: Hashes, owners: NDArray[np.uint32], first: Indices, second: Indices) -> None:
+        count = 1 + max(first.max(initial=0), second.max(initial=0), owners.max(initial=0))
+        rows = np.zeros((count, 1 << _SET_BITS - 6), np.uint64)
+        bits = owners.astype(np.intp) << _SET_BITS | hashes >> np.uint32(32 - _SET_BITS)
+        np.bitwise_or.at(rows.view(np.uint8).reshape(-1), bits >> 3, (1 << (bits & 7)).astype(np.uint8))
+        sizes, unions = _set_sizes(rows), np.zeros(len(first))
+        for start in range(0, len(first), _PAIRS_AT_ONCE):
+            some = slice(start, start + _PAIRS_AT_ONCE)
+            unions[some] = _set_sizes(rows[first[some]] | rows[second[some]])
+        self.fewer: Shares = np.minimum(sizes[first], sizes[second])
+        self.more: Shares = np.maximum(sizes[first], sizes[second])
+        self.shared: Shares = (self.fewer + self.more - unions).clip(min=0)
+
+    def signals(self, name: str) -> dict[str, Shares]:
+        """None of them falls with more likeness. The added halves make two empty sets say nothing."""
+        return {
+            name: (self.shared + 0.5) / (self.fewer + self.more - self.shared + 1),
+            f"{name} within": (self.shared + 0.5) / (self.fewer + 1),
+            f"{name} amount": np.log1p(self.shared.clip(max=200)),
+            f"{name} unshared": -np.log1p((self.fewer - self.shared).clip(0, 200)),
+        }
+
+
+def _set_sizes(rows: NDArray[np.uint64]) -> Shares:
+    bits = 1 << _SET_BITS
+    sizes: Shares = -bits * np.log1p(-np.bitwise_count(rows).sum(axis=1, dtype=np.uint16) / (bits + 1))
+    return sizes
 
 
 def numbered(pairs: Sequence[tuple[Fragment, Fragment]]) -> tuple[list[Fragment], Indices, Indices]:
