@@ -2,7 +2,7 @@
 
     python scripts/train.py NEETCODE_JSONL CORPUS [--steps encoder calibration ablation blocks]
 
-CORPUS is the folder of corpus.py, which fetches what is missing there. The step `blocks` also needs the
+CORPUS is the folder of corpus.py, which fetches what is missing there. All steps but `encoder` also need the
 applications that models/README.md lists, checked out in CORPUS/applications.
 """
 
@@ -15,14 +15,14 @@ import torch
 
 import corpus
 from clonelens.core.files import models_folder
+from clonelens.core.fragments import FragmentKind
 from clonelens.encoders.builtin import WEIGHTS_FILE
 from clonelens.search.scores import CALIBRATION_FILE, Calibration, load_calibration
-from training.blocks import block_pairs, calibrate_blocks
-from training.calibration import ablation, calibrate
+from training.calibration import ablation, calibrate, calibrate_blocks
 from training.encoder import train
 from training.examples import gather, released
 from training.export import write_encoder
-from training.labelled import graded_pairs, known_copies
+from training.labelled import known_copies, library_pairs, reported_pairs
 
 SEED = 0
 STEPS = ("encoder", "calibration", "ablation", "blocks")
@@ -35,9 +35,10 @@ def main() -> None:
     parser.add_argument("--steps", nargs="+", choices=STEPS, default=STEPS[:2])
     arguments = parser.parse_args()
     torch.set_num_threads(1)  # More threads add up in another order.
+    projects = [arguments.corpus / "applications", arguments.corpus / "tune"]
     if "blocks" in arguments.steps:
         corpus.fetch(arguments.corpus, roles=["tune"])
-        blocks = list(block_pairs([arguments.corpus / "applications", arguments.corpus / "tune"]))
+        blocks = list(reported_pairs(FragmentKind.BLOCK, projects))
         _write(calibrate_blocks(blocks, load_calibration()))
     if set(arguments.steps) == {"blocks"}:
         return
@@ -49,7 +50,8 @@ def main() -> None:
         return
     corpus.fetch(arguments.corpus, roles=["bench"], only=["prometheus", "openjdk-17"])
     tuning = corpus.fetch(arguments.corpus, roles=["tune"])
-    pairs = graded_pairs(arguments.corpus) + known_copies(tuning, released(training), Random(SEED))
+    pairs = [*library_pairs(arguments.corpus), *reported_pairs(FragmentKind.FUNCTION, projects)]
+    pairs += known_copies(tuning, released(training), Random(SEED))
     if "calibration" in arguments.steps:
         _write(calibrate(pairs, load_calibration()))
     if "ablation" in arguments.steps:

@@ -10,18 +10,34 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from clonelens.core.fragments import Fragment
 from clonelens.encoders.builtin import BuiltinEncoder
+from clonelens.evaluation.planting import BLOCK_GRADES
+from clonelens.search.blocks.scoring import block_signals
 from clonelens.search.scores import Calibration, Network, Scores
 from clonelens.search.signals import Signals, signals_of
 from training.labelled import Labelled
 from training.network import fit_network
 
-WEIGHTS = {"graded": 1.0, "mutated": 0.6, "ported": 0.3, "released": 0.6, "planted": 0.4}
+# How much a pair of each origin counts as a copy, and as one that a maintainer would act on.
+WEIGHTS = {
+    "graded": (1.0, 1.0),
+    "mutated": (0.5, 0.3),
+    "ported": (0.2, 0.0),
+    "extended": (0.1, 0.1),
+    "retold": (0.1, 0.05),
+    "released": (0.4, 0.15),
+    **dict.fromkeys(BLOCK_GRADES, (0.4, 0.3)),
+}
 FOLDS = 4
 
 
 def calibrate(pairs: Sequence[Labelled], chosen: Calibration) -> Calibration:
     """Refits the network. The thresholds are choices, and stay as they are."""
     return replace(chosen, functions=replace(chosen.functions, network=fit(_signals(pairs), pairs)))
+
+
+def calibrate_blocks(pairs: Sequence[Labelled], chosen: Calibration) -> Calibration:
+    network = fit(block_signals([(pair.a, pair.b) for pair in pairs]), pairs)
+    return replace(chosen, blocks=replace(chosen.blocks, network=network))
 
 
 def ablation(pairs: Sequence[Labelled]) -> Iterator[tuple[str, float, float]]:
@@ -52,8 +68,9 @@ def _signals(pairs: Sequence[Labelled]) -> Signals:
 
 
 def fit(signals: Signals, pairs: Sequence[Labelled], without: Sequence[str] = ()) -> Network:
-    weights = np.array([WEIGHTS[pair.origin] * (pair.project not in without) for pair in pairs])
-    return fit_network(signals, np.array([pair.target for pair in pairs]), weights)
+    targets = np.array([(pair.copy, bool(pair.is_wanted)) for pair in pairs], np.float64)
+    is_used = [(pair.project not in without) * np.array((1, pair.is_wanted is not None)) for pair in pairs]
+    return fit_network(signals, targets, np.array([WEIGHTS[pair.origin] for pair in pairs]) * is_used)
 
 
 def unseen_odds(signals: Signals, pairs: Sequence[Labelled]) -> Scores:
@@ -83,4 +100,4 @@ def _cosines(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def _is_copy(pairs: Sequence[Labelled]) -> NDArray[np.bool_]:
-    return np.array([pair.target > 0.5 for pair in pairs])
+    return np.array([pair.copy > 0.5 for pair in pairs])

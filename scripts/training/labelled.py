@@ -96,7 +96,11 @@ def known_copies(unseen: Sequence[Release], releases: Sequence[Copies], random: 
 
 def _planted(engine: Engine) -> Iterator[Labelled]:
     for planted in plant_blocks(engine, _PLANTED_IN_EACH_LANGUAGE, seed=1):
-        if (pair := planted.found) and pair.b.kind is FragmentKind.BLOCK and pair.b.overlaps(planted.original):
+        if (
+            (pair := planted.found)
+            and pair.b.kind is FragmentKind.BLOCK
+            and pair.b.overlaps(planted.original)
+        ):
             yield Labelled(pair.a.detached(), pair.b.detached(), planted.grade)
 
 

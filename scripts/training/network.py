@@ -10,7 +10,7 @@ from clonelens.search.signals import Signals
 
 MEMBERS = 4
 UNITS = 4
-STEPS = 700
+STEPS = 500
 PENALTY = 4e-4
 
 
@@ -19,7 +19,8 @@ def fit_network(
 ) -> Network:
     """The mean of a few tiny networks, in none of which more likeness can lower the odds.
 
-    A pair with no weight is left out.
+    Each pair has two targets and two weights: that it is a copy, and that a maintainer would act on it. One
+    scale serves both, since the second only takes higher odds. A target with no weight is left out.
     """
     torch.manual_seed(seed)
     named = signals.likeness | signals.traits
@@ -30,16 +31,16 @@ def fit_network(
     biases = torch.nn.Parameter(torch.randn(MEMBERS * UNITS) / 2)
     outputs = torch.nn.Parameter(torch.ones(MEMBERS, UNITS))
     offsets = torch.nn.Parameter(torch.zeros(MEMBERS))
-    optimiser = torch.optim.Adam([first, biases, outputs, offsets], lr=0.02)
-    wanted = torch.tensor(targets, dtype=torch.float32)[:, None].expand(-1, MEMBERS)
-    shares = torch.tensor(weights / weights.sum(), dtype=torch.float32)
+    gap = torch.nn.Parameter(torch.tensor(2.0))
+    optimiser = torch.optim.Adam([first, biases, outputs, offsets, gap], lr=0.04)
+    truth = torch.tensor(targets, dtype=torch.float32)[:, None].expand(-1, MEMBERS, -1)
+    shares = torch.tensor(weights / weights.sum(), dtype=torch.float32)[:, None]
     for _ in range(STEPS):
         odds = (torch.tanh(inputs @ first + biases).view(-1, MEMBERS, UNITS) * outputs).sum(2) + offsets
-        losses = functional.binary_cross_entropy_with_logits(odds, wanted, reduction="none").sum(1)
+        both = torch.stack((odds, odds - gap), dim=2)
+        loss = functional.binary_cross_entropy_with_logits(both, truth, shares, reduction="sum")
         optimiser.zero_grad()
-        torch.autograd.backward(
-            shares @ losses + PENALTY * (10 * first.square().sum() + outputs.square().sum())
-        )
+        torch.autograd.backward(loss + PENALTY * (10 * first.square().sum() + outputs.square().sum()))
         optimiser.step()
         first.data[: len(signals.likeness)].clamp_(min=0)
         outputs.data.clamp_(min=0)

@@ -352,25 +352,9 @@ class Engine:
         self, text: str, language: str | None, find: Callable[[Fragment], list[Pair]]
     ) -> tuple[Fragment, list[Pair]]:
         """The snippet's largest function, read in the language in which `find` has the closest match."""
-<<<<<<< HEAD
-        present = {
-            region.language
-            for entry in self._catalog.entries.values()
-            for region in entry.parsed.file.regions
-        }
-        languages = (
-            [language]
-            if language
-            else sorted({*present, *WITH_GRAMMAR} if self.settings.cross_language or not present else present)
-        )
-        return best_reading(self.parse_snippets([(text, name) for name in languages]), find, self.faint_score)
-=======
         files = (entry.parsed.file for entry in self._catalog.entries.values())
         languages = [language] if language else possible_languages(files, self.settings.cross_language)
-        return best_reading(
-            self.parse_snippets([(text, name) for name in languages]), find, self.possible_score
-        )
->>>>>>> main
+        return best_reading(self.parse_snippets([(text, name) for name in languages]), find, self.faint_score)
 
     def nearest(self, fragment: Fragment, count: int) -> list[Fragment]:
         """The compared fragments of the `count` bodies that lie closest, however far that is."""
@@ -381,6 +365,10 @@ class Engine:
         return [
             pair_of(*both, verdict) for both, verdict in zip(pairs, self._judge.verdicts(pairs), strict=True)
         ]
+
+    def as_borrowed(self, pair: Pair) -> Pair:
+        """Scored as it would be if its second side were in a reference."""
+        return self._judge.as_borrowed(pair)
 
     def links(self, touching: Collection[int] | None = None, likely_only: bool = False) -> list[Link]:
         """The reportable links between bodies: all, or those of some."""

@@ -91,6 +91,11 @@ class Judge:
             for (a, b), is_blocks in sides
         ]
 
+    def as_borrowed(self, pair: Pair) -> Pair:
+        """The same pair, scored as one between the workspace and a reference."""
+        is_deep = self.context.settings.effective_profile == "deep"
+        return pair if is_deep else scores.with_names(pair, self.context.calibration)
+
     def matches(
         self,
         corpus: Corpus,
@@ -109,15 +114,15 @@ class Judge:
             verdicts = self.verdicts([(asked, copies[0]) for asked, copies in batch])
             judged: defaultdict[tuple[int, bool], list[tuple[Verdict, Copies]]] = defaultdict(list)
             for (asked, copies), verdict in zip(batch, verdicts, strict=True):
-                if verdict.score >= min_score:
+                if verdict.score >= min(min_score, self.context.calibration.faint):
                     judged[asked.key, asked.is_test].append((verdict, copies))
             for fragment, near in ((one, near) for key, near in judged.items() for one in alike[key]):
                 pairs = [
-                    pair_of(fragment, other, verdict)
+                    self.as_borrowed(pair_of(fragment, other, verdict))
                     for verdict, copies in near
                     for other in islice((one for one in copies if are_comparable(fragment, one)), top_n)
                 ]
-                if pairs:
+                if pairs := [pair for pair in pairs if pair.score >= min_score]:
                     matches.append(
                         (fragment, sorted(pairs, key=lambda one: (-one.score, one.b.place))[:top_n])
                     )

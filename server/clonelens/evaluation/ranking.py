@@ -186,7 +186,9 @@ def _rank_sides(engine: Engine, data_set: LocationSet) -> RankedPairs:
         functions = [function for same in asked.values() for function in same]
         links = engine.links(list(asked))
         for _, matches in matches_of(functions, links, offered, engine.settings.top_n):
-            pairs += [_ranked(_located(pair.a), _located(pair.b), pair) for pair in matches]
+            pairs += [
+                _ranked(_located(pair.a), _located(pair.b), engine.as_borrowed(pair)) for pair in matches
+            ]
     pairs.sort(key=lambda pair: (-pair.score, pair.a, pair.b))
     return RankedPairs(
         pairs[: engine.settings.top_k], copies, left_out=left_out, functions=count, reported=reported

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clonelens.core.fragments import Fragment
-from clonelens.core.streams import Streams, distinct_by_owner
-from clonelens.core.tokens import Hashes, TokenKind
+from clonelens.core.streams import Streams
+from clonelens.core.tokens import Hashes, Mask, TokenKind
 
 Indices = NDArray[np.intp]
 Shares = NDArray[np.float64]
@@ -28,9 +28,9 @@ class Overlap:
         self.shorter: Shares = np.minimum(lengths[first], lengths[second])
         self.longer: Shares = np.maximum(lengths[first], lengths[second])
         table = np.array(strings, dtype=object)
+        self._sides = table[first].tolist(), table[second].tolist()
         self.shared: Shares = cpdist(
-            table[first].tolist(),
-            table[second].tolist(),
+            *self._sides,
             scorer=LCSseq.similarity,
             workers=-1 if len(first) > 512 else 1,
         ).astype(np.float64)
@@ -40,6 +40,16 @@ class Overlap:
         """The share of the longer side that lines up."""
         shares: Shares = self.shared / self.longer.clip(min=1)
         return shares
+
+    def differ_by_one_insertion(self) -> Mask:
+        """Whether the longer side is the shorter with one more piece, which may be empty."""
+        from rapidfuzz.distance import Postfix, Prefix
+
+        found: Mask = self.shared == self.shorter
+        for at in found.nonzero()[0].tolist():
+            a, b = (side[at] for side in self._sides)
+            found[at] = Prefix.similarity(a, b) + Postfix.similarity(a, b) >= self.shorter[at]
+        return found
 
 
 class SetOverlap:
@@ -57,10 +67,15 @@ class SetOverlap:
         sizes, unions = _set_sizes(rows), np.zeros(len(first))
         for start in range(0, len(first), _PAIRS_AT_ONCE):
             some = slice(start, start + _PAIRS_AT_ONCE)
-            unions[some] = _set_sizes(rows[first[some]] | rows[second[some]])
+            unions[some] = _set_sizes(np.bitwise_or(rows[first[some]], rows[second[some]]))
         self.fewer: Shares = np.minimum(sizes[first], sizes[second])
         self.more: Shares = np.maximum(sizes[first], sizes[second])
         self.shared: Shares = (self.fewer + self.more - unions).clip(min=0)
+
+    @property
+    def unshared(self) -> Shares:
+        """Of the larger set, as a whole number."""
+        return (self.more - self.shared).round()
 
     def signals(self, name: str) -> dict[str, Shares]:
         """None of them falls with more likeness. The added halves make two empty sets say nothing."""
@@ -74,7 +89,7 @@ class SetOverlap:
 
 def _set_sizes(rows: NDArray[np.uint64]) -> Shares:
     bits = 1 << _SET_BITS
-    sizes: Shares = -bits * np.log1p(-np.bitwise_count(rows).sum(axis=1, dtype=np.uint16) / (bits + 1))
+    sizes: Shares = -bits * np.log1p(np.bitwise_count(rows).sum(axis=1, dtype=np.int16) / -(bits + 1))
     return sizes
 
 
@@ -100,12 +115,6 @@ def hashed_strings(hashes: Hashes, owners: NDArray[np.uint32], count: int) -> li
     """One byte for each hash, since rapidfuzz is several times faster on characters below 256."""
     offsets = np.searchsorted(owners, np.arange(count + 1, dtype=np.uint32))
     return _split((hashes >> 24).astype(np.uint8).tobytes().decode("latin-1"), offsets)
-
-
-def set_strings(hashes: Hashes, owners: NDArray[np.uint32], count: int) -> list[str]:
-    """Each body's distinct hashes in order, so that what two of these share is their intersection."""
-    values, offsets = distinct_by_owner(hashes >> np.uint32(32 - _SET_BITS), owners, _SET_BITS, count)
-    return _split(values.astype("<u2").tobytes().decode("utf-16-le"), offsets)
 
 
 def _split(text: str, offsets: Indices) -> list[str]:

@@ -10,12 +10,13 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from clonelens.core.files import models_folder
-from clonelens.core.fragments import Fragment
+from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.hashing import is_one_of
-from clonelens.core.results import CloneType, Confidence, Verdict
+from clonelens.core.results import CloneType, Confidence, Pair, Verdict
 from clonelens.core.tokens import KIND_MASK, Role, TokenKind
 from clonelens.search.alignment import Indices, Overlap, Shares
 from clonelens.search.signals import Signals, signals_of
@@ -27,6 +28,7 @@ TYPES = tuple(CloneType)
 _HIGHEST = 0.995
 _ODDS_SCALE = 3.0
 _WEAK_ODDS_SHARE = 0.25
+_FLOOR = 2.0
 _SMALL = 50
 _SMALL_PENALTY = 2.0
 
@@ -91,7 +93,7 @@ def odds_of(
     """The log-odds of each pair of bodies, and the index of its type in TYPES.
 
     Little is at stake in a small function, so it needs more evidence. A larger one that differs only in its
-    names and literals is always reported.
+    names and literals is always reported, and a plain copy that is not small is likely.
     """
     signals = signals_of(bodies, first, second, cosines)
     sizes = signals.shapes.shorter
@@ -99,7 +101,10 @@ def odds_of(
         _SMALL / sizes.clip(1, _SMALL)
     )
     is_renamed = (signals.shapes.coverage == 1) & (sizes >= calibration.likely_min_tokens)
-    odds[is_renamed] = odds[is_renamed].clip(min=calibration.functions.possible)
+    is_plain, scale = signals.is_plain & (sizes >= _SMALL), calibration.functions
+    for is_sure, least in ((is_renamed, scale.possible), (is_plain, scale.likely)):
+        # The floor is soft, so that such pairs keep their order.
+        odds = np.where(is_sure, least + np.logaddexp(0, _FLOOR * (odds - least)) / _FLOOR, odds)
     return odds, type_codes(signals.shapes)
 
 
@@ -122,6 +127,19 @@ def type_codes(shapes: Overlap) -> NDArray[np.uint8]:
 def verdict(score: float, type_code: int, a: Fragment, b: Fragment, calibration: Calibration) -> Verdict:
     is_likely = score >= calibration.likely and can_be_likely(a, b, calibration)
     return Verdict(score, TYPES[type_code], Confidence.LIKELY if is_likely else Confidence.POSSIBLE)
+
+
+def with_names(pair: Pair, calibration: Calibration) -> Pair:
+    """Of a function and one in strangers' code: what was taken from there tends to keep its name.
+
+    So a namesake ranks above its own siblings. The bodies alone still decide the confidence.
+    """
+    a, b = (one.name.rpartition(".")[2] for one in (pair.a, pair.b))
+    if a != b or pair.score < calibration.faint or pair.a.is_unnamed or pair.a.kind is FragmentKind.BLOCK:
+        return pair
+    faint, possible = calibration.faint, calibration.possible
+    raised = np.interp(pair.score, (faint, possible, 1), (faint, (1 + possible) / 2, 1))
+    return replace(pair, score=round(float(raised), 6))
 
 
 def can_be_likely(a: Fragment, b: Fragment, calibration: Calibration) -> bool:

@@ -9,22 +9,26 @@ from numpy.typing import NDArray
 from clonelens.core.fragments import Fragment
 from clonelens.core.hashing import hashes_of, is_one_of
 from clonelens.core.streams import CONTROL, LOOPS, Streams, distinct_by_owner, grams
-from clonelens.core.tokens import Hashes, TokenKind
-from clonelens.search.alignment import Indices, Overlap, Shares, hashed_strings, shape_strings
+from clonelens.core.tokens import Hashes, Mask, TokenKind
+from clonelens.search.alignment import Indices, Overlap, SetOverlap, Shares, hashed_strings, shape_strings
 
-_PATTERN = 6
+_PATTERN, _RUN = 6, 4
+# A noun and its plural.
+_WORDS_OF_ONE_SUBJECT = 2
 
 
 class Signals(Struct, frozen=True):
     """One column for each pair.
 
     More `likeness` never lowers a score. `traits` describe the two bodies rather than their overlap: how
-    much of them is control flow, calls or literals. `shapes` decides the clone type.
+    much of them is control flow, calls or literals. `shapes` decides the clone type. A pair that
+    `is_plain` needs no weighing: see `_are_plain_copies`.
     """
 
     likeness: dict[str, Shares]
     traits: dict[str, Shares]
     shapes: Overlap
+    is_plain: Mask | bool = False
 
 
 def signals_of(
@@ -50,7 +54,38 @@ def signals_of(
         likeness[f"{name} amount"] = np.log1p(overlaps[name].shared.clip(max=500))
     variety = _variety(streams)
     likeness["variety"] = (variety[first] + variety[second]) / 2
-    return Signals(likeness, traits, shapes)
+    sets = shared_sets(streams, first, second)
+    for name, found in sets.items():
+        likeness |= found.signals(name)
+    names = SetOverlap(*_of(streams, ~streams.is_syntax), first, second)
+    return Signals(
+        likeness, traits, shapes, _are_plain_copies(shapes, overlaps["skeleton"], sets["words"], names)
+    )
+
+
+def shared_sets(streams: Streams, first: Indices, second: Indices) -> dict[str, SetOverlap]:
+    """What two bodies share in any order: the words in names, callees, and runs of tokens as written."""
+    return {
+        "words": SetOverlap(*grams(*streams.words(), 1), first, second),
+        "callees": SetOverlap(*_of(streams, streams.kinds == TokenKind.CALL), first, second),
+        "runs": SetOverlap(*grams(streams.tokens, streams.owners, _RUN), first, second),
+    }
+
+
+def _are_plain_copies(shapes: Overlap, skeletons: Overlap, words: SetOverlap, names: SetOverlap) -> Mask:
+    """One body is the other with renamed variables and at most one inserted block, or is about another thing.
+
+    That is so if one word, such as `user`, became another in several names. Where just one name differs, it
+    is too often the call that does the work, as in `on` and `off`.
+    """
+    is_extended = (skeletons.shared == skeletons.shorter) & (2 * shapes.shorter >= shapes.longer)
+    is_retold = (shapes.coverage == 1) & (words.unshared <= _WORDS_OF_ONE_SUBJECT) & (names.unshared > 1)
+    found: Mask = is_extended & shapes.differ_by_one_insertion() | is_retold
+    return found
+
+
+def _of(streams: Streams, mask: Mask) -> tuple[Hashes, NDArray[np.uint32]]:
+    return grams(streams.tokens[mask], streams.owners[mask], 1)
 
 
 def _views(streams: Streams) -> Iterator[tuple[str, tuple[Hashes, NDArray[np.uint32]]]]:

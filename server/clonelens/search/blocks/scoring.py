@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.hashing import is_one_of
@@ -14,13 +13,13 @@ from clonelens.search import scores
 from clonelens.search.alignment import (
     Indices,
     Overlap,
+    SetOverlap,
     Shares,
     hashed_strings,
     numbered,
-    set_strings,
     shape_strings,
 )
-from clonelens.search.signals import Signals
+from clonelens.search.signals import Signals, shared_sets
 
 _OPERATORS = "+ - * / % == != < > <= >= && || and or not ! ? ?? += -= *= /= & | ^ << in is return await"
 _PATTERN, _RUN = 6, 4
@@ -59,9 +58,6 @@ def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
     def overlap(values: Hashes, mask: Mask) -> Overlap:
         return Overlap(hashed_strings(*grams(values[mask], owners[mask], 1), count), first, second)
 
-    def common(values: Hashes, of: NDArray[np.uint32], length: int = 1) -> Overlap:
-        return Overlap(set_strings(*grams(values, of, length), count), first, second)
-
     def least(values: Indices) -> Shares:
         smaller: Shares = np.minimum(values[first], values[second]).astype(np.float64)
         return smaller
@@ -81,23 +77,22 @@ def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
         found = overlap(tokens, mask)
         likeness[f"{name} alike"] = (found.shared + 1) / (found.longer + 1)
     is_fixed = ~streams.is_syntax & ~is_variable
-    fixed, words = common(tokens[is_fixed], owners[is_fixed]), common(*streams.words())
-    for name, found in (("fixed", fixed), ("words", words)):
-        likeness[name] = (found.shared + 0.5) / (found.shorter + found.longer - found.shared + 1)
-    runs = common(np.where(is_variable, blind, tokens), owners, _RUN)
+    sets = shared_sets(streams, first, second) | {
+        "fixed": SetOverlap(*grams(tokens[is_fixed], owners[is_fixed], 1), first, second),
+        "patterns": SetOverlap(*grams(np.where(is_variable, blind, tokens), owners, _RUN), first, second),
+    }
+    for name, shared in sets.items():
+        likeness |= shared.signals(name)
     control, callees = (
         number(is_one_of(tokens, CONTROL)),
         distinct(*grams(tokens[is_call], owners[is_call], 1)),
     )
     likeness |= {
-        "fixed shared": np.log1p(fixed.shared.clip(max=60)),
-        "fixed unshared": -np.log1p(fixed.shorter - fixed.shared),
-        "runs": np.log1p(runs.shared.clip(max=200)),
         "variety": (distinct(*grams(blind, owners, _RUN)) / size.clip(1, 200)).clip(max=1),
         "amount": np.log1p(shapes.shared.clip(max=400)),
-        "patterns": np.log1p(distinct(*grams(streams.shapes, owners, _PATTERN)).clip(max=200)),
+        "shapes": np.log1p(distinct(*grams(streams.shapes, owners, _PATTERN)).clip(max=200)),
         "control": np.log1p(control.clip(max=10)),
-        "callees": np.log1p(callees.clip(max=15)),
+        "calling": np.log1p(callees.clip(max=15)),
     }
     markup = (number(streams.roles & Role.MARKUP > 0) * 20 / size).clip(max=1)
     data = number(is_literal | is_label) / number(~streams.is_syntax).clip(min=1)
@@ -110,6 +105,8 @@ def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
         "table": is_table.astype(np.float64),
         "markup": markup,
         "statements": np.log1p(least(np.array(statements)).clip(max=30)),
+        "control share": control / size,
+        "calls share": number(is_call) / size,
         "operators share": number(is_one_of(tokens, _OPERATORS)) / size * (1 - markup),
         "data share": number(is_literal | is_label) / size * (1 - markup),
     }
