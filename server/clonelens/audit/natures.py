@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -141,6 +142,7 @@ class Reading:
     def size(self) -> int:
         return len(self.gone) + len(self.came)
 
+    @cached_property
     def nature(self) -> Nature:
         sort, size, weight = self._sort(), self.size, 1.0
         if sort in (Sort.GUARD, Sort.CONDITION):
@@ -156,6 +158,17 @@ class Reading:
         if self._is_markup():
             weight *= 0.6
         return Nature(sort, _WEIGHTS[sort] * smallness(size) * weight, self._phrase(sort))
+
+    def is_only_optional(self) -> bool:
+        """Whether it only makes an access optional, which is mostly done to please a type checker."""
+        return bool(self.came) and {word for _, word in self.came} <= {"?.", "&.", "?->"}
+
+    def is_only_values(self) -> bool:
+        """Whether numbers, texts or truth values give way to others, and no more."""
+        words = self.gone + self.came
+        return bool(self.gone) and all(
+            kind == LITERAL or word.lower() in ("true", "false") for kind, word in words
+        )
 
     def condition(self) -> range:
         """The symbols of the test that the edit adds, or adds to."""

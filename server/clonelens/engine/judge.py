@@ -75,9 +75,9 @@ class Judge:
         if "matcher" in vars(self):
             self.matcher.save()
 
-    def same(self, fragment: Fragment) -> Verdict:
-        """On the copies of one body."""
-        return scores.verdict(1.0, scores.TYPES.index(CloneType.T2), fragment.size, self.context.calibration)
+    def same(self, a: Fragment, b: Fragment) -> Verdict:
+        """On two copies of one body."""
+        return scores.verdict(1.0, scores.TYPES.index(CloneType.T2), a, b, self.context.calibration)
 
     def verdicts(self, pairs: Sequence[tuple[Fragment, Fragment]]) -> list[Verdict]:
         """A block beside a function is judged as a function's body."""
@@ -87,9 +87,14 @@ class Judge:
         unlike = {(a.key, b.key): (a, b) for (a, b), is_blocks in sides if a.key != b.key and not is_blocks}
         found = dict(zip(unlike, self.matcher.judge(list(unlike.values())) if unlike else (), strict=True))
         return [
-            next(of_blocks) if is_blocks else found.get((a.key, b.key)) or self.same(a)
+            next(of_blocks) if is_blocks else found.get((a.key, b.key)) or self.same(a, b)
             for (a, b), is_blocks in sides
         ]
+
+    def as_borrowed(self, pair: Pair) -> Pair:
+        """The same pair, scored as one between the workspace and a reference."""
+        is_deep = self.context.settings.effective_profile == "deep"
+        return pair if is_deep else scores.with_names(pair, self.context.calibration)
 
     def matches(
         self,
@@ -109,15 +114,15 @@ class Judge:
             verdicts = self.verdicts([(asked, copies[0]) for asked, copies in batch])
             judged: defaultdict[tuple[int, bool], list[tuple[Verdict, Copies]]] = defaultdict(list)
             for (asked, copies), verdict in zip(batch, verdicts, strict=True):
-                if verdict.score >= min_score:
+                if verdict.score >= min(min_score, self.context.calibration.faint):
                     judged[asked.key, asked.is_test].append((verdict, copies))
             for fragment, near in ((one, near) for key, near in judged.items() for one in alike[key]):
                 pairs = [
-                    pair_of(fragment, other, verdict)
+                    self.as_borrowed(pair_of(fragment, other, verdict))
                     for verdict, copies in near
                     for other in islice((one for one in copies if are_comparable(fragment, one)), top_n)
                 ]
-                if pairs:
+                if pairs := [pair for pair in pairs if pair.score >= min_score]:
                     matches.append(
                         (fragment, sorted(pairs, key=lambda one: (-one.score, one.b.place))[:top_n])
                     )

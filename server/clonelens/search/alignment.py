@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clonelens.core.fragments import Fragment
-from clonelens.core.streams import Streams, distinct_by_owner
-from clonelens.core.tokens import Hashes, TokenKind
+from clonelens.core.streams import Streams
+from clonelens.core.tokens import Hashes, Mask, TokenKind
 
 Indices = NDArray[np.intp]
 Shares = NDArray[np.float64]
 
-# Few enough to stay below the surrogates.
-_SET_BITS = 15
+_SET_BITS = 12
+_PAIRS_AT_ONCE = 2048
 
 
 class Overlap:
@@ -28,9 +28,9 @@ class Overlap:
         self.shorter: Shares = np.minimum(lengths[first], lengths[second])
         self.longer: Shares = np.maximum(lengths[first], lengths[second])
         table = np.array(strings, dtype=object)
+        self._sides = table[first].tolist(), table[second].tolist()
         self.shared: Shares = cpdist(
-            table[first].tolist(),
-            table[second].tolist(),
+            *self._sides,
             scorer=LCSseq.similarity,
             workers=-1 if len(first) > 512 else 1,
         ).astype(np.float64)
@@ -40,6 +40,57 @@ class Overlap:
         """The share of the longer side that lines up."""
         shares: Shares = self.shared / self.longer.clip(min=1)
         return shares
+
+    def differ_by_one_insertion(self) -> Mask:
+        """Whether the longer side is the shorter with one more piece, which may be empty."""
+        from rapidfuzz.distance import Postfix, Prefix
+
+        found: Mask = self.shared == self.shorter
+        for at in found.nonzero()[0].tolist():
+            a, b = (side[at] for side in self._sides)
+            found[at] = Prefix.similarity(a, b) + Postfix.similarity(a, b) >= self.shorter[at]
+        return found
+
+
+class SetOverlap:
+    """How many distinct hashes each pair of bodies shares, and how many the two have.
+
+    A set is a row of bits, and its size is estimated from how many of them are set. That is off by about one
+    in a hundred, but a set that lies within another is always seen to.
+    """
+
+    def __init__(self, hashes: Hashes, owners: NDArray[np.uint32], first: Indices, second: Indices) -> None:
+        count = 1 + max(first.max(initial=0), second.max(initial=0), owners.max(initial=0))
+        rows = np.zeros((count, 1 << _SET_BITS - 6), np.uint64)
+        bits = owners.astype(np.intp) << _SET_BITS | hashes >> np.uint32(32 - _SET_BITS)
+        np.bitwise_or.at(rows.view(np.uint8).reshape(-1), bits >> 3, (1 << (bits & 7)).astype(np.uint8))
+        sizes, unions = _set_sizes(rows), np.zeros(len(first))
+        for start in range(0, len(first), _PAIRS_AT_ONCE):
+            some = slice(start, start + _PAIRS_AT_ONCE)
+            unions[some] = _set_sizes(np.bitwise_or(rows[first[some]], rows[second[some]]))
+        self.fewer: Shares = np.minimum(sizes[first], sizes[second])
+        self.more: Shares = np.maximum(sizes[first], sizes[second])
+        self.shared: Shares = (self.fewer + self.more - unions).clip(min=0)
+
+    @property
+    def unshared(self) -> Shares:
+        """Of the larger set, as a whole number."""
+        return (self.more - self.shared).round()
+
+    def signals(self, name: str) -> dict[str, Shares]:
+        """None of them falls with more likeness. The added halves make two empty sets say nothing."""
+        return {
+            name: (self.shared + 0.5) / (self.fewer + self.more - self.shared + 1),
+            f"{name} within": (self.shared + 0.5) / (self.fewer + 1),
+            f"{name} amount": np.log1p(self.shared.clip(max=200)),
+            f"{name} unshared": -np.log1p((self.fewer - self.shared).clip(0, 200)),
+        }
+
+
+def _set_sizes(rows: NDArray[np.uint64]) -> Shares:
+    bits = 1 << _SET_BITS
+    sizes: Shares = -bits * np.log1p(np.bitwise_count(rows).sum(axis=1, dtype=np.int16) / -(bits + 1))
+    return sizes
 
 
 def numbered(pairs: Sequence[tuple[Fragment, Fragment]]) -> tuple[list[Fragment], Indices, Indices]:
@@ -64,12 +115,6 @@ def hashed_strings(hashes: Hashes, owners: NDArray[np.uint32], count: int) -> li
     """One byte for each hash, since rapidfuzz is several times faster on characters below 256."""
     offsets = np.searchsorted(owners, np.arange(count + 1, dtype=np.uint32))
     return _split((hashes >> 24).astype(np.uint8).tobytes().decode("latin-1"), offsets)
-
-
-def set_strings(hashes: Hashes, owners: NDArray[np.uint32], count: int) -> list[str]:
-    """Each body's distinct hashes in order, so that what two of these share is their intersection."""
-    values, offsets = distinct_by_owner(hashes >> np.uint32(32 - _SET_BITS), owners, _SET_BITS, count)
-    return _split(values.astype("<u2").tobytes().decode("utf-16-le"), offsets)
 
 
 def _split(text: str, offsets: Indices) -> list[str]:
