@@ -1,6 +1,6 @@
-"""Measures every accuracy target but the noise rows, and prints a Markdown table.
+"""Measures recall beside jscpd 5.4.2, and prints the table of docs/accuracy.md. noise.py measures noise.
 
-    python scripts/benchmark_accuracy.py DATA CORPUS [--rows judged company] [--profile fast]
+    python scripts/benchmark_accuracy.py DATA CORPUS [--rows judged company] [--peer-pairs 0]
 
 DATA holds the labelled data sets, as folders or .tar.xz archives. CORPUS is the folder of corpus.py, which
 fetches what is missing there. Only its held-out packages are used.
@@ -9,26 +9,37 @@ fetches what is missing there. Only its held-out packages are used.
 import argparse
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from msgspec.structs import replace
+
 import corpus
 from clonelens.core.errors import CloneLensError
+from clonelens.core.files import read_text, shown_path
+from clonelens.core.fragments import Fragment
 from clonelens.engine.engine import Engine
 from clonelens.evaluation.datasets import open_data_sets
-from clonelens.evaluation.injection import inject
+from clonelens.evaluation.injection import RECALLS, inject
+from clonelens.evaluation.labels import DataSet, Location, LocationSet, PairSet, RankedPair, RankedPairs
 from clonelens.evaluation.metrics import measure
 from clonelens.evaluation.planting import BLOCK_GRADES
 from clonelens.evaluation.ranking import rank
 from clonelens.evaluation.render import markdown_table, render_json, share
-from clonelens.evaluation.results import Metric, Result
+from clonelens.evaluation.results import Result
+from clonelens.search.scores import load_calibration
 from clonelens.syntax.languages import LANGUAGES
+from peer_accuracy import Codes, found_by_jscpd
 from release_pairs import release_pairs, write_data_set
 
 MINILM_ALONE = {"encoder": ["minilm"], "align": False}
+MOST_FALSE = 0.05
+
+Rows = Iterator[list[str]]
 
 
 @dataclass(frozen=True)
@@ -39,32 +50,54 @@ class Bench:
     corpus: Path
     flags: Mapping[str, Any]
     samples: int
+    peer_pairs: int
     results: list[Result]
 
-    def evaluate(self, path: Path, flags: Mapping[str, Any] | None = None) -> list[Result]:
-        with open_data_sets(path if path.exists() else f"{path}.tar.xz") as found:
-            results = [measure(one, rank(one, flags or self.flags)) for one in found]
-        self.results.extend(results)
-        return results
+    def opened(self, name: str | Path) -> AbstractContextManager[Sequence[DataSet]]:
+        path = self.data / name
+        return open_data_sets(path if path.exists() else f"{path}.tar.xz")
 
+    def measured(self, data_set: DataSet, ranking: RankedPairs | None = None) -> Result:
+        self.results.append(measure(data_set, ranking or rank(data_set, self.flags)))
+        return self.results[-1]
 
-Rows = Iterator[list[str]]
+    def row(self, title: str, result: Result, name: str, peer: Sequence[Codes] = ()) -> list[str]:
+        if not (metric := result.metric(name)):
+            raise CloneLensError(f"{result.name} gave no {name}")
+        ours = f"{share(metric.value)} ({metric.low * 100:.1f} to {metric.high * 100:.1f})"
+        theirs = f"{found_by_jscpd(peer, self.peer_pairs):.0%}" if peer and self.peer_pairs else ""
+        return [title, ours, theirs, f"{metric.count:,}"]
 
 
 def judged(bench: Bench) -> Rows:
-    (result,) = bench.evaluate(bench.data / "judged-java")
-    for suffix, level, floor, ceiling in (("", "", 0.93, 0.05), ("_likely", " as likely", 0.80, 0.02)):
-        yield _row(f"judged-java: true pairs reported{level}", result, f"recall{suffix}", floor)
-        rate = f"false_positive_rate{suffix}"
-        yield _row(f"judged-java: false pairs reported{level}", result, rate, ceiling=ceiling)
+    with bench.opened("judged-java") as (data_set,):
+        ranking = rank(data_set, bench.flags)
+    whole, possible = bench.measured(data_set, ranking), load_calibration().possible
+    false = sorted((one.score or 0 for one in whole.falsely_reported), reverse=True)
+    allowed = int(MOST_FALSE * sum(not label.is_clone for label in _pair_set(data_set).labels))
+    strict = false[allowed] + 1e-6 if allowed < len(false) else 0
+    for title, least in (("at 0.6", 0), (f"at {strict:.3f}", strict), (f"at {possible}", possible)):
+        result = bench.measured(
+            data_set, replace(ranking, pairs=[one for one in ranking.pairs if one.score >= least])
+        )
+        for is_clone, name in ((True, "recall"), (False, "false_positive_rate")):
+            peer = () if least else _labelled(data_set, is_clone=is_clone)
+            yield bench.row(f"judged-java {title}: {str(is_clone).lower()} pairs", result, name, peer)
+    yield bench.row("judged-java as likely: true pairs", whole, "recall_likely")
+    yield bench.row("judged-java as likely: false pairs", whole, "false_positive_rate_likely")
 
 
 def bigclonebench(bench: Bench) -> Rows:
-    (result,) = bench.evaluate(bench.data / "bigclonebench-slice")
-    for kind, floor in (("T1", 0.995), ("T2", 0.995), ("VST3", 0.995), ("ST3", 0.98), ("MT3", 0.60)):
-        yield _row(f"BigCloneBench slice: {kind}", result, f"recall_{kind}", floor)
+    with bench.opened("bigclonebench-slice") as (data_set,):
+        ranking = rank(data_set, bench.flags)
+    result = bench.measured(data_set, ranking)
+    for kind in ("T1", "T2", "VST3", "ST3", "MT3"):
+        peer = _labelled(data_set, kind=kind, without=ranking.too_small)
+        yield bench.row(f"BigCloneBench at 0.6: {kind}", result, f"recall_{kind}", peer)
         if kind in ("ST3", "MT3"):
-            yield _row(f"BigCloneBench slice: {kind}, by component", result, f"recall_{kind}:by_component")
+            yield bench.row(
+                f"BigCloneBench at 0.6: {kind}, by component", result, f"recall_{kind}:by_component"
+            )
 
 
 def releases(bench: Bench) -> Rows:
@@ -75,59 +108,63 @@ def releases(bench: Bench) -> Rows:
         if later:
             with TemporaryDirectory() as temporary:
                 write_data_set(release_pairs(old.path, later[-1].path), Path(temporary, name))
-                (result,) = bench.evaluate(Path(temporary, name))
-            yield _row(f"Later release: {name} {old.version} to {later[-1].version}", result, "recall", 0.98)
+                with bench.opened(Path(temporary, name)) as (data_set,):
+                    title = f"Later release at 0.6: {name} {old.version} to {later[-1].version}"
+                    yield bench.row(title, bench.measured(data_set), "recall", _labelled(data_set))
 
 
 def company(bench: Bench) -> Rows:
-    for result in bench.evaluate(bench.data / "company"):
-        is_c, has_targets = result.name.startswith("dataset_c "), result.name.endswith("(per-case)")
-        title = f"Company-{'C' if is_c else 'C++'} {result.name.partition(' ')[2]}"
-        yield _row(f"{title}: recall at N", result, "recall@N", (0.96 if is_c else 0.91) * has_targets)
-        yield _row(f"{title}: recall at 2N", result, "recall@2N", 1.0 * has_targets)
-        yield _row(f"{title}: average recall", result, "average_recall")
-        if result.metric("block_recall"):
-            yield _row(f"{title}: labelled blocks, with tight bounds", result, "block_recall")
+    with bench.opened("company") as found:
+        for data_set in (one for one in found if isinstance(one, LocationSet)):
+            language = "c" if data_set.name.startswith("dataset_c ") else "cpp"
+            title, result = f"Company-{'C' if language == 'c' else 'C++'}", bench.measured(data_set)
+            if data_set.protocol == "pooled":
+                yield bench.row(f"{title}, pooled: recall at N", result, "recall@N")
+                continue
+            scanned = bench.measured(data_set, _scanned_against(data_set, bench.flags))
+            peer = [
+                Codes(_lines(data_set, one.a), _lines(data_set, one.b), language) for one in data_set.labels
+            ]
+            yield bench.row(f"{title} by `scan --against`: recall at N", scanned, "recall@N")
+            yield bench.row(f"{title} by `scan --against`: reported at all", scanned, "recall", peer)
+            yield bench.row(f"{title} by `eval`: recall at N", result, "recall@N")
+            if result.metric("block_recall"):
+                yield bench.row(f"{title}: blocks, with tight bounds", result, "block_recall")
 
 
 def injection(bench: Bench) -> Rows:
     """Each language in the first held-out package that is written in it."""
     newest = {release.package.name: release for release in corpus.fetch(bench.corpus, roles=["heldout"])}
+    grades = {name: RECALLS[f"recall_{name}"] for name in ("T1", "T2", "T3")} | {
+        one: (one,) for one in BLOCK_GRADES
+    }
     for language in sorted({release.package.languages[0] for release in newest.values()}):
         release = next(one for one in newest.values() if one.package.languages[0] == language)
-        others = [one for name, one in LANGUAGES.items() if one.group != LANGUAGES[language].group]
+        others = [one for one in LANGUAGES.values() if one.group != LANGUAGES[language].group]
         flags = {
             **bench.flags,
             "exclude": [f"*{extension}" for one in others for extension in one.extensions],
         }
+        copies: list[tuple[Fragment, str, str]] = []
         with Engine([release.path], flags, settings_files=False) as engine:
-            result = inject(engine, bench.samples, seed=0)
-        bench.results.append(result)
-        for grade, title, floor in (("T1", "T1", 1.0), ("T2", "T2", 1.0), ("T3", "1 to 3 edits", 0.97)):
-            name = f"recall_{grade}:{language}"
-            yield _row(f"Injected, {language} ({release.package.name}): {title}", result, name, floor)
-        for grade, floor in zip(BLOCK_GRADES, (0.95, 0.95, 0.85), strict=True):
-            if result.metric(name := f"recall_{grade}:{language}"):
-                yield _row(f"Injected, {language} ({release.package.name}): {grade}", result, name, floor)
+            bench.results.append(result := inject(engine, bench.samples, seed=0, copies=copies))
+        for name, taken in grades.items():
+            peer = [
+                Codes(one.source, code, language)
+                for one, grade, code in copies
+                if grade in taken and one.language == language
+            ]
+            if peer:
+                title = f"Planted in {release.package.name} ({language}): {name}"
+                yield bench.row(title, result, f"recall_{name}:{language}", peer)
 
 
 def groups(bench: Bench) -> Rows:
-    for name, title, factor in (("neetcode", "unseen neetcode problems", 1.4), ("poj104", "POJ-104", 2.2)):
-        (ours,), (minilm,) = (
-            bench.evaluate(bench.data / name),
-            bench.evaluate(bench.data / name, MINILM_ALONE),
-        )
-        yield _row(f"MAP@R on {title}", ours, "map@r")
-        yield _row(f"MAP@R on {title}, MiniLM alone", minilm, "map@r")
-        ratio = _metric(ours, "map@r").value / _metric(minilm, "map@r").value
-        yield [
-            f"MAP@R on {title}, times MiniLM's",
-            f"{factor}",
-            f"{ratio:.2f}",
-            "",
-            "",
-            _met(ratio >= factor),
-        ]
+    for name, title in (("neetcode", "unseen neetcode problems"), ("poj104", "POJ-104")):
+        with bench.opened(name) as (data_set,):
+            yield bench.row(f"MAP@R on {title}", bench.measured(data_set), "map@r")
+            minilm = bench.measured(data_set, rank(data_set, MINILM_ALONE))
+            yield bench.row(f"MAP@R on {title}, MiniLM alone", minilm, "map@r")
 
 
 ROWS: dict[str, Callable[[Bench], Rows]] = {
@@ -143,11 +180,13 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--rows", nargs="+", choices=list(ROWS), default=list(ROWS))
     parser.add_argument("--profile", choices=("fast", "default", "deep"), default="default")
-    parser.add_argument("--samples", type=int, default=200, help="injected functions per language")
+    parser.add_argument("--samples", type=int, default=100, help="planted functions and blocks per language")
+    parser.add_argument("--peer-pairs", type=int, default=200, help="the most that jscpd is shown for a row")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every metric and missed pair")
     arguments = parser.parse_args()
-    bench = Bench(arguments.data, arguments.corpus, {"profile": arguments.profile}, arguments.samples, [])
-    table = [["Measure", "Target", "Measured", "95% interval", "Count", "Met"]]
+    flags = {"profile": arguments.profile}
+    bench = Bench(arguments.data, arguments.corpus, flags, arguments.samples, arguments.peer_pairs, [])
+    table = [["Measure", "clonelens (95% interval)", "jscpd", "Count"]]
     try:
         for name in arguments.rows:
             for row in ROWS[name](bench):
@@ -160,22 +199,42 @@ def main() -> None:
         arguments.json.write_text(render_json(bench.results), encoding="utf-8")
 
 
-def _row(title: str, result: Result, name: str, floor: float = 0, ceiling: float = 1) -> list[str]:
-    metric = _metric(result, name)
-    target = f"{floor * 100:g}%" if floor else f"at most {ceiling:.0%}" if ceiling < 1 else ""
-    interval = f"{metric.low * 100:.1f} to {metric.high * 100:.1f}"
-    verdict = _met(floor <= metric.value <= ceiling) if target else ""
-    return [title, target, share(metric.value), interval, f"{metric.count:,}", verdict]
+def _scanned_against(data_set: LocationSet, flags: Mapping[str, Any]) -> RankedPairs:
+    """What `scan PRIVATE --against OPEN_SOURCE` reports in each case, blocks included, in one ranking."""
+
+    def place(fragment: Fragment) -> Location:
+        return Location(shown_path(fragment.path, data_set.folder), fragment.start_line, fragment.end_line)
+
+    pairs = []
+    for private, public in sorted(
+        {(Path(one.a.path).parent, Path(one.b.path).parent) for one in data_set.labels}
+    ):
+        with Engine([data_set.folder / private], flags, settings_files=False) as engine:
+            engine.load()
+            with engine.open_reference(data_set.folder / public) as reference:
+                pairs += [RankedPair(place(one.a), place(one.b), one.score) for one in reference.pairs()]
+    return RankedPairs(sorted(pairs, key=lambda pair: (-pair.score, pair.a, pair.b)))
 
 
-def _metric(result: Result, name: str) -> Metric:
-    if metric := result.metric(name):
-        return metric
-    raise CloneLensError(f"{result.name} gave no {name}")
+def _pair_set(data_set: DataSet) -> PairSet:
+    if not isinstance(data_set, PairSet):
+        raise CloneLensError(f"{data_set.name} has no pairs.csv")
+    return data_set
 
 
-def _met(is_met: bool) -> str:
-    return "yes" if is_met else "no"
+def _labelled(
+    data_set: DataSet, is_clone: bool = True, kind: str = "", without: frozenset[Location] = frozenset()
+) -> list[Codes]:
+    records = {record.id: record for record in _pair_set(data_set).records}
+    return [
+        Codes(records[one.a.path].code, records[one.b.path].code, records[one.a.path].language)
+        for one in _pair_set(data_set).labels
+        if one.is_clone == is_clone and kind in ("", one.type) and without.isdisjoint((one.a, one.b))
+    ]
+
+
+def _lines(data_set: LocationSet, place: Location) -> str:
+    return "\n".join(read_text(data_set.folder / place.path).split("\n")[place.start - 1 : place.end])
 
 
 if __name__ == "__main__":

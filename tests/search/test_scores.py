@@ -1,0 +1,160 @@
+from random import Random
+
+import numpy as np
+import pytest
+
+from clonelens.core.results import Confidence
+from clonelens.engine.engine import Engine
+from clonelens.search.alignment import SetOverlap
+from tests.engine.reference.corpora import against
+from tests.support import SETTLE, SETTLE_EDITED, write
+
+AUDIT_TRAIL = """\
+        if ledger.audit_trail is not None:
+            stamp = clock.now(timezone.utc).isoformat()
+            for auditor in registry.lookup("auditors", region=settings.REGION):
+                auditor.notify(stamp, severity=2, channel="finance")
+                metrics.increment("audits.sent")
+"""
+
+USERS = """\
+class UserService {
+    User rename(long userId, String userName) {
+        User user = userRepository.findUserById(userId).orElseThrow(() -> new UserNotFound(userId));
+        if (userName == null || userName.isBlank()) {
+            throw new InvalidUser("A user needs a name");
+        }
+        user.setUserName(userName.trim());
+        userEvents.publish(new UserRenamed(user.getUserId()));
+        return userRepository.saveUser(user);
+    }
+
+    List<UserView> activeUsers(UserFilter userFilter) {
+        List<UserView> userViews = new ArrayList<>();
+        for (User user : userRepository.findUsers(userFilter)) {
+            if (user.isActiveUser() && !userPolicy.hidesUser(user)) {
+                userViews.add(userMapper.toUserView(user));
+            }
+        }
+        return userViews;
+    }
+}
+"""
+
+FIVE_LINES = """\
+def slug(title):
+    words = title.lower().split()
+    if not words:
+        return None
+    return "-".join(words[:8])
+"""
+
+# Strangers wrote these two for the same job, and they share only the idiom.
+COPY_FILE = """\
+class A {
+    void %s(File from, File to) throws IOException {
+        InputStream in = new FileInputStream(from);
+        OutputStream out = new FileOutputStream(to);
+        byte[] buffer = new byte[1024];
+        int length;
+        while ((length = in.read(buffer)) > 0) {
+            out.write(buffer, 0, length);
+        }
+        in.close();
+        out.close();
+    }
+}
+"""
+SAVE_UPLOAD = """\
+class B {
+    void store(Upload upload, String name) throws IOException {
+        File target = new File(uploadFolder, name);
+        target.getParentFile().mkdirs();
+        OutputStream sink = new BufferedOutputStream(new FileOutputStream(target));
+        InputStream source = upload.openStream();
+        byte[] chunk = new byte[CHUNK];
+        int count;
+        while ((count = source.read(chunk)) != -1) {
+            sink.write(chunk, 0, count);
+        }
+        sink.flush();
+        sink.close();
+        log.info("stored " + name);
+    }
+}
+"""
+
+
+def pairs(*roots, **flags):
+    with Engine(roots or ["."], {"blocks": False, **flags}) as engine:
+        engine.load()
+        return engine.pairs()
+
+
+@pytest.mark.parametrize("above", ["        amount = ", "        entry = ", "        settled.append"])
+def test_a_copy_with_one_inserted_block_is_likely(project, above):
+    extended = SETTLE.replace(above, AUDIT_TRAIL + above).replace("invoice", "bill")
+    write(project, {"a.py": SETTLE, "b.py": extended})
+    assert [pair.confidence for pair in pairs()] == [Confidence.LIKELY]
+
+
+def test_a_class_whose_every_name_is_about_another_thing_is_likely(project):
+    write(project, {"A.java": USERS, "B.java": USERS.replace("User", "Customer").replace("user", "customer")})
+    assert [pair.confidence for pair in pairs()] == [Confidence.LIKELY] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "confidence"),
+    [
+        (FIVE_LINES, Confidence.LIKELY),
+        (FIVE_LINES.replace("\n", "\r\n"), Confidence.LIKELY),
+        (FIVE_LINES.replace(":\n        return", ": return"), Confidence.POSSIBLE),
+        (FIVE_LINES.replace(":\n        return None", ": return None\n    # Short.\n"), Confidence.POSSIBLE),
+    ],
+)
+def test_a_small_identical_function_is_likely_from_five_real_lines(project, text, confidence):
+    write(project, {"a.py": text, "b.py": text})
+    assert [(pair.a.size < 40, pair.confidence) for pair in pairs()] == [(True, confidence)]
+
+
+def test_lines_that_only_close_something_are_not_real(project):
+    ruby = "def total(rows)\n  rows.each do |row|\n    if row.open? then add(row.net, row.tax, 1, 2)\n    end\n  end\nend\n"
+    write(project, {"a.rb": ruby, "b.rb": ruby})
+    assert [pair.confidence for pair in pairs()] == [Confidence.POSSIBLE]
+
+
+def test_a_faint_pair_is_reported_against_a_reference_or_on_request_only(project):
+    write(project, {"app/A.java": COPY_FILE % "copy", "library/B.java": SAVE_UPLOAD})
+    assert not pairs()
+    (asked_for,) = pairs(min_score=0.6)
+    with against("app", "library") as (_, reference):
+        functions = [pair for pair in reference.pairs() if pair.a.kind == "function"]
+    assert [(pair.score, pair.confidence) for pair in functions] == [(asked_for.score, Confidence.POSSIBLE)]
+
+
+def test_in_a_reference_a_namesake_ranks_above_its_sibling_and_keeps_its_confidence(project):
+    write(project, {"app/A.java": COPY_FILE % "store", "library/B.java": SAVE_UPLOAD})
+    write(project, {"library/A.java": SAVE_UPLOAD.replace("store(", "keep(")})
+    with against("app", "library") as (_, reference):
+        namesake, sibling = (pair for pair in reference.pairs() if pair.a.kind == "function")
+    assert (namesake.b.name, sibling.b.name) == ("B.store", "B.keep")
+    assert namesake.score > sibling.score
+    assert namesake.confidence is sibling.confidence
+
+
+def test_a_name_has_no_say_within_a_workspace(project):
+    write(project, {"a/a.py": SETTLE, "a/b.py": SETTLE_EDITED})
+    write(project, {"b/a.py": SETTLE, "b/b.py": SETTLE_EDITED.replace("pay_bills", "settle_invoices")})
+    assert pairs("a")[0].score == pairs("b")[0].score
+
+
+@pytest.mark.parametrize("size", [0, 3, 40, 400, 2000])
+def test_sets_of_bits_count_nearly_right_and_always_see_a_subset(size):
+    random = Random(size)
+    values = [random.getrandbits(32) for _ in range(2 * size)]
+    sets = [values[:size], values[size // 2 : size // 2 + size], values]
+    owners = np.repeat(np.arange(3, dtype=np.uint32), [len(one) for one in sets])
+    hashes = np.array([value for one in sets for value in one], np.uint32)
+    found = SetOverlap(hashes, owners, np.array([0, 0]), np.array([1, 2]))
+    assert found.shared[0] == pytest.approx(size - size // 2, rel=0.1, abs=0.1)
+    assert found.shared[1] == pytest.approx(found.fewer[1])
