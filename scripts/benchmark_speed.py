@@ -53,7 +53,7 @@ def daily_rows(project: Project, _: ExitStack) -> Iterator[Row]:
         "Peak memory of a cold scan",
         lambda: f"{cold().megabytes:,.0f} MB ({cold().megabytes / project.jscpd.megabytes:.2f})",
     )
-    yield Row("Lines", lambda: f"{project.landmarks.lines:,}")
+    yield Row("Lines", lambda: f"{project.landmarks.lines:,}", is_extra=True)
     for name in ("json", "csv", "sarif", "gitlab", "markdown", "html"):
         yield Row(f"Report as {name}", beside_jscpd(project.warm, "scan", "--format", name), is_extra=True)
     yield Row("eval --inject", beside_jscpd(project.first, "eval", "--inject", "."), is_extra=True)
@@ -109,8 +109,8 @@ def growth_rows(folder: Path, scratch: Path, method: Method) -> Iterator[Row]:
     }
     for name in inputs:
         yield Row(name, partial(cells, name, lambda one: one.cold("scan")))
-        # It compares all functions with all, which takes it too long on the generated ones.
-        is_extra = inputs[name] is not java_base
+        # On so many generated functions it may run out of time or memory.
+        is_extra = name.startswith("100,000")
         yield Row(f"jscpd: {name}", partial(cells, name, lambda one: one.jscpd), is_extra)
 
 
