@@ -113,9 +113,9 @@ class Engine:
         return self._judge.context.min_score
 
     @property
-    def possible_score(self) -> float:
+    def faint_score(self) -> float:
         """A match of `find` that scores less is no copy."""
-        return self._judge.context.calibration.possible
+        return self._judge.context.calibration.faint
 
     # Changes
 
@@ -354,9 +354,7 @@ class Engine:
         """The snippet's largest function, read in the language in which `find` has the closest match."""
         files = (entry.parsed.file for entry in self._catalog.entries.values())
         languages = [language] if language else possible_languages(files, self.settings.cross_language)
-        return best_reading(
-            self.parse_snippets([(text, name) for name in languages]), find, self.possible_score
-        )
+        return best_reading(self.parse_snippets([(text, name) for name in languages]), find, self.faint_score)
 
     def nearest(self, fragment: Fragment, count: int) -> list[Fragment]:
         """The compared fragments of the `count` bodies that lie closest, however far that is."""
@@ -367,6 +365,10 @@ class Engine:
         return [
             pair_of(*both, verdict) for both, verdict in zip(pairs, self._judge.verdicts(pairs), strict=True)
         ]
+
+    def as_borrowed(self, pair: Pair) -> Pair:
+        """Scored as it would be if its second side were in a reference."""
+        return self._judge.as_borrowed(pair)
 
     def links(self, touching: Collection[int] | None = None, likely_only: bool = False) -> list[Link]:
         """The reportable links between bodies: all, or those of some."""
