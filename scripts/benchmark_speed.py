@@ -26,6 +26,7 @@ import clonelens
 import corpus
 from clonelens.engine.engine import Engine
 from clonelens.evaluation.render import markdown_table
+from editor_client import RequestError
 from generated_code import write_functions, write_one_family
 from measuring import Cost
 from timed_editor import editor_rows
@@ -118,7 +119,11 @@ def measured(rows: Iterator[Row], wanted: list[str]) -> dict[str, str]:
     figures = {}
     for row in rows:
         if any(re.search(one, row.name, re.IGNORECASE) for one in wanted) if wanted else not row.is_extra:
-            figures[row.name] = row.measure()
+            try:
+                figures[row.name] = row.measure()
+            except (SystemExit, RequestError) as failure:  # The other rows are still worth having.
+                print(failure, file=sys.stderr)
+                figures[row.name] = "failed"
             print(f"{row.name}: {figures[row.name]}", file=sys.stderr, flush=True)
     return figures
 

@@ -49,7 +49,7 @@ def request_rows(project: Project, stack: ExitStack) -> Iterator[Row]:
         "explain": lambda: ("explain", project.place),
         "search": lambda: ("search", next(queries)),
         "audit": lambda: ("audit",),
-        "trend": lambda: ("trend",),
+        "trend of 200 commits": lambda: ("trend", project.last_commits(200)),
     }
     for name, arguments in commands.items():
         yield Row(f"Command: {name}", partial(command, arguments))

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 Matches = list[tuple[Fragment, list[Pair]]]
 Copies = Sequence[Fragment]
 
+_BLOCKS_AT_ONCE = 2000
+
 
 class Criteria(Struct, frozen=True):
     """Each fragment gets the `count` nearest bodies from a cosine of `floor` up, if they are large enough.
@@ -82,7 +84,12 @@ class Judge:
     def verdicts(self, pairs: Sequence[tuple[Fragment, Fragment]]) -> list[Verdict]:
         """A block beside a function is judged as a function's body."""
         are_blocks = [a.kind is b.kind is FragmentKind.BLOCK for a, b in pairs]
-        of_blocks = iter(block_verdicts(list(compress(pairs, are_blocks)), self.context.calibration))
+        blocks = list(compress(pairs, are_blocks))
+        of_blocks = (
+            verdict
+            for start in range(0, len(blocks), _BLOCKS_AT_ONCE)
+            for verdict in block_verdicts(blocks[start : start + _BLOCKS_AT_ONCE], self.context.calibration)
+        )
         sides = list(zip(pairs, are_blocks, strict=True))
         unlike = {(a.key, b.key): (a, b) for (a, b), is_blocks in sides if a.key != b.key and not is_blocks}
         found = dict(zip(unlike, self.matcher.judge(list(unlike.values())) if unlike else (), strict=True))

@@ -14,7 +14,7 @@ Indices = NDArray[np.intp]
 Shares = NDArray[np.float64]
 
 _SET_BITS = 12
-_PAIRS_AT_ONCE = 2048
+_PAIRS_AT_ONCE, _SETS_AT_ONCE = 1024, 256
 
 
 class Overlap:
@@ -61,9 +61,7 @@ class SetOverlap:
 
     def __init__(self, hashes: Hashes, owners: NDArray[np.uint32], first: Indices, second: Indices) -> None:
         count = 1 + max(first.max(initial=0), second.max(initial=0), owners.max(initial=0))
-        rows = np.zeros((count, 1 << _SET_BITS - 6), np.uint64)
-        bits = owners.astype(np.intp) << _SET_BITS | hashes >> np.uint32(32 - _SET_BITS)
-        np.bitwise_or.at(rows.view(np.uint8).reshape(-1), bits >> 3, (1 << (bits & 7)).astype(np.uint8))
+        rows = _set_rows(hashes, owners, int(count))
         sizes, unions = _set_sizes(rows), np.zeros(len(first))
         for start in range(0, len(first), _PAIRS_AT_ONCE):
             some = slice(start, start + _PAIRS_AT_ONCE)
@@ -85,6 +83,17 @@ class SetOverlap:
             f"{name} amount": np.log1p(self.shared.clip(max=200)),
             f"{name} unshared": -np.log1p((self.fewer - self.shared).clip(0, 200)),
         }
+
+
+def _set_rows(hashes: Hashes, owners: NDArray[np.uint32], count: int) -> NDArray[np.uint64]:
+    """`owners` never fall."""
+    rows = np.empty((count, 1 << _SET_BITS - 3), np.uint8)
+    for top in range(0, count, _SETS_AT_ONCE):
+        some = slice(*owners.searchsorted(np.array((top, top + _SETS_AT_ONCE), np.uint32)))
+        is_set = np.zeros((min(count - top, _SETS_AT_ONCE), 1 << _SET_BITS), np.bool_)
+        is_set.put(owners[some] - np.uint32(top) << _SET_BITS | hashes[some] >> 32 - _SET_BITS, True)
+        rows[top : top + _SETS_AT_ONCE] = np.packbits(is_set, axis=1)
+    return rows.view(np.uint64)
 
 
 def _set_sizes(rows: NDArray[np.uint64]) -> Shares:

@@ -30,6 +30,7 @@ _ODDS_SCALE = 3.0
 _WEAK_ODDS_SHARE = 0.25
 _FLOOR = 2.0
 _SMALL = 50
+_ROWS_AT_ONCE = 2048
 _SMALL_PENALTY = 2.0
 
 
@@ -43,10 +44,12 @@ class Network(Struct, frozen=True):
 
     def log_odds(self, signals: Signals) -> Scores:
         named = signals.likeness | signals.traits
-        inputs = np.column_stack([named[name] for name in self.weights])
-        hidden = np.tanh(inputs @ np.array(list(self.weights.values())) + self.biases)
-        odds: Scores = hidden @ self.outputs + self.offset
-        return odds
+        columns, weights = [named[name] for name in self.weights], np.array(list(self.weights.values()))
+        odds = np.empty(len(columns[0]))
+        for start in range(0, len(odds), _ROWS_AT_ONCE):
+            inputs = np.column_stack([column[start : start + _ROWS_AT_ONCE] for column in columns])
+            odds[start : start + _ROWS_AT_ONCE] = np.tanh(inputs @ weights + self.biases) @ self.outputs
+        return odds + self.offset
 
 
 class Scale(Struct, frozen=True):

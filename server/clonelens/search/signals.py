@@ -36,11 +36,15 @@ def signals_of(
 ) -> Signals:
     """Whole bodies are aligned, however long they are."""
     streams = Streams(bodies)
+    # These go first, while little else is held, since they need the most room.
+    variety, sets = _variety(streams), shared_sets(streams, first, second)
+    names = SetOverlap(*_of(streams, ~streams.is_syntax), first, second)
     shapes = Overlap(shape_strings(streams), first, second)
     overlaps = {"shape": shapes} | {
         name: Overlap(hashed_strings(hashes, owners, len(bodies)), first, second)
         for name, (hashes, owners) in _views(streams)
     }
+    del streams
     total = shapes.shorter + shapes.longer + 1
     likeness = {"cosine": cosines.astype(np.float64)}
     traits = {}
@@ -52,12 +56,9 @@ def signals_of(
             traits[f"{name} share"] = (overlap.shorter + overlap.longer) / total
     for name in ("shape", "control"):
         likeness[f"{name} amount"] = np.log1p(overlaps[name].shared.clip(max=500))
-    variety = _variety(streams)
     likeness["variety"] = (variety[first] + variety[second]) / 2
-    sets = shared_sets(streams, first, second)
     for name, found in sets.items():
         likeness |= found.signals(name)
-    names = SetOverlap(*_of(streams, ~streams.is_syntax), first, second)
     return Signals(
         likeness, traits, shapes, _are_plain_copies(shapes, overlaps["skeleton"], sets["words"], names)
     )
