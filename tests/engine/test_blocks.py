@@ -233,3 +233,15 @@ def test_every_report_has_blocks_and_a_second_scan_gives_the_same(project, capsy
         assert main(["scan", "--format", name]) == 0
         reports.append(capsys.readouterr().out)
     assert reports[0] == reports[1] and "b.py" in reports[0]
+
+
+def test_a_score_of_blocks_does_not_depend_on_its_batch(project):
+    with_imports = RETRY.replace("\n", "\nimport os\nimport sys\n", 1)
+    write(project, {"a.py": RETRY, "b.py": with_imports, "c.py": RETRY_EDITED})
+    with Engine([project]) as engine:
+        engine.load()
+        a, b, c = (engine.block(path, 0, len(engine.file(path).file.tokens)) for path in sorted(engine.paths))
+        assert a.key == b.key
+        apart = [*engine.compare([(a, c)]), *engine.compare([(b, c)])]
+        assert apart[0].score != apart[1].score
+        assert engine.compare([(a, c), (b, c)]) == apart

@@ -1,7 +1,8 @@
 """How much of two token streams lines up. Streams become strings, which rapidfuzz aligns bit-parallel."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import pairwise
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -102,11 +103,14 @@ def _set_sizes(rows: NDArray[np.uint64]) -> Shares:
     return sizes
 
 
-def numbered(pairs: Sequence[tuple[Fragment, Fragment]]) -> tuple[list[Fragment], Indices, Indices]:
+def numbered(
+    pairs: Sequence[tuple[Fragment, Fragment]], identity: Callable[[Fragment], Hashable] = attrgetter("key")
+) -> tuple[list[Fragment], Indices, Indices]:
     """One fragment for each distinct body in some pairs, and each pair as two positions among those."""
-    bodies = {fragment.key: fragment for pair in pairs for fragment in pair}
-    rows = {key: row for row, key in enumerate(bodies)}
-    first, second = np.array([(rows[a.key], rows[b.key]) for a, b in pairs], np.intp).T
+    sides = [(identity(one), one) for pair in pairs for one in pair]
+    bodies = dict(sides)
+    rows = {body: row for row, body in enumerate(bodies)}
+    first, second = np.array([rows[body] for body, _ in sides], np.intp).reshape(-1, 2).T
     return list(bodies.values()), first, second
 
 

@@ -64,9 +64,9 @@ class Parser:
         self._cache = cache
         count = min(workers, _MOST_WORKERS_ON_REQUEST) if workers else min(usable_cores(), _MAX_WORKERS)
         shared = _shared.get()
-        self._owns_workers, workers = shared is None, [] if shared is None else shared
-        workers += [Supervisor() for _ in range(count - len(workers))]
-        self._workers = workers[:count]
+        self._owns_workers, pool = shared is None, [] if shared is None else shared
+        pool += [Supervisor() for _ in range(count - len(pool))]
+        self._workers = pool[:count]
         self._idle: LifoQueue[Supervisor] = LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)

@@ -49,7 +49,7 @@ def block_verdicts(
 
 def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
     """What is `fixed` survives a renaming: callees, members, labels and literals."""
-    blocks, first, second = numbered(pairs)
+    blocks, first, second = numbered(pairs, _as_scored)
     streams = Streams(blocks)
     tokens, owners, kinds, count = streams.tokens, streams.owners, streams.kinds, len(blocks)
     blind = blinded(tokens, streams.roles)
@@ -111,3 +111,8 @@ def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
         "data share": number(is_literal | is_label) / size * (1 - markup),
     }
     return Signals(likeness, traits, shapes)
+
+
+def _as_scored(block: Fragment) -> tuple[int, bytes]:
+    """Blocks with one key can differ in their imports and in which names are local, which the score sees."""
+    return block.exact, block.file.tokens.packed_roles[block.first : block.last]
