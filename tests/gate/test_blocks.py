@@ -146,11 +146,11 @@ def test_a_change_that_needs_a_variable_of_its_own_function_is_no_drift(known, a
 @pytest.mark.parametrize(
     ("before", "added", "drifts"),
     [
-        ("    attempts += 1", "    cache.drop(request)\n", True),
+        ("    attempts += 1", "    reply.close()\n", True),
         ("while attempts", "if request.is_empty:\n    return None\n", True),
         ("while attempts", "cache.drop(request)\n", False),
     ],
-    ids=["inside a statement", "a check", "between its statements"],
+    ids=["a clean-up", "a check", "between its statements"],
 )
 def test_a_statement_that_one_block_gains(known, before, added, drifts):
     gate = known(PAIR)

@@ -212,8 +212,27 @@ CHECK = "    if ledger.is_closed:\n        return []\n"
         ("    settled = []\n", f"    settled = []\n{CHECK}", True),
         ("    settled = []\n", "    settled = []\n    cache.clear(today)\n", False),
         ("ledger.commit()", "ledger.commit(INVOICE_LOCK)", False),
+        ("0.015", "0.02", True),
+        ("invoice.credit", "(invoice.credit or 0)", True),
+        ("entry is None", "entry is None or entry.reference is None", True),
+        ("(invoice.number)", "(escape(invoice.number))", True),
+        ("    return", "    ledger.close()\n    return", True),
+        (
+            "        if invoice.cu",
+            "        if amount < 0:\n            amount = 0\n        if invoice.cu",
+            True,
+        ),
+        ("    settled = []\n", "    settled = []\n    if config('demo'):\n        return []\n", False),
+        ("ledger.commit()", "ledger.commit(notify=True)", False),
+        ("invoice.credit", "invoice.deposit", False),
+        ("    ledger.commit()\n", "", False),
+        ('memo="settlement"', 'memo=str("settlement")', False),
     ],
-    ids=["a comparison", "a call", "a check", "a further step", "its own subject"],
+    ids=[
+        *("a comparison", "a call", "a check", "a further step", "its own subject", "a number", "a fallback"),
+        *("a further test", "escaping", "a clean-up", "a remedy", "a switch", "an option", "another field"),
+        *("a step less", "beside its own code"),
+    ],
 )
 def test_a_sibling_lacks_only_corrections(known, old, new, drifts):
     gate = known({"billing.py": SETTLE, "closing.py": SIBLING})
@@ -231,5 +250,47 @@ def test_siblings_that_were_each_edited_in_their_own_way_did_not_drift(known):
 
 def test_a_name_that_becomes_a_parameter_is_no_drift(known):
     gate = known({name: text.replace(", today)", ")") for name, text in PAIR.items()})
+    gate.change({"billing.py": SETTLE})
+    assert gate.check().findings == []
+
+
+def test_a_sibling_lacks_the_correction_of_a_typo_but_not_another_string(known):
+    def keyed(text, key):
+        return text.replace("commit()", f'commit("{key}")')
+
+    gate = known({"billing.py": keyed(SETTLE, "Conent-Type"), "closing.py": keyed(SIBLING, "Conent-Type")})
+    gate.change({"billing.py": keyed(SETTLE, "Content-Type")})
+    assert gate.check().drift
+    gate.change({"billing.py": keyed(SETTLE, "Accept")})
+    assert not gate.check().drift
+
+
+REPORT = (
+    "    for one in settled:\n        mailer.send(one, subject=SUBJECT, sender=config.sender)\n    return"
+)
+
+
+@pytest.mark.parametrize(
+    ("changed", "drifts"),
+    [
+        (SETTLE.replace("    return", REPORT), False),
+        (SETTLE.replace("    return", REPORT).replace("due_date >", "due_date >="), True),
+        (SETTLE.replace("could not post", "failed to book"), False),
+        (SETTLE.replace("commit()", 'commit(css_class="wide")'), False),
+        ("JOURNAL = open_journal()\n" + SETTLE.replace("ledger.commit", "JOURNAL.commit"), False),
+        ("from db import JOURNAL\n" + SETTLE.replace("ledger.commit", "JOURNAL.commit"), True),
+        (SETTLE.replace('"settlement"', '"billing"'), False),
+    ],
+    ids=["a feature", "with a fix", "wording", "styling", "its own global", "an import", "its own name"],
+)
+def test_even_an_exact_copy_has_affairs_of_its_own(known, changed, drifts):
+    gate = known(PAIR)
+    gate.change({"billing.py": changed})
+    assert bool(gate.check().drift) == drifts
+
+
+def test_removing_what_a_paste_kept_of_its_twin_is_no_drift(known):
+    pasted = SETTLE.replace("commit()", "commit_closing()")
+    gate = known({"billing.py": pasted, "closing.py": pasted})
     gate.change({"billing.py": SETTLE})
     assert gate.check().findings == []

@@ -6,24 +6,33 @@ happens to one of them later is its own affair, and only corrections to what the
 
 import os
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
 from clonelens.core.fragments import Fragment, FragmentKind
-from clonelens.core.tokens import Role
-from clonelens.diff.forms import CLASS_BITS, CLASS_MASK, LOCAL, NAME, SYNTAX, Form, logic_of, symbol_of
+from clonelens.core.tokens import KIND_BITS, Role
+from clonelens.diff.forms import (
+    CALL,
+    CLASS_BITS,
+    CLASS_MASK,
+    LOCAL,
+    MEMBER,
+    NAME,
+    SELF,
+    SYNTAX,
+    Form,
+    logic_of,
+)
 from clonelens.diff.script import Script, edit_script
+from clonelens.history.corrections import Effect, effects
 from clonelens.history.missing import Missing, change_between
 from clonelens.syntax.more_languages import MARKUP
 
-# The share of their calls, members and literals that twins have in common: at the least, and as plain copies.
-_LEAST_IN_COMMON, _IN_COMMON_AS_COPIES = 0.78, 0.88
-# A correction leaves this much of a fragment as it was, and adds at most so many symbols.
-_KEPT_BY_A_CORRECTION, _LONGEST_CORRECTION = 0.8, 40
-_SHORTEST_STEP = 3
-_CONDITIONS = frozenset(map(symbol_of, ("if", "unless", "guard")))
-_EXITS = frozenset(map(symbol_of, ("return", "raise", "throw", "continue", "break", "next")))
+# The share of their calls, members and literals that twins have in common: at the least, and as copies.
+_LEAST_IN_COMMON, _IN_COMMON_AS_COPIES = 0.6, 0.88
+# Copies in which this much lines up are expected to stay in step.
+_ALIKE_AS_EQUALS = 0.92
+_NEAR = 12  # Symbols on either side of an edit.
 _WORD = re.compile(r"[A-Z]{3,}(?![a-z])|[A-Za-z][a-z]{2,}")
 
 
@@ -33,27 +42,28 @@ def concerns_twin(
     """`change` has led to the `changed` fragment, and the twin lacks what is `missing` of it."""
     likeness = edit_script(change.a, logic_of(twin), only_locals=True)
     in_common = _in_common(change.a, twin_before)
-    if in_common < _LEAST_IN_COMMON or all(_is_spelled_alike(change, one) for one in missing):
-        return False
-    are_siblings = in_common < _IN_COMMON_AS_COPIES or _differ_in_subject(likeness, twin_before)
-    if changed.kind is FragmentKind.FUNCTION and not are_siblings:
-        return True
-    # What lies around a block differs, so even an exact one may change for the sake of its own function.
-    added = sum(len(one.after) for one in missing)
-    if 2 * added > len(change.a.symbols) or _needs_other_variables(change, likeness, missing, changed):
-        return False
-    if changed.kind is FragmentKind.BLOCK and all(
-        _adds_an_outer_step(change.b, one, changed) for one in missing
+    missing = [one for one in missing if not _is_spelled_alike(change, one)]
+    found = [one for one in effects(change, missing, likeness) if one is not Effect.COSMETIC]
+    if (
+        not found
+        or in_common < _LEAST_IN_COMMON
+        or _needs_other_variables(change, likeness, missing, changed)
+        or _needs_its_own_file(change.b, missing, changed, twin)
+        or _tells_them_apart(change.b, likeness.b, missing, changed, twin)
     ):
         return False
-    return not are_siblings or (
-        change.alike >= _KEPT_BY_A_CORRECTION
-        and added <= _LONGEST_CORRECTION
-        and _is_most_of(change, missing)
-        and not any(_adds_a_step(change.b, one) for one in missing)
-        and not _names_its_own_subject(change.b, missing, changed, twin)
-        and not change_between(twin_before, likeness.b)  # Whoever edited both chose what each should get.
-    )
+    if in_common < _IN_COMMON_AS_COPIES or _differ_in_subject(likeness, twin_before):
+        return (
+            min(found) is Effect.CORRECTION
+            and _is_most_of(change, missing)
+            and all(_is_in_shared_code(likeness, one) for one in missing)
+            and not change_between(twin_before, likeness.b)  # Whoever edited both chose what each should get.
+        )
+    if changed.is_markup or likeness.alike < _ALIKE_AS_EQUALS or change.a.head < change.b.head:
+        return min(found) is Effect.CORRECTION
+    # What lies around a block differs, so even an exact one may change for the sake of its own function.
+    least = Effect.TWEAK if changed.kind is FragmentKind.FUNCTION else Effect.REWIRING
+    return min(found) >= least or max(found) is Effect.CORRECTION
 
 
 def _in_common(a: Form, b: Form) -> float:
@@ -115,32 +125,45 @@ def _is_most_of(change: Script, missing: Sequence[Missing]) -> bool:
     return 2 * sum(len(edit.before) + len(edit.after) for edit in missing) >= whole
 
 
-def _adds_a_step(form: Form, edit: Missing) -> bool:
-    """Whether it only inserts statements, other than a check that leaves early."""
-    added = form.symbols[edit.after.start : edit.after.stop]
-    is_check = not _CONDITIONS.isdisjoint(added) and not _EXITS.isdisjoint(added)
-    begins_one = any(at in edit.after for at in form.breaks)
-    return not edit.before and len(added) >= _SHORTEST_STEP and begins_one and not is_check
+def _is_in_shared_code(likeness: Script, edit: Missing) -> bool:
+    """Whether the twin has the very statements that the edit changes."""
+    breaks, matched = likeness.a.breaks, {at for at, _ in likeness.matches}
+    start, stop = (
+        breaks[bisect_right(breaks, edit.before.start) - 1],
+        breaks[bisect_left(breaks, edit.before.stop)],
+    )
+    return matched.issuperset(
+        range(max(start, edit.before.start - _NEAR), min(stop, edit.before.stop + _NEAR))
+    )
 
 
-def _adds_an_outer_step(form: Form, edit: Missing, block: Fragment) -> bool:
-    """Such a statement stands between the block's own, and is as much its function's as the block's."""
-    statements = block.file.tokens.statements_in(block.first, block.last)
-    is_outer = statements[:, 0] >= np.maximum.accumulate(np.append(0, statements[:-1, 1]))
-    starts = set(statements[is_outer, 0].tolist())
-    return _adds_a_step(form, edit) and any(form.tokens[at] in starts for at in edit.after)
-
-
-def _names_its_own_subject(form: Form, missing: Sequence[Missing], changed: Fragment, twin: Fragment) -> bool:
-    """Such as `invoice`, where a function in invoices.py has a twin in orders.py."""
-    added = (
-        form.spellings[at]
+def _needs_its_own_file(form: Form, missing: Sequence[Missing], changed: Fragment, twin: Fragment) -> bool:
+    """Whether the new code uses a member or a global of its own file, of which the twin's knows nothing."""
+    tokens = changed.file.tokens
+    ours, theirs = tokens.values >> KIND_BITS, twin.file.tokens.values >> KIND_BITS
+    elsewhere = tokens.roles & Role.ASIDE == 0  # An import can go along with the change.
+    elsewhere[changed.first : changed.last] = False
+    return any(
+        form.spellings[at - 2] in SELF or (kind == NAME and ours[form.tokens[at]] in ours[elsewhere])
         for edit in missing
         for at in edit.after
-        if form.symbols[at] & CLASS_MASK not in (SYNTAX, LOCAL)
+        if (kind := form.symbols[at] & CLASS_MASK) in (CALL, MEMBER, NAME)
+        and ours[form.tokens[at]] not in theirs
     )
+
+
+def _tells_them_apart(
+    form: Form, twin_form: Form, missing: Sequence[Missing], changed: Fragment, twin: Fragment
+) -> bool:
+    """Such as where code in invoices.py gains `invoice` or loses `order`, and its twin is in orders.py."""
     ours, theirs = (_words([one.name, *one.path.split(os.sep)[-2:]]) for one in (changed, twin))
-    return not (ours - theirs - _words([twin.source])).isdisjoint(_words(added))
+    came = _named(form, (at for edit in missing for at in edit.after))
+    gone = _named(twin_form, (at for edit in missing for at in edit.twin))
+    return bool((came - gone) & (ours - theirs) or (gone - came) & (theirs - ours))
+
+
+def _named(form: Form, places: Iterable[int]) -> set[str]:
+    return _words(form.spellings[at] for at in places if form.symbols[at] & CLASS_MASK not in (SYNTAX, LOCAL))
 
 
 def _words(texts: Iterable[str]) -> set[str]:
