@@ -2,8 +2,9 @@
 
     python scripts/replay_commits.py REPOSITORY [--last REF] [--count 100] [--jscpd PROGRAM]
 
-Each commit that is no merge is checked against its parent, in a clone. The findings are printed with their
-code and without their scores, for labelling. With --jscpd, so are its new clones that no finding touches.
+Each commit that is no merge is checked against its parent, in a clone. One engine follows them all, so the
+settings are those of the first. The findings are printed with their code and without their scores, for
+labelling. With --jscpd, so are its new clones that no finding touches, and of which the commit wrote half.
 """
 
 import argparse
@@ -16,6 +17,15 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from clonelens.engine.engine import Engine
+from clonelens.gate.copies import new_copies
+from clonelens.gate.output import as_json
+from clonelens.gate.verdict import Changes, judge
+from clonelens.history.commits import Commits
+from clonelens.history.drift import drifts
+from clonelens.history.present import Present
+from clonelens.workspace.conventions import is_test_path
 
 _MOST_LINES = 40
 _NOT_CODE = ("json", "yml", "yaml", "toml", "xml", "svg", "md", "txt", "po", "css", "scss", "less", "min.js")
@@ -47,11 +57,13 @@ def main() -> None:
     commits = run(arguments.repository, "git", *listing, arguments.last).split()
     totals = Counter(commits=len(commits))
     with tempfile.TemporaryDirectory() as scratch:
-        tree = Path(scratch, "tree")
+        tree = Path(scratch, "tree").resolve()
         run(Path(), "git", "clone", "--quiet", "--shared", "--no-checkout", arguments.repository, tree)
-        for commit in commits:
-            run(tree, "git", "checkout", "--quiet", "--force", commit)
-            totals.update(_replay(tree, arguments.jscpd and arguments.jscpd.resolve()))
+        run(tree, "git", "checkout", "--quiet", "--force", commits[0])
+        with Engine([tree]) as engine:
+            for commit in commits:
+                run(tree, "git", "checkout", "--quiet", "--force", commit)
+                totals.update(_replay(tree, engine, arguments.jscpd and arguments.jscpd.resolve()))
     print("\n" + ", ".join(f"{name}: {count}" for name, count in totals.items()))
 
 
@@ -65,12 +77,18 @@ def run(folder: Path, *command: str | Path) -> str:
     return result.stdout
 
 
-def _replay(tree: Path, jscpd: Path | None) -> Iterator[str]:
+def _checked(tree: Path, engine: Engine) -> Any:
+    """What `check --base HEAD^ --format json` finds."""
+    past = Commits(Present(engine, {}), run(tree, "git", "rev-parse", "HEAD^").split())
+    history = past.history()
+    changes = Changes(new_copies(history, bool), drifts(history, bool), past.unread())
+    return json.loads(as_json(judge(changes, engine, bool, ["new"], "", str(tree))))
+
+
+def _replay(tree: Path, engine: Engine, jscpd: Path | None) -> Iterator[str]:
     """Prints what is found in the commit that is checked out, and yields a word for each thing to count."""
     title = run(tree, "git", "log", "-1", "--format=%h %s").strip()
-    result = json.loads(
-        run(tree, sys.executable, "-m", "clonelens", "check", "--base=HEAD^", "--format=json")
-    )
+    result = _checked(tree, engine)
     yield from [] if result["passed"] else ["failed commits"]
     named = []
     for finding in result["findings"]:
@@ -87,9 +105,14 @@ def _replay(tree: Path, jscpd: Path | None) -> Iterator[str]:
     for spans in _new_for_jscpd(tree, jscpd) if jscpd else ():
         yield "new for jscpd"
         if not any(one.overlaps(other) for one in spans for other in named):
-            print(f"\n=== jscpd only in {title}")
-            _show(tree, spans)
-            yield "jscpd only"
+            if all(is_test_path(one.path) for one in spans):
+                yield "jscpd only, in tests"
+            elif all(2 * len(_written(tree, one)) < one.last - one.first + 1 for one in spans):
+                yield "jscpd only, in old code"
+            else:
+                print(f"\n=== jscpd only in {title}")
+                _show(tree, spans)
+                yield "jscpd only, shown"
     sys.stdout.flush()
 
 
@@ -106,16 +129,21 @@ def _new_for_jscpd(tree: Path, jscpd: Path) -> Iterator[list[Span]]:
         yield [Span(one["name"].partition(":")[0], one["start"], one["end"]) for one in sides]
 
 
+def _written(tree: Path, span: Span) -> set[int]:
+    """The lines of a span that the commit wrote."""
+    diff = run(tree, "git", "--literal-pathspecs", "diff", "--unified=0", "HEAD^", "HEAD", "--", span.path)
+    hunks = re.findall(r"(?m)^@@ \S+ \+(\d+)(?:,(\d+))?", diff)
+    added = {int(start) + step for start, count in hunks for step in range(int(count or 1))}
+    return added.intersection(range(span.first, span.last + 1))
+
+
 def _show(tree: Path, spans: list[Span]) -> None:
     """The lines that the commit wrote have a plus."""
-    for path, first, last in spans:
-        diff = run(tree, "git", "--literal-pathspecs", "diff", "--unified=0", "HEAD^", "HEAD", "--", path)
-        hunks = re.findall(r"(?m)^@@ \S+ \+(\d+)(?:,(\d+))?", diff)
-        added = {int(start) + step for start, count in hunks for step in range(int(count or 1))}
-        lines = (tree / path).read_text("utf-8", "replace").split("\n")
-        print(f"--- {path}:{first}-{last}, {len(added.intersection(range(first, last + 1)))} lines written")
-        for number in range(first, min(last, first + _MOST_LINES, len(lines)) + 1):
-            print("+" if number in added else " ", lines[number - 1][:200])
+    for span in spans:
+        written, lines = _written(tree, span), (tree / span.path).read_text("utf-8", "replace").split("\n")
+        print(f"--- {span.path}:{span.first}-{span.last}, {len(written)} lines written")
+        for number in range(span.first, min(span.last, span.first + _MOST_LINES, len(lines)) + 1):
+            print("+" if number in written else " ", lines[number - 1][:200])
 
 
 if __name__ == "__main__":

@@ -57,6 +57,7 @@ _SIMPLE_TEST, _FEW_WORDS, _LONGEST_CORRECTION, _LONGEST_GUARD = 4, 6, 12, 30
 _SLIP, _REWRITTEN = 2, 40
 _STYLING = re.compile(r"(?i)(?:class|style)(?:es|s|name)?$")
 _LENGTH = re.compile(r"[\d.]+(?:px|r?em|v[hw])")
+_PLACEHOLDER = re.compile(r"[$#]?\{[^{}]*\}|%\w")
 _QUOTES = re.compile(r"""["'`]""")
 
 
@@ -121,15 +122,18 @@ class _Difference:
         """A test with an exit, in either order."""
         is_short = 0 < len(self._came) <= _LONGEST_GUARD and len(self._gone) <= 1
         is_checking = is_short and self._form.spellings[self._came[0]] in TESTS | EXITS | {"else"}
-        return is_checking and bool(self._words & TESTS and (self._words & EXITS))
+        return is_checking and bool(self._words & TESTS and self._words & EXITS)
 
     def _is_cosmetic(self) -> bool:
         spellings = self._form.spellings
         if not (texts := [at for at in self._came if self._class(at) == LITERAL]):
             return False
         labels = (at for at in range(max(self._span.start - 3, 0), texts[-1]) if self._class(at) == MEMBER)
+        is_wording = texts == self._came and all(
+            is_prose(_PLACEHOLDER.sub("", spellings[at])) or not self._distance(at) for at in texts
+        )
         return (
-            (texts == self._came and all(is_prose(spellings[at]) or not self._distance(at) for at in texts))
+            is_wording
             or any(_STYLING.search(spellings[at]) for at in labels)
             or any(_LENGTH.fullmatch(spellings[at]) for at in texts)
         )
@@ -140,14 +144,11 @@ class _Difference:
             return is_slight and all(_is_among(symbol, OPERATORS) for symbol in self._gone)
         if self._gone:
             return self._replaces_logic()
-        if (
-            self._form.spellings[self._came[0]] in TESTS
-        ):  # Around old code, or with a remedy such as a default.
-            is_short = len(self._came) <= _LONGEST_GUARD
-            is_plain = (
-                is_short and not self._new_of(self._body(), _NAMED) and not self._has_text(self._body())
-            )
-            return is_plain and self._wards_off(self._condition())
+        if self._form.spellings[self._came[0]] in TESTS:  # Around old code, or with a remedy of its own.
+            test = self._condition()
+            body = range(test.stop, self._span.stop)
+            is_plain = not self._new_of(body, _NAMED) and not self._has_text(body)
+            return len(self._came) <= _LONGEST_GUARD and is_plain and self._wards_off(test)
         return len(self._came) <= _LONGEST_CORRECTION and self._adds_logic()
 
     def _replaces_logic(self) -> bool:
@@ -170,7 +171,8 @@ class _Difference:
         if self._new[-1] == "," or (self._new[0] == "," and self._new[-1] != "("):
             return False  # One more argument or entry.
         if words & (JOINTS | FALLBACKS):
-            return self._wards_off(came)
+            is_default = all(self._class(at) == LITERAL for at in came[1:]) and not self._has_text(came)
+            return is_default or self._wards_off(came)
         # A call around a value or after it. In the middle of a chain it is one more option.
         is_link = not _ACCESS.isdisjoint(self._form.spellings[self._span.stop - 1 : self._span.stop + 1])
         is_call = any(self._class(at) == CALL for at in came) and not is_link
@@ -209,9 +211,6 @@ class _Difference:
         start = next(at for at in self._came if spellings[at] in TESTS) + 1
         stop = min(breaks[bisect_right(breaks, start - 1)], self._span.stop)
         return range(start, next((at for at in range(start, stop) if spellings[at] in EXITS), stop))
-
-    def _body(self) -> range:
-        return range(self._condition().stop, self._span.stop)
 
     def _is_a_statement(self) -> bool:
         """Whether a whole one comes or goes."""
