@@ -77,12 +77,12 @@ def run(folder: Path, *command: str | Path) -> str:
     return result.stdout
 
 
-def _checked(tree: Path, engine: Engine) -> Any:
+def _checked(tree: Path, engine: Engine) -> dict[str, Any]:
     """What `check --base HEAD^ --format json` finds."""
     past = Commits(Present(engine, {}), run(tree, "git", "rev-parse", "HEAD^").split())
     history = past.history()
     changes = Changes(new_copies(history, bool), drifts(history, bool), past.unread())
-    return json.loads(as_json(judge(changes, engine, bool, ["new"], "", str(tree))))
+    return dict(json.loads(as_json(judge(changes, engine, bool, ["new"], "", str(tree)))))
 
 
 def _replay(tree: Path, engine: Engine, jscpd: Path | None) -> Iterator[str]:

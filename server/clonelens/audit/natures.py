@@ -9,7 +9,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from clonelens.core.fragments import Fragment
-from clonelens.core.tokens import BLOCK_END, Role
+from clonelens.core.tokens import Role
 from clonelens.diff.forms import (
     CALL,
     CLASS_MASK,
@@ -22,6 +22,19 @@ from clonelens.diff.forms import (
     Form,
 )
 from clonelens.diff.script import Edit, Script
+from clonelens.history.corrections import (
+    ABSENT,
+    BRACKETS,
+    CLOSING,
+    COMPARISONS,
+    EXITS,
+    FALLBACKS,
+    HANDLERS,
+    JOINTS,
+    OPERATORS,
+    PROTECTS,
+    TESTS,
+)
 from clonelens.syntax.more_languages import MARKUP
 
 
@@ -66,28 +79,8 @@ _WEIGHTS = {
 }
 
 
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-_BRACKETS = _set(f"( ) [ ] {{ }} , ; : . -> :: {BLOCK_END} end then do")
-_TESTS = _set("if unless guard assert elif elsif while")
-_EXITS = _set("return raise throw continue break goto next assert")
-_JOINTS = _set("&& || and or")
-_ABSENT = _set(
-    "null NULL nil None undefined nullptr ?. &. ?-> ?? ?: isset empty err ! not len length size count ok"
-)
-_FALLBACKS = _set("?. &. ?-> ?? ?:")
-_COMPARISONS = _set("< <= > >= == != === !==")
-_OPERATORS = (
-    _COMPARISONS
-    | _JOINTS
-    | _set("+ - * / // % += -= *= ! not is in & | << >> 0 1 true false True False min max")
-)
-_HANDLERS = _set("try catch except rescue")
-_CLOSING = _set("finally defer ensure with using synchronized lock")
 _SAME_MEANING = [
-    _set(words)
+    frozenset(words.split())
     for words in (
         "== ===",
         "!= !==",
@@ -98,11 +91,6 @@ _SAME_MEANING = [
         "else",
     )
 ]
-_PROTECTS = re.compile(
-    r"(?:un|r)?lock|mutex|acquire|release|atomic|transaction|rollback|close|free|dispose|destroy|cleanup|cancel"
-    r"|abort|unlink|flush|unref|unsubscribe|escape[sd]?|esc|quote|saniti[sz]e[ds]?|purify|htmlspecialchars"
-    r"|(?:url)?encode|validate|verify|authori[sz]e[d]?|permissions?|auth|csrf|clamp|required"
-)
 _FAILS = re.compile(r"panic|abort|exit|die|err|bail|fail|fatal|reject|throw|raise")
 _CHATTER = re.compile(
     r"log(?:ger|ging)?|console|print(?:ln|f)?|debug|trace|warn(?:ing)?s?|toast|metrics?|puts"
@@ -148,8 +136,8 @@ class Reading:
             words = set(form.spellings[test.start : test.stop])
             has_variable = any(form.symbols[at] & CLASS_MASK == LOCAL for at in test) or words & SELF
             # A test of a setting switches a feature. One for a missing value or a bound wards off a fault.
-            weight = (1.0 if words & (_ABSENT | _COMPARISONS) else 0.75) * (
-                1.0 if has_variable or words & _FALLBACKS else 0.6
+            weight = (1.0 if words & (ABSENT | COMPARISONS) else 0.75) * (
+                1.0 if has_variable or words & FALLBACKS else 0.6
             )
             above = max(test.start - self._edit.b.start - 1, 0)
             size = min(size, above + len(test) // 2 + size // 3)
@@ -160,11 +148,11 @@ class Reading:
     def condition(self) -> range:
         """The symbols of the test that the edit adds, or adds to."""
         form, added = self._script.b, self._edit.b
-        start = next((at for at in added if form.spellings[at] in _TESTS), None)
+        start = next((at for at in added if form.spellings[at] in TESTS), None)
         if start is None:
             return added
         stop = min(next(one for one in form.breaks if one > start), added.stop)
-        stop = next((at for at in range(start + 1, stop) if form.spellings[at] in _EXITS), stop)
+        stop = next((at for at in range(start + 1, stop) if form.spellings[at] in EXITS), stop)
         while stop > start + 1 and form.spellings[stop - 1] in ("{", ":", "then", "else", ";"):
             stop -= 1
         return range(start + 1, stop)
@@ -180,7 +168,7 @@ class Reading:
             is_mixed = kinds == {SYNTAX, LITERAL} and self.size == 2 and gone and came
             if (
                 not is_mixed
-                and old | new <= _OPERATORS
+                and old | new <= OPERATORS
                 and self.size <= 4
                 and (kinds != {LITERAL} or (gone and came))
             ):
@@ -204,36 +192,36 @@ class Reading:
         """Where words changed places, or brackets came or went."""
         a, b = self._edit.a, self._edit.b
         old, new = self._script.a.spellings[a.start : a.stop], self._script.b.spellings[b.start : b.stop]
-        if [one for one in old if one not in _BRACKETS] != [one for one in new if one not in _BRACKETS]:
+        if [one for one in old if one not in BRACKETS] != [one for one in new if one not in BRACKETS]:
             return Sort.VARIABLE if len(old) <= 6 and self._is_within_part() else Sort.OTHER
         return Sort.WRAPPING if "(" in old + new and "{" not in old + new else Sort.STYLE
 
     def _sort_of_addition(self) -> Sort:
         new, gone, came, form = self._new, self.gone, self.came, self._script.b
         calls = [one for one in came if one[0] == CALL]
-        if new & _TESTS and (new & _EXITS or _parts(calls[:3], _FAILS)) and len(calls) <= 5:
+        if new & TESTS and (new & EXITS or _parts(calls[:3], _FAILS)) and len(calls) <= 5:
             return Sort.GUARD
         if _parts(came[:2], _CHATTER) and not gone:
             return Sort.STYLE
         is_decorator = self._later.file.tokens.roles[form.tokens[self._edit.b.start]] & Role.DECORATOR
-        protects = _parts(came if is_decorator else calls[:2], _PROTECTS) and not _parts(gone, _PROTECTS)
-        if protects or new & _CLOSING or came == [(SYNTAX, "await")]:
+        protects = _parts(came if is_decorator else calls[:2], PROTECTS) and not _parts(gone, PROTECTS)
+        if protects or new & CLOSING or came == [(SYNTAX, "await")]:
             return Sort.PROTECTION
-        if new & _HANDLERS or self._first_word() in _HANDLERS - {"try"}:
+        if new & HANDLERS or self._first_word() in HANDLERS - {"try"}:
             return Sort.HANDLING
         is_whole = self._edit.b.start in form.breaks and self._edit.b.stop in form.breaks
         if not gone and "," in (form.spellings[self._edit.b.start], form.spellings[self._edit.b.stop - 1]):
             return Sort.ARGUMENT
         # A test around code that was there, or one more in a condition.
-        if new & _TESTS and not is_whole and len(came) <= len(self.condition()) + 4:
+        if new & TESTS and not is_whole and len(came) <= len(self.condition()) + 4:
             return Sort.CONDITION
-        if self._is_within_part() and new & (_JOINTS | _FALLBACKS) and len(calls) <= 2:
+        if self._is_within_part() and new & (JOINTS | FALLBACKS) and len(calls) <= 2:
             return Sort.CONDITION
-        if new & _TESTS and not gone and len(calls) <= 1 and len(came) <= 10:
+        if new & TESTS and not gone and len(calls) <= 1 and len(came) <= 10:
             return Sort.CONDITION
         if gone:
             return Sort.OTHER
-        if new & _EXITS and len(came) <= 2:
+        if new & EXITS and len(came) <= 2:
             return Sort.EXIT
         if is_decorator or is_whole:
             return Sort.DECORATOR if is_decorator else Sort.STATEMENT
@@ -248,11 +236,11 @@ class Reading:
     def _first_word_at(self) -> int:
         """Brackets with which the edit begins may end the part before."""
         added, words = self._edit.b, self._script.b.spellings
-        return next((at for at in added if words[at] not in _BRACKETS), added.start)
+        return next((at for at in added if words[at] not in BRACKETS), added.start)
 
     def _first_word(self) -> str:
         return next(
-            (word for at in self._bounds() if (word := self._script.b.spellings[at]) not in _BRACKETS), ""
+            (word for at in self._bounds() if (word := self._script.b.spellings[at]) not in BRACKETS), ""
         )
 
     def _is_within_part(self) -> bool:
@@ -279,8 +267,8 @@ class Reading:
             return f"leave out `{_clipped(_code(self._earlier, script.a, edit.a, {}))}`"
         if (
             sort in (Sort.GUARD, Sort.CONDITION)
-            and self._new & (_TESTS | _JOINTS)
-            and not self._old & _COMPARISONS
+            and self._new & (TESTS | JOINTS)
+            and not self._old & COMPARISONS
         ):
             code = _JOINT_AT_EDGE.sub("", _code(self._later, script.b, self.condition(), names))
             return f"check `{_clipped(code[1:-1].strip() if _is_enclosed(code) else code)}`"
@@ -299,7 +287,7 @@ def smallness(words: int) -> float:
 
 
 def has_test(form: Form, symbols: range) -> bool:
-    return not _TESTS.isdisjoint(form.spellings[symbols.start : symbols.stop])
+    return not TESTS.isdisjoint(form.spellings[symbols.start : symbols.stop])
 
 
 def _beyond(side: Sequence[tuple[int, str]], other: Sequence[tuple[int, str]]) -> list[tuple[int, str]]:
@@ -307,7 +295,7 @@ def _beyond(side: Sequence[tuple[int, str]], other: Sequence[tuple[int, str]]) -
     theirs, found = Counter(symbol for symbol, _ in other), []
     for symbol, word in side:
         theirs[symbol] -= 1
-        if theirs[symbol] < 0 and not (symbol & CLASS_MASK == SYNTAX and word in _BRACKETS):
+        if theirs[symbol] < 0 and not (symbol & CLASS_MASK == SYNTAX and word in BRACKETS):
             found.append((symbol & CLASS_MASK if symbol > 0 else NAME, word))
     return found
 
