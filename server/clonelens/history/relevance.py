@@ -156,7 +156,8 @@ def _tells_them_apart(
     form: Form, twin_form: Form, missing: Sequence[Missing], changed: Fragment, twin: Fragment
 ) -> bool:
     """Such as where code in invoices.py gains `invoice` or loses `order`, and its twin is in orders.py."""
-    ours, theirs = (_words([one.name, *one.path.split(os.sep)[-2:]]) for one in (changed, twin))
+    shared = os.path.commonprefix([changed.path, twin.path]).rfind(os.sep) + 1
+    ours, theirs = (_words([one.name, one.path[shared:]]) for one in (changed, twin))
     came = _named(form, (at for edit in missing for at in edit.after))
     gone = _named(twin_form, (at for edit in missing for at in edit.twin))
     return bool((came - gone) & (ours - theirs) or (gone - came) & (theirs - ours))
