@@ -156,7 +156,7 @@ def _tells_them_apart(
     form: Form, twin_form: Form, missing: Sequence[Missing], changed: Fragment, twin: Fragment
 ) -> bool:
     """Such as where code in invoices.py gains `invoice` or loses `order`, and its twin is in orders.py."""
-    shared = os.path.commonprefix([changed.path, twin.path]).rfind(os.sep) + 1
+    shared = os.path.commonprefix([changed.path, twin.path]).rfind(os.sep) + 1  # noqa: RUF071
     ours, theirs = (_words([one.name, one.path[shared:]]) for one in (changed, twin))
     came = _named(form, (at for edit in missing for at in edit.after))
     gone = _named(twin_form, (at for edit in missing for at in edit.twin))
