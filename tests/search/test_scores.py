@@ -118,7 +118,8 @@ def test_a_small_identical_function_is_likely_from_five_real_lines(project, text
 
 
 def test_lines_that_only_close_something_are_not_real(project):
-    ruby = "def total(rows)\n  rows.each do |row|\n    if row.open? then add(row.net, row.tax, 1, 2)\n    end\n  end\nend\n"
+    step = "if row.open? then add(row.net, row.tax, 1, 2)"
+    ruby = f"def total(rows)\n  rows.each do |row|\n    {step}\n    end\n  end\nend\n"
     write(project, {"a.rb": ruby, "b.rb": ruby})
     assert [pair.confidence for pair in pairs()] == [Confidence.POSSIBLE]
 

@@ -37,6 +37,13 @@ def test_a_mention_of_generation_is_not_a_marker(header):
     assert len(extract(header + CODE, "javascript").functions) == 1
 
 
+def test_minified_code_is_skipped_where_its_lines_are_wrapped_but_terse_code_is_not():
+    packed = "function a(b){return c(b)}function d(e,f){for(let g=0;;){\nlet h=1+(g<<1);e[h]=f}}\n"
+    terse = "function a(b){\n\tif(b){\n\t\treturn(c(b));\n\t}\n}\n"
+    assert extract(packed * 200, "javascript").skipped == "minified"
+    assert extract(terse * 400, "javascript").skipped is None
+
+
 def test_minified_code_is_skipped_but_long_data_is_not():
     assert (
         extract("/* Licence */\n" + "function a(b){return c(b);}" * 200, "javascript").skipped == "minified"

@@ -43,8 +43,13 @@ class _Trial(Struct, frozen=True):
     reason: str
 
 
-def inject(engine: Engine, samples: int, seed: int) -> Result:
-    """Plants every grade of copy for up to `samples` functions of each language."""
+def inject(
+    engine: Engine, samples: int, seed: int, copies: list[tuple[Fragment, str, str]] | None = None
+) -> Result:
+    """Plants every grade of copy for up to `samples` functions of each language.
+
+    `copies` gets each original with the grade and the code of its copy.
+    """
     started, settings = time.perf_counter(), settings_used(engine)
     engine.load()
     count = sum(map(len, engine.bodies.values()))
@@ -65,6 +70,9 @@ def inject(engine: Engine, samples: int, seed: int) -> Result:
     if not chosen and not blocks:
         raise CloneLensError(f"no function of {MIN_BENCHMARK_TOKENS} tokens or more, outside tests, to copy")
     trials = [trial for grade in GRADES for trial in _plant(engine, chosen, grade, donors, seed)]
+    if copies is not None:
+        planted: list[_Trial | Planted] = [*trials, *blocks]
+        copies += [(one.original, one.grade, one.code) for one in planted]
     notes = [f"Planted {len(trials):,} copies of {counted(len(chosen), 'function')}, with seed {seed}."]
     if blocks:
         notes.append(

@@ -28,8 +28,9 @@ TYPES = tuple(CloneType)
 _HIGHEST = 0.995
 _ODDS_SCALE = 3.0
 _WEAK_ODDS_SHARE = 0.25
-_FLOOR = 2.0
-_SMALL = 50
+_SHARPNESS = 2.0
+_MOST_OF_THE_LARGER = 0.6
+_SMALL, _LARGE = 50, 70
 _ROWS_AT_ONCE = 2048
 _SMALL_PENALTY = 2.0
 
@@ -95,20 +96,31 @@ def odds_of(
 ) -> tuple[Scores, NDArray[np.uint8]]:
     """The log-odds of each pair of bodies, and the index of its type in TYPES.
 
-    Little is at stake in a small function, so it needs more evidence. A larger one that differs only in its
-    names and literals is always reported, and a plain copy that is not small is likely.
+    Little is at stake in a small function, so it needs more evidence. One that differs only in its names and
+    literals is always a faint copy, and a possible one if it is large. A plain copy is likely. Any other
+    that is only a part of its twin is not, since a block says that better.
     """
     signals = signals_of(bodies, first, second, cosines)
     sizes = signals.shapes.shorter
     odds = calibration.functions.network.log_odds(signals) - _SMALL_PENALTY * np.log(
         _SMALL / sizes.clip(1, _SMALL)
     )
-    is_renamed = (signals.shapes.coverage == 1) & (sizes >= calibration.likely_min_tokens)
-    is_plain, scale = signals.is_plain & (sizes >= _SMALL), calibration.functions
-    for is_sure, least in ((is_renamed, scale.possible), (is_plain, scale.likely)):
-        # The floor is soft, so that such pairs keep their order.
-        odds = np.where(is_sure, least + np.logaddexp(0, _FLOOR * (odds - least)) / _FLOOR, odds)
+    scale, is_renamed = calibration.functions, signals.shapes.coverage == 1
+    floors = (
+        (is_renamed & (sizes >= calibration.likely_min_tokens), scale.faint),
+        (is_renamed & (sizes >= _LARGE), scale.possible),
+        (signals.is_plain & (sizes >= _SMALL), scale.likely),
+    )
+    least = np.max([np.where(is_sure, floor, -np.inf) for is_sure, floor in floors], axis=0)
+    most = np.where(signals.shapes.coverage < _MOST_OF_THE_LARGER, scale.likely, np.inf)
+    odds = _at_least(-_at_least(-odds, -most), least)
     return odds, type_codes(signals.shapes)
+
+
+def _at_least(odds: Scores, floor: Scores) -> Scores:
+    """The floor is soft, so that the pairs on it keep their order."""
+    lifted: Scores = np.logaddexp(_SHARPNESS * odds, _SHARPNESS * floor) / _SHARPNESS
+    return lifted
 
 
 def scores_of(odds: Scores, cosines: NDArray[np.float32], scale: Scale, calibration: Calibration) -> Scores:

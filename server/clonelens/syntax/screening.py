@@ -14,6 +14,7 @@ TOO_DEEP = "nested too deeply"
 
 _LONG_LINE = 400
 _LONG_MARKUP_LINE = 3000
+_SMALLEST_BUNDLE = 10_000
 _BRACKET_STEPS = bytes.maketrans(b"([{)]}", b"\x01\x01\x01\xff\xff\xff")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"([{)]}"))
 _DEEP_INDENTATION = re.compile(rb"\n[ \t]{20}[ \t]*")
@@ -81,6 +82,8 @@ def reason_to_skip(source: bytes, is_markup: bool = False) -> str | None:
         return "minified"
     if is_markup:
         return None
+    if _is_minified_and_wrapped(source):
+        return "minified"
     if any(len(line) > MAX_LINE_BYTES for line in long_lines):
         return f"a line longer than {MAX_LINE_BYTES >> 20} MB"
     return TOO_DEEP if _is_too_deep(source) else None
@@ -113,6 +116,14 @@ def _is_generated_page(head: bytes) -> bool:
     """The template from which such pages are made has the same signs, but its own tags come first."""
     sign = _GENERATED_PAGE.search(head)
     return bool(sign) and not _TEMPLATE_TAG.search(head, 0, sign.end() if sign else 0)
+
+
+def _is_minified_and_wrapped(source: bytes) -> bool:
+    """A minifier can break its lines at any width, but it indents none and spares every space."""
+    size = len(source)
+    if size < _SMALLEST_BUNDLE or source.count(b"){") * 1000 < size or source.count(b" ") * 12 > size:
+        return False
+    return (source.count(b"\n ") + source.count(b"\n\t")) * 4 < source.count(b"\n")
 
 
 def _is_minified(long_lines: list[bytes], size: int, is_markup: bool) -> bool:
