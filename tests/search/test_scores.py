@@ -41,6 +41,38 @@ class UserService {
 }
 """
 
+SMALL_METHODS = {
+    "a.py": """\
+class UserService:
+    def get_user(self, user_id):
+        user = self.user_repo.find_user(user_id)
+        if user is None:
+            raise UserNotFound(f"user {user_id} does not exist")
+        return user
+
+    def delete_user(self, user_id):
+        user = self.get_user(user_id)
+        if user.is_admin:
+            raise UserError("cannot delete an admin user")
+        self.user_repo.remove_user(user)
+""",
+    "a.ts": """\
+export class UserService {
+  async getUser(userId: string): Promise<User> {
+    const user = await this.userRepo.findUser(userId);
+    if (!user) {
+      throw new UserNotFound(`User ${userId} not found`);
+    }
+    return user;
+  }
+  async listUsers(page: number): Promise<UserDto[]> {
+    const users = await this.userRepo.findUsers({ skip: page * 20, take: 20 });
+    return users.filter((user) => user.active).map(toUserDto);
+  }
+}
+""",
+}
+
 FIVE_LINES = """\
 def slug(title):
     words = title.lower().split()
@@ -101,6 +133,38 @@ def test_a_copy_with_one_inserted_block_is_likely(project, above):
 def test_a_class_whose_every_name_is_about_another_thing_is_likely(project):
     write(project, {"A.java": USERS, "B.java": USERS.replace("User", "Customer").replace("user", "customer")})
     assert [pair.confidence for pair in pairs()] == [Confidence.LIKELY] * 2
+
+
+@pytest.mark.parametrize("name", SMALL_METHODS)
+def test_such_a_class_of_small_methods_is_one_likely_block(project, name):
+    text, (stem, _, suffix) = SMALL_METHODS[name], name.partition(".")
+    twin = f"{stem}2.{suffix}"
+    write(project, {name: text, twin: text.replace("User", "Customer").replace("user", "customer")})
+    with Engine(["."]) as engine:
+        engine.load()
+        (family,) = engine.families()
+        totals = engine.scan().totals
+        [(block, [pair])] = engine.twins([str(project / twin)])
+    assert (family.confidence, len(family.members)) == (Confidence.LIKELY, 2)
+    assert block.name == "CustomerService"
+    assert 0 < totals.copied_lines <= totals.compared_lines
+    assert {block, pair.b} == set(family.members)
+    assert (block.kind, block.start_line, block.end_line) == (
+        "block",
+        2,
+        text.count("\n") - text.endswith("}\n"),
+    )
+
+
+@pytest.mark.parametrize(
+    "change", [("findUser", "lockAccount"), ("  async list", "  // clonelens: ignore\n  async list")]
+)
+def test_a_class_with_other_work_or_an_accepted_method_is_no_such_block(project, change):
+    text = SMALL_METHODS["a.ts"]
+    write(
+        project, {"a.ts": text, "b.ts": text.replace(*change).replace("User", "Team").replace("user", "team")}
+    )
+    assert not pairs(blocks=True)
 
 
 @pytest.mark.parametrize(

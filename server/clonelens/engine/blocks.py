@@ -11,16 +11,17 @@ import numpy as np
 from msgspec.structs import replace
 
 from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile
-from clonelens.core.results import Confidence, Family, Pair
+from clonelens.core.results import Confidence, Family, Pair, Verdict
 from clonelens.core.settings import Settings
 from clonelens.engine.catalog import Catalog
 from clonelens.engine.judge import Judge, Matches
 from clonelens.engine.known_blocks import RememberedBlocks
 from clonelens.search.blocks.anchors import Anchors
+from clonelens.search.blocks.classes import retold_classes
 from clonelens.search.blocks.cutting import Seeded, seeded_part
 from clonelens.search.blocks.finding import Search, block_pairs
 from clonelens.search.blocks.places import at_shared_places
-from clonelens.search.pairs import grouped
+from clonelens.search.pairs import grouped, pair_of
 from clonelens.syntax.exemptions import PARTLY_EXEMPTED
 
 # Two blocks that fill this much of their functions say nothing that the functions' own pair does not.
@@ -45,8 +46,10 @@ class Blocks:
         numbers = {one.place: number for number, family in enumerate(functions, 1) for one in family.members}
         if not self._judge.context.settings.blocks or not (files := self.files()):
             return []
-        anchors = Search(files, families=numbers).anchors()
-        return at_shared_places(self._known.pairs(files, anchors, self._judged))
+        search = Search(files, families=numbers)
+        return at_shared_places(
+            [*self._known.pairs(files, search.anchors(), self._judged), *self._classes(search)]
+        )
 
     def touching(self, paths: Collection[str], instead: Mapping[str, ParsedFile]) -> list[Pair]:
         """Those with a side in some files. A pair with both there comes both ways round."""
@@ -93,7 +96,26 @@ class Blocks:
         """Without `least` tokens, the settings and the calibration say how small a block may be."""
         if not self._judge.context.settings.blocks or not search.files:
             return []
-        return at_shared_places(self._judged(search.files, search.anchors(), min_score, least))
+        return at_shared_places(
+            self._judged(search.files, search.anchors(), min_score, least) + self._classes(search)
+        )
+
+    def _classes(self, search: Search) -> list[Pair]:
+        """They are plain copies, and so at least likely."""
+        context, sides = self._judge.context, retold_classes(search)
+        likely = context.calibration.likely
+        pairs = [
+            pair_of(a, b, Verdict(max(found.score, likely), found.type, Confidence.LIKELY))
+            for (a, b), found in zip(sides, self._judge.verdicts(sides), strict=True)
+        ]
+        kept = [
+            one
+            for one in pairs
+            if one.score >= context.min_score and _is_large_enough(one, self._catalog.settings_for)
+        ]
+        return (
+            self._unexplained(kept, {id(file.file): file.functions for file in search.files}) if kept else []
+        )
 
     def _judged(
         self,

@@ -27,7 +27,10 @@ def totals_of(entries: Mapping[str, "Entry"], families: Sequence[Family], blocks
     for found in members.values():
         found.sort()
     copied = {path: _lines_of(found, entries[path].parsed.census) for path, found in members.items()}
-    compared = _compared_lines(entries, blocks)
+    # A copied class is compared whole, with the methods that would be left out alone.
+    compared = {
+        path: max(lines, copied.get(path, 0)) for path, lines in _compared_lines(entries, blocks).items()
+    }
     return Totals(
         code_lines=sum(entry.parsed.census.code_lines for entry in entries.values()),
         test_lines=sum(map(_test_lines, entries.values())),

@@ -28,7 +28,7 @@ TYPES = tuple(CloneType)
 _HIGHEST = 0.995
 _ODDS_SCALE = 3.0
 _WEAK_ODDS_SHARE = 0.25
-_SHARPNESS = 2.0
+_SHARPNESS, _MARGIN = 2.0, 0.01
 _MOST_OF_THE_LARGER = 0.6
 _SMALL, _LARGE = 50, 70
 _ROWS_AT_ONCE = 2048
@@ -102,17 +102,15 @@ def odds_of(
     """
     signals = signals_of(bodies, first, second, cosines)
     sizes = signals.shapes.shorter
-    odds = calibration.functions.network.log_odds(signals) - _SMALL_PENALTY * np.log(
-        _SMALL / sizes.clip(1, _SMALL)
-    )
     scale, is_renamed = calibration.functions, signals.shapes.coverage == 1
+    odds = scale.network.log_odds(signals) - _SMALL_PENALTY * np.log(_SMALL / sizes.clip(1, _SMALL))
     floors = (
         (is_renamed & (sizes >= calibration.likely_min_tokens), scale.faint),
         (is_renamed & (sizes >= _LARGE), scale.possible),
         (signals.is_plain & (sizes >= _SMALL), scale.likely),
     )
     least = np.max([np.where(is_sure, floor, -np.inf) for is_sure, floor in floors], axis=0)
-    most = np.where(signals.shapes.coverage < _MOST_OF_THE_LARGER, scale.likely, np.inf)
+    most = np.where(signals.shapes.coverage < _MOST_OF_THE_LARGER, scale.likely - _MARGIN, np.inf)
     odds = _at_least(-_at_least(-odds, -most), least)
     return odds, type_codes(signals.shapes)
 

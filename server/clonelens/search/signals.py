@@ -22,7 +22,7 @@ class Signals(Struct, frozen=True):
 
     More `likeness` never lowers a score. `traits` describe the two bodies rather than their overlap: how
     much of them is control flow, calls or literals. `shapes` decides the clone type. A pair that
-    `is_plain` needs no weighing: see `_are_plain_copies`.
+    `is_plain` was only renamed, extended in one place, or retold about another subject.
     """
 
     likeness: dict[str, Shares]
@@ -38,8 +38,8 @@ def signals_of(
     streams = Streams(bodies)
     # These go first, while little else is held, since they need the most room.
     variety, sets = _variety(streams), shared_sets(streams, first, second)
-    names = SetOverlap(*_of(streams, ~streams.is_syntax), first, second)
     shapes = Overlap(shape_strings(streams), first, second)
+    is_retold = are_retold(streams, first, second, shapes, sets["words"])
     overlaps = {"shape": shapes} | {
         name: Overlap(hashed_strings(hashes, owners, len(bodies)), first, second)
         for name, (hashes, owners) in _views(streams)
@@ -59,9 +59,7 @@ def signals_of(
     likeness["variety"] = (variety[first] + variety[second]) / 2
     for name, found in sets.items():
         likeness |= found.signals(name)
-    return Signals(
-        likeness, traits, shapes, _are_plain_copies(shapes, overlaps["skeleton"], sets["words"], names)
-    )
+    return Signals(likeness, traits, shapes, is_retold | _are_extended(shapes, overlaps["skeleton"]))
 
 
 def shared_sets(streams: Streams, first: Indices, second: Indices) -> dict[str, SetOverlap]:
@@ -73,15 +71,21 @@ def shared_sets(streams: Streams, first: Indices, second: Indices) -> dict[str, 
     }
 
 
-def _are_plain_copies(shapes: Overlap, skeletons: Overlap, words: SetOverlap, names: SetOverlap) -> Mask:
-    """One body is the other with renamed variables and at most one inserted block, or is about another thing.
+def are_retold(streams: Streams, first: Indices, second: Indices, shapes: Overlap, words: SetOverlap) -> Mask:
+    """One word, such as `user`, became another in several names, and nothing else changed.
 
-    That is so if one word, such as `user`, became another in several names. Where just one name differs, it
-    is too often the call that does the work, as in `on` and `off`.
+    Where just one name differs, it is too often the call that does the work, as in `on` and `off`.
     """
-    is_extended = (skeletons.shared == skeletons.shorter) & (2 * shapes.shorter >= shapes.longer)
-    is_retold = (shapes.coverage == 1) & (words.unshared <= _WORDS_OF_ONE_SUBJECT) & (names.unshared > 1)
-    found: Mask = is_extended & shapes.differ_by_one_insertion() | is_retold
+    found: Mask = (shapes.coverage == 1) & (words.unshared <= _WORDS_OF_ONE_SUBJECT)
+    if found.any():
+        found[found] = SetOverlap(*_of(streams, ~streams.is_syntax), first[found], second[found]).unshared > 1
+    return found
+
+
+def _are_extended(shapes: Overlap, skeletons: Overlap) -> Mask:
+    """One body is the other with other variables, and with at most one inserted block of up to its size."""
+    is_within = (skeletons.shared == skeletons.shorter) & (2 * shapes.shorter >= shapes.longer)
+    found: Mask = is_within & shapes.differ_by_one_insertion()
     return found
 
 

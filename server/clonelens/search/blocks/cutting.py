@@ -1,27 +1,35 @@
 """Makes blocks of ranges of a file's tokens."""
 
 import os
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile, SourceFile, key_of
+from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile, SourceFile, key_of, outermost_of
 from clonelens.core.seeds import COLUMNS, PREVIOUS, SEED
 from clonelens.core.tokens import Offsets, Role
 from clonelens.syntax.exemptions import exemptions_of
 from clonelens.syntax.languages import LANGUAGES
 
+_FEWEST_METHODS, _SMALLEST_METHOD = 2, 20
+
 
 class Seeded(Struct, frozen=True, eq=False):
-    """A file that takes part. `rows` are its seeds, less those that its settings leave out."""
+    """A file that takes part. `rows` are its seeds, less those that its settings leave out.
+
+    Each of its `classes` is a hash of the sizes of its methods, and their range of tokens.
+    """
 
     path: str
     file: SourceFile
     functions: tuple[Fragment, ...]
     rows: bytes = b""
     library: str | None = None
+    classes: tuple[tuple[int, int, int], ...] = ()
 
 
 def seeded(path: str, parsed: ParsedFile, library: str | None = None) -> Seeded | None:
@@ -30,7 +38,19 @@ def seeded(path: str, parsed: ParsedFile, library: str | None = None) -> Seeded 
     if tests := [number for number, function in enumerate(parsed.functions) if function.is_test]:
         seeds = np.frombuffer(rows, SEED)
         rows = seeds[~np.isin(seeds["host"], tests)].tobytes()
-    return Seeded(path, parsed.file, parsed.functions, rows, library) if rows else None
+    if not rows:
+        return None
+    return Seeded(path, parsed.file, parsed.functions, rows, library, tuple(_classes(parsed.functions)))
+
+
+def _classes(functions: Sequence[Fragment]) -> Iterator[tuple[int, int, int]]:
+    """Those in which several methods do some work. The functions of a module count as one too."""
+    for _, found in groupby(outermost_of(functions), lambda one: one.name.rpartition(".")[0]):
+        methods = list(found)
+        working = [one for one in methods if one.size >= _SMALLEST_METHOD and not one.trivial]
+        if len(working) >= _FEWEST_METHODS and not any(one.is_test or one.is_unnamed for one in methods):
+            sizes = array("q", [one.size for one in methods])
+            yield key_of(sizes.tobytes(), methods[0].group), methods[0].first, methods[-1].last
 
 
 def seeded_part(fragment: Fragment) -> Seeded:
@@ -47,9 +67,11 @@ def seeded_part(fragment: Fragment) -> Seeded:
     return Seeded(fragment.path, file, (), seeds.tobytes())
 
 
-def block_at(path: str, parsed: ParsedFile, first: int, last: int) -> Fragment:
+def block_at(path: str, parsed: ParsedFile, first: int, last: int, library: str | None = None) -> Fragment:
     """Of any range of tokens. Unlike those that seeds lead to, it may be `accepted`."""
-    [block] = blocks_of(Seeded(path, parsed.file, parsed.functions), np.array([(first, last)]))
+    [block] = blocks_of(
+        Seeded(path, parsed.file, parsed.functions, library=library), np.array([(first, last)])
+    )
     reasons = [one.accepted for one in parsed.functions if one.accepted is not None and one.overlaps(block)]
     reasons += [reason for start, stop, reason, _ in exemptions_of(parsed) if start < last and first < stop]
     return replace(block, accepted=reasons[0]) if reasons else block
