@@ -224,13 +224,16 @@ CHECK = "    if ledger.is_closed:\n        return []\n"
         ),
         ("    settled = []\n", "    settled = []\n    if config('demo'):\n        return []\n", False),
         ("ledger.commit()", "ledger.commit(notify=True)", False),
+        ("invoice.paid or", "invoice.paid or invoice.number == 1 or", False),
+        ("invoice.credit", "allowance()", False),
         ("invoice.credit", "invoice.deposit", False),
         ("    ledger.commit()\n", "", False),
         ('memo="settlement"', 'memo=str("settlement")', False),
     ],
     ids=[
         *("a comparison", "a call", "a check", "a further step", "its own subject", "a number", "a fallback"),
-        *("a further test", "escaping", "a clean-up", "a remedy", "a switch", "an option", "another field"),
+        *("a further test", "escaping", "a clean-up", "a remedy", "a switch", "an option"),
+        *("one value", "other data", "another field"),
         *("a step less", "beside its own code"),
     ],
 )

@@ -50,6 +50,7 @@ _GENERAL = ABSENT | OPERATORS | SELF
 _FILLERS = BRACKETS - {"(", ")"} | {"else"}
 _DATA = frozenset({MEMBER, NAME, LOCAL})
 _NAMED = _DATA | {CALL}
+_EQUALITIES = _set("== != === !==")
 _ACCESS = _set(". -> ?. &.")
 # In words, which are the symbols other than brackets.
 _SIMPLE_TEST, _FEW_WORDS, _LONGEST_CORRECTION, _LONGEST_GUARD = 4, 6, 12, 30
@@ -152,12 +153,13 @@ class _Difference:
         return len(self._came) <= _LONGEST_CORRECTION and self._adds_logic()
 
     def _replaces_logic(self) -> bool:
-        """Another operator, keyword, number or call, or a slip in a string."""
+        """Another operator, keyword, number or call on the same data, or a slip in a string."""
         came, spellings = self._came, self._form.spellings
         return (
             max(len(came), len(self._gone)) <= _FEW_WORDS
             and len(self._span) <= _LONGEST_CORRECTION
             and not self._is_a_statement()
+            and not any(one & CLASS_MASK in (MEMBER, LOCAL) for one in self._gone)
             and all(self._class(at) not in _DATA or spellings[at] in _GENERAL for at in came)
             and all(self._distance(at) <= min(_SLIP, len(spellings[at]) / 2) for at in self._strings(came))
         )
@@ -166,7 +168,7 @@ class _Difference:
         came, words = self._came, self._words
         if self._is_a_statement():
             return words <= EXITS or (self._protects() and not self._strings(came))
-        if self._first_word() in HANDLERS or self._protects():
+        if self._first_word() in HANDLERS or (self._protects() and not self._new_of(came, {MEMBER})):
             return True
         if self._new[-1] == "," or (self._new[0] == "," and self._new[-1] != "("):
             return False  # One more argument or entry.
@@ -185,11 +187,16 @@ class _Difference:
         """
         spellings = self._form.spellings
         test = [at for at in test if spellings[at] not in BRACKETS]
-        if self._has_text(test):
+        if self._has_text(test) or any(map(self._is_singled_out, test)):
             return False
         if len(test) <= _SIMPLE_TEST and any(self._class(at) in (NAME, LOCAL) for at in test):
             return not self._new_of(test, {NAME, LOCAL})
         return any(spellings[at] in ABSENT | COMPARISONS for at in test) and not self._new_of(test, _NAMED)
+
+    def _is_singled_out(self, at: int) -> bool:
+        """Whether it is the one value that a rule is about, as in `id == 1`."""
+        before, word = self._form.spellings[at - 1 : at + 1]
+        return self._class(at) == LITERAL and before in _EQUALITIES and word not in ("", "0")
 
     def _has_text(self, places: Iterable[int]) -> bool:
         """Whether a string is there that is neither empty nor the twin's."""
