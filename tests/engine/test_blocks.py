@@ -1,5 +1,6 @@
 import io
 import json
+import textwrap
 from functools import partial
 
 import pytest
@@ -203,6 +204,13 @@ def test_find_takes_some_lines_or_the_same_as_a_snippet(project, capsys, monkeyp
     for target in ("a.py:3-12", "-"):
         [best] = [one for one in answer(capsys, "find", target)["matches"] if one["name"] == "shortest_path"]
         assert (best["start_line"], best["end_line"], best["score"]) == (3, 12, 1)
+
+
+def test_a_block_does_not_reach_across_much_other_code_for_one_more_statement(project):
+    longer = SETTLE.replace("    ledger.commit()\n", textwrap.indent(RETRY + RETRY_EDITED, "    "))
+    assert ["block a.py:2-13", "block b.py:2-13"] in likely_families(
+        project, {"a.py": longer, "b.py": SETTLE}
+    )
 
 
 def test_many_functions_that_share_only_a_block_are_no_family_themselves(project):

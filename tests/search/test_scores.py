@@ -1,3 +1,4 @@
+import textwrap
 from random import Random
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from clonelens.core.results import Confidence
 from clonelens.engine.engine import Engine
 from clonelens.search.alignment import SetOverlap
+from tests.blocks import RETRY
 from tests.engine.reference.corpora import against
 from tests.support import SETTLE, SETTLE_EDITED, write
 
@@ -205,6 +207,20 @@ def test_in_a_reference_a_namesake_ranks_above_its_sibling_and_keeps_its_confide
     assert (namesake.b.name, sibling.b.name) == ("B.store", "B.keep")
     assert namesake.score > sibling.score
     assert namesake.confidence is sibling.confidence
+
+
+@pytest.mark.parametrize(("name", "kind"), [("settle_invoices", "function"), ("close_books", "block")])
+def test_in_a_reference_a_namesake_stands_for_the_block_that_it_shares(project, name, kind):
+    extended = SETTLE.replace("    ledger.commit()\n", textwrap.indent(RETRY * 2, "    "))
+    write(project, {"app/a.py": extended.replace("settle_invoices", name), "library/b.py": SETTLE})
+    with against("app", "library") as (_, reference):
+        assert [(pair.a.kind, pair.confidence) for pair in reference.pairs()] == [(kind, Confidence.LIKELY)]
+
+
+def test_a_small_function_with_other_variables_is_likely(project):
+    text = FIVE_LINES.replace("    if not", "    words = [word for word in words if word]\n    if not")
+    write(project, {"a.py": text, "b.py": text.replace("word", "part").replace("title", "name")})
+    assert [(40 <= pair.a.size < 50, pair.confidence) for pair in pairs()] == [(True, Confidence.LIKELY)]
 
 
 def test_a_name_has_no_say_within_a_workspace(project):

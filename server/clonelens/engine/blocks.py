@@ -202,6 +202,24 @@ def with_blocks(functions: Matches, blocks: Sequence[Pair], limit: int) -> Match
     return sorted(found, key=lambda match: match[0].place)
 
 
+def with_borrowed_blocks(functions: Matches, blocks: Sequence[Pair], limit: int, likely: float) -> Matches:
+    """Across a reference. Namesakes that share a likely block were taken whole, so they stand for it."""
+    shared = {id(block): block for block in blocks}
+
+    def with_its_blocks(pair: Pair) -> Pair:
+        if pair.confidence is Confidence.LIKELY or pair.score < likely:
+            return pair
+        inside = [one for one in blocks if pair.a.contains(one.a) and pair.b.contains(one.b)]
+        if not any(one.confidence is Confidence.LIKELY for one in inside):
+            return pair
+        for block in inside:
+            shared.pop(id(block), None)
+        return replace(pair, confidence=Confidence.LIKELY)
+
+    whole = [(function, list(map(with_its_blocks, pairs))) for function, pairs in functions]
+    return with_blocks(whole, list(shared.values()), limit)
+
+
 def _across(ours: Sequence[Seeded], theirs: Sequence[Seeded]) -> Search:
     asked = np.arange(len(ours) + len(theirs)) < len(ours)
     return Search([*ours, *theirs], asked, _NEIGHBOURS_OF_A_QUERY, across=True)

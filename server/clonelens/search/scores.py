@@ -19,7 +19,7 @@ from clonelens.core.hashing import is_one_of
 from clonelens.core.results import CloneType, Confidence, Pair, Verdict
 from clonelens.core.tokens import KIND_MASK, Role, TokenKind
 from clonelens.search.alignment import Indices, Overlap, Shares
-from clonelens.search.signals import Signals, signals_of
+from clonelens.search.signals import SMALL, Signals, signals_of
 
 CALIBRATION_FILE = "calibration.json"
 
@@ -30,7 +30,7 @@ _ODDS_SCALE = 3.0
 _WEAK_ODDS_SHARE = 0.25
 _SHARPNESS, _MARGIN = 2.0, 0.01
 _MOST_OF_THE_LARGER = 0.6
-_SMALL, _LARGE = 50, 70
+_LARGE = 70
 _ROWS_AT_ONCE = 2048
 _SMALL_PENALTY = 2.0
 
@@ -103,11 +103,12 @@ def odds_of(
     signals = signals_of(bodies, first, second, cosines)
     sizes = signals.shapes.shorter
     scale, is_renamed = calibration.functions, signals.shapes.coverage == 1
-    odds = scale.network.log_odds(signals) - _SMALL_PENALTY * np.log(_SMALL / sizes.clip(1, _SMALL))
+    odds = scale.network.log_odds(signals) - _SMALL_PENALTY * np.log(SMALL / sizes.clip(1, SMALL))
+    is_enough = sizes >= calibration.likely_min_tokens
     floors = (
-        (is_renamed & (sizes >= calibration.likely_min_tokens), scale.faint),
+        (is_renamed & is_enough, scale.faint),
         (is_renamed & (sizes >= _LARGE), scale.possible),
-        (signals.is_plain & (sizes >= _SMALL), scale.likely),
+        (signals.is_plain & is_enough, scale.likely),
     )
     least = np.max([np.where(is_sure, floor, -np.inf) for is_sure, floor in floors], axis=0)
     most = np.where(signals.shapes.coverage < _MOST_OF_THE_LARGER, scale.likely - _MARGIN, np.inf)
@@ -145,7 +146,7 @@ def verdict(score: float, type_code: int, a: Fragment, b: Fragment, calibration:
 def with_names(pair: Pair, calibration: Calibration) -> Pair:
     """Of a function and one in strangers' code: what was taken from there tends to keep its name.
 
-    So a namesake ranks above its own siblings. The bodies alone still decide the confidence.
+    So a namesake ranks above its own siblings. That alone does not make it likely.
     """
     a, b = (one.name.rpartition(".")[2] for one in (pair.a, pair.b))
     if a != b or pair.score < calibration.faint or pair.a.is_unnamed or pair.a.kind is FragmentKind.BLOCK:

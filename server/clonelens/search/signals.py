@@ -12,6 +12,8 @@ from clonelens.core.streams import CONTROL, LOOPS, Streams, distinct_by_owner, g
 from clonelens.core.tokens import Hashes, Mask, TokenKind
 from clonelens.search.alignment import Indices, Overlap, SetOverlap, Shares, hashed_strings, shape_strings
 
+# Below so many tokens, two bodies are often alike by an idiom.
+SMALL = 50
 _PATTERN, _RUN = 6, 4
 # A noun and its plural.
 _WORDS_OF_ONE_SUBJECT = 2
@@ -22,7 +24,7 @@ class Signals(Struct, frozen=True):
 
     More `likeness` never lowers a score. `traits` describe the two bodies rather than their overlap: how
     much of them is control flow, calls or literals. `shapes` decides the clone type. A pair that
-    `is_plain` was only renamed, extended in one place, or retold about another subject.
+    `is_plain` differs only in its variables or, unless it is small, by one inserted block or its subject.
     """
 
     likeness: dict[str, Shares]
@@ -59,7 +61,10 @@ def signals_of(
     likeness["variety"] = (variety[first] + variety[second]) / 2
     for name, found in sets.items():
         likeness |= found.signals(name)
-    return Signals(likeness, traits, shapes, is_retold | _are_extended(shapes, overlaps["skeleton"]))
+    skeletons = overlaps["skeleton"]
+    is_renamed = (shapes.coverage == 1) & (skeletons.shared == skeletons.longer)
+    is_changed = (is_retold | _are_extended(shapes, skeletons)) & (shapes.shorter >= SMALL)
+    return Signals(likeness, traits, shapes, is_renamed | is_changed)
 
 
 def shared_sets(streams: Streams, first: Indices, second: Indices) -> dict[str, SetOverlap]:

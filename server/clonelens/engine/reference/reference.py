@@ -16,7 +16,7 @@ from clonelens.core.fragments import Fragment, ParsedFile
 from clonelens.core.progress import SILENT, Observer
 from clonelens.core.results import Hit, Omission, Pair, Scan
 from clonelens.encoders.cached import builtin_encoder
-from clonelens.engine.blocks import Blocks, with_blocks
+from clonelens.engine.blocks import Blocks, with_borrowed_blocks
 from clonelens.engine.catalog import Catalog
 from clonelens.engine.judge import Copies, Criteria, Judge, Matches
 from clonelens.engine.lookup import closest, described
@@ -222,7 +222,7 @@ class Reference:
             if path in entries and (file := entries[path].seeded) and not self._index.owns(path)
         ]
         blocks = self._blocks.across(ours, self._files_like(ours, context.observer if exact else SILENT))
-        return with_blocks(found, blocks, context.settings.top_n)
+        return with_borrowed_blocks(found, blocks, context.settings.top_n, context.calibration.likely)
 
     def _files_like(self, ours: Sequence[Seeded], observer: Observer) -> list[Seeded]:
         """The index keeps only the seeds of its files, so the few that matter are parsed again."""

@@ -1,5 +1,7 @@
 """Grows a pair of statements into the two longest runs of whole statements that resemble each other."""
 
+from collections.abc import Iterable
+
 from rapidfuzz.distance import LCSseq
 
 from clonelens.core.fragments import SourceFile
@@ -167,18 +169,27 @@ def _next_few(steps: memoryview, statement: int) -> list[int]:
 
 
 def _best_step(ours: list[bytes], theirs: list[bytes]) -> tuple[float, int, int] | None:
-    """The gain, less what is skipped, of the nearest pair that agrees, and how many statements it skips."""
-    best = None
+    """The gain, less what is skipped, of the nearest pair that agrees, and how many statements it skips.
+
+    A long way is never skipped, however much lies beyond it: that is for `joined` to decide.
+    """
+
+    def best_of(gains: Iterable[tuple[float, int, int]]) -> tuple[float, int, int] | None:
+        costs = (
+            (gain, _COST_OF_A_STATEMENT * len(b"".join(ours[:i] + theirs[:j])), i, j) for gain, i, j in gains
+        )
+        return max(
+            ((gain - cost, i, j) for gain, cost, i, j in costs if gain > 0 and cost <= _DEEPEST_DIP),
+            default=None,
+        )
+
     for skips in _SKIPS:
-        for i, j in skips:
-            if i < len(ours) and j < len(theirs) and (gain := _gain(ours[i], theirs[j])) > 0:
-                step = gain - _COST_OF_A_STATEMENT * len(b"".join(ours[:i] + theirs[:j])), i, j
-                best = max(best or step, step)
-        if best:
+        if best := best_of(
+            (_gain(ours[i], theirs[j]), i, j) for i, j in skips if i < len(ours) and j < len(theirs)
+        ):
             return best
-    equal = [(i, theirs.index(one)) for i, one in enumerate(ours) if len(one) >= _TELLING and one in theirs]
-    steps = (
-        (2 * len(ours[i]) - _COST_OF_A_STATEMENT * len(b"".join(ours[:i] + theirs[:j])), i, j)
-        for i, j in equal
+    return best_of(
+        (2 * len(one), i, theirs.index(one))
+        for i, one in enumerate(ours)
+        if len(one) >= _TELLING and one in theirs
     )
-    return max(steps, default=None)
