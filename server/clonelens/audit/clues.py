@@ -21,8 +21,7 @@ from clonelens.core.tokens import Role
 from clonelens.diff.forms import CLASS_MASK, LOCAL, SYNTAX, logic_of
 from clonelens.diff.script import Script, edit_script
 from clonelens.history.missing import Missing
-from clonelens.history.relevance import _in_common as share_in_common
-from clonelens.history.relevance import _words as words_in
+from clonelens.history.relevance import share_in_common, words_in
 
 _BASE_ODDS = 0.047
 # So many symbols on either side of an edit are near it, and so many tokens may hold the twin's own mend.

@@ -41,7 +41,7 @@ def concerns_twin(
 ) -> bool:
     """`change` has led to the `changed` fragment, and the twin lacks what is `missing` of it."""
     likeness = edit_script(change.a, logic_of(twin), only_locals=True)
-    in_common = _in_common(change.a, twin_before)
+    in_common = share_in_common(change.a, twin_before)
     missing = [one for one in missing if not _is_spelled_alike(change, one)]
     found = [one for one in effects(change, missing, likeness) if one is not Effect.COSMETIC]
     if (
@@ -66,7 +66,8 @@ def concerns_twin(
     return min(found) >= least or max(found) is Effect.CORRECTION
 
 
-def _in_common(a: Form, b: Form) -> float:
+def share_in_common(a: Form, b: Form) -> float:
+    """Of their calls, members and literals."""
     ours, theirs = ({one for one in _subject(form) if one & CLASS_MASK != NAME} for form in (a, b))
     return 2 * len(ours & theirs) / (len(ours) + len(theirs)) if ours or theirs else 1.0
 
@@ -157,15 +158,17 @@ def _tells_them_apart(
 ) -> bool:
     """Such as where code in invoices.py gains `invoice` or loses `order`, and its twin is in orders.py."""
     shared = os.path.commonprefix([changed.path, twin.path]).rfind(os.sep) + 1  # noqa: RUF071
-    ours, theirs = (_words([one.name, one.path[shared:]]) for one in (changed, twin))
+    ours, theirs = (words_in([one.name, one.path[shared:]]) for one in (changed, twin))
     came = _named(form, (at for edit in missing for at in edit.after))
     gone = _named(twin_form, (at for edit in missing for at in edit.twin))
     return bool((came - gone) & (ours - theirs) or (gone - came) & (theirs - ours))
 
 
 def _named(form: Form, places: Iterable[int]) -> set[str]:
-    return _words(form.spellings[at] for at in places if form.symbols[at] & CLASS_MASK not in (SYNTAX, LOCAL))
+    return words_in(
+        form.spellings[at] for at in places if form.symbols[at] & CLASS_MASK not in (SYNTAX, LOCAL)
+    )
 
 
-def _words(texts: Iterable[str]) -> set[str]:
+def words_in(texts: Iterable[str]) -> set[str]:
     return {word.lower().removesuffix("s") for text in texts for word in _WORD.findall(text)}
