@@ -131,10 +131,10 @@ class Project:
         """Of a function that has copies."""
         return f"{self.landmarks.copied[0].path}:{self.landmarks.copied[0].start_line}"
 
-    def last_commits(self, count: int) -> str:
-        """As a range."""
-        listing = (*_GIT, "rev-list", "--first-parent", f"--max-count={count + 1}", "HEAD")
-        return f"{subprocess.check_output(listing, cwd=self.folder, text=True).split()[-1]}..HEAD"
+    def ancestor(self, steps: int) -> str:
+        """The commit so many first parents back, or the first."""
+        listing = (*_GIT, "rev-list", "--first-parent", f"--max-count={steps + 1}", "HEAD")
+        return subprocess.check_output(listing, cwd=self.folder, text=True).split()[-1]
 
     def edited_text(self) -> str:
         """Of that function's file, with one more statement in it, which is new each time."""

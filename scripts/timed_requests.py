@@ -48,8 +48,8 @@ def request_rows(project: Project, stack: ExitStack) -> Iterator[Row]:
         "find": lambda: ("find", project.place),
         "explain": lambda: ("explain", project.place),
         "search": lambda: ("search", next(queries)),
-        "audit": lambda: ("audit",),
-        "trend of 200 commits": lambda: ("trend", project.last_commits(200)),
+        "audit --since HEAD~100": lambda: ("audit", "--since", project.ancestor(100)),
+        "trend HEAD~100..HEAD": lambda: ("trend", f"{project.ancestor(100)}..HEAD"),
     }
     for name, arguments in commands.items():
         yield Row(f"Command: {name}", partial(command, arguments))
@@ -61,7 +61,7 @@ def request_rows(project: Project, stack: ExitStack) -> Iterator[Row]:
         "check": dict,
         "scan": dict,
         "explain": lambda: {"location": project.place},
-        "audit": dict,
+        "audit": lambda: {"since": project.ancestor(100)},
     }
     for name, given in tools.items():
         yield Row(f"MCP: {name}", partial(both, partial(_call, agent, name, given), project.edit))
@@ -73,7 +73,8 @@ def request_rows(project: Project, stack: ExitStack) -> Iterator[Row]:
         wait_until_idle(editor()[0])
 
     for name in _EDITOR_REQUESTS.split():
-        yield Row(f"Editor: {name}", partial(both, partial(_request, editor, name, queries), edit_the_buffer))
+        measure = partial(both, partial(_request, editor, name, queries), edit_the_buffer)
+        yield Row(f"Editor: {name}", measure, is_extra=name == "audit")  # It always reads the whole history.
 
 
 _Agent = Callable[[str, Json], Cost]
