@@ -97,7 +97,10 @@ def test_blocks_on_record_pass_and_drift(repository):
     repository.change({f"{side}/{name}": "\n" + text for side in "ab" for name, text in sources.items()})
     assert repository.check().findings == []
     repository.change(
-        {f"a/{name}": text.replace(".paid", ".due").replace("500", "400") for name, text in sources.items()}
+        {
+            f"a/{name}": text.replace(" and not", " or not").replace("500", "400")
+            for name, text in sources.items()
+        }
     )
     result = repository.check()
     assert (result.new, paths(result.drift)) == ([], ["a/card.html", "a/retry.py"])
