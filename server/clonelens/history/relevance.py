@@ -24,7 +24,7 @@ from clonelens.diff.forms import (
     logic_of,
 )
 from clonelens.diff.script import Script, edit_script
-from clonelens.history.corrections import Effect, effects
+from clonelens.history.corrections import COMPARISONS, Effect, effects
 from clonelens.history.missing import Missing, change_between
 from clonelens.syntax.more_languages import MARKUP
 
@@ -127,7 +127,9 @@ def _is_most_of(change: Script, missing: Sequence[Missing]) -> bool:
 
 
 def _is_in_shared_code(likeness: Script, edit: Missing) -> bool:
-    """Whether the twin has the very statements that the edit changes."""
+    """Whether the twin has the very statements that the edit changes. A comparison is enough by itself."""
+    if len(edit.before) == len(edit.after) == 1 and likeness.b.spellings[edit.twin.start] in COMPARISONS:
+        return True
     breaks, matched = likeness.a.breaks, {at for at, _ in likeness.matches}
     start, stop = (
         breaks[bisect_right(breaks, edit.before.start) - 1],
