@@ -30,7 +30,6 @@ _ODDS_SCALE = 3.0
 _WEAK_ODDS_SHARE = 0.25
 _SHARPNESS, _MARGIN = 2.0, 0.01
 _MOST_OF_THE_LARGER = 0.6
-_LARGE = 70
 _ROWS_AT_ONCE = 2048
 _SMALL_PENALTY = 2.0
 
@@ -97,7 +96,7 @@ def odds_of(
     """The log-odds of each pair of bodies, and the index of its type in TYPES.
 
     Little is at stake in a small function, so it needs more evidence. One that differs only in its names and
-    literals is always a faint copy, and a possible one if it is large. A plain copy is likely. Any other
+    literals is always a faint copy, and a possible one unless it is small. A plain copy is likely. Any other
     that is only a part of its twin is not, since a block says that better.
     """
     signals = signals_of(bodies, first, second, cosines)
@@ -107,7 +106,7 @@ def odds_of(
     is_enough = sizes >= calibration.likely_min_tokens
     floors = (
         (is_renamed & is_enough, scale.faint),
-        (is_renamed & (sizes >= _LARGE), scale.possible),
+        (is_renamed & (sizes >= SMALL), scale.possible),
         (signals.is_plain & is_enough, scale.likely),
     )
     least = np.max([np.where(is_sure, floor, -np.inf) for is_sure, floor in floors], axis=0)
