@@ -169,6 +169,35 @@ def test_a_class_with_other_work_or_an_accepted_method_is_no_such_block(project,
     assert not pairs(blocks=True)
 
 
+def about(subject):
+    return SMALL_METHODS["a.py"].replace("User", subject.title()).replace("user", subject)
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        about("team").replace("    def delete", "    # clonelens: ignore\n    def delete"),
+        about("team").replace("find_team", "lock_account").replace("is_admin", "has_debts"),
+    ],
+    ids=["accepted", "other work"],
+)
+def test_scan_editor_and_find_see_such_a_class_past_another_of_its_size(project, between):
+    write(project, {"a.py": about("user"), "b.py": between, "c.py": about("order")})
+    with Engine(["."], {"profile": "fast"}) as engine:
+        engine.load()
+        [family] = engine.families(likely_only=True)
+        [(block, [pair])] = engine.twins([str(project / "a.py")], likely_only=True)
+        found = engine.find(engine.locate(block.path, block.start_line, block.end_line))
+    assert [one.name for one in family.members] == ["UserService", "OrderService"]
+    assert (block, pair.b) == family.members
+    assert (found[0].b, found[0].confidence) == (pair.b, Confidence.LIKELY)
+
+
+def test_many_such_classes_are_joined_by_as_many_pairs(project):
+    write(project, {f"{name}.py": about(name) for name in ("user", "order", "team", "ticket", "invoice")})
+    assert len([pair for pair in pairs(blocks=True) if pair.a.kind == "block"]) == 4
+
+
 @pytest.mark.parametrize(
     ("text", "confidence"),
     [
@@ -181,6 +210,12 @@ def test_a_class_with_other_work_or_an_accepted_method_is_no_such_block(project,
 def test_a_small_identical_function_is_likely_from_five_real_lines(project, text, confidence):
     write(project, {"a.py": text, "b.py": text})
     assert [(pair.a.size < 40, pair.confidence) for pair in pairs()] == [(True, confidence)]
+
+
+def test_shorter_spellings_of_a_small_function_do_not_hide_its_copies(project):
+    packed = FIVE_LINES.replace(":\n        return", ": return")
+    write(project, {"a.py": packed, "b.py": packed, "c.py": FIVE_LINES, "d.py": FIVE_LINES})
+    assert {pair.confidence for pair in pairs()} == {Confidence.LIKELY}
 
 
 def test_lines_that_only_close_something_are_not_real(project):
@@ -207,6 +242,13 @@ def test_in_a_reference_a_namesake_ranks_above_its_sibling_and_keeps_its_confide
     assert (namesake.b.name, sibling.b.name) == ("B.store", "B.keep")
     assert namesake.score > sibling.score
     assert namesake.confidence is sibling.confidence
+
+
+def test_find_gives_a_namesake_in_a_reference_the_score_of_a_scan(project):
+    write(project, {"app/A.java": COPY_FILE % "store", "library/B.java": SAVE_UPLOAD})
+    with against("app", "library", profile="fast", blocks=False) as (_, reference):
+        [pair] = reference.pairs()
+        assert [one.score for one in reference.find(pair.a)] == [pair.score]
 
 
 @pytest.mark.parametrize(("name", "kind"), [("settle_invoices", "function"), ("close_books", "block")])

@@ -80,6 +80,7 @@ class Blocks:
             return list(functions)
         least = min(context.calibration.block_min_tokens, int(_WHOLE_FUNCTION * fragment.size))
         found = self.pairs(_across([seeded_part(fragment)], theirs), context.min_find_score, least)
+        found += self._classes_in(fragment, theirs)
         is_whole = fragment.kind is FragmentKind.FUNCTION
         copies = [one for one in functions if is_whole and one.confidence is Confidence.LIKELY]
         blocks = [
@@ -99,6 +100,14 @@ class Blocks:
         return at_shared_places(
             self._judged(search.files, search.anchors(), min_score, least) + self._classes(search)
         )
+
+    def _classes_in(self, fragment: Fragment, theirs: Sequence[Seeded]) -> list[Pair]:
+        entry = self._catalog.entries.get(fragment.path)
+        own = entry.seeded if entry and self._judge.context.settings.blocks else None
+        if not own or own.file is not fragment.file:
+            return []
+        inside = tuple(one for one in own.classes if fragment.first <= one[1] and one[2] <= fragment.last)
+        return self._classes(_across([replace(own, classes=inside)], theirs)) if inside else []
 
     def _classes(self, search: Search) -> list[Pair]:
         """They are plain copies, and so at least likely."""

@@ -77,9 +77,11 @@ class Judge:
         if "matcher" in vars(self):
             self.matcher.save()
 
-    def same(self, a: Fragment, b: Fragment) -> Verdict:
-        """On two copies of one body."""
-        return scores.verdict(1.0, scores.TYPES.index(CloneType.T2), a, b, self.context.calibration)
+    def same(self, copies: Copies) -> Verdict:
+        """On the copies of one body. A small one is likely if any of them fills enough lines."""
+        calibration = self.context.calibration
+        best = next((one for one in copies if scores.can_be_likely(one, one, calibration)), copies[0])
+        return scores.verdict(1.0, scores.TYPES.index(CloneType.T2), best, best, calibration)
 
     def verdicts(self, pairs: Sequence[tuple[Fragment, Fragment]]) -> list[Verdict]:
         """A block beside a function is judged as a function's body."""
@@ -94,7 +96,7 @@ class Judge:
         unlike = {(a.key, b.key): (a, b) for (a, b), is_blocks in sides if a.key != b.key and not is_blocks}
         found = dict(zip(unlike, self.matcher.judge(list(unlike.values())) if unlike else (), strict=True))
         return [
-            next(of_blocks) if is_blocks else found.get((a.key, b.key)) or self.same(a, b)
+            next(of_blocks) if is_blocks else found.get((a.key, b.key)) or self.same((a, b))
             for (a, b), is_blocks in sides
         ]
 

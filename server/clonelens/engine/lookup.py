@@ -60,7 +60,10 @@ def closest(
     places = {
         one.place: one for copies in proposed for one in islice(filter(is_other, copies), settings.top_n)
     }
-    pairs = _paired(judge, asked, list(places.values()))
+    pairs = [
+        pair if pair.b.library is None else judge.as_borrowed(pair)
+        for pair in _paired(judge, asked, list(places.values()))
+    ]
     if query:
         pairs = _with_weak_ones_ranked(judge, query, pairs)
     kept = (pair for pair in pairs if pair.score >= context.min_find_score)

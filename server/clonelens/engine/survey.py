@@ -31,7 +31,7 @@ class Survey:
         self._neighbourhood.catch_up()
         bodies = self._catalog.members
         links = [
-            Link(key, key, self._judge.same(*copies[:2]))
+            Link(key, key, self._judge.same(copies))
             for key in (bodies if touching is None else touching)
             if len(copies := bodies[key]) > 1 and not all(copy.is_test for copy in copies)
         ]

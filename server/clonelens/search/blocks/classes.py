@@ -5,12 +5,13 @@ They share no seed, since every name differs, and each small method alone looks 
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import compress, pairwise
+from functools import cache
+from itertools import compress, product
 
 import numpy as np
 from msgspec.structs import replace
 
-from clonelens.core.fragments import Fragment, ParsedFile
+from clonelens.core.fragments import Fragment, ParsedFile, Place
 from clonelens.core.streams import Streams, grams
 from clonelens.search.alignment import Overlap, SetOverlap, numbered, shape_strings
 from clonelens.search.blocks.cutting import Seeded, block_at
@@ -19,10 +20,13 @@ from clonelens.search.signals import are_retold
 
 _Class = tuple[Seeded, int, int]
 
+_REACH = 3
+
 
 def retold_classes(search: Search) -> list[tuple[Fragment, Fragment]]:
     """Each as the block from its first method to its last, under the name of the class."""
-    sides = [(_block(*a), _block(*b)) for a, b in _of_equal_sizes(search)]
+    block = cache(_block)
+    sides = [(block(*a), block(*b)) for a, b in _of_equal_sizes(search)]
     pairs = [(a, b) for a, b in sides if a.size == b.size and a.accepted is None and b.accepted is None]
     if not pairs:
         return []
@@ -30,21 +34,37 @@ def retold_classes(search: Search) -> list[tuple[Fragment, Fragment]]:
     streams = Streams(blocks)
     shapes = Overlap(shape_strings(streams), first, second)
     words = SetOverlap(*grams(*streams.words(), 1), first, second)
-    return list(compress(pairs, are_retold(streams, first, second, shapes, words)))
+    found = list(compress(pairs, are_retold(streams, first, second, shapes, words)))
+    return list(_nearest(found)) if search.asked is None else found
 
 
 def _of_equal_sizes(search: Search) -> Iterator[tuple[_Class, _Class]]:
-    """Like anchors, each is paired with only a few others, so that many cost their number."""
+    """Each is tried with only a few others, nearest first, and with the same ones whichever file is asked."""
     is_asked = np.ones(len(search.files), np.bool_) if search.asked is None else search.asked
     wanted = {key for file in compress(search.files, is_asked) for key, _, _ in file.classes}
-    alike: defaultdict[int, tuple[list[_Class], list[_Class]]] = defaultdict(lambda: ([], []))
+    alike: defaultdict[int, list[tuple[_Class, bool]]] = defaultdict(list)
     for file, asked in zip(search.files, is_asked.tolist(), strict=True):
         for key, first, last in file.classes:
             if key in wanted:
-                alike[key][not asked].append((file, first, last))
-    for ours, others in alike.values():
-        yield from () if search.across else pairwise(ours)
-        yield from ((one, other) for one in ours for other in others[: search.reach])
+                alike[key].append(((file, first, last), asked))
+    for found in alike.values():
+        if search.across:
+            ours, others = ([one for one, asked in found if asked == side] for side in (True, False))
+            yield from product(ours, others[: 2 * _REACH])
+            continue
+        for step in range(1, _REACH + 1):
+            steps = zip(found, found[step:], strict=False)
+            yield from ((a, b) for (a, asks_a), (b, asks_b) in steps if asks_a or asks_b)
+
+
+def _nearest(pairs: list[tuple[Fragment, Fragment]]) -> Iterator[tuple[Fragment, Fragment]]:
+    """One twin before each class and one after it are enough to join a family."""
+    has_later, has_earlier = set[Place](), set[Place]()
+    for a, b in pairs:
+        if a.place not in has_later or b.place not in has_earlier:
+            yield a, b
+        has_later.add(a.place)
+        has_earlier.add(b.place)
 
 
 def _block(source: Seeded, first: int, last: int) -> Fragment:
