@@ -115,6 +115,7 @@ def test_folders_nested_past_pythons_recursion_limit_are_read(project):
         "app/conftest.py",
         "app/test_views.py",
         "app.e2e-spec.ts",
+        "shop/tests_e2e/helpers.py",
         "Cart.cy.tsx",
         "LoginIT.java",
         "src/parser/tests.rs",
