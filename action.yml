@@ -63,6 +63,7 @@ runs:
         PUSHED_REF: ${{ github.ref }}
         IS_PROTECTED: ${{ github.ref_protected || '' }}
         DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+        ACTIVITY_TOKEN: ${{ github.token }}
         PATHS: ${{ inputs.paths }}
         FAIL_ON: ${{ inputs.fail-on }}
         PROFILE: ${{ inputs.profile }}
@@ -79,7 +80,20 @@ runs:
         commit() { git rev-parse --quiet --verify "$1^{commit}" || true; }
         has() { [ -n "$(commit "$1")" ]; }
         shares_history() { git merge-base HEAD "$1" > /dev/null 2>&1; }
-        tree() { git rev-parse "$1^{tree}"; }
+        fetched() { has "$1" || git fetch --quiet --no-tags origin "$1"; }
+        has_these_files() { has "$1" && [ "$(git rev-parse "$1^{tree}")" = "$(git rev-parse "HEAD^{tree}")" ]; }
+        # The branch's commit before and after each push, newest first. Git does not record where a push began.
+        pushes() {
+          [ -z "$ACTIVITY_TOKEN" ] || "$scripts/python" -I - 2> /dev/null <<'END' | tr -d '\r'
+        import json, os, urllib.parse, urllib.request
+        query = urllib.parse.urlencode({"ref": os.environ["PUSHED_REF"], "per_page": 100})
+        address = "{GITHUB_API_URL}/repos/{GITHUB_REPOSITORY}/activity?".format_map(os.environ) + query
+        request = urllib.request.Request(address)
+        request.add_unredirected_header("Authorization", "Bearer " + os.environ["ACTIVITY_TOKEN"])
+        for push in json.load(urllib.request.urlopen(request, timeout=30)):
+            print(push["before"], push["after"])
+        END
+        }
         bases=() options=() range=...
         if [ -n "$BASE$BASELINE" ]; then
           [ -z "$BASE" ] || bases=("$BASE")
@@ -94,11 +108,20 @@ runs:
           fi
         elif [ -n "$BEFORE_PUSH" ] && [[ "$PUSHED_REF" = "refs/heads/$DEFAULT_BRANCH" || -n "$IS_PROTECTED" ]]; then
           # After a forced push no branch leads to the old commit, so checkout has not fetched it.
-          has "$BEFORE_PUSH" || git fetch --quiet --no-tags origin "$BEFORE_PUSH" || true
+          fetched "$BEFORE_PUSH" || true
           before="$BEFORE_PUSH"
           if ! has "$before" && [ -n "$FIRST_PUSHED" ] && has "$FIRST_PUSHED^"; then before="$(commit "$FIRST_PUSHED^")"; fi
-          # A push that changes no file must not turn a failure into a pass, so the last change is judged again.
-          while has "$before^" && [ "$(tree "$before")" = "$(tree HEAD)" ]; do before="$(commit "$before^")"; done
+          # A push that changes no file must not turn a failure into a pass, so the last push that did is judged again.
+          if has_these_files "$before"; then
+            while read -r from to; do
+              if [ "$to" = "$before" ] && has_these_files "$to" && fetched "$from" < /dev/null; then before="$from"; fi
+            done <<< "$(pushes)"
+          fi
+          if has_these_files "$before"; then
+            echo "::warning title=clonelens::This push changes no file, and GitHub did not say where the one before" \
+              "it began. Only the last commit that changed a file is judged, so see that push's own result."
+            while has "$before^" && has_these_files "$before"; do before="$(commit "$before^")"; done
+          fi
           bases=("$before") options=(--no-merge-base) range=..
           # What another branch has merged from the default one is not its work.
           if [ "$PUSHED_REF" != "refs/heads/$DEFAULT_BRANCH" ] && shares_history "origin/$DEFAULT_BRANCH"; then
@@ -110,6 +133,7 @@ runs:
           bases=("origin/$DEFAULT_BRANCH")
         fi
 
+        unset ACTIVITY_TOKEN
         annotations="$RUNNER_TEMP/clonelens-annotations.txt"
         : > "$annotations"
         options+=("--fail-on=$FAIL_ON" "--format=$FORMAT" "--output=${OUTPUT:-$GITHUB_STEP_SUMMARY}")

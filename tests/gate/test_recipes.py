@@ -6,7 +6,10 @@ import re
 import shutil
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import pairwise
 from pathlib import Path
+from threading import Thread
 
 import pytest
 import yaml
@@ -25,6 +28,10 @@ RECIPES = [
 OWN = (
     "::error file=route.py,line=1,endLine=15,title=New copy::"
     "shortest_path is a copy of shortest_path at graph.py:1"
+)
+UNSURE = (
+    "::warning title=clonelens::This push changes no file, and GitHub did not say where the one before it "
+    "began. Only the last commit that changed a file is judged, so see that push's own result."
 )
 
 
@@ -89,6 +96,27 @@ class Service:
 @pytest.fixture
 def service(repository, tmp_path, monkeypatch):
     return Service(repository, tmp_path, monkeypatch)
+
+
+@pytest.fixture
+def pushes(monkeypatch):
+    """GitHub's list of the pushes to main, newest first. It refuses any token but `TOKEN`."""
+    listed = []
+
+    class Activity(BaseHTTPRequestHandler):
+        def do_GET(self):
+            is_asked = self.path.startswith("/repos/our/shop/activity?ref=refs%2Fheads%2Fmain&")
+            self.send_response(200 if is_asked and self.headers["Authorization"] == "Bearer TOKEN" else 403)
+            self.end_headers()
+            self.wfile.write(json.dumps([{"before": one, "after": other} for one, other in listed]).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Activity) as server:
+        monkeypatch.setenv("GITHUB_API_URL", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("GITHUB_REPOSITORY", "our/shop")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        Thread(target=server.serve_forever).start()
+        yield listed
+        server.shutdown()
 
 
 def push(before, branch="main", first=""):
@@ -243,7 +271,7 @@ def test_the_gitlab_recipe(service, pipeline):
 @pytest.mark.parametrize("rewriting", [["reset", "--soft", "HEAD~2"], ["checkout", "--orphan", "afresh"]])
 @pytest.mark.parametrize(
     ("files", "expected"),
-    [({}, (0, [])), ({"notes.txt": "more"}, (0, [])), ({"route.py": SHORTEST_PATH}, (1, [OWN]))],
+    [({}, (0, [UNSURE])), ({"notes.txt": "more"}, (0, [])), ({"route.py": SHORTEST_PATH}, (1, [OWN]))],
     ids=["no change", "a change", "a copy"],
 )
 def test_a_forced_push_is_not_blamed_for_what_the_branch_had(service, rewriting, files, expected):
@@ -261,7 +289,17 @@ def test_a_push_that_changes_no_file_keeps_a_failure(service, branch, again):
     before = service.commit({"route.py": SHORTEST_PATH})
     service.git("commit", "--allow-empty", *again, "--message=again")
     service.check_out(service.git("rev-parse", "HEAD"))
-    assert service.action(push(before, branch)) == (1, [OWN])
+    assert service.action(push(before, branch)) == (1, [UNSURE] * (branch == "main") + [OWN])
+
+
+@pytest.mark.parametrize(("token", "expected"), [("TOKEN", (1, [OWN])), ("refused", (0, [UNSURE]))])
+def test_empty_pushes_judge_all_of_the_last_push_that_changed_files(service, pushes, token, expected):
+    tips = [service.start, service.commit({"closing.py": SETTLE_RENAMED})]
+    service.commit({"route.py": SHORTEST_PATH})
+    tips += [service.commit({"notes.txt": ""}), service.commit({}), service.commit({})]
+    pushes += reversed(list(pairwise(tips)))
+    service.check_out(tips[-1])
+    assert service.action(push(tips[-2]) | {"github.token": token}) == expected
 
 
 def test_a_copy_fails_each_push_to_its_branch_unless_that_is_protected(service):
