@@ -181,3 +181,24 @@ def test_one_edit_that_makes_repeated_lines_long_enough_to_count_passes(known):
     assert gate.check().findings == []
     gate.change({"http.py": inside(HOSTS[2], new)})
     assert gate.check().new == ["http.py:parse_headers"]
+
+
+OPENING = "link = pool.open(request.host, secure=True)\nlink.headers.update(defaults.headers(request.user))\n"
+CLOSING = "ledger.append((request.id, clock.now() - started))\nlink.release(pool, keep=config.keep_alive)\n"
+HOOKS = (
+    "if not link.is_alive(clock.now()):\n"
+    '    pool.discard(link, reason="stale")\n'
+    'for hook in registry.hooks("after_send"):\n'
+    "    hook.run(request, link, strict=False)\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("after", "old_place", "fails"),
+    [(CLOSING, HOSTS[1], False), (CLOSING, PAIR["b.py"], True), (CLOSING + HOOKS, HOSTS[1], True)],
+    ids=["moved", "pasted", "moved beside a paste"],
+)
+def test_a_known_block_among_new_neighbours_that_its_twin_has_too(known, after, old_place, fails):
+    gate = known(PAIR | {"a.py": inside(HOSTS[0], OPENING + RETRY + after)})
+    gate.change({"b.py": old_place, "http.py": inside(HOSTS[2], OPENING + RETRY_RENAMED + after)})
+    assert gate.check().new == ["http.py:parse_headers"] * fails

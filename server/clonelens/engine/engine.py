@@ -117,6 +117,10 @@ class Engine:
         """A match of `find` that scores less is no copy."""
         return self._judge.context.calibration.faint
 
+    @property
+    def smallest_block(self) -> int:
+        return self._judge.context.calibration.block_min_tokens
+
     # Changes
 
     def load(self) -> None:

@@ -178,12 +178,25 @@ def _were_blocks(history: History, block: Fragment, twins: Sequence[Fragment]) -
 
     def has_become(old: Version, new: Fragment) -> bool:
         later = history.later_block(old)
-        return bool(later and later.path == new.path and is_same_place(later, new))
+        return bool(
+            later
+            and later.path == new.path
+            and (is_same_place(later, new) or _is_cut_wider(history, later, new))
+        )
 
     return any(
         has_become(old, block) and any(has_become(other, twin) for other in others for twin in twins)
         for old, others in history.block_twins
     )
+
+
+def _is_cut_wider(history: History, known: Fragment, block: Fragment) -> bool:
+    """Whether a block is mostly a known one, with neighbours on each side that are too few to be a copy."""
+    engine, sides = history.engine, ((block.first, known.first), (known.last, block.last))
+    if not known.overlaps(block):
+        return False
+    sizes = [engine.block(block.path, first, last).size for first, last in sides if first < last]
+    return 2 * sum(sizes) <= block.size and all(size < engine.smallest_block for size in sizes)
 
 
 def _is_touched_up(history: History, fragment: Fragment, new_in_twins: Sequence[float]) -> bool:
