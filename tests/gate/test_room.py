@@ -158,3 +158,14 @@ def test_the_later_are_blamed_among_many_twins_and_after_many_edits(repository):
         repository.commit({"z.py": f"LIMIT = {number}\n{SETTLE}"})
     findings = repository.check().findings
     assert len(findings) == 45 and not any(one["path"] == "z.py" for one in findings)
+
+
+@pytest.mark.parametrize("moved", ["b.py", "z.py"])
+@pytest.mark.parametrize(
+    ("folder", "comment"), [("tests/", ""), ("", "# clonelens: ignore\n")], ids=["a test", "exempted"]
+)
+def test_a_copy_may_move_together_with_an_equal_one_that_lends_no_room(known, folder, comment, moved):
+    old, new = ("a.py", f"{folder}y.py") if moved == "b.py" else ("y.py", f"{folder}c.py")
+    gate = known({folder + old: comment + SETTLE, "m.py": SETTLE, "d.py": SETTLE_RENAMED})
+    gate.change({folder + old: None, new: comment + SETTLE, "m.py": None, moved: SETTLE})
+    assert gate.check().new == []

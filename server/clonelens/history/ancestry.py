@@ -16,11 +16,15 @@ _MOST_CELLS = 1 << 22
 
 
 def ancestry(
-    before: Sequence[Version], after: Sequence[Version], stays: Callable[[Version], bool] = lambda _: False
+    before: Sequence[Version],
+    after: Sequence[Version],
+    stays: Callable[[Version], bool] = lambda _: False,
+    standing: Callable[[Version], int] = lambda _: 0,
 ) -> dict[Version, Version]:
     """For each later function, the earlier one that it was. None is taken twice.
 
     `stays` says of an earlier function that its name is still defined in its file, and so did not move away.
+    `standing` tells tests and exempted functions from the others, where their code is equal.
     """
     found: dict[Version, Version] = {}
 
@@ -33,7 +37,7 @@ def ancestry(
             groups[key(new)][1].append(new)
         for olds, news in groups.values():
             if olds and news:
-                found.update(_paired_off(olds, news, least))
+                found.update(_paired_off(olds, news, least, standing))
 
     match(lambda one: (one.path, one.name, one.outline))
     match(lambda one: (one.path, one.name), _SAME_NAME_AND_CODE)
@@ -46,7 +50,7 @@ def ancestry(
     olds = [old for old in before if old not in taken and len(old.outline) >= _SHORTEST_RECOGNISED]
     news = [new for new in after if new not in found]
     if olds and news:
-        renamed = _paired_off([old for old in olds if not stays(old)], news, _SAME_CODE)
+        renamed = _paired_off([old for old in olds if not stays(old)], news, _SAME_CODE, standing)
         gone = [old.outline for old in set(olds) - set(renamed.values())]
         # A function that takes the place of several is what they were merged into, and none of them.
         found |= {
@@ -55,8 +59,10 @@ def ancestry(
     return found
 
 
-def _paired_off(olds: Sequence[Version], news: Sequence[Version], least: float) -> dict[Version, Version]:
-    """The closest first. Where outlines are as close, forms decide, and then the order."""
+def _paired_off(
+    olds: Sequence[Version], news: Sequence[Version], least: float, standing: Callable[[Version], int]
+) -> dict[Version, Version]:
+    """The closest first. Where outlines are as close, forms and standing decide, and then the order."""
     if len(olds) == len(news) == 1 and not least:
         return {news[0]: olds[0]}
     pairs: dict[Version, Version] = {}
@@ -69,6 +75,8 @@ def _paired_off(olds: Sequence[Version], news: Sequence[Version], least: float) 
         closeness = scores[rows, columns]
         if len(rows) > 1 and len({one.outline for one in free}) < len(free):
             closeness += _likeness(list(map(_symbols, some)), list(map(_symbols, free)))[rows, columns] / 64
+            later, earlier = (np.array(list(map(standing, side))) for side in (some, free))
+            closeness += (later[rows] == earlier[columns]) / 128
         order = np.argsort(-closeness, kind="stable")
         for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
             if some[row] not in pairs and free[column] not in taken:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 
@@ -13,7 +13,7 @@ from rapidfuzz.distance import Indel
 from clonelens.core.fragments import Fragment, Place
 from clonelens.core.tokens import Mask, Offsets, Role
 from clonelens.history.ancestry import ancestry
-from clonelens.history.details import Details
+from clonelens.history.details import EXEMPTED, IN_A_TEST, Details
 from clonelens.history.snapshots import Snapshot, Version, name_hash
 
 # Shorter runs are the same by chance.
@@ -36,10 +36,15 @@ class Descent(Struct, frozen=True):
 class Lineage:
     """`ancestors` has the earlier version of each later function that has one, and `heirs` the reverse."""
 
-    def __init__(self, before: Sequence[Snapshot], after: Sequence[Snapshot]) -> None:
-        self._before, self._after = _Side(before), _Side(after)
+    def __init__(
+        self,
+        before: Sequence[Snapshot],
+        after: Sequence[Snapshot],
+        is_test_file: Callable[[str], bool] = lambda _: False,
+    ) -> None:
+        self._before, self._after, self._is_test_file = _Side(before), _Side(after), is_test_file
         self._bound_names: dict[str, set[int]] = {}
-        self.ancestors = ancestry(self._before.functions, self._after.functions, self._stays)
+        self.ancestors = ancestry(self._before.functions, self._after.functions, self._stays, self._standing)
         self.heirs = {old: new for new, old in self.ancestors.items()}
         self.vanished = [old for old in self._before.functions if old not in self.heirs]
         self._by_place: dict[Place, Version] = {
@@ -132,6 +137,13 @@ class Lineage:
             self._fates[self._traced()[self.has_origin()]] = self.has_origin().nonzero()[0]
         return self._fates
 
+    def _standing(self, function: Version) -> int:
+        side = self._before if function in self._before.members else self._after
+        details = side.details[side.offsets[function.path] :][function.phrases.start : function.phrases.stop]
+        if (details == EXEMPTED).all():
+            return EXEMPTED
+        return IN_A_TEST if self._is_test_file(function.path) or (details == IN_A_TEST).all() else 0
+
     def _stays(self, old: Version) -> bool:
         if old.path not in self._bound_names:
             snapshot = self._after.files.get(old.path)
@@ -151,6 +163,10 @@ class _Side:
         starts = accumulate((len(one.phrases) for one in files), initial=0)
         self.offsets = dict(zip(self.files, starts, strict=False))
         self._owners: dict[str, tuple[Offsets, dict[Version, int]]] = {}
+
+    @cached_property
+    def members(self) -> set[Version]:
+        return set(self.functions)
 
     @cached_property
     def details(self) -> Details:

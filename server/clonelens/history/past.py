@@ -93,7 +93,7 @@ class History:
                 self.engine.observer.progress("Following changes", done, len(paths))
             if parsed := self.engine.file(path):
                 after.append(snapshot_of(path, parsed))
-        return Lineage(before, after)
+        return Lineage(before, after, self.engine.is_test_file)
 
 
 class EarlierCode:
