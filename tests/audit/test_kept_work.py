@@ -69,3 +69,20 @@ def test_one_more_commit_redoes_only_what_it_touches(repository, monkeypatch):
     )
     assert not [path for path in judged if path.endswith(".js")]
     assert str(repository.folder / "own.py") not in judged
+
+
+def test_what_a_partial_clone_hid_is_found_once_it_is_fetched(repository, tmp_path, monkeypatch):
+    repository.commit({"invoices.py": SETTLE, "bills.py": BILLS})
+    repository.commit({"invoices.py": GUARDED})
+    repository.commit({"invoices.py": None, "bills.py": f"import os\n\n\n{BILLS}"})
+    whole = [one["path"] for one in repository.findings()]
+    for setting in ("allowFilter", "allowAnySHA1InWant"):
+        repository.git("config", f"uploadpack.{setting}", "true")
+    monkeypatch.delenv("GIT_NO_LAZY_FETCH", raising=False)
+    repository.git("clone", "--filter=blob:none", repository.folder.as_uri(), tmp_path / "clone")
+    monkeypatch.chdir(tmp_path / "clone")
+    monkeypatch.setenv("CLONELENS_CACHE_DIR", str(tmp_path / "cache"))
+    repository.git("log", "--patch", "--", "invoices.py")
+    assert repository.findings() == []
+    repository.git("fetch", "--refetch", "--no-filter")
+    assert [one["path"] for one in repository.findings()] == whole == ["bills.py"]

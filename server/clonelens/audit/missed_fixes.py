@@ -179,7 +179,9 @@ class MissedFixes:
         for question, answer in answers_to(self._engine, self._checkout, list(questions)):
             key = questions[question]
             fresh |= {key: [answer]} if answer else {nearer[key]: []}
-        memo.remember(fresh)
+        # What a partial clone cannot show today, it may after a fetch.
+        unsure = dropped if self.incomplete else ()
+        memo.remember({key: found for key, found in fresh.items() if key not in unsure})
         return [next(iter(known[key] if key in known else fresh[key]), None) for key in keys]
 
     def _function_at(self, place: Place) -> str:
