@@ -1,5 +1,5 @@
 name: clonelens
-description: Fails when a change adds a copy of a function, or changes one copy and not its twins.
+description: Fails when a change adds a copy of a function or a block, and reports copies that drift apart.
 branding:
   icon: copy
   color: blue
