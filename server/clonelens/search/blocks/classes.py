@@ -4,7 +4,7 @@ They share no seed, since every name differs, and each small method alone looks 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import compress, product
 
@@ -13,7 +13,8 @@ from msgspec.structs import replace
 
 from clonelens.core.fragments import Fragment, ParsedFile, Place
 from clonelens.core.streams import Streams, grams
-from clonelens.search.alignment import Overlap, SetOverlap, numbered, shape_strings
+from clonelens.core.tokens import Role
+from clonelens.search.alignment import Overlap, SetOverlap, shape_strings
 from clonelens.search.blocks.cutting import Seeded, block_at
 from clonelens.search.blocks.finding import Search
 from clonelens.search.signals import are_retold
@@ -25,17 +26,26 @@ _REACH = 3
 
 def retold_classes(search: Search) -> list[tuple[Fragment, Fragment]]:
     """Each as the block from its first method to its last, under the name of the class."""
-    block = cache(_block)
-    sides = [(block(*a), block(*b)) for a, b in _of_equal_sizes(search)]
-    pairs = [(a, b) for a, b in sides if a.size == b.size and a.accepted is None and b.accepted is None]
-    if not pairs:
-        return []
-    blocks, first, second = numbered(pairs)
-    streams = Streams(blocks)
-    shapes = Overlap(shape_strings(streams), first, second)
-    words = SetOverlap(*grams(*streams.words(), 1), first, second)
-    found = list(compress(pairs, are_retold(streams, first, second, shapes, words)))
+    block, candidates = cache(_block), list(_of_equal_sizes(search))
+    sides = ((block(*a), block(*b)) for a, b in compress(candidates, _are_retold(candidates)))
+    found = [(a, b) for a, b in sides if a.accepted is None and b.accepted is None]
     return list(_nearest(found)) if search.asked is None else found
+
+
+def _are_retold(pairs: Sequence[tuple[_Class, _Class]]) -> Iterable[bool]:
+    """Few are, so this is asked of their bare tokens, before they are made into blocks."""
+    if not pairs:
+        return ()
+    rows = {one: row for row, one in enumerate(dict.fromkeys(one for pair in pairs for one in pair))}
+    first, second = np.array([(rows[a], rows[b]) for a, b in pairs], np.intp).T
+    streams = Streams([_as_one_body(*one) for one in rows])
+    shapes = Overlap(shape_strings(streams), first, second)
+    return are_retold(streams, first, second, shapes, SetOverlap(*grams(*streams.words(), 1), first, second))
+
+
+def _as_one_body(source: Seeded, first: int, last: int) -> Fragment:
+    size = int(np.count_nonzero(source.file.tokens.roles[first:last] & Role.NOT_COMPARED == 0))
+    return replace(source.functions[0], body_first=first, body_last=last, size=size)
 
 
 def _of_equal_sizes(search: Search) -> Iterator[tuple[_Class, _Class]]:

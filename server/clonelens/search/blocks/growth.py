@@ -1,7 +1,5 @@
 """Grows a pair of statements into the two longest runs of whole statements that resemble each other."""
 
-from collections.abc import Iterable
-
 from rapidfuzz.distance import LCSseq
 
 from clonelens.core.fragments import SourceFile
@@ -173,23 +171,14 @@ def _best_step(ours: list[bytes], theirs: list[bytes]) -> tuple[float, int, int]
 
     A long way is never skipped, however much lies beyond it: that is for `joined` to decide.
     """
-
-    def best_of(gains: Iterable[tuple[float, int, int]]) -> tuple[float, int, int] | None:
-        costs = (
-            (gain, _COST_OF_A_STATEMENT * len(b"".join(ours[:i] + theirs[:j])), i, j) for gain, i, j in gains
-        )
-        return max(
-            ((gain - cost, i, j) for gain, cost, i, j in costs if gain > 0 and cost <= _DEEPEST_DIP),
-            default=None,
-        )
-
-    for skips in _SKIPS:
-        if best := best_of(
-            (_gain(ours[i], theirs[j]), i, j) for i, j in skips if i < len(ours) and j < len(theirs)
-        ):
+    equal = ((i, theirs.index(one)) for i, one in enumerate(ours) if len(one) >= _TELLING and one in theirs)
+    for skips in (*_SKIPS, equal):
+        best = None
+        for i, j in skips:
+            if i < len(ours) and j < len(theirs) and (gain := _gain(ours[i], theirs[j])) > 0:
+                cost = _COST_OF_A_STATEMENT * len(b"".join(ours[:i] + theirs[:j]))
+                if cost <= _DEEPEST_DIP and (not best or (gain - cost, i, j) > best):
+                    best = gain - cost, i, j
+        if best:
             return best
-    return best_of(
-        (2 * len(one), i, theirs.index(one))
-        for i, one in enumerate(ours)
-        if len(one) >= _TELLING and one in theirs
-    )
+    return None
