@@ -20,6 +20,7 @@ JSCPD = shutil.which("jscpd", path=os.path.dirname(sys.executable)) or "jscpd"
 _JSCPD_SCAN = "--similarity=0.7 --min-nodes 60 --max-lines 100000 --max-size 10mb -r json"
 _GIT = ("git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@localhost", "-c", "gc.auto=0")
 _LINES_OF_A_COPY = range(15, 60)
+_SURVIVES_AN_EDIT = 0.85
 
 
 @dataclass(frozen=True)
@@ -119,8 +120,9 @@ class Project:
         likely = [family for family in scan.families if family.confidence == "likely"]
         busy = {member.path for family in likely for member in family.members}
         usual = median(len(one.file.text) for one in functions)
+        sure = [family for family in likely if family.score >= _SURVIVES_AN_EDIT]
         identical, others = (
-            _usual([one.members[0] for one in likely if (one.type is CloneType.T1) == is_identical], usual)
+            _usual([one.members[0] for one in sure if (one.type is CloneType.T1) == is_identical], usual)
             for is_identical in (True, False)
         )
         lonely = _usual([one for one in functions if one.path not in busy], usual)
