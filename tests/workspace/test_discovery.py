@@ -116,6 +116,7 @@ def test_folders_nested_past_pythons_recursion_limit_are_read(project):
         "app/test_views.py",
         "app.e2e-spec.ts",
         "shop/tests_e2e/helpers.py",
+        "spec/fixtures/pages/home.html",
         "Cart.cy.tsx",
         "LoginIT.java",
         "src/parser/tests.rs",

@@ -34,7 +34,7 @@ _MINIFIED_FILE = re.compile(r"[.-]min\.([cm]?js|css)$")
 _TEST_WORDS = re.compile(r"test|spec|e2e|__mocks__|\.cy\.|it\.|\.bats|\.t$|\.t\.sol")
 _TEST_FOLDER = re.compile(
     r"(^|/)((?i:(unit|integration|e2e)?[-_]?tests?|testdata|testsuite|__tests__|__mocks__|e2e"
-    r"|tests?[-_]?(unit|integration|e2e|functional))|[^/]*\.Tests?)/"
+    r"|tests?[-_]?(unit|integration|e2e|functional)|spec/fixtures)|[^/]*\.Tests?)/"
 )
 # A package of the product, such as lab_tests, may be named so too.
 _DOUBTFUL_TEST_FOLDER = re.compile(r"[^/][-_]tests?(?=/)")
