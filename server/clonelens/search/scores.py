@@ -1,6 +1,6 @@
 """From the signals of a pair to its score, type and confidence.
 
-A small network gives the log-odds that a maintainer would call the pair a copy. A score is a fixed, rising
+A small network gives the log-odds that a maintainer would act on the pair. A score is a fixed, rising
 function of those odds. Below the `faint` threshold the odds are all close to nothing and rank poorly, so
 there the encoder's cosine does most of the ranking.
 """

@@ -70,10 +70,18 @@ def signals_of(
 def shared_sets(streams: Streams, first: Indices, second: Indices) -> dict[str, SetOverlap]:
     """What two bodies share in any order: the words in names, callees, and runs of tokens as written."""
     return {
-        "words": SetOverlap(*grams(*streams.words(), 1), first, second),
-        "callees": SetOverlap(*_of(streams, streams.kinds == TokenKind.CALL), first, second),
+        "words": shared_words(streams, first, second),
+        "callees": shared_tokens(streams, streams.kinds == TokenKind.CALL, first, second),
         "runs": SetOverlap(*grams(streams.tokens, streams.owners, _RUN), first, second),
     }
+
+
+def shared_words(streams: Streams, first: Indices, second: Indices) -> SetOverlap:
+    return SetOverlap(*grams(*streams.words(), 1), first, second)
+
+
+def shared_tokens(streams: Streams, mask: Mask, first: Indices, second: Indices) -> SetOverlap:
+    return SetOverlap(*grams(streams.tokens[mask], streams.owners[mask], 1), first, second)
 
 
 def are_retold(streams: Streams, first: Indices, second: Indices, shapes: Overlap, words: SetOverlap) -> Mask:
@@ -83,7 +91,7 @@ def are_retold(streams: Streams, first: Indices, second: Indices, shapes: Overla
     """
     found: Mask = (shapes.coverage == 1) & (words.unshared <= _WORDS_OF_ONE_SUBJECT)
     if found.any():
-        found[found] = SetOverlap(*_of(streams, ~streams.is_syntax), first[found], second[found]).unshared > 1
+        found[found] = shared_tokens(streams, ~streams.is_syntax, first[found], second[found]).unshared > 1
     return found
 
 
@@ -92,10 +100,6 @@ def _are_extended(shapes: Overlap, skeletons: Overlap) -> Mask:
     is_within = (skeletons.shared == skeletons.shorter) & (2 * shapes.shorter >= shapes.longer)
     found: Mask = is_within & shapes.differ_by_one_insertion()
     return found
-
-
-def _of(streams: Streams, mask: Mask) -> tuple[Hashes, NDArray[np.uint32]]:
-    return grams(streams.tokens[mask], streams.owners[mask], 1)
 
 
 def _views(streams: Streams) -> Iterator[tuple[str, tuple[Hashes, NDArray[np.uint32]]]]:

@@ -12,12 +12,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from clonelens.core.fragments import Fragment, ParsedFile, Place
-from clonelens.core.streams import Streams, grams
+from clonelens.core.streams import Streams
 from clonelens.core.tokens import Role
-from clonelens.search.alignment import Overlap, SetOverlap, shape_strings
+from clonelens.search.alignment import Overlap, numbered, shape_strings
 from clonelens.search.blocks.cutting import Seeded, block_at
 from clonelens.search.blocks.finding import Search
-from clonelens.search.signals import are_retold
+from clonelens.search.signals import are_retold, shared_words
 
 _Class = tuple[Seeded, int, int]
 
@@ -36,11 +36,11 @@ def _are_retold(pairs: Sequence[tuple[_Class, _Class]]) -> Iterable[bool]:
     """Few are, so this is asked of their bare tokens, before they are made into blocks."""
     if not pairs:
         return ()
-    rows = {one: row for row, one in enumerate(dict.fromkeys(one for pair in pairs for one in pair))}
-    first, second = np.array([(rows[a], rows[b]) for a, b in pairs], np.intp).T
-    streams = Streams([_as_one_body(*one) for one in rows])
+    body = cache(_as_one_body)
+    bodies, first, second = numbered([(body(*a), body(*b)) for a, b in pairs], id)
+    streams = Streams(bodies)
     shapes = Overlap(shape_strings(streams), first, second)
-    return are_retold(streams, first, second, shapes, SetOverlap(*grams(*streams.words(), 1), first, second))
+    return are_retold(streams, first, second, shapes, shared_words(streams, first, second))
 
 
 def _as_one_body(source: Seeded, first: int, last: int) -> Fragment:

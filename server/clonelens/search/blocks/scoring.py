@@ -19,7 +19,7 @@ from clonelens.search.alignment import (
     numbered,
     shape_strings,
 )
-from clonelens.search.signals import Signals, shared_sets
+from clonelens.search.signals import Signals, shared_sets, shared_tokens
 
 _OPERATORS = "+ - * / % == != < > <= >= && || and or not ! ? ?? += -= *= /= & | ^ << in is return await"
 _PATTERN, _RUN = 6, 4
@@ -78,7 +78,7 @@ def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
         likeness[f"{name} alike"] = (found.shared + 1) / (found.longer + 1)
     is_fixed = ~streams.is_syntax & ~is_variable
     sets = shared_sets(streams, first, second) | {
-        "fixed": SetOverlap(*grams(tokens[is_fixed], owners[is_fixed], 1), first, second),
+        "fixed": shared_tokens(streams, is_fixed, first, second),
         "patterns": SetOverlap(*grams(np.where(is_variable, blind, tokens), owners, _RUN), first, second),
     }
     for name, shared in sets.items():
@@ -95,11 +95,10 @@ def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
         "calling": np.log1p(callees.clip(max=15)),
     }
     markup = (number(streams.roles & Role.MARKUP > 0) * 20 / size).clip(max=1)
-    data = number(is_literal | is_label) / number(~streams.is_syntax).clip(min=1)
-    is_plain = (
-        (control == 0) & (number(is_one_of(tokens, _OPERATORS)) <= 1 + size // _TOKENS_A_STEP) & (markup == 0)
-    )
-    is_table = is_plain & (data >= np.where(callees <= _CALLEES_IN_A_TABLE, *_DATA_IN_A_TABLE))
+    operators, data_tokens = number(is_one_of(tokens, _OPERATORS)), number(is_literal | is_label)
+    data = data_tokens / number(~streams.is_syntax).clip(min=1)
+    decides_nothing = (control == 0) & (operators <= 1 + size // _TOKENS_A_STEP) & (markup == 0)
+    is_table = decides_nothing & (data >= np.where(callees <= _CALLEES_IN_A_TABLE, *_DATA_IN_A_TABLE))
     statements = [len(one.file.tokens.statements_in(one.first, one.last)) for one in blocks]
     traits = {
         "table": is_table.astype(np.float64),
@@ -107,8 +106,8 @@ def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
         "statements": np.log1p(least(np.array(statements)).clip(max=30)),
         "control share": control / size,
         "calls share": number(is_call) / size,
-        "operators share": number(is_one_of(tokens, _OPERATORS)) / size * (1 - markup),
-        "data share": number(is_literal | is_label) / size * (1 - markup),
+        "operators share": operators / size * (1 - markup),
+        "data share": data_tokens / size * (1 - markup),
     }
     return Signals(likeness, traits, shapes)
 
