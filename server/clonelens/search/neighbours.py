@@ -1,18 +1,23 @@
 """Keeps the nearest neighbours of a changing set of vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from math import isqrt
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clonelens.core.progress import SILENT, Observer
+from clonelens.core.tokens import Mask
 from clonelens.search.cells import CELLS_PER_VECTOR, KEYS_PER_PIVOT, Pivots, members_of, saves_work
-from clonelens.search.products import BLOCK_CELLS, SCALE, Keys, Slots, Vectors, rounded, top_columns
+from clonelens.search.products import BLOCK_CELLS, SCALE, Keys, Slots, Vectors, contenders, places_in_rows, rounded, top_columns
 
 CELLS_FROM = 40_000
 _OUTDATED_PIVOTS = 0.1
 _COLUMNS = ("_keys", "_alive", "_passive", "_stale", "_bar", "_mark")
-_NOTHING = np.iinfo(np.int64).max
+# A neighbour is one number: how far its product is below the highest, and then the rank of its key. That
+# leaves room in 63 bits for the number of a row in a part.
+_HIGHEST, _RANK_BITS = 2 * SCALE**2, 27
+_NOTHING = 2 * _HIGHEST << _RANK_BITS
 
 
 class NeighbourIndex:
@@ -199,23 +204,38 @@ class NeighbourIndex:
         cells = members_of(self._cells, self._alive, due) if self._is_split else [self._alive.nonzero()[0]]
         lists, done = _Lists(due, self._keys, self._neighbours.shape[1], self._floor), 0
         for members in cells:
-            for is_passive in (False, True):
-                stale = members[due[members] & (self._passive[members] == is_passive)]
-                if not len(stale):
-                    continue
-                columns = members[~self._passive[members]] if is_passive else members
-                targets, step = self._vectors[columns], max(BLOCK_CELLS // max(len(columns), 1), 128)
-                for rows in np.split(stale, range(step, len(stale), step)):
+            for rows, mutual, others in _strips(members, due[members], self._passive[members]):
+                vectors = self._vectors[rows]
+                for columns in (*mutual, *others):
                     observer.progress("Searching", done // rounds, total)
                     # NumPy halves the work for a matrix times itself.
-                    is_square = not is_passive and len(rows) == len(columns)
-                    similarities = (targets if is_square else self._vectors[rows]) @ targets.T
-                    if not is_passive:
-                        similarities[np.arange(len(rows)), columns.searchsorted(rows)] = -np.inf
-                    if len(complete := lists.offer(rows, columns, similarities, rounds)):
-                        self._neighbours[complete], self._bar[complete] = lists.of(complete)
-                        self._stale[complete], self.has_news = False, True
-                    done += len(rows)
+                    similarities = vectors @ (vectors if columns is rows else self._vectors[columns]).T
+                    if columns is rows:
+                        np.fill_diagonal(similarities, -np.inf)
+                    elif any(columns is one for one in mutual):
+                        lists.offer(columns, rows, similarities.T)
+                    lists.offer(rows, columns, similarities)
+                if len(complete := lists.end_round(rows, rounds)):
+                    self._neighbours[complete], self._bar[complete] = lists.of(complete)
+                    self._stale[complete], self.has_news = False, True
+                done += len(rows)
+
+
+def _strips(slots: Slots, is_due: Mask, is_passive: Mask) -> Iterator[tuple[Slots, list[Slots], list[Slots]]]:
+    """The due slots in parts, each with the parts that it has still to be multiplied by.
+
+    The first of those are due too, so one product serves both sides. The others only give neighbours.
+    """
+    side = isqrt(BLOCK_CELLS)
+    active, settled = _parts(slots[is_due & ~is_passive], side), slots[~is_due & ~is_passive]
+    for number, rows in enumerate(active):
+        yield rows, active[number:], _parts(settled, BLOCK_CELLS // len(rows))
+    for rows in _parts(slots[is_due & is_passive], side):
+        yield rows, [], _parts(slots[~is_passive], BLOCK_CELLS // len(rows))
+
+
+def _parts(slots: Slots, size: int) -> list[Slots]:
+    return [slots[start : start + size] for start in range(0, len(slots), size)]
 
 
 class _Lists:
@@ -228,30 +248,34 @@ class _Lists:
         self._ranks[self._by_key] = np.arange(len(keys))
         self._rows = due.cumsum() - 1
         self._best = np.full((int(due.sum()), count), _NOTHING)
-        self._offers = np.zeros(len(keys), np.intp)
+        self._rounds = np.zeros(len(keys), np.intp)
 
-    def offer(self, slots: Slots, others: Slots, similarities: Vectors, rounds: int) -> Slots:
-        """Returns the slots that have now had all their `rounds`."""
+    def offer(self, slots: Slots, others: Slots, similarities: Vectors) -> None:
         best = self._best[self._rows[slots]]
         count = best.shape[1]
-        row, column, values = top_columns(similarities, self._keys[others], count, self._bars(best))
+        row, column = contenders(similarities, self._keys[others], count, self._bars(best))
+        offers = _HIGHEST - similarities[row, column].astype(np.int64) << _RANK_BITS | self._ranks[others[column]]
+        row, offers = np.divmod(np.sort(row * _NOTHING + offers), _NOTHING)
+        is_kept = (places := places_in_rows(row)) < count
         both = np.hstack((best, np.full_like(best, _NOTHING)))
-        places = count + np.arange(len(row)) - row.searchsorted(row)
-        both[row, places] = -values.astype(np.int64) << 32 | self._ranks[others[column]]
+        both[row[is_kept], count + places[is_kept]] = offers[is_kept]
         both.sort(axis=1)
         both[:, 1:][both[:, 1:] == both[:, :-1]] = _NOTHING
         both.sort(axis=1)
         self._best[self._rows[slots]] = both[:, :count]
-        self._offers[slots] += 1
-        complete: Slots = slots[self._offers[slots] == rounds]
+
+    def end_round(self, slots: Slots, rounds: int) -> Slots:
+        """Returns the slots that have now had all their `rounds`."""
+        self._rounds[slots] += 1
+        complete: Slots = slots[self._rounds[slots] == rounds]
         return complete
 
     def of(self, slots: Slots) -> tuple[Slots, Vectors]:
         """The neighbours, padded with -1, and what a newcomer must reach."""
         best = self._best[self._rows[slots]]
-        return np.where(best == _NOTHING, -1, self._by_key.take(best & 0xFFFFFFFF, mode="clip")), self._bars(
-            best
-        )
+        neighbours = self._by_key.take(best & (1 << _RANK_BITS) - 1, mode="clip")
+        return np.where(best == _NOTHING, -1, neighbours), self._bars(best)
 
     def _bars(self, best: Keys) -> Vectors:
-        return np.where(best[:, -1] == _NOTHING, self._floor, -(best[:, -1] >> 32)).astype(np.float32)
+        last = best[:, -1]
+        return np.where(last == _NOTHING, self._floor, _HIGHEST - (last >> _RANK_BITS)).astype(np.float32)

@@ -13,8 +13,8 @@ Slots = NDArray[np.intp]
 
 SCALE = 2048
 # How many products are made at once.
-BLOCK_CELLS = 1 << 22
-_MANY_TIES = 4
+BLOCK_CELLS = 1 << 21
+_FEW_PER_PLACE = 4
 _PAIRS_PER_BATCH = 256
 
 
@@ -51,20 +51,37 @@ def top_columns(
     similarities: Vectors, keys: Keys, count: int, floor: float | Vectors
 ) -> tuple[Slots, Slots, Vectors]:
     """Row, column and value of each row's `count` best cells from `floor` up, by row and then by rank."""
+    row, column = contenders(similarities, keys, count, floor)
+    values = similarities[row, column]
+    order = np.lexsort((np.broadcast_to(keys, similarities.shape)[row, column], -values, row))
+    order = order[places_in_rows(row[order]) < count]
+    return row[order], column[order], values[order]
+
+
+def contenders(similarities: Vectors, keys: Keys, count: int, floor: float | Vectors) -> tuple[Slots, Slots]:
+    """Row and column of those cells and of a few more, in any order."""
     height, width = similarities.shape
     bars = np.full(height, np.maximum(floor, np.finfo(np.float32).min), np.float32)
-    if width >= 2 * (groups := max(4 * count, 128)):
+    reached, few = similarities >= bars[:, None], _FEW_PER_PLACE * count * height
+    if width >= 2 * (groups := max(4 * count, 128)) and np.count_nonzero(reached) > few:
         # The count-th largest of the maxima of some groups cannot exceed the count-th largest cell.
         maxima = similarities[:, : width - width % groups].reshape(height, -1, groups).max(axis=1)
         bars = np.maximum(bars, np.partition(maxima, -count, axis=1)[:, -count])
-    reached = similarities >= bars[:, None]
-    if keys.ndim == 1 and np.count_nonzero(reached) > _MANY_TIES * count * height:
+        np.greater_equal(similarities, bars[:, None], out=reached)
+    if keys.ndim == 1 and np.count_nonzero(reached) > few:
         # A family of equal vectors ties at the bar. Only its lowest keys can win, so the rest are not sorted.
         by_key = np.argsort(keys)
         tied = (similarities == bars[:, None]).take(by_key, axis=1)
         reached ^= (tied & (tied.cumsum(axis=1, dtype=np.int32) > count)).take(np.argsort(by_key), axis=1)
-    row, column = np.divmod(np.flatnonzero(reached), max(width, 1))
-    values = similarities[row, column]
-    order = np.lexsort((np.broadcast_to(keys, similarities.shape)[row, column], -values, row))
-    order = order[np.arange(len(row)) - np.searchsorted(row, row) < count]
-    return row[order], column[order], values[order]
+    if reached.flags.c_contiguous:
+        return np.divmod(np.flatnonzero(reached), max(width, 1))
+    # A transposed matrix is read as it lies in memory.
+    column, row = np.divmod(np.flatnonzero(reached.T), height)
+    return row, column
+
+
+def places_in_rows(rows: Slots) -> Slots:
+    """For each of some sorted row numbers, how many equal ones come before it."""
+    counts = np.bincount(rows)
+    places: Slots = np.arange(len(rows)) - (counts.cumsum() - counts)[rows]
+    return places
