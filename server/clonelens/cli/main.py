@@ -32,6 +32,7 @@ COMMANDS = {
     "doctor": "show the settings in force, models, device and cache",
     "completion": "print a shell completion script",
 }
+_READING = ("scan", "find", "search", "check", "audit", "explain")
 _DESCRIPTION = "Finds copied code, even after it was renamed and edited."
 _EXAMPLES = """examples:
   clonelens scan                       list the copies in this folder
@@ -50,15 +51,19 @@ def run() -> NoReturn:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
-    code = main(sys.argv[1:])
+    code = main(sys.argv[1:], is_own_process=True)
     with suppress(OSError):
         sys.stderr.flush()
     os._exit(code)
 
 
-def main(argv: Sequence[str]) -> int:
+def main(argv: Sequence[str], is_own_process: bool = False) -> int:
     try:
         try:
+            if is_own_process and argv[:1] and argv[0] in _READING and {"-h", "--help"}.isdisjoint(argv):
+                from clonelens.engine.head_start import start_parsing_if_cold
+
+                start_parsing_if_cold()
             parser = build_parser(argv[:1])
             if not argv:
                 parser.print_help(sys.stderr)

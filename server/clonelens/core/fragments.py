@@ -261,7 +261,9 @@ def nestings(fragments: Iterable[Fragment]) -> Iterator[tuple[Fragment, Fragment
     """Each pair in which the first contains the second."""
     around: list[Fragment] = []
     for fragment in sorted(fragments, key=by_place):
-        if around:
-            around = [one for one in around if one.end > fragment.start and one.path == fragment.path]
-            yield from ((outer, fragment) for outer in around if outer.contains(fragment))
+        while around and (around[-1].end <= fragment.start or around[-1].path != fragment.path):
+            around.pop()
+        for outer in around:
+            if outer.end > fragment.start and outer.contains(fragment):
+                yield outer, fragment
         around.append(fragment)

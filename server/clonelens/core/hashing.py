@@ -1,11 +1,15 @@
 """From spellings to token values, in arrays."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clonelens.core.tokens import KIND_BITS, KIND_MASK
+
+# NumPy is quicker with an array than with a number, which shows in calls as many and as small as these.
+_KIND_BITS = np.array(KIND_BITS, np.uint32)
 
 
 @cache
@@ -18,9 +22,18 @@ def hashes_of(spellings: str) -> NDArray[np.uint32]:
 
 def is_one_of(values: NDArray[np.uint32], spellings: str) -> NDArray[np.bool_]:
     """Which tokens have one of the space-separated spellings."""
-    bare = values >> KIND_BITS
-    table = _lookup_table(spellings)
-    found: NDArray[np.bool_] = table.take(bare & len(table) - 1) == bare
+    bare = values >> _KIND_BITS
+    table, mask = _lookup_table(spellings)
+    found: NDArray[np.bool_] = bare == (table if len(table) == 1 else table.take(bare & mask))
+    return found
+
+
+def is_among(values: NDArray[np.integer[Any]], known: NDArray[np.integer[Any]]) -> NDArray[np.bool_]:
+    """As `np.isin`, which takes longer for hashes and imports more than a small scan can afford."""
+    if not len(known):
+        return np.zeros(len(values), np.bool_)
+    ordered = np.sort(known)
+    found: NDArray[np.bool_] = ordered.take(ordered.searchsorted(values), mode="clip") == values
     return found
 
 
@@ -30,12 +43,17 @@ def hash_runs(
     """A hash, with the kind bits clear, of each of the back-to-back runs that make up `data`."""
     if not len(first):
         return np.zeros(0, np.uint32)
-    within = (np.arange(len(data)) - np.repeat(first, lengths)) & (len(_MULTIPLIERS) - 1)
-    mixed: NDArray[np.uint32] = np.add.reduceat(_MULTIPLIERS.take(within) * data, first, dtype=np.uint32)
-    mixed ^= mixed >> np.uint32(15)
-    mixed *= np.uint32(0x85EBCA6B)
-    mixed ^= mixed >> np.uint32(13)
-    return mixed & ~np.uint32(KIND_MASK)
+    within = np.arange(len(data))
+    within -= first.repeat(lengths)
+    within &= len(_MULTIPLIERS) - 1
+    sums = (_MULTIPLIERS.take(within) * data).cumsum(dtype=np.uint32).take(first + lengths - 1)
+    mixed = sums.copy()
+    mixed[1:] -= sums[:-1]
+    mixed ^= mixed >> 15
+    mixed *= 0x85EBCA6B
+    mixed ^= mixed >> 13
+    mixed &= 0xFFFFFFFF ^ KIND_MASK
+    return mixed
 
 
 # One odd multiplier per position in a token. SplitMix64 keeps them the same in every NumPy release.
@@ -45,8 +63,8 @@ _MULTIPLIERS = ((_STEPS ^ (_STEPS >> np.uint64(27))) >> np.uint64(16)).astype(np
 
 
 @cache
-def _lookup_table(spellings: str) -> NDArray[np.uint32]:
-    """The smallest table, a power of two in size, in which no two of the spellings share a slot."""
+def _lookup_table(spellings: str) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+    """The smallest table, a power of two in size, in which no two spellings share a slot, and its mask."""
     hashes = set((hashes_of(spellings) >> KIND_BITS).tolist())
     size = 1
     while len({value % size for value in hashes}) < len(hashes):
@@ -54,4 +72,4 @@ def _lookup_table(spellings: str) -> NDArray[np.uint32]:
     table = np.full(size, np.iinfo(np.uint32).max, dtype=np.uint32)
     for value in hashes:
         table[value % size] = value
-    return table
+    return table, np.array(size - 1, np.uint32)

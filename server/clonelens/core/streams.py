@@ -31,8 +31,8 @@ class Streams:
         self.sizes = np.array([one.size for one in fragments], np.intp)
         self.offsets = np.concatenate(([0], np.cumsum(self.sizes)))
         self.kinds = self.tokens.astype(np.uint8) & KIND_MASK
-        self.is_syntax: Mask = self.kinds <= TokenKind.KEYWORD
-        self.is_variable: Mask = self.kinds == TokenKind.NAME
+        self.is_syntax: Mask = self.kinds <= TokenKind.KEYWORD.value
+        self.is_variable: Mask = self.kinds == TokenKind.NAME.value
 
     @cached_property
     def owners(self) -> NDArray[np.uint32]:
@@ -46,12 +46,17 @@ class Streams:
     @cached_property
     def without_variables(self) -> Hashes:
         """The tokens with all variables alike. Members, callees and literals stay as they are."""
-        return np.where(self.is_variable, np.uint32(TokenKind.NAME), self.tokens)
+        return chosen(self.is_variable, np.uint32(TokenKind.NAME), self.tokens)
 
     @cached_property
     def shapes(self) -> Hashes:
         """The tokens with names and literals reduced to their kinds, members counting as variables."""
-        return np.where(self.is_syntax, self.tokens, np.maximum(self.kinds, np.uint8(TokenKind.MEMBER)))
+        return chosen(~self.is_syntax, np.maximum(self.kinds, np.uint8(TokenKind.MEMBER)), self.tokens)
+
+    def only(self, mask: Mask, values: Hashes | None = None) -> tuple[Hashes, NDArray[np.uint32]]:
+        """Some of the tokens, or of other `values` that stand for them, and the body of each."""
+        kept = mask.nonzero()[0]
+        return (self.tokens if values is None else values).take(kept), self.owners.take(kept)
 
     def words(self) -> tuple[Hashes, NDArray[np.uint32]]:
         """The parts of names and strings, and the body of each."""
@@ -65,16 +70,26 @@ def blinded(values: Hashes, roles: NDArray[np.uint8]) -> Hashes:
     kinds = values & np.uint32(KIND_MASK)
     is_variable = (kinds == TokenKind.NAME.value) | (roles & Role.LOCAL > 0)
     is_variable &= roles & (Role.LABEL | Role.LOCAL) != Role.LABEL
-    blind = np.where(kinds >= TokenKind.NUMBER.value, np.uint32(TokenKind.STRING), values)
-    blind[is_variable] = TokenKind.NAME
-    return blind
+    blind = chosen(kinds >= TokenKind.NUMBER.value, np.uint32(TokenKind.STRING), values)
+    return chosen(is_variable, np.uint32(TokenKind.NAME), blind)
+
+
+def chosen(mask: Mask, instead: NDArray[np.unsignedinteger[Any]] | np.uint32, values: Hashes) -> Hashes:
+    """As `np.where`, which is several times slower on a mask that changes at every few tokens."""
+    changes: Hashes = values ^ instead
+    changes *= mask
+    changes ^= values
+    return changes
 
 
 def grams(values: Hashes, owners: NDArray[np.uint32], length: int) -> tuple[Hashes, NDArray[np.uint32]]:
     """A hash, best in its high bits, of each run of `length` values in one body; and that body."""
     hashes = values * _MIX
     for step in range(1, length):
-        hashes = ((hashes[:-1] ^ hashes[:-1] >> np.uint32(15)) + values[step:]) * _MIX
+        hashes = hashes[:-1]
+        hashes ^= hashes >> 15
+        hashes += values[step:]
+        hashes *= _MIX
     if length == 1:
         return hashes, owners
     is_whole = owners[: len(hashes)] == owners[length - 1 :]
@@ -86,9 +101,11 @@ def distinct_by_owner(
 ) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
     """Each of `count` bodies' distinct values of `bits` bits, sorted, and where each body's begin."""
     cell: type[np.unsignedinteger[Any]] = np.uint32 if count < 1 << (32 - bits) else np.uint64
-    cells = np.sort(owners.astype(cell) << cell(bits) | values)
+    cells = np.left_shift(owners, bits, dtype=cell)
+    cells |= values
+    cells.sort()
     is_first = np.ones(len(cells), np.bool_)
     is_first[1:] = cells[1:] != cells[:-1]
-    cells = cells[is_first]
+    cells = cells.compress(is_first)
     offsets = np.searchsorted(cells, np.arange(count + 1).astype(cell) << cell(bits))
     return (cells & cell((1 << bits) - 1)).astype(np.int32), offsets

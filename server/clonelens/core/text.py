@@ -13,7 +13,7 @@ def decode(data: bytes) -> str:
     """Text with `\\n` line ends, from bytes with a byte order mark, in UTF-8 or in Windows-1252."""
     if (text := _as_utf_8(data)) is None:
         text = str(_reading(data))
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def decode_as_unicode(data: bytes) -> str | None:

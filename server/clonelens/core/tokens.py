@@ -1,5 +1,6 @@
 """A file's tokens, and the facts about them that `syntax` derives once for every other layer."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from enum import IntEnum
 
@@ -93,9 +94,9 @@ class Tokens(Struct, frozen=True, array_like=True, gc=False):
 
     def statements_in(self, first: int, last: int) -> NDArray[np.int32]:
         """Those that lie wholly in a range of tokens."""
-        statements = self.statements
-        found = statements[slice(*statements[:, 0].searchsorted((first, last)))]
-        return found[found[:, 1] <= last]
+        firsts = memoryview(self.packed_statements).cast("i")[::2]
+        found = self.statements[bisect_left(firsts, first) : bisect_left(firsts, last)]
+        return found.compress(found[:, 1] <= last, axis=0)
 
     def relatives(self) -> tuple[Offsets, Offsets, Offsets]:
         """Each statement's previous one, next one and parent, or -1. No code parts two neighbours."""

@@ -12,8 +12,7 @@ _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^ *from clonelens\.([\w.]+) import (.*)", re.M)
 # Strings are matched too, since a `#` in one starts no comment.
 _STRING_OR_PROSE = re.compile(
-    r'''(?P<prose> ^\ *""".*?""" | \#[^\n]* ) | """.*?""" | "(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' ''',
-    re.M | re.S | re.X,
+    r'''\n\ *""".*?""" | \#[^\n]* | """.*?""" | "(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' ''', re.S | re.X
 )
 
 
@@ -51,4 +50,5 @@ def installed_version() -> int:
 
 
 def _without_prose(source: str) -> str:
-    return " ".join(_STRING_OR_PROSE.sub(lambda found: "" if found["prose"] else found[0], source).split())
+    code = _STRING_OR_PROSE.sub(lambda found: " " if found[0][0] in "\n#" else found[0], "\n" + source)
+    return " ".join(code.split())

@@ -17,13 +17,12 @@ FEATURES = KINDS << HASH_BITS
 def features_of(bodies: Sequence[Fragment]) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
     """Body i has `features[offsets[i]:offsets[i + 1]]`. Counting repeats makes the encoder worse."""
     streams = Streams(bodies)
-    tokens, owners = streams.tokens, streams.owners
-    is_fixed = ~streams.is_variable
+    owners, is_fixed = streams.owners, ~streams.is_variable
     is_skeleton = is_fixed & ~streams.is_punctuation
     kinds = (
         grams(*streams.words(), 1),
-        grams(tokens[is_fixed], owners[is_fixed], 1),
-        grams(tokens[is_skeleton], owners[is_skeleton], 2),
+        grams(*streams.only(is_fixed), 1),
+        grams(*streams.only(is_skeleton), 2),
         grams(streams.without_variables, owners, 3),
         grams(streams.shapes, owners, 4),
     )

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment
+from clonelens.core.hashing import is_among
 from clonelens.core.results import CloneType, Confidence, Pair
 from clonelens.engine.catalog import Catalog
 from clonelens.engine.last_scan import bare, put_back, results_section
@@ -46,9 +47,9 @@ class RememberedBlocks:
         old = msgspec.msgpack.decode(content, type=_Stored) if content else _Stored()
         both, numbers = np.unique(anchors.files_a * len(files) + anchors.files_b, return_inverse=True)
         searched = self._marks(files, anchors, numbers, len(both))
-        is_new = ~np.isin(searched, np.frombuffer(old.searched, np.uint64))
+        is_new = ~is_among(searched, np.frombuffer(old.searched, np.uint64))
         old_marks = np.frombuffer(old.marks, np.uint64)
-        still = np.isin(old_marks, searched).nonzero()[0]
+        still = is_among(old_marks, searched).nonzero()[0]
         kept = [Pair(*old.pairs[at]) for at in still.tolist()]
         found: list[Pair] = []
         if is_new.any():

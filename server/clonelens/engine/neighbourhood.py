@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from clonelens.engine.shelves import Shelves
     from clonelens.search.words.bm25 import Shelf
 
-_WORTH_A_BATCH = 256
+_WORTH_A_BATCH = 100
 
 
 class Neighbourhood:

@@ -118,9 +118,9 @@ def shape_strings(streams: Streams) -> list[str]:
     """Each body with all names alike and all literals alike. Syntax keeps its identity exactly."""
     slots = (streams.tokens >> 16).astype(np.uint16)
     seen = np.zeros(1 << 16, np.bool_)
-    seen[slots[streams.is_syntax]] = True
+    seen[slots.compress(streams.is_syntax)] = True
     syntax = (np.cumsum(seen, dtype=np.uint16) + 1).take(slots)
-    codes = np.where(streams.is_syntax, syntax, streams.kinds >= TokenKind.NUMBER).astype("<u2")
+    codes = (syntax * streams.is_syntax + (streams.kinds >= TokenKind.NUMBER.value)).astype("<u2", copy=False)
     return _split(codes.tobytes().decode("utf-16-le", errors="surrogatepass"), streams.offsets)
 
 

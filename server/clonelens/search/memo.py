@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clonelens.core.cache import Cache
+from clonelens.core.hashing import is_among
 from clonelens.search.products import Keys
 
 _ROW = np.dtype([("a", "<i8"), ("b", "<i8"), ("score", "<f8"), ("type", "u1")])
@@ -45,7 +46,7 @@ class Memo:
         """Forgets the pairs of bodies that are gone, once enough has been added for that to matter."""
         if always or len(self._rows) > self._pruned_size + _SLACK:
             keys = np.fromiter(live, np.int64, len(live))
-            kept = np.isin(self._rows["a"], keys) & np.isin(self._rows["b"], keys)
+            kept = is_among(self._rows["a"], keys) & is_among(self._rows["b"], keys)
             self._rows, self._ids = self._rows[kept], self._ids[kept]
             self._pruned_size = len(self._rows)
 

@@ -9,7 +9,17 @@ from numpy.typing import NDArray
 from clonelens.core.progress import SILENT, Observer
 from clonelens.core.tokens import Mask
 from clonelens.search.cells import CELLS_PER_VECTOR, KEYS_PER_PIVOT, Pivots, members_of, saves_work
-from clonelens.search.products import BLOCK_CELLS, SCALE, Keys, Slots, Vectors, contenders, places_in_rows, rounded, top_columns
+from clonelens.search.products import (
+    BLOCK_CELLS,
+    SCALE,
+    Keys,
+    Slots,
+    Vectors,
+    contenders,
+    places_in_rows,
+    rounded,
+    top_columns,
+)
 
 CELLS_FROM = 40_000
 _OUTDATED_PIVOTS = 0.1
@@ -254,7 +264,9 @@ class _Lists:
         best = self._best[self._rows[slots]]
         count = best.shape[1]
         row, column = contenders(similarities, self._keys[others], count, self._bars(best))
-        offers = _HIGHEST - similarities[row, column].astype(np.int64) << _RANK_BITS | self._ranks[others[column]]
+        offers = (
+            _HIGHEST - similarities[row, column].astype(np.int64) << _RANK_BITS | self._ranks[others[column]]
+        )
         row, offers = np.divmod(np.sort(row * _NOTHING + offers), _NOTHING)
         is_kept = (places := places_in_rows(row)) < count
         both = np.hstack((best, np.full_like(best, _NOTHING)))

@@ -71,7 +71,7 @@ def shared_sets(streams: Streams, first: Indices, second: Indices) -> dict[str, 
     """What two bodies share in any order: the words in names, callees, and runs of tokens as written."""
     return {
         "words": shared_words(streams, first, second),
-        "callees": shared_tokens(streams, streams.kinds == TokenKind.CALL, first, second),
+        "callees": shared_tokens(streams, streams.kinds == TokenKind.CALL.value, first, second),
         "runs": SetOverlap(*grams(streams.tokens, streams.owners, _RUN), first, second),
     }
 
@@ -81,7 +81,7 @@ def shared_words(streams: Streams, first: Indices, second: Indices) -> SetOverla
 
 
 def shared_tokens(streams: Streams, mask: Mask, first: Indices, second: Indices) -> SetOverlap:
-    return SetOverlap(*grams(streams.tokens[mask], streams.owners[mask], 1), first, second)
+    return SetOverlap(*grams(*streams.only(mask), 1), first, second)
 
 
 def are_retold(streams: Streams, first: Indices, second: Indices, shapes: Overlap, words: SetOverlap) -> Mask:
@@ -104,17 +104,16 @@ def _are_extended(shapes: Overlap, skeletons: Overlap) -> Mask:
 
 def _views(streams: Streams) -> Iterator[tuple[str, tuple[Hashes, NDArray[np.uint32]]]]:
     """All loops are alike in them."""
-    tokens, owners, kinds = streams.tokens, streams.owners, streams.kinds
+    tokens, kinds = streams.tokens, streams.kinds
     tokens = np.where(is_one_of(tokens, LOOPS) & streams.is_syntax, hashes_of("for"), tokens)
     masks = {
         "skeleton": ~streams.is_variable & ~streams.is_punctuation,
         "control": is_one_of(tokens, CONTROL),
-        "calls": (kinds == TokenKind.CALL) | (kinds == TokenKind.MEMBER),
-        "literals": kinds >= TokenKind.NUMBER,
+        "calls": (kinds == TokenKind.CALL.value) | (kinds == TokenKind.MEMBER.value),
+        "literals": kinds >= TokenKind.NUMBER.value,
     }
     for name, mask in masks.items():
-        kept = np.flatnonzero(mask)
-        yield name, grams(tokens.take(kept), owners.take(kept), 1)
+        yield name, grams(*streams.only(mask, tokens), 1)
 
 
 def _variety(streams: Streams) -> Shares:

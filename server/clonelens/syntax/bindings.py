@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import Struct
 
-from clonelens.core.hashing import is_one_of
+from clonelens.core.hashing import is_among, is_one_of
 from clonelens.core.tokens import KIND_BITS, Mask, Offsets, Role, TokenKind
 from clonelens.syntax.languages import Language
 from clonelens.syntax.lexing import Lexed
@@ -58,10 +58,10 @@ def mark_bindings(lexed: Lexed, scopes: Scopes, marks: Marks, bound: Offsets, la
         names = lexed.values.astype(np.int64) >> KIND_BITS
         is_function = np.append(scopes.bodies >= 0, True)
         bound = bound[is_function[owners[bound]]]
-        keys = np.unique(owners[bound] << 32 | names[bound])
+        keys = np.sort(owners[bound] << 32 | names[bound])
         if marks.unbound:
             unbound = lexed.within(marks.unbound)
-            keys = np.setdiff1d(keys, owners[unbound] << 32 | names[unbound])
+            keys = keys[~is_among(keys, owners[unbound] << 32 | names[unbound])]
         uses = is_variable.nonzero()[0]
         scope = owners[uses]
         while len(uses) and len(keys):
@@ -140,14 +140,16 @@ def _mark_defaults(lexed: Lexed, scopes: Scopes, language: Language) -> None:
     """From an `=` after a parameter to the end of that parameter."""
     signs = is_one_of(lexed.values, "= :" if language.name == "ruby" else "=")
     signs &= lexed.roles & (Role.ASIDE | Role.DECORATOR) == 0
-    is_sign, initials, roles = signs.tobytes(), lexed.initials.tobytes(), lexed.roles
+    is_sign, initials = signs.tobytes(), lexed.initials.tobytes()
+    binds, is_default = (lexed.roles & Role.BINDS).tobytes(), bytearray(len(initials))
     for name, body in zip(scopes.names.tolist(), scopes.bodies.tolist(), strict=True):
         at = is_sign.find(1, name + 1, max(body - 1, 0))
         while at >= 0:
             end, depth = at + 1, 0
-            if (roles[name + 1 : at] & Role.BINDS).any():
+            if binds.find(Role.BINDS, name + 1, at) >= 0:
                 while end < body and (depth or initials[end] not in b",)]}"):
                     depth += (initials[end] in b"([{") - (initials[end] in b")]}")
                     end += 1
-                roles[at:end] |= Role.DEFAULT
+                is_default[at:end] = Role.DEFAULT.to_bytes() * (end - at)
             at = is_sign.find(1, end, body - 1)
+    lexed.roles[:] |= np.frombuffer(is_default, np.uint8)

@@ -12,7 +12,7 @@ from clonelens.core.tokens import Offsets, Role
 from clonelens.syntax.headings import accepted_definitions, test_definitions
 from clonelens.syntax.labels import ANONYMOUS
 from clonelens.syntax.languages import Language
-from clonelens.syntax.lexing import Lexed, without_block_ends
+from clonelens.syntax.lexing import Lexed, cuts_of, without_block_ends
 from clonelens.syntax.marks import Definition, Range, as_array
 from clonelens.syntax.structure import Structure
 from clonelens.syntax.trivial import trivial_reason, unnamed_reason, with_flow
@@ -108,7 +108,9 @@ def _with_decorators(ranges: Offsets, lexed: Lexed, is_unnamed: list[bool]) -> O
 def _compared_ranges(bodies: Offsets, lexed: Lexed) -> Offsets:
     """As positions among the compared tokens. Shortens `bodies` where only block ends would be left last."""
     ranges = lexed.compared.searchsorted(bodies)
-    trimmed = without_block_ends(ranges, (lexed.ends > lexed.starts)[lexed.compared])
+    if not len(lexed.cuts):
+        return ranges
+    trimmed = without_block_ends(ranges, cuts_of((lexed.ends > lexed.starts)[lexed.compared]))
     is_shortened = trimmed[:, 1] < ranges[:, 1]
     bodies[is_shortened, 1] = lexed.compared[trimmed[is_shortened, 1]]
     return trimmed

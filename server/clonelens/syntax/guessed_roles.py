@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clonelens.core.hashing import is_one_of
+from clonelens.core.hashing import is_among, is_one_of
 from clonelens.core.tokens import KIND_BITS, Mask, Role, TokenKind
 from clonelens.syntax.languages import Language
 from clonelens.syntax.lexing import Lexed
@@ -46,7 +46,7 @@ def guess_roles(lexed: Lexed, language: Language) -> None:
     if not language.ignores_case and language.group not in _CAPITALISE_VARIABLES:
         binds &= lexed.initials - np.uint8(ord("A")) >= 26
     names = values >> KIND_BITS
-    lexed.roles[is_name & np.isin(names, names[binds], kind="sort")] |= Role.LOCAL
+    lexed.roles[is_name & is_among(names, names[binds])] |= Role.LOCAL
     lexed.roles[binds] |= Role.BINDS
     lexed.roles[is_label] |= Role.LABEL
 

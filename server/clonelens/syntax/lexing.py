@@ -20,7 +20,8 @@ _Number = TypeVar("_Number", bound=np.generic)
 class Lexed(Struct, frozen=True):
     """A region's tokens while their facts are derived. `compared` has the positions of those that count.
 
-    `starts` and `ends` are offsets in the source, and `initials` the first byte of each token.
+    `starts` and `ends` are offsets in the source, and `initials` the first byte of each token. `cuts` are for
+    `without_block_ends`.
     """
 
     values: Hashes
@@ -32,10 +33,11 @@ class Lexed(Struct, frozen=True):
     compared: Offsets
     words: Hashes
     word_offsets: Offsets
+    cuts: Offsets
 
     def ranges(self, spans: Offsets) -> Offsets:
         """The tokens of each span, without the block ends that close it: those may be an outer block's."""
-        return without_block_ends(self.starts.searchsorted(spans), self.ends > self.starts)
+        return without_block_ends(self.starts.searchsorted(spans), self.cuts)
 
     def tokens(self, statements: Offsets) -> Tokens:
         return Tokens(
@@ -52,13 +54,22 @@ class Lexed(Struct, frozen=True):
         return _within(self.starts, spans)
 
 
-def without_block_ends(ranges: Offsets, is_visible: Mask) -> Offsets:
-    """Shortens each range of tokens to its last visible one."""
+def cuts_of(is_visible: Mask) -> Offsets:
+    """For each place between tokens, the one after the last visible token. Empty if that is always itself."""
     if is_visible.all():
+        return np.zeros(0, np.intp)
+    cuts = np.arange(len(is_visible) + 1)
+    cuts[1:] *= is_visible
+    return np.maximum.accumulate(cuts)
+
+
+def without_block_ends(ranges: Offsets, cuts: Offsets) -> Offsets:
+    """Shortens each range of tokens to its last visible one."""
+    if not len(cuts):
         return ranges
-    after_visible = np.concatenate(([0], is_visible.nonzero()[0] + 1))
-    ends = after_visible[after_visible.searchsorted(ranges[:, 1], side="right") - 1]
-    return np.column_stack((ranges[:, 0], np.maximum(ends, ranges[:, 0])))
+    shortened = ranges.copy()
+    shortened[:, 1] = np.maximum(cuts[ranges[:, 1]], ranges[:, 0])
+    return shortened
 
 
 def lex(source: bytes, language: Language, marks: Marks) -> Lexed | None:
@@ -103,7 +114,8 @@ def lex_painted(
     kinds = _kinds(hashes, initials, classes[first], is_keyword, compared, language)
     has_words = (kinds > TokenKind.KEYWORD.value) & (roles & Role.NOT_COMPARED == 0)
     words, word_offsets = _words(data, begins, first, has_words.repeat(lengths))
-    return Lexed(hashes | kinds, kinds, roles, starts, ends, initials, compared, words, word_offsets)
+    cuts = cuts_of(ends > starts)
+    return Lexed(hashes | kinds, kinds, roles, starts, ends, initials, compared, words, word_offsets, cuts)
 
 
 SPACE, WORD, SYMBOL, _STRING_START, _IN_STRING = range(5)
@@ -237,8 +249,9 @@ def _words(data: Bytes, begins_token: Mask, first: Offsets, counts: Mask) -> tup
     is_boundary[1:] |= ~is_letter[:-1] | (is_upper[1:] & is_lower[:-1])
     is_boundary[:-1] |= is_upper[:-1] & is_lower[1:] & ~begins_token[1:]
     begins = is_letter & is_boundary
-    letters = np.frombuffer(text.lower(), np.uint8)[is_letter]
-    word_starts = begins[is_letter].nonzero()[0]
+    at = is_letter.nonzero()[0]
+    letters, word_starts = np.frombuffer(text.lower(), np.uint8).take(at), begins.take(at).nonzero()[0]
     words = hash_runs(letters, word_starts, _run_lengths(word_starts, len(letters)))
-    per_token = np.add.reduceat(begins, first, dtype=np.intp)
-    return words, np.concatenate(([0], per_token.cumsum()))
+    before = np.zeros(len(begins) + 1, np.int32)
+    begins.cumsum(out=before[1:])
+    return words, np.concatenate((before.take(first), before[-1:]), dtype=np.intp)

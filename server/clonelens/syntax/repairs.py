@@ -34,7 +34,7 @@ class Block(Struct):
 
 def with_plain_spaces(source: bytes, language: str) -> bytes:
     """Reads the no-break spaces of code from a web page as layout, except between quotes."""
-    if _NO_BREAK not in source:
+    if source.isascii() or _NO_BREAK not in source:
         return source
     if language == "python":  # Elsewhere the width of an indent means nothing.
         source = re.sub(_INDENT, _as_wide, source)

@@ -76,7 +76,7 @@ def reason_to_skip(source: bytes, is_markup: bool = False) -> str | None:
     if _is_generated(source[:8192]) or (is_markup and _is_generated_page(source[:8192])):
         return "generated"
     limit = _LONG_MARKUP_LINE if is_markup else _LONG_LINE
-    long_lines = [line for line in source.split(b"\n") if len(line) > limit]
+    long_lines = _long_lines(source, limit)
     is_mostly_long = sum(map(len, long_lines)) * 2 > max(len(source), 2000)
     if is_mostly_long and _is_minified(long_lines, len(source), is_markup):
         return "minified"
@@ -87,6 +87,17 @@ def reason_to_skip(source: bytes, is_markup: bool = False) -> str | None:
     if any(len(line) > MAX_LINE_BYTES for line in long_lines):
         return f"a line longer than {MAX_LINE_BYTES >> 20} MB"
     return TOO_DEEP if _is_too_deep(source) else None
+
+
+def _long_lines(source: bytes, limit: int) -> list[bytes]:
+    """Each step leaps over all the lines that end within the limit."""
+    lines, start = [], 0
+    while len(source) - start > limit:
+        if (end := source.rfind(b"\n", start, start + limit + 1)) < 0:
+            end = source.find(b"\n", start) % (len(source) + 1)
+            lines.append(source[start:end])
+        start = end + 1
+    return lines
 
 
 def _is_too_deep(source: bytes) -> bool:

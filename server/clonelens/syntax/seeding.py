@@ -54,12 +54,12 @@ def with_seeds(parsed: ParsedFile) -> ParsedFile:
         + [False]
     )
     rows["host"] = np.where(is_own[own := hosts[compared[rows["position"]]]], own, -1)
-    seeds = Seeds(rows.tobytes(), _bytes(blind[in_skeleton]), _bytes(values[in_content]), packed(table))
+    seeds = Seeds(rows.tobytes(), _bytes(blind, in_skeleton), _bytes(values, in_content), packed(table))
     return replace(parsed, file=replace(parsed.file, seeds=seeds))
 
 
-def _bytes(values: Hashes) -> bytes:
-    return (values * np.uint32(0x9E3779B1) >> np.uint32(24)).astype(np.uint8).tobytes()
+def _bytes(values: Hashes, is_kept: Mask) -> bytes:
+    return (values.compress(is_kept) * np.uint32(0x9E3779B1) >> np.uint32(24)).astype(np.uint8).tobytes()
 
 
 def _bare_callees(file: SourceFile) -> Mask:

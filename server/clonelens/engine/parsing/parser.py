@@ -23,7 +23,7 @@ from clonelens.engine.parsing.process import Source
 from clonelens.engine.parsing.supervisor import Answer, Failure, Supervisor, limits
 from clonelens.syntax.languages import PARSER_MODULES, query_files
 
-_BATCH_BYTES = 200_000
+_BATCH_BYTES = 100_000
 _MAX_WORKERS = 8
 _MOST_WORKERS_ON_REQUEST = 256
 _DECODER = msgspec.msgpack.Decoder(ParsedFile)
@@ -77,7 +77,7 @@ class Parser:
     ) -> Iterator[tuple[Request, ParsedFile]]:
         """Results come in any order. Only a few batches are read ahead.
 
-        `meanwhile` is called whenever the workers have enough to do for a while.
+        `meanwhile` is called in place of waiting for the workers.
         """
         running: dict[Future[list[Answer]], list[Request]] = {}
         try:
@@ -90,12 +90,10 @@ class Parser:
                 )
                 if missing := [request for request in batch if request.key not in cached]:
                     running[self._threads.submit(self._run, missing)] = missing
-                if len(running) > 3 * len(self._workers):
-                    if meanwhile:
-                        meanwhile()
-                    yield from self._collect(running)
+                if len(running) > 6 * len(self._workers):
+                    yield from self._collect(running, meanwhile)
             while running:
-                yield from self._collect(running)
+                yield from self._collect(running, meanwhile)
         finally:
             for future in running:
                 future.cancel()
@@ -129,8 +127,10 @@ class Parser:
         return known
 
     def _collect(
-        self, running: dict[Future[list[Answer]], list[Request]]
+        self, running: dict[Future[list[Answer]], list[Request]], meanwhile: Callable[[], object] | None
     ) -> Iterator[tuple[Request, ParsedFile]]:
+        if meanwhile and not any(future.done() for future in running):
+            meanwhile()
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             answers = list(zip(running.pop(future), future.result(), strict=True))
             parsed = {

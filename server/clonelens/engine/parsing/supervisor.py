@@ -27,6 +27,8 @@ class Failure(StrEnum):
 
 Answer = bytes | Failure
 
+_started_ahead: "list[subprocess.Popen[bytes]]" = []
+
 
 class Supervisor:
     """Starts its process when first needed, and again whenever a source has ended it."""
@@ -116,7 +118,20 @@ def _complaint(language: str) -> str:
     return trial.stderr.decode(errors="replace").strip().rpartition("\n")[2][:300]
 
 
+def start_ahead() -> None:
+    """Starts the first process now, so that it gets ready while this one does."""
+    with suppress(OSError):
+        _started_ahead.append(_new_process())
+
+
 def _start_process() -> "subprocess.Popen[bytes]":
+    try:
+        return _started_ahead.pop()
+    except IndexError:
+        return _new_process()
+
+
+def _new_process() -> "subprocess.Popen[bytes]":
     pipe = subprocess.PIPE
     return subprocess.Popen(_COMMAND, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=_environment())
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile, SourceFile, key_of, outermost_of
+from clonelens.core.hashing import is_among
 from clonelens.core.seeds import COLUMNS, PREVIOUS, SEED
 from clonelens.core.tokens import Offsets, Role
 from clonelens.syntax.exemptions import exemptions_of
@@ -37,7 +38,7 @@ def seeded(path: str, parsed: ParsedFile, library: str | None = None) -> Seeded 
     rows = parsed.file.seeds.rows
     if tests := [number for number, function in enumerate(parsed.functions) if function.is_test]:
         seeds = np.frombuffer(rows, SEED)
-        rows = seeds[~np.isin(seeds["host"], tests)].tobytes()
+        rows = seeds[~is_among(seeds["host"], np.array(tests))].tobytes()
     if not rows:
         return None
     return Seeded(path, parsed.file, parsed.functions, rows, library, tuple(_classes(parsed.functions)))
@@ -80,20 +81,26 @@ def block_at(path: str, parsed: ParsedFile, first: int, last: int, library: str 
 def blocks_of(source: Seeded, ranges: Offsets) -> list[Fragment]:
     """One for each range, none of which is empty. It takes the name of its function, or else of its file."""
     file, tokens, functions = source.file, source.file.tokens, source.functions
-    compared = (tokens.roles & Role.NOT_COMPARED == 0).nonzero()[0]
-    written = (tokens.roles & Role.LAYOUT == 0).nonzero()[0]
-    compared_values, written_values = tokens.values[compared], tokens.values[written]
-    offsets = np.column_stack((tokens.spans[ranges[:, 0], 0], tokens.spans[ranges[:, 1] - 1, 1]))
+    # Only the tokens that the ranges reach are looked at.
+    reached = slice(ranges[:, 0].min(), ranges[:, 1].max())
+    values, roles, spans, places = (
+        tokens.values[reached],
+        tokens.roles[reached],
+        tokens.spans,
+        ranges - reached.start,
+    )
+    compared, written = (roles & Role.NOT_COMPARED == 0).nonzero()[0], (roles & Role.LAYOUT == 0).nonzero()[0]
+    compared_values, written_values = values.take(compared), values.take(written)
+    offsets = spans[ranges - (0, 1), (0, 1)]
     line_ends = (np.frombuffer(file.text, np.uint8) == ord("\n")).nonzero()[0]
-    lines = line_ends.searchsorted(offsets - (0, 1))
-    line_changes = np.append(0, np.diff(line_ends.searchsorted(tokens.spans[:, 0])) > 0).cumsum()
+    line_changes = _line_changes(spans[reached, 0].astype(np.intp), line_ends).searchsorted(places + (1, 0))
     columns = (
         ranges,
-        compared.searchsorted(ranges),
-        written.searchsorted(ranges),
+        compared.searchsorted(places),
+        written.searchsorted(places),
         offsets,
-        file.line_numbers(lines),
-        line_changes[ranges[:, 1] - 1] - line_changes[ranges[:, 0]] + 1,
+        file.line_numbers(line_ends.searchsorted(offsets - (0, 1))),
+        line_changes[:, 1] - line_changes[:, 0] + 1,
         np.searchsorted([region.last for region in file.regions], ranges[:, 0], side="right"),
         _innermost(functions, ranges, len(tokens)),
     )
@@ -129,9 +136,18 @@ def blocks_of(source: Seeded, ranges: Offsets) -> list[Fragment]:
     return blocks
 
 
+def _line_changes(starts: Offsets, line_ends: Offsets) -> Offsets:
+    """The tokens that begin on a later line than the token before them."""
+    if (starts[1:] < starts[:-1]).any():  # A template's placeholders may follow the script that they are in.
+        return (np.diff(line_ends.searchsorted(starts)) > 0).nonzero()[0] + 1
+    is_change = np.zeros(len(starts) + 1, np.bool_)
+    is_change[starts.searchsorted(line_ends, side="right")] = True
+    return is_change.nonzero()[0]
+
+
 def _innermost(functions: Sequence[Fragment], ranges: Offsets, count: int) -> Offsets:
     """The number of the function whose body holds each range's start, or -1."""
-    owners = np.full(count, -1)
+    owners = np.full(count, -1, np.int32)
     for number, function in enumerate(functions):
         owners[function.body_first : function.body_last] = number
-    return owners[ranges[:, 0]]
+    return owners[ranges[:, 0]].astype(np.intp)

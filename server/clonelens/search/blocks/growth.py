@@ -10,6 +10,8 @@ Runs = tuple[int, int, int, int]
 
 # What a token costs that only one side has. One that both have gains two.
 _COST = 1.6
+# A statement that is so many times as long as another gains nothing, even if it holds all of that.
+_LOPSIDED = 1.01 + 2 / _COST
 _COST_OF_A_STATEMENT = 0.8
 _DEEPEST_DIP = 40
 _LEAST_SHARE = 0.6
@@ -26,7 +28,7 @@ class Statements:
     def __init__(self, file: SourceFile, is_strict: bool) -> None:
         seeds, self._bounds = file.seeds, memoryview(file.tokens.packed_statements).cast("i")
         table = memoryview(seeds.statements).cast("i")
-        self._skeleton = seeds.content if is_strict else seeds.skeleton
+        self.letters = seeds.content if is_strict else seeds.skeleton
         start, stop = (CONTENT_START, CONTENT_STOP) if is_strict else (START, STOP)
         self.starts, self.stops = table[start::COLUMNS], table[stop::COLUMNS]
         self._content, self._content_ends = (
@@ -36,7 +38,18 @@ class Statements:
         self.previous, self.next, self.parents = (table[one::COLUMNS] for one in (PREVIOUS, NEXT, PARENT))
 
     def skeleton(self, statement: int) -> bytes:
-        return self._skeleton[self.starts[statement] : self.stops[statement]]
+        return self.letters[self.starts[statement] : self.stops[statement]]
+
+    def few_from(self, statement: int, steps: memoryview) -> tuple[list[int], list[bytes]]:
+        """It and the next few in one direction, and their skeletons."""
+        letters, starts, stops = self.letters, self.starts, self.stops
+        found, skeletons = [], []
+        for _ in range(_LOOK_AHEAD):
+            found.append(statement)
+            skeletons.append(letters[starts[statement] : stops[statement]])
+            if (statement := steps[statement]) < 0:
+                break
+        return found, skeletons
 
     def content(self, statement: int) -> bytes:
         return self._content[self._content_ends[0][statement] : self._content_ends[1][statement]]
@@ -137,12 +150,12 @@ def _extended(
         if (one := a.skeleton(i)) == b.skeleton(j):
             total, s, t = total + 2 * len(one), i, j
         else:
-            ours, theirs = _next_few(steps_a, i), _next_few(steps_b, j)
+            (ours, our_skeletons), (theirs, their_skeletons) = a.few_from(i, steps_a), b.few_from(j, steps_b)
             if limit is not None and is_forward:
-                ours = [one for one in ours if a.stops[one] <= limit]
+                del our_skeletons[sum(a.stops[one] <= limit for one in ours) :]
             elif limit is not None:
-                theirs = [one for one in theirs if b.starts[one] >= limit]
-            if not (step := _best_step(list(map(a.skeleton, ours)), list(map(b.skeleton, theirs)))):
+                del their_skeletons[sum(b.starts[one] >= limit for one in theirs) :]
+            if not (step := _best_step(our_skeletons, their_skeletons)):
                 break
             total, s, t = total + step[0], ours[step[1]], theirs[step[2]]
             if total >= best[0] and _only_look_alike(a, s, b, t):
@@ -159,26 +172,26 @@ def _only_look_alike(a: Statements, s: int, b: Statements, t: int) -> bool:
     return bool(one or other) and not LCSseq.similarity(one, other) and a.skeleton(s) != b.skeleton(t)
 
 
-def _next_few(steps: memoryview, statement: int) -> list[int]:
-    found = [statement]
-    while len(found) < _LOOK_AHEAD and (statement := steps[statement]) >= 0:
-        found.append(statement)
-    return found
-
-
 def _best_step(ours: list[bytes], theirs: list[bytes]) -> tuple[float, int, int] | None:
     """The gain, less what is skipped, of the nearest pair that agrees, and how many statements it skips.
 
     A long way is never skipped, however much lies beyond it: that is for `joined` to decide.
     """
-    equal = ((i, theirs.index(one)) for i, one in enumerate(ours) if len(one) >= _TELLING and one in theirs)
-    for skips in (*_SKIPS, equal):
+    for skips in (*_SKIPS, None):
         best = None
-        for i, j in skips:
-            if i < len(ours) and j < len(theirs) and (gain := _gain(ours[i], theirs[j])) > 0:
-                cost = _COST_OF_A_STATEMENT * len(b"".join(ours[:i] + theirs[:j]))
-                if cost <= _DEEPEST_DIP and (not best or (gain - cost, i, j) > best):
+        for i, j in _equal(ours, theirs) if skips is None else skips:
+            if i < len(ours) and j < len(theirs):
+                one, other = ours[i], theirs[j]
+                if len(one) >= _LOPSIDED * len(other) or len(other) >= _LOPSIDED * len(one):
+                    continue
+                cost = _COST_OF_A_STATEMENT * len(b"".join(ours[:i] + theirs[:j])) if i or j else 0
+                gain = _gain(one, other) if cost <= _DEEPEST_DIP else 0
+                if gain > 0 and (not best or (gain - cost, i, j) > best):
                     best = gain - cost, i, j
         if best:
             return best
     return None
+
+
+def _equal(ours: list[bytes], theirs: list[bytes]) -> list[tuple[int, int]]:
+    return [(i, theirs.index(one)) for i, one in enumerate(ours) if len(one) >= _TELLING and one in theirs]

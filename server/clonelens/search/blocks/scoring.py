@@ -7,7 +7,7 @@ import numpy as np
 from clonelens.core.fragments import Fragment
 from clonelens.core.hashing import is_one_of
 from clonelens.core.results import Verdict
-from clonelens.core.streams import CONTROL, Streams, blinded, distinct_by_owner, grams
+from clonelens.core.streams import CONTROL, Streams, blinded, chosen, distinct_by_owner, grams
 from clonelens.core.tokens import Hashes, Mask, Role, TokenKind
 from clonelens.search import scores
 from clonelens.search.alignment import (
@@ -56,20 +56,20 @@ def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
     is_variable = blind == TokenKind.NAME.value
 
     def overlap(values: Hashes, mask: Mask) -> Overlap:
-        return Overlap(hashed_strings(*grams(values[mask], owners[mask], 1), count), first, second)
+        return Overlap(hashed_strings(*grams(*streams.only(mask, values), 1), count), first, second)
 
     def least(values: Indices) -> Shares:
         smaller: Shares = np.minimum(values[first], values[second]).astype(np.float64)
         return smaller
 
     def number(mask: Mask) -> Shares:
-        return least(np.bincount(owners[mask], minlength=count))
+        return least(np.diff(mask.nonzero()[0].searchsorted(streams.offsets)))
 
     def distinct(values: Hashes, of: Hashes) -> Shares:
         return least(np.diff(distinct_by_owner(values >> np.uint32(16), of, 16, count)[1]))
 
     shapes = Overlap(shape_strings(streams), first, second)
-    is_call, is_literal = kinds == TokenKind.CALL, kinds >= TokenKind.NUMBER
+    is_call, is_literal = kinds == TokenKind.CALL.value, kinds >= TokenKind.NUMBER.value
     size, is_label = shapes.shorter, streams.roles & Role.LABEL > 0
     skeleton = overlap(blind, ~is_variable & ~streams.is_punctuation)
     likeness = {"alike": skeleton.coverage}
@@ -79,13 +79,13 @@ def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
     is_fixed = ~streams.is_syntax & ~is_variable
     sets = shared_sets(streams, first, second) | {
         "fixed": shared_tokens(streams, is_fixed, first, second),
-        "patterns": SetOverlap(*grams(np.where(is_variable, blind, tokens), owners, _RUN), first, second),
+        "patterns": SetOverlap(*grams(chosen(is_variable, blind, tokens), owners, _RUN), first, second),
     }
     for name, shared in sets.items():
         likeness |= shared.signals(name)
     control, callees = (
         number(is_one_of(tokens, CONTROL)),
-        distinct(*grams(tokens[is_call], owners[is_call], 1)),
+        distinct(*grams(*streams.only(is_call), 1)),
     )
     likeness |= {
         "variety": (distinct(*grams(blind, owners, _RUN)) / size.clip(1, 200)).clip(max=1),

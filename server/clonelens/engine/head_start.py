@@ -1,0 +1,11 @@
+"""What a command can set going before it has imported the engine."""
+
+from clonelens.core.files import cache_folder
+
+
+def start_parsing_if_cold() -> None:
+    """Without a cache every file will be parsed. With one, a process might start for nothing."""
+    if not any(cache_folder().glob("*.sqlite")):
+        from clonelens.engine.parsing.supervisor import start_ahead
+
+        start_ahead()
