@@ -4,6 +4,7 @@ from clonelens.core.progress import Observer
 from clonelens.engine import neighbourhood
 from clonelens.engine.engine import Engine
 from clonelens.engine.grammars import shared_workers
+from clonelens.engine.head_start import start_parsing_if_cold
 from clonelens.engine.parsing import parser
 from tests.support import SETTLE, write
 
@@ -26,6 +27,18 @@ def test_a_large_load_embeds_as_it_goes_and_then_lets_its_workers_go(project, mo
         assert set(psutil.Process().children()) <= before
         engine.set_buffers({str(project / "new.py"): SETTLE})
         assert engine.twins([str(project / "new.py")])
+
+
+def test_a_process_starts_ahead_only_without_a_cache_and_is_the_one_that_parses(project):
+    before = set(psutil.Process().children())
+    write(project, {"a.py": SETTLE})
+    start_parsing_if_cold()
+    [early] = set(psutil.Process().children()) - before
+    with Engine([project]) as engine:
+        engine.load()
+        assert engine.bodies and set(psutil.Process().children()) - before == {early}
+    start_parsing_if_cold()
+    assert set(psutil.Process().children()) <= before
 
 
 def test_engines_can_share_their_workers(project):

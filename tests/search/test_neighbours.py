@@ -41,7 +41,9 @@ def churn(index, rng, vectors, passive):
 
 
 @pytest.mark.parametrize(("spread", "floor"), [(0.5, 0.8), (0.5, -2), (0, 0.5)])
-def test_changes_keep_the_lists_exact(spread, floor):
+@pytest.mark.parametrize("products", [90**2, 280**2, 1 << 21])
+def test_changes_keep_the_lists_exact(monkeypatch, products, spread, floor):
+    monkeypatch.setattr("clonelens.search.neighbours.BLOCK_CELLS", products)
     rng = np.random.default_rng(1)
     vectors, passive = clustered(rng, 600, spread=spread), rng.random(600) < 0.3
     index = NeighbourIndex(32, count=5, floor=floor)

@@ -6,7 +6,7 @@ import pytest
 
 from clonelens.core.results import Confidence
 from clonelens.engine.engine import Engine
-from clonelens.search.alignment import SetOverlap
+from clonelens.search.alignment import SetOverlap, sets_of
 from tests.blocks import RETRY
 from tests.engine.reference.corpora import against
 from tests.support import SETTLE, SETTLE_EDITED, write
@@ -278,6 +278,6 @@ def test_sets_of_bits_count_nearly_right_and_always_see_a_subset(size):
     sets = [values[:size], values[size // 2 : size // 2 + size], values]
     owners = np.repeat(np.arange(3, dtype=np.uint32), [len(one) for one in sets])
     hashes = np.array([value for one in sets for value in one], np.uint32)
-    found = SetOverlap(hashes, owners, np.array([0, 0]), np.array([1, 2]))
+    found = SetOverlap(sets_of(hashes, owners, 3), np.array([0, 0]), np.array([1, 2]))
     assert found.shared[0] == pytest.approx(size - size // 2, rel=0.1, abs=0.1)
     assert found.shared[1] == pytest.approx(found.fewer[1])

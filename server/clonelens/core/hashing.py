@@ -47,7 +47,7 @@ def hash_runs(
     within -= first.repeat(lengths)
     within &= len(_MULTIPLIERS) - 1
     sums = (_MULTIPLIERS.take(within) * data).cumsum(dtype=np.uint32).take(first + lengths - 1)
-    mixed = sums.copy()
+    mixed: NDArray[np.uint32] = sums.copy()
     mixed[1:] -= sums[:-1]
     mixed ^= mixed >> 15
     mixed *= 0x85EBCA6B

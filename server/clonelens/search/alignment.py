@@ -13,6 +13,8 @@ from clonelens.core.tokens import Hashes, Mask, TokenKind
 
 Indices = NDArray[np.intp]
 Shares = NDArray[np.float64]
+# A row of bits for each body.
+Sets = NDArray[np.uint64]
 
 _SET_BITS = 12
 _PAIRS_AT_ONCE, _SETS_AT_ONCE = 1024, 256
@@ -60,9 +62,7 @@ class SetOverlap:
     in a hundred, but a set that lies within another is always seen to.
     """
 
-    def __init__(self, hashes: Hashes, owners: NDArray[np.uint32], first: Indices, second: Indices) -> None:
-        count = 1 + max(first.max(initial=0), second.max(initial=0), owners.max(initial=0))
-        rows = _set_rows(hashes, owners, int(count))
+    def __init__(self, rows: Sets, first: Indices, second: Indices) -> None:
         sizes, unions = _set_sizes(rows), np.zeros(len(first))
         for start in range(0, len(first), _PAIRS_AT_ONCE):
             some = slice(start, start + _PAIRS_AT_ONCE)
@@ -86,8 +86,8 @@ class SetOverlap:
         }
 
 
-def _set_rows(hashes: Hashes, owners: NDArray[np.uint32], count: int) -> NDArray[np.uint64]:
-    """`owners` never fall."""
+def sets_of(hashes: Hashes, owners: NDArray[np.uint32], count: int) -> Sets:
+    """The distinct hashes of each of `count` bodies. `owners` never fall."""
     rows = np.empty((count, 1 << _SET_BITS - 3), np.uint8)
     for top in range(0, count, _SETS_AT_ONCE):
         some = slice(*owners.searchsorted(np.array((top, top + _SETS_AT_ONCE), np.uint32)))
@@ -97,7 +97,7 @@ def _set_rows(hashes: Hashes, owners: NDArray[np.uint32], count: int) -> NDArray
     return rows.view(np.uint64)
 
 
-def _set_sizes(rows: NDArray[np.uint64]) -> Shares:
+def _set_sizes(rows: Sets) -> Shares:
     bits = 1 << _SET_BITS
     sizes: Shares = -bits * np.log1p(np.bitwise_count(rows).sum(axis=1, dtype=np.int16) / -(bits + 1))
     return sizes

@@ -10,13 +10,24 @@ from clonelens.core.fragments import Fragment
 from clonelens.core.hashing import hashes_of, is_one_of
 from clonelens.core.streams import CONTROL, LOOPS, Streams, distinct_by_owner, grams
 from clonelens.core.tokens import Hashes, Mask, TokenKind
-from clonelens.search.alignment import Indices, Overlap, SetOverlap, Shares, hashed_strings, shape_strings
+from clonelens.search.alignment import (
+    Indices,
+    Overlap,
+    SetOverlap,
+    Sets,
+    Shares,
+    hashed_strings,
+    sets_of,
+    shape_strings,
+)
 
 # Below so many tokens, two bodies are often alike by an idiom.
 SMALL = 50
 _PATTERN, _RUN = 6, 4
 # A noun and its plural.
 _WORDS_OF_ONE_SUBJECT = 2
+# Their tokens then fit in the processor's cache.
+_BODIES_AT_ONCE = 1024
 
 
 class Signals(Struct, frozen=True):
@@ -33,19 +44,34 @@ class Signals(Struct, frozen=True):
     is_plain: Mask | bool = False
 
 
+class _Described(Struct, frozen=True):
+    """What is compared of each of some bodies."""
+
+    variety: Shares
+    sets: dict[str, Sets]
+    views: dict[str, list[str]]
+
+
 def signals_of(
     bodies: Sequence[Fragment], first: Indices, second: Indices, cosines: NDArray[np.float32]
 ) -> Signals:
     """Whole bodies are aligned, however long they are."""
+    steps = range(0, len(bodies), _BODIES_AT_ONCE)
+    parts = [_described(bodies[at : at + _BODIES_AT_ONCE]) for at in steps]
+    variety = np.concatenate([part.variety for part in parts])
+    sets = {
+        name: SetOverlap(np.concatenate([part.sets[name] for part in parts]), first, second)
+        for name in parts[0].sets
+    }
+    overlaps = {
+        name: Overlap([string for part in parts for string in part.views[name]], first, second)
+        for name in parts[0].views
+    }
+    del parts
     streams = Streams(bodies)
-    # These go first, while little else is held, since they need the most room.
-    variety, sets = _variety(streams), shared_sets(streams, first, second)
     shapes = Overlap(shape_strings(streams), first, second)
     is_retold = are_retold(streams, first, second, shapes, sets["words"])
-    overlaps = {"shape": shapes} | {
-        name: Overlap(hashed_strings(hashes, owners, len(bodies)), first, second)
-        for name, (hashes, owners) in _views(streams)
-    }
+    overlaps = {"shape": shapes} | overlaps
     del streams
     total = shapes.shorter + shapes.longer + 1
     likeness = {"cosine": cosines.astype(np.float64)}
@@ -68,20 +94,15 @@ def signals_of(
 
 
 def shared_sets(streams: Streams, first: Indices, second: Indices) -> dict[str, SetOverlap]:
-    """What two bodies share in any order: the words in names, callees, and runs of tokens as written."""
-    return {
-        "words": shared_words(streams, first, second),
-        "callees": shared_tokens(streams, streams.kinds == TokenKind.CALL.value, first, second),
-        "runs": SetOverlap(*grams(streams.tokens, streams.owners, _RUN), first, second),
-    }
+    return {name: SetOverlap(sets, first, second) for name, sets in _sets(streams).items()}
 
 
 def shared_words(streams: Streams, first: Indices, second: Indices) -> SetOverlap:
-    return SetOverlap(*grams(*streams.words(), 1), first, second)
+    return SetOverlap(_word_sets(streams), first, second)
 
 
 def shared_tokens(streams: Streams, mask: Mask, first: Indices, second: Indices) -> SetOverlap:
-    return SetOverlap(*grams(*streams.only(mask), 1), first, second)
+    return SetOverlap(_token_sets(streams, mask), first, second)
 
 
 def are_retold(streams: Streams, first: Indices, second: Indices, shapes: Overlap, words: SetOverlap) -> Mask:
@@ -93,6 +114,29 @@ def are_retold(streams: Streams, first: Indices, second: Indices, shapes: Overla
     if found.any():
         found[found] = shared_tokens(streams, ~streams.is_syntax, first[found], second[found]).unshared > 1
     return found
+
+
+def _described(bodies: Sequence[Fragment]) -> _Described:
+    streams = Streams(bodies)
+    views = {name: hashed_strings(hashes, owners, len(bodies)) for name, (hashes, owners) in _views(streams)}
+    return _Described(_variety(streams), _sets(streams), views)
+
+
+def _sets(streams: Streams) -> dict[str, Sets]:
+    """What two bodies can share in any order: the words in names, callees, and runs of tokens as written."""
+    return {
+        "words": _word_sets(streams),
+        "callees": _token_sets(streams, streams.kinds == TokenKind.CALL.value),
+        "runs": sets_of(*grams(streams.tokens, streams.owners, _RUN), len(streams.sizes)),
+    }
+
+
+def _word_sets(streams: Streams) -> Sets:
+    return sets_of(*grams(*streams.words(), 1), len(streams.sizes))
+
+
+def _token_sets(streams: Streams, mask: Mask) -> Sets:
+    return sets_of(*grams(*streams.only(mask), 1), len(streams.sizes))
 
 
 def _are_extended(shapes: Overlap, skeletons: Overlap) -> Mask:

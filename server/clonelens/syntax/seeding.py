@@ -59,7 +59,8 @@ def with_seeds(parsed: ParsedFile) -> ParsedFile:
 
 
 def _bytes(values: Hashes, is_kept: Mask) -> bytes:
-    return (values.compress(is_kept) * np.uint32(0x9E3779B1) >> np.uint32(24)).astype(np.uint8).tobytes()
+    kept: Hashes = values.compress(is_kept)
+    return (kept * np.uint32(0x9E3779B1) >> np.uint32(24)).astype(np.uint8).tobytes()
 
 
 def _bare_callees(file: SourceFile) -> Mask:

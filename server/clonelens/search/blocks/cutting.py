@@ -93,14 +93,14 @@ def blocks_of(source: Seeded, ranges: Offsets) -> list[Fragment]:
     compared_values, written_values = values.take(compared), values.take(written)
     offsets = spans[ranges - (0, 1), (0, 1)]
     line_ends = (np.frombuffer(file.text, np.uint8) == ord("\n")).nonzero()[0]
-    line_changes = _line_changes(spans[reached, 0].astype(np.intp), line_ends).searchsorted(places + (1, 0))
+    changes = _line_changes(spans[reached, 0].astype(np.intp), line_ends)
     columns = (
         ranges,
         compared.searchsorted(places),
         written.searchsorted(places),
         offsets,
         file.line_numbers(line_ends.searchsorted(offsets - (0, 1))),
-        line_changes[:, 1] - line_changes[:, 0] + 1,
+        changes.searchsorted(places[:, 1]) - changes.searchsorted(places[:, 0] + 1) + 1,
         np.searchsorted([region.last for region in file.regions], ranges[:, 0], side="right"),
         _innermost(functions, ranges, len(tokens)),
     )

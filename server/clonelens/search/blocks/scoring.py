@@ -17,6 +17,7 @@ from clonelens.search.alignment import (
     Shares,
     hashed_strings,
     numbered,
+    sets_of,
     shape_strings,
 )
 from clonelens.search.signals import Signals, shared_sets, shared_tokens
@@ -77,9 +78,10 @@ def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
         found = overlap(tokens, mask)
         likeness[f"{name} alike"] = (found.shared + 1) / (found.longer + 1)
     is_fixed = ~streams.is_syntax & ~is_variable
+    patterns = sets_of(*grams(chosen(is_variable, blind, tokens), owners, _RUN), count)
     sets = shared_sets(streams, first, second) | {
         "fixed": shared_tokens(streams, is_fixed, first, second),
-        "patterns": SetOverlap(*grams(chosen(is_variable, blind, tokens), owners, _RUN), first, second),
+        "patterns": SetOverlap(patterns, first, second),
     }
     for name, shared in sets.items():
         likeness |= shared.signals(name)
