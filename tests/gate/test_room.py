@@ -169,3 +169,23 @@ def test_a_copy_may_move_together_with_an_equal_one_that_lends_no_room(known, fo
     gate = known({folder + old: comment + SETTLE, "m.py": SETTLE, "d.py": SETTLE_RENAMED})
     gate.change({folder + old: None, new: comment + SETTLE, "m.py": None, moved: SETTLE})
     assert gate.check().new == []
+
+
+@pytest.mark.parametrize(
+    ("name", "twin", "exempted"),
+    [
+        ("settle_invoices", SETTLE_RENAMED, EXEMPTED),
+        (
+            "shortest_path",
+            inside(HOSTS[0]),
+            inside(HOSTS[1], f"# clonelens: ignore-start\n{RETRY}# clonelens: ignore-end\n"),
+        ),
+    ],
+    ids=["function", "block"],
+)
+def test_taking_the_comment_off_an_exempted_copy_fails(known, name, twin, exempted):
+    gate = known({"a.py": exempted, "b.py": twin})
+    gate.change({"a.py": "".join(one for one in exempted.splitlines(True) if "clonelens:" not in one)})
+    assert gate.check().new == [f"a.py:{name}"]
+    gate.change({"b.py": None})
+    assert gate.check().new == []

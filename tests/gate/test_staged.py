@@ -205,3 +205,14 @@ def test_the_staged_baseline_counts(repository):
     assert repository.run("--staged").code == 1
     repository.git("add", "--all")
     assert repository.run("--staged").code == 0
+
+
+def test_the_staged_files_decide_whether_a_folder_is_vendored(repository):
+    repository.commit({"app/graph.py": SHORTEST_PATH})
+    repository.change({"app/vendor/graph.py": SHORTEST_PATH, "app/vendor/LICENSE": "MIT"})
+    repository.git("add", "--all")
+    repository.change({"app/vendor/LICENSE": None})
+    assert (repository.run("--staged").code, repository.run("--base=HEAD").code) == (0, 1)
+    repository.git("add", "--all")
+    repository.change({"app/vendor/LICENSE": "MIT"})
+    assert (repository.run("--staged").code, repository.run("--base=HEAD").code) == (1, 0)

@@ -117,3 +117,19 @@ def test_an_unset_attribute_takes_files_back(project, attributes, read):
     names = ["a_pb2.py", "dist/c.py", "vendor/a.py", "vendor/ours/b.py", "vendor/node_modules/d.js"]
     write(project, dict.fromkeys(names, CODE) | attributes)
     assert look(".")[0] == read
+
+
+@pytest.mark.parametrize(
+    ("manifest", "left_out"),
+    [
+        ('{"require": {"php": "8", "acme/feed": "1"}, "config": {"vendor-dir": "./"}}', ["lib/acme/feed"]),
+        ('\ufeff{"require-dev": {"acme/feed": "1"}, "config": {"vendor-dir": "."}}', ["lib/acme/feed"]),
+        ('{"require": {"acme/feed": "1"}, "config": {"vendor-dir": "libs"}}', ["lib/libs/acme/feed"]),
+        ('{"require": {"acme/feed": "1"}}', []),
+        ('{"require": [], "config": ', []),
+    ],
+)
+def test_composer_says_where_its_packages_are(project, manifest, left_out):
+    names = ["lib/acme/feed/a.php", "lib/acme/ours/a.php", "lib/php/a.php", "lib/libs/acme/feed/a.php"]
+    write(project, dict.fromkeys(names, CODE) | {"lib/composer.json": manifest})
+    assert look(".")[1] == dict.fromkeys(left_out, "vendored")

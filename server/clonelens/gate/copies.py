@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 
 from msgspec import Struct
+from rapidfuzz.distance import LCSseq
 
 from clonelens.core.fragments import Fragment, FragmentKind, Place, nestings
 from clonelens.core.results import Pair, Verdict
@@ -21,6 +22,8 @@ MOST_TWINS = 10
 _NEW_IN_ONE = 0.3
 _NEW_IN_BOTH = _MOSTLY_NEW = 0.75
 _FEWEST_PASTED_PHRASES = 6
+# Any two pieces of code share a few phrases, and long ones share more.
+_ALIKE_BY_CHANCE, _MOST_DISPLACED = 2, 3
 
 _Rank = tuple[float, bool, bool, bool, int, Place]
 
@@ -93,7 +96,8 @@ def new_copies(
         if not others:
             continue
         is_touched_up = not is_lookalike and _is_touched_up(history, fragment, shares)
-        if not is_promoted and (is_touched_up or _were_copies(history, fragment, others)):
+        is_reworded = not is_lookalike and any(_were_alike(history, fragment, twin) for twin in others)
+        if not is_promoted and (is_touched_up or is_reworded or _were_copies(history, fragment, others)):
             continue
         if novelty[fragment] < _MOSTLY_NEW and any(_is_nudge(history, fragment, twin) for twin in others):
             continue
@@ -129,14 +133,14 @@ class _Novelty:
 
 
 def _is_promoted(history: History, fragment: Fragment) -> bool:
-    """Whether most of it comes from code elsewhere that has no place to lend: exempted code, or a test."""
-    descent = history.descent(fragment)
-    if not descent or not descent.source:
+    """Whether most of it was code that has no place to lend: exempted code, or a test elsewhere."""
+    if not (descent := history.descent(fragment)):
         return False
     was_apart = descent.earlier == EXEMPTED
-    if not fragment.is_test and not history.engine.settings.include_tests:
-        was_apart |= history.engine.is_test_file(descent.source) | (descent.earlier == IN_A_TEST)
-    return 2 * int((descent.is_moved & was_apart & (descent.later != EXEMPTED)).sum()) > len(was_apart)
+    if descent.source and not fragment.is_test and not history.engine.settings.include_tests:
+        was_test = history.engine.is_test_file(descent.source) | (descent.earlier == IN_A_TEST)
+        was_apart |= descent.is_moved & was_test
+    return 2 * int((was_apart & (descent.later != EXEMPTED)).sum()) > len(was_apart)
 
 
 def _is_lookalike(history: History, fragment: Fragment) -> bool:
@@ -219,6 +223,19 @@ def _is_nudge(history: History, fragment: Fragment, twin: Fragment) -> bool:
         if i >= script.a.head
     ]
     return shared.count(1) / _NEW_IN_ONE + shared.count(2) / _NEW_IN_BOTH <= len(shared)
+
+
+def _were_alike(history: History, fragment: Fragment, twin: Fragment) -> bool:
+    """Whether what stood in their places had about as much in common, in whatever words.
+
+    A sweep, such as a renaming of constants or a change of API, can leave no phrase of either as it was.
+    """
+    (ours_then, ours), (theirs_then, theirs) = history.outlines(fragment), history.outlines(twin)
+    if len(ours_then) > _MOST_DISPLACED * len(ours) or len(theirs_then) > _MOST_DISPLACED * len(theirs):
+        return False
+    by_chance = max(_ALIKE_BY_CHANCE, min(len(ours), len(theirs)) // 3)
+    shared = LCSseq.similarity(ours_then, theirs_then)
+    return shared > by_chance and shared >= (1 - _NEW_IN_ONE) * LCSseq.similarity(ours, theirs)
 
 
 def _replaces(

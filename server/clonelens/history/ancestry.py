@@ -1,5 +1,6 @@
 """Recognises a function after it was moved, renamed and edited."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
@@ -46,6 +47,7 @@ def ancestry(
     match(lambda one: one.outline)
     match(lambda one: (one.path, one.name))
     match(lambda one: one.name, _SAME_NAME_AND_CODE)
+    match(_bare_names)
     taken = set(found.values())
     olds = [old for old in before if old not in taken and len(old.outline) >= _SHORTEST_RECOGNISED]
     news = [new for new in after if new not in found]
@@ -57,6 +59,13 @@ def ancestry(
             new: old for new, old in renamed.items() if not _likeness([new.outline], gone, _SAME_CODE).any()
         }
     return found
+
+
+def _bare_names(version: Version) -> Hashable:
+    """Those of its file and of itself, which stay when a folder moves or a class is renamed."""
+    if not version.fragment or version.fragment.is_unnamed:
+        return version
+    return os.path.basename(version.path), version.fragment.name.rpartition(".")[2]
 
 
 def _paired_off(

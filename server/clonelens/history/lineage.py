@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 from rapidfuzz.distance import Indel
 
-from clonelens.core.fragments import Fragment, Place
+from clonelens.core.fragments import Fragment, FragmentKind, Place
 from clonelens.core.tokens import Mask, Offsets, Role
 from clonelens.history.ancestry import ancestry
 from clonelens.history.details import EXEMPTED, IN_A_TEST, Details
@@ -79,6 +79,22 @@ class Lineage:
         source = self._before.path_at(int(np.median(origins[is_moved]))) if is_moved.any() else None
         return Descent(self._before.details[origins], self._after.details[own][is_old], is_moved, source)
 
+    def displaced(self, fragment: Fragment) -> str:
+        """The earlier phrases that stood where a later fragment is, however many of them were rewritten."""
+        if fragment.kind is FragmentKind.FUNCTION:
+            return old.outline if (old := self.ancestor(fragment)) else ""
+        own, file = self._after.span(fragment), self._after.files[fragment.path]
+        around = [one for one in file.functions if one.fragment and one.fragment.contains(fragment)]
+        new: Version | str = next((one for one in reversed(around) if one in self.ancestors), file.path)
+        earlier = self.ancestors[new] if isinstance(new, Version) else self._earlier_path(new)
+        if earlier is None:
+            return ""
+        now, then, origins = self._after.extent(new), self._before.extent(earlier), self._traced()
+        above, below = origins[now.start : own.start], origins[own.stop : now.stop]
+        above, below = (side[(side >= then.start) & (side < then.stop)] for side in (above, below))
+        start, stop = above[-1] + 1 if len(above) else then.start, below[0] if len(below) else then.stop
+        return self._before.phrases[start:stop]
+
     def later_range(self, block: Version) -> tuple[str, int, int] | None:
         """The file and the tokens that an earlier block has become."""
         if not (later := self.later_phrases(block)):
@@ -130,6 +146,16 @@ class Lineage:
             self._origins = origins
         return self._origins
 
+    def _earlier_path(self, path: str) -> str | None:
+        """Of a later file: its own, or that of the deleted file that most of its old phrases come from."""
+        if path in self._before.files and self._before.files[path].phrases:
+            return path
+        origins = self._traced()[self._after.extent(path)]
+        if not len(origins := origins[origins >= 0]):
+            return None
+        source = self._before.path_at(int(np.median(origins)))
+        return None if source in self._after.files else source
+
     def _followed(self) -> Offsets:
         """For each earlier phrase, the later one that it is, or -1."""
         if self._fates is None:
@@ -178,6 +204,12 @@ class _Side:
         assert code
         own, offset = code[1].between(fragment.first, fragment.last), self.offsets[fragment.path]
         return slice(offset + own.start, offset + own.stop)
+
+    def extent(self, owner: Version | str) -> slice:
+        """All the phrases of a function, or of a file by its path."""
+        path = owner if isinstance(owner, str) else owner.path
+        own = range(len(self.files[path].phrases)) if isinstance(owner, str) else owner.phrases
+        return slice(self.offsets[path] + own.start, self.offsets[path] + own.stop)
 
     def own_phrases(self, owner: Version | str) -> Offsets:
         """Those of a function, or of a file by its path, that are in no function inside it."""

@@ -11,6 +11,7 @@ from clonelens.core.results import Confidence
 from clonelens.core.tokens import Mask
 from clonelens.engine.engine import Engine
 from clonelens.history.lineage import Descent, Lineage
+from clonelens.history.outlines import Outline
 from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_of, version_of
 from clonelens.search.pairs import grouped
 
@@ -43,6 +44,7 @@ class History:
         self.lineage = self._lineage_between(self.changed)
         self._lineages: dict[str, Lineage | None] = dict.fromkeys(changed, self.lineage)
         self.later_block = cache(self._later_block)
+        self._outline = cache(self._outline_of)
 
     def ancestor(self, fragment: Fragment) -> Version | None:
         """Of a function. A block has none: it is cut anew each time."""
@@ -71,6 +73,17 @@ class History:
         """None in a file that has not changed."""
         lineage = self._lineage_of(fragment.path) if self.past.differs(fragment.path) else None
         return lineage.descent(fragment) if lineage else None
+
+    def outlines(self, fragment: Fragment) -> tuple[str, str]:
+        """The phrases that stood in its place, and its own."""
+        today = version_of(fragment, self._outline(fragment.path)).outline
+        lineage = self._lineage_of(fragment.path) if self.past.differs(fragment.path) else None
+        return lineage.displaced(fragment) if lineage else today, today
+
+    def _outline_of(self, path: str) -> Outline:
+        code = snapshot_of(path, self.engine.file(path) or ParsedFile()).code
+        assert code
+        return code[1]
 
     def _later_block(self, old: Version) -> Fragment | None:
         """What an earlier block is today, unless a comment has exempted it since."""

@@ -19,7 +19,7 @@ from clonelens.syntax.screening import MAX_FILE_BYTES
 from clonelens.workspace.checkout import checkout_of
 from clonelens.workspace.compiled import COMPILED
 from clonelens.workspace.contents import SkippedFileError, read_source
-from clonelens.workspace.conventions import GENERATED, RULE_FILES, VENDORED
+from clonelens.workspace.conventions import GENERATED, RULE_FILES, VENDORED, suggested_reason
 from clonelens.workspace.discovery import NOT_READ, UNREADABLE
 from clonelens.workspace.sieve import EXCLUDED
 
@@ -216,12 +216,17 @@ class Present:
         return omission.reason != NOT_READ or self.holds(path, object_id)
 
     def _has_other_evidence(self, path: str) -> bool:
-        """Whether a rule above it, or what may be its source, differs between the disk and the index."""
-        folders, stems = self._unstaged_evidence
+        """Whether a rule above it, or what may be its source, differs between the disk and the index.
+
+        If it is read in a folder such as vendor, that goes for the other files there too.
+        """
+        folders, doubtful, stems = self._unstaged_evidence
+        if path.startswith(doubtful) and path in self.engine.paths:
+            return True
         return path.startswith(folders) or os.path.basename(path).partition(".")[0] in stems
 
     @cached_property
-    def _unstaged_evidence(self) -> tuple[tuple[str, ...], set[str]]:
+    def _unstaged_evidence(self) -> tuple[tuple[str, ...], tuple[str, ...], set[str]]:
         shown = {path: one for path, one in self._index.items() if not one.is_hidden}
         untracked = git.untracked_in(self.root, [self.root])
         unstaged = [*untracked, *(path for path, one in shown.items() if not one.looks_like(path))]
@@ -232,8 +237,12 @@ class Present:
             and not (path in shown and git.is_blob(self.content(path) or b"", shown[path].object_id or ""))
         )
         come_or_gone = (path for path in unstaged if path not in shown or not os.path.lexists(path))
+        above = {
+            folder for path in unstaged for folder in folders_above(path) if len(folder) > len(self.root)
+        }
         return (
             tuple(os.path.join(os.path.dirname(path), "") for path in rules),
+            tuple(os.path.join(one, "") for one in above if suggested_reason(os.path.basename(one))),
             {os.path.basename(path).partition(".")[0] for path in come_or_gone if may_be_source(path)},
         )
 

@@ -10,8 +10,9 @@ VENDORED = "vendored"
 GENERATED = "generated"
 UNSEEN_FOLDERS = frozenset({".git", ".hg", ".svn", ".jj", "__pycache__"})
 TSCONFIG_FILES = "tsconfig*.json"
+COMPOSER_FILE = "composer.json"
 # The names, as shell patterns, of the files that are read once for a whole workspace.
-RULE_FILES = (*SETTINGS_FILES, ".gitignore", ".gitattributes", TSCONFIG_FILES)
+RULE_FILES = (*SETTINGS_FILES, ".gitignore", ".gitattributes", TSCONFIG_FILES, COMPOSER_FILE)
 
 _INSTALLED = ("node_modules", "bower_components", "site-packages", "dist-packages", ".yarn", ".eggs")
 _BUILT = (".next", ".nuxt", ".svelte-kit", ".build", ".tox", ".nox")

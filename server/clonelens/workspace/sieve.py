@@ -9,7 +9,9 @@ from msgspec import Struct
 from clonelens.core.path_patterns import PathPatterns
 from clonelens.workspace.attributes import Attributes
 from clonelens.workspace.compiled import COMPILED, CompiledFiles
+from clonelens.workspace.composer import installed_packages
 from clonelens.workspace.conventions import (
+    COMPOSER_FILE,
     GENERATED,
     VENDORED,
     file_name_reason,
@@ -28,6 +30,7 @@ class Folder(Struct, frozen=True):
     """A folder that has been judged. Its entries inherit from it.
 
     With a `reason` it is left out, yet it may be entered for the sake of something that is taken back.
+    `installed` are the folders that the manifests above it give to other people's packages.
     """
 
     path: str
@@ -35,6 +38,7 @@ class Folder(Struct, frozen=True):
     reason: str | None = None
     is_entered: bool = True
     is_taken_back: bool = False
+    installed: frozenset[str] = frozenset()
 
 
 class Sieve:
@@ -46,6 +50,7 @@ class Sieve:
         self._exclusions = cache(lambda folder: [one for one in exclusions(folder) if one])
         self._is_source = is_source
         self._attributes = Attributes(root, self._top)
+        self._installed = cache(installed_packages)
         self.ignore_rules = IgnoreRules(root)
         self.compiled_files = CompiledFiles(root)
 
@@ -60,13 +65,16 @@ class Sieve:
         if self._is_taken_back(path, True, above):
             return Folder(path, names, is_taken_back=True)
         of_tool = tool_folder_reason(path, names)
-        reason = of_tool or above.reason
+        installed = above.installed
+        if COMPOSER_FILE in above.names:
+            installed |= self._installed(above.path)
+        reason = of_tool or above.reason or (VENDORED if path in installed else None)
         if not reason and suggested_reason(os.path.basename(path)):
             from clonelens.workspace.doubtful_folders import doubtful_folder_reason
 
             reason = doubtful_folder_reason(path, self._top, self._is_source)
         if not reason:
-            return Folder(path, names, is_taken_back=above.is_taken_back)
+            return Folder(path, names, is_taken_back=above.is_taken_back, installed=installed)
         is_entered = any(patterns.takes_back_below(path) for patterns in self._exclusions(above.path))
         return Folder(path, names, reason, is_entered or (not of_tool and self._attributes.unset_below(path)))
 
