@@ -40,6 +40,7 @@ QUIET = {
     "forwarded.ts": rows("export { first#, second# } from './part#';"),
     "lazy.tsx": rows("const Page# = lazy(() => import('./page#'));"),
     "table.py": "COLOURS = {\n" + rows("    'c#': (#, 0, 255),") + "}\n",
+    "signed.js": "const VALUES = [\n" + rows("  -1, -1, #, -#, 0,") + "];\n",
     "labels.js": rows("labels.text['k#'] = 'Text #';"),
     "settings.py": rows("KEY_# = os.environ.get('KEY_#', '#')"),
     "settings.php": "<?php\nreturn [\n" + rows("  'key#' => env('KEY_#', 'v#'),") + "];\n",

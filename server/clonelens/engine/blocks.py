@@ -14,6 +14,7 @@ from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile
 from clonelens.core.results import Confidence, Family, Pair, Verdict
 from clonelens.core.settings import Settings
 from clonelens.engine.catalog import Catalog
+from clonelens.engine.idioms import Idioms
 from clonelens.engine.judge import Judge, Matches
 from clonelens.engine.known_blocks import RememberedBlocks
 from clonelens.search.blocks.anchors import Anchors
@@ -33,6 +34,7 @@ class Blocks:
     def __init__(self, catalog: Catalog, judge: Judge) -> None:
         self._catalog = catalog
         self._judge = judge
+        self.idioms = Idioms(catalog, judge.context)
         self._known = RememberedBlocks(catalog, judge.context)
 
     def files(self, instead: Mapping[str, ParsedFile] = {}) -> list[Seeded]:
@@ -47,9 +49,8 @@ class Blocks:
         if not self._judge.context.settings.blocks or not (files := self.files()):
             return []
         search = Search(files, families=numbers)
-        return at_shared_places(
-            [*self._known.pairs(files, search.anchors(), self._judged), *self._classes(search)]
-        )
+        found = self.idioms.pairs(self._known.pairs(files, search.anchors(), self._judged))
+        return at_shared_places(found + self._classes(search))
 
     def touching(self, paths: Collection[str], instead: Mapping[str, ParsedFile]) -> list[Pair]:
         """Those with a side in some files. A pair with both there comes both ways round."""
@@ -97,8 +98,9 @@ class Blocks:
         """Without `least` tokens, the settings and the calibration say how small a block may be."""
         if not self._judge.context.settings.blocks or not search.files:
             return []
+        found = self._judged(search.files, search.anchors(), min_score, least)
         return at_shared_places(
-            self._judged(search.files, search.anchors(), min_score, least) + self._classes(search)
+            (found if search.across else self.idioms.pairs(found)) + self._classes(search)
         )
 
     def _classes_in(self, fragment: Fragment, theirs: Sequence[Seeded]) -> list[Pair]:

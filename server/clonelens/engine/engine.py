@@ -336,7 +336,8 @@ class Engine:
         from clonelens.engine.lookup import closest
 
         functions = closest(self._judge, self._neighbourhood, fragment)
-        return self._blocks.with_matches(fragment, functions, self._blocks.files())
+        found = self._blocks.with_matches(fragment, functions, self._blocks.files())
+        return self._blocks.idioms.pairs(found, keeps_all=True)
 
     def search(self, description: str, references: Sequence["Reference"] = ()) -> list[Hit]:
         """The functions of any size that do what some words describe, best first."""

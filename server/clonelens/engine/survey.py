@@ -39,7 +39,7 @@ class Survey:
         nested = nested_keys(
             copy for key in {end for one in unlike for end in (one.a, one.b)} for copy in bodies[key]
         )
-        links += [link for link in unlike if (link.a, link.b) not in nested]
+        links += self._blocks.idioms.links([link for link in unlike if (link.a, link.b) not in nested])
         return (
             [link for link in links if link.verdict.confidence is Confidence.LIKELY] if likely_only else links
         )

@@ -43,7 +43,7 @@ def anchors_of(
     if asked is None:
         owners = np.arange(len(files)).repeat(np.diff(ends, prepend=0))
     else:
-        wanted = _like_those_of(seeds, b"".join(compress(files, asked)))
+        wanted = like_those_of(seeds["key"], np.frombuffer(b"".join(compress(files, asked)), SEED)["key"])
         seeds, owners = seeds[wanted], ends.searchsorted(wanted, side="right")
     hosts = _numbered((np.diff(owners) | np.diff(seeds["host"])) != 0)[: len(seeds)]
     keys = seeds["key"]
@@ -64,12 +64,12 @@ def anchors_of(
     return Anchors(owners[first[kept]], owners[second[kept]], seeds[first[kept]], seeds[second[kept]])
 
 
-def _like_those_of(seeds: Rows, asked: bytes) -> Offsets:
-    """The seeds that may equal an asked one."""
+def like_those_of(keys: NDArray[np.uint64], asked: NDArray[np.uint64]) -> Offsets:
+    """The keys whose seeds may equal an asked one's."""
     shift = np.uint64(64 - _FILTER_BITS)
     is_wanted = np.zeros(1 << _FILTER_BITS, np.bool_)
-    is_wanted[(np.frombuffer(asked, SEED)["key"] >> shift).view(np.int64)] = True
-    is_like: Mask = is_wanted.take((seeds["key"] >> shift).view(np.int64))
+    is_wanted[(asked >> shift).view(np.int64)] = True
+    is_like: Mask = is_wanted.take((keys >> shift).view(np.int64))
     return is_like.nonzero()[0]
 
 

@@ -22,6 +22,7 @@ from clonelens.search.alignment import (
 from clonelens.search.signals import Signals, shared_sets, shared_tokens
 
 _OPERATORS = "+ - * / % == != < > <= >= && || and or not ! ? ?? += -= *= /= & | ^ << in is return await"
+_BEFORE_A_VALUE = ", : = => ( [ {"
 _PATTERN, _RUN = 6, 4
 # Tables, settings and argument lists are never reported: they decide nothing and are much data, the more
 # so if they call more than a few things.
@@ -97,7 +98,12 @@ def block_signals(pairs: Sequence[tuple[Fragment, Fragment]]) -> Signals:
     markup = (number(streams.roles & Role.MARKUP > 0) * 20 / size).clip(max=1)
     operators, data_tokens = number(is_one_of(tokens, _OPERATORS)), number(is_literal | is_label)
     data = data_tokens / number(~streams.is_syntax).clip(min=1)
-    decides_nothing = (control == 0) & (operators <= 1 + size // _TOKENS_A_STEP) & (markup == 0)
+    is_sign = (
+        is_one_of(tokens, "-") & np.roll(is_one_of(tokens, _BEFORE_A_VALUE), 1) & np.roll(is_literal, -1)
+    )
+    decides_nothing = (
+        (control == 0) & (operators - number(is_sign) <= 1 + size // _TOKENS_A_STEP) & (markup == 0)
+    )
     is_table = decides_nothing & (data >= np.where(callees <= _CALLEES_IN_A_TABLE, *_DATA_IN_A_TABLE))
     statements = [len(one.file.tokens.statements_in(one.first, one.last)) for one in blocks]
     traits = {
