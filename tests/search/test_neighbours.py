@@ -125,7 +125,7 @@ def test_equal_vectors_are_not_searched_in_cells(many):
     keys, vectors, passive = many
     index, stages = in_cells(keys.tolist(), vectors[np.zeros(24000, int)], passive & False), Stages()
     assert len(index.edges(observer=stages)[0]) == 5 * len(keys) - 15
-    assert stages.calls <= 3
+    assert stages.calls <= 6  # Three parts, each with itself and with the later ones.
 
 
 def test_nearest_skips_removed_keys():

@@ -236,12 +236,11 @@ def _strips(slots: Slots, is_due: Mask, is_passive: Mask) -> Iterator[tuple[Slot
 
     The first of those are due too, so one product serves both sides. The others only give neighbours.
     """
-    side = isqrt(BLOCK_CELLS)
-    active, settled = _parts(slots[is_due & ~is_passive], side), slots[~is_due & ~is_passive]
+    active, passive = (_parts(slots[is_due & side], isqrt(BLOCK_CELLS)) for side in (~is_passive, is_passive))
     for number, rows in enumerate(active):
-        yield rows, active[number:], _parts(settled, BLOCK_CELLS // len(rows))
-    for rows in _parts(slots[is_due & is_passive], side):
-        yield rows, [], _parts(slots[~is_passive], BLOCK_CELLS // len(rows))
+        yield rows, active[number:] + passive, _parts(slots[~is_due], BLOCK_CELLS // len(rows))
+    for rows in passive:
+        yield rows, [], _parts(slots[~is_due & ~is_passive], BLOCK_CELLS // len(rows))
 
 
 def _parts(slots: Slots, size: int) -> list[Slots]:
