@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from clonelens.cli.main import main
+from clonelens.engine.engine import Engine
 from clonelens.engine.parsing.supervisor import Supervisor
 from tests.support import PARSE_HEADERS, SETTLE, SETTLE_RENAMED, SHORTEST_PATH, write
 
@@ -65,6 +66,25 @@ def test_only_what_a_commit_changed_is_parsed(commit, shares, monkeypatch):
     monkeypatch.setattr(Supervisor, "parse", lambda self, some: parsed.extend(some) or parse(self, some))
     assert shares() == [0, 0, 66.67, 51.72]
     assert len(parsed) == 5
+
+
+def test_a_commit_is_scanned_once_under_the_same_settings(commit, shares, project, monkeypatch):
+    scanned, scan = [], Engine.scan
+    monkeypatch.setattr(Engine, "scan", lambda self, **how: scanned.append(1) or scan(self, **how))
+    assert shares("HEAD~1") == [0, 0, 66.67] and len(scanned) == 3
+    assert shares() == shares() == [0, 0, 66.67, 51.72] and len(scanned) == 4
+    assert shares("--min-tokens", "9999") == [0, 0, 0, 0]
+    write(project, {"src/clonelens.toml": 'exclude = ["b.py"]\n'})
+    git("add", "src/clonelens.toml")
+    assert shares() == [0, 0, 0, 0]
+
+
+def test_unchanged_files_follow_what_a_commit_says_about_them(commit, shares):
+    commit({"ab_test/c.py": SETTLE})
+    commit({"ab_test/test_c.py": "def test_none():\n    assert not None\n"})
+    before, after = shares("HEAD~1..")
+    assert after < before == shares("HEAD~1", "--points", "1")[0]
+    assert [after] == shares("--points", "1", "--min-lines", "2")
 
 
 def test_ranges_points_paths_and_todays_settings(commit, shares, project):

@@ -3,7 +3,6 @@ import psutil
 from clonelens.core.progress import Observer
 from clonelens.engine import neighbourhood
 from clonelens.engine.engine import Engine
-from clonelens.engine.grammars import shared_workers
 from clonelens.engine.head_start import start_parsing_if_cold
 from clonelens.engine.parsing import parser
 from tests.support import SETTLE, write
@@ -39,14 +38,3 @@ def test_a_process_starts_ahead_only_without_a_cache_and_is_the_one_that_parses(
         assert engine.bodies and set(psutil.Process().children()) - before == {early}
     start_parsing_if_cold()
     assert set(psutil.Process().children()) <= before
-
-
-def test_engines_can_share_their_workers(project):
-    before, seen = set(psutil.Process().children()), set()
-    with shared_workers():
-        for number in range(3):
-            write(project, {"a.py": f"{SETTLE}\nx = {number}\n"})
-            with Engine([project], {"workers": 1}) as engine:
-                engine.load()
-                seen |= set(psutil.Process().children()) - before
-    assert len(seen) == 1 and not seen.pop().is_running()

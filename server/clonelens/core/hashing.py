@@ -1,12 +1,14 @@
 """From spellings to token values, in arrays."""
 
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clonelens.core.tokens import KIND_BITS, KIND_MASK
+
+_Whole = TypeVar("_Whole", bound=np.integer[Any])
 
 # NumPy is quicker with an array than with a number, which shows in calls as many and as small as these.
 _KIND_BITS = np.array(KIND_BITS, np.uint32)
@@ -35,6 +37,14 @@ def is_among(values: NDArray[np.integer[Any]], known: NDArray[np.integer[Any]]) 
     ordered = np.sort(known)
     found: NDArray[np.bool_] = ordered.take(ordered.searchsorted(values), mode="clip") == values
     return found
+
+
+def distinct(values: NDArray[_Whole]) -> NDArray[_Whole]:
+    """As `np.unique`, in a fraction of the time."""
+    ordered = np.sort(values)
+    is_first = np.ones(len(ordered), np.bool_)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return ordered.compress(is_first)
 
 
 def hash_runs(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clonelens.core.fragments import Fragment
-from clonelens.core.hashing import is_one_of
+from clonelens.core.hashing import distinct, is_one_of
 from clonelens.core.tokens import BLOCK_END, KIND_MASK, Hashes, Mask, Role, TokenKind
 
 PUNCTUATION = f"( ) {{ }} , ; : . {BLOCK_END}"
@@ -103,9 +103,6 @@ def distinct_by_owner(
     cell: type[np.unsignedinteger[Any]] = np.uint32 if count < 1 << (32 - bits) else np.uint64
     cells = np.left_shift(owners, bits, dtype=cell)
     cells |= values
-    cells.sort()
-    is_first = np.ones(len(cells), np.bool_)
-    is_first[1:] = cells[1:] != cells[:-1]
-    cells = cells.compress(is_first)
+    cells = distinct(cells)
     offsets = np.searchsorted(cells, np.arange(count + 1).astype(cell) << cell(bits))
     return (cells & cell((1 << bits) - 1)).astype(np.int32), offsets

@@ -5,9 +5,9 @@ Baselines store forms, so how `logic_of` makes one is part of that format.
 
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 from zlib import crc32
 
-import numpy as np
 from msgspec import Struct
 
 from clonelens.core.fragments import Fragment
@@ -131,8 +131,10 @@ class _Reader:
         )
         redundant = {compared[index] for index in found}
         statements = fragment.file.tokens.statements_in(fragment.body_first, fragment.last) - fragment.first
-        bounds = np.unique(np.append(statements, (self.body.start, self.body.stop)).clip(max=self.body.stop))
-        for start, end in zip(bounds.tolist(), bounds[1:].tolist(), strict=False):
+        bounds = {
+            min(at, self.body.stop) for at in (*statements.ravel().tolist(), self.body.start, self.body.stop)
+        }
+        for start, end in pairwise(sorted(bounds)):
             self.start_part()
             self.add([at for at in range(start, end) if not roles[at] & left_out and at not in redundant])
         self.start_part()

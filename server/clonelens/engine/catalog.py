@@ -67,8 +67,16 @@ class Catalog:
         """Whether the roots were discovered, and all that was found there has been read."""
         return self._unread is not None and not self._unread
 
-    def discover(self, paths: Iterable[str]) -> list[str]:
-        """Forgets what is gone from these files or folders, and lists the files there to be read."""
+    def discover(self, paths: Iterable[str], anew: bool = False) -> list[str]:
+        """Forgets what is gone from these files or folders, and lists the files there to be read.
+
+        `anew` is for the roots. It trusts no earlier verdict on a path, not even that it is a test.
+        """
+        if anew:
+            self.discovery = Discovery(self.roots, self._configuration, is_source)
+            for path, entry in list(self.entries.items()):
+                if entry.is_test != self._is_test(path, entry.parsed, entry.settings):
+                    self.forget(path)
         paths = set(paths)
         found = [one for path in paths for one in self.discovery.look(path)]
         present = {one for one in found if isinstance(one, str)}
@@ -177,11 +185,7 @@ class Catalog:
 
     def entry(self, path: str, key: int, parsed: ParsedFile) -> Entry:
         settings, functions = self.settings_for(path), parsed.functions
-        is_test = (
-            bool(functions or parsed.file.seeds.rows)
-            and not settings.include_tests
-            and self.discovery.is_test(path)
-        )
+        is_test = self._is_test(path, parsed, settings)
         if is_test or settings.include_tests:
             parsed = replace(parsed, functions=tuple(replace(one, is_test=is_test) for one in functions))
         sides: tuple[list[Fragment], list[Fragment]] = [], []
@@ -189,6 +193,10 @@ class Catalog:
             sides[reason_left_out(function, settings) is not None].append(function)
         blocks = None if is_test else seeded(path, parsed)
         return Entry(key, parsed, settings, tuple(sides[0]), tuple(sides[1]), blocks, is_test)
+
+    def _is_test(self, path: str, parsed: ParsedFile, settings: Settings) -> bool:
+        has_code = bool(parsed.functions or parsed.file.seeds.rows)
+        return has_code and not settings.include_tests and self.discovery.is_test(path)
 
     def _replace(self, path: str, entry: Entry | None) -> None:
         old = self.entries.pop(path, None)

@@ -134,9 +134,9 @@ class Engine:
         """Looks at these files or folders again, whatever happened to them."""
         self._catalog.read(self.discover(paths), self.observer, self._meanwhile)
 
-    def discover(self, paths: Iterable[str]) -> list[str]:
-        """The first half of `update`: forgets what is gone, and lists the files to `read`."""
-        return self._catalog.discover(paths)
+    def discover(self, paths: Iterable[str], anew: bool = False) -> list[str]:
+        """The first half of `update`: lists the files to `read`. `anew` reads the ignore files again too."""
+        return self._catalog.discover(paths, anew)
 
     def read(self, files: Sequence[str]) -> None:
         self._catalog.read(files, SILENT)

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from clonelens.engine.parsing.parser import shared_workers as shared_workers
+from clonelens.engine.parsing.parser import syntax_version as syntax_version
 from clonelens.engine.parsing.supervisor import Failure, Supervisor
 from clonelens.syntax.languages import WITH_GRAMMAR
 from clonelens.syntax.screening import TOO_DEEP

@@ -1,6 +1,7 @@
 """Keeps how alike families are, so that a scan of unchanged files makes no edit script."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import msgspec
 
@@ -16,6 +17,5 @@ def likenesses(families: Sequence[Family], notes: Notes) -> list[Likeness]:
         return msgspec.msgpack.encode(family_likeness(families[number]))
 
     keys = [digest(repr([(one.a.exact, one.b.exact, one.score) for one in each.pairs])) for each in families]
-    return [
-        msgspec.msgpack.decode(one, type=Likeness) for one in notes.worked_out("likeness", keys, measured)
-    ]
+    kept = notes.worked_out("likeness", keys, partial(map, measured))
+    return [msgspec.msgpack.decode(one, type=Likeness) for one in kept]

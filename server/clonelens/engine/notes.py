@@ -24,11 +24,14 @@ class Notes:
     def recall_all(self, section: int, keys: Iterable[int]) -> dict[int, bytes]:
         return self._cache.get(section, keys)
 
-    def worked_out(self, kind: str, keys: Sequence[int], work: Callable[[int], bytes]) -> list[bytes]:
-        """The note for each key. A missing one is made by `work`, from the key's position."""
+    def worked_out(
+        self, kind: str, keys: Sequence[int], work: Callable[[list[int]], Iterable[bytes]]
+    ) -> list[bytes]:
+        """The note for each key. The missing ones are made by `work`, from their keys' positions."""
         section = digest(kind, str(installed_version()))
         known = self.recall_all(section, keys)
-        found = {key: work(number) for number, key in enumerate(keys) if key not in known}
+        missing = {key: number for number, key in enumerate(keys) if key not in known}
+        found = dict(zip(missing, work(list(missing.values())), strict=True))
         self.remember_all(section, found)
         known |= found
         return [known[key] for key in keys]

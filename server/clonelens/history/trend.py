@@ -3,28 +3,29 @@
 import mimetypes
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
-from fnmatch import fnmatchcase
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
+from clonelens.core.cache import Cache, digest
 from clonelens.core.errors import CloneLensError
-from clonelens.core.files import is_inside
+from clonelens.core.files import cache_folder, is_inside
 from clonelens.core.progress import SILENT, Observer
-from clonelens.core.results import Totals
+from clonelens.core.results import Scan, Totals
 from clonelens.core.settings import SETTINGS_FILES, Configuration
+from clonelens.core.versions import installed_version
 from clonelens.engine.engine import Engine
-from clonelens.engine.grammars import shared_workers
+from clonelens.engine.grammars import PARSER_FAULTS, syntax_version
 from clonelens.history import git
+from clonelens.history.ahead import parsing_ahead
 from clonelens.history.log import Commit, first_parents
 from clonelens.history.stored_rules import is_plain, put_file
 from clonelens.syntax.file_kinds import may_be_source
 from clonelens.workspace.checkout import checkout_of
-from clonelens.workspace.conventions import RULE_FILES
 from clonelens.workspace.discovery import top_folder
 
 _MEDIA = ("image/", "audio/", "video/", "font/")
@@ -103,32 +104,55 @@ class _Stage:
         self._files: git.Files = {}
         self._is_wanted: dict[str, bool] = {}
         os.makedirs(self._top)
-        for path in {*git.index_of(checkout), *self._settings.files_read()}:
-            if (
-                os.path.basename(path) in SETTINGS_FILES
-                and is_inside(path, checkout)
-                and os.path.isfile(path)
-            ):
-                put_file(self._placed(path), Path(path).read_bytes())
+        settings_files = {
+            path: Path(path).read_bytes()
+            for path in sorted({*git.index_of(checkout), *self._settings.files_read()})
+            if os.path.basename(path) in SETTINGS_FILES and os.path.isfile(path)
+        }
+        for path, content in settings_files.items():
+            if is_inside(path, checkout):
+                put_file(self._placed(path), content)
+        # All that a commit's figures depend on. Patterns among the flags start from the working directory.
+        self._manner = checkout, roots, flags, settings_files, os.getcwd()
         Path(scratch, SETTINGS_FILES[0]).touch()  # No settings file further up counts.
 
     def points(self, commits: Sequence[Commit]) -> Iterator[Point]:
-        with shared_workers(), ExitStack() as opened:
-            engine = None
-            for commit in commits:
-                changed = self._go_to(commit.hash)
-                names = set(map(os.path.basename, changed))
-                if engine is None or any(fnmatchcase(name, rule) for name in names for rule in RULE_FILES):
-                    opened.close()
-                    engine = opened.enter_context(Engine(list(map(self._placed, self._roots)), self._flags))
-                    engine.update(engine.roots)
-                elif changed:
-                    engine.update([*engine.affected_by(changed), *engine.roots])
-                scan = engine.scan(likely_only=True)
-                yield Point(commit, len(scan.families), replace(scan.totals, by_file={}))
+        """A commit that an earlier run has scanned in the same way is not scanned again."""
+        with closing(Cache(cache_folder())) as cache:
+            section = digest("trend", ascii((installed_version(), syntax_version(), self._manner)))
+            known = cache.get(section, (digest(one.hash) for one in commits))
+            with closing(
+                self._scans([one.hash for one in commits if digest(one.hash) not in known])
+            ) as scans:
+                for commit in commits:
+                    if figures := known.get(key := digest(commit.hash)):
+                        yield Point(commit, *msgpack.decode(figures, type=tuple[int, Totals]))
+                        continue
+                    scan = next(scans)
+                    point = Point(commit, len(scan.families), replace(scan.totals, by_file={}))
+                    # Models can change, and a file that the parser gave up on gets another chance.
+                    if scan.profile != "deep" and not any(
+                        one.reason in PARSER_FAULTS for one in scan.skipped
+                    ):
+                        cache.put(section, {key: msgpack.encode((point.families, point.totals))})
+                    yield point
 
-    def _go_to(self, commit: str) -> list[str]:
-        """Returns the paths that changed."""
+    def _scans(self, commits: Sequence[str]) -> Generator[Scan, None, None]:
+        self._go_to(commits[0])
+        with Engine(list(map(self._placed, self._roots)), self._flags) as engine:
+            engine.update(engine.roots)
+            folders = {os.path.dirname(self._checkout + path[len(self._top) :]) for path in engine.paths}
+            with parsing_ahead(self._checkout, commits, folders, engine.settings.workers) as wait_for:
+                yield engine.scan(likely_only=True)
+                for commit in commits[1:]:
+                    changed = self._go_to(commit)
+                    files = engine.discover(engine.roots, anew=True)
+                    wait_for(commit)
+                    engine.read([path for path in files if path in changed or path not in engine.paths])
+                    yield engine.scan(likely_only=True)
+
+    def _go_to(self, commit: str) -> set[str]:
+        """Returns the paths that were written."""
         files = {path: one for path, one in git.files_of(self._checkout, commit).items() if self._wants(path)}
         gone = [self._placed(path) for path in self._files.keys() - files.keys()]
         for path in gone:
@@ -139,7 +163,7 @@ class _Stage:
         for path, content in zip(written, git.blobs(self._checkout, list(written.values())), strict=True):
             put_file(self._placed(path), content)
         self._files = files
-        return [*gone, *map(self._placed, written)]
+        return set(map(self._placed, written))
 
     def _wants(self, path: str) -> bool:
         """Other files than sources can show that a folder is vendored or generated."""

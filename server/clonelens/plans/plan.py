@@ -98,7 +98,14 @@ def drafts_of(families: Sequence[Family], engine: Engine | None) -> list[Draft]:
     """Without an engine there are no call sites, and a block is seen without its function."""
     files = {path: parsed for path in engine.paths if (parsed := engine.file(path))} if engine else {}
     mentions = Mentions((member for family in families for member in family.members), files)
-    return [Draft(family, tuple(mentions.callers(family.members)), files) for family in families]
+    return [
+        Draft(
+            family,
+            tuple(mentions.callers(family.members)),
+            {one.path: files[one.path] for one in family.members if one.path in files},
+        )
+        for family in families
+    ]
 
 
 def drafts_within(families: Sequence[Family], tokens: int, engine: Engine | None) -> list[Draft | None]:

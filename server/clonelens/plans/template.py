@@ -157,11 +157,13 @@ def _row(
     lines = first.own.lines_in(parts[0])
     # Copies of one text share their side, and are cut only once.
     distinct = dict(zip(present, parts, strict=True))
-    if (
-        not any(one.names for one in distinct)
-        and len({one.own.text(part) for one, part in distinct.items()}) == 1
-    ):
-        return TemplateRow(numbers, (first.own.text(parts[0]),), lines, is_import)
+    if len({one.own.text(part) for one, part in distinct.items()}) == 1:
+        if not any(one.names for one in distinct):
+            return TemplateRow(numbers, (first.own.text(parts[0]),), lines, is_import)
+        keys = {tuple(one.keys[part.start : part.stop]) for one, part in distinct.items()}
+        if not first.names and len(keys) == 1 and all(*keys):
+            # No rename reaches it. Each word is a piece, as it would be below.
+            return TemplateRow(numbers, tuple(one.gap + one.text for one in words), lines, is_import)
     pieces: list[str | Slot] = []
     for is_hole, cuts in stretches(list(distinct), list(distinct.values())):
         written = {side: side.own.text(cut) for side, cut in zip(distinct, cuts, strict=True)}

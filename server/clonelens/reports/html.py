@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 import msgspec
 from msgspec import Struct
@@ -11,6 +12,7 @@ from clonelens.core.escaping import printable
 from clonelens.core.files import shown_path
 from clonelens.core.fragments import Fragment
 from clonelens.core.results import Confidence, Family, Omission, Relation
+from clonelens.core.spreading import spread
 from clonelens.diff.likeness import family_likeness
 from clonelens.plans.plan import Draft, Plan, drafts_within
 from clonelens.reports import wording
@@ -24,6 +26,7 @@ from clonelens.workspace.discovery import top_folder
 
 _SCRIPTS = ("elements", "address", "text_diff", "comparison", "plan", "folders", "entry", "report")
 _MOST_PLANS, _PLANNED_TOKENS = 50, 40_000
+_FAMILIES_FOR_A_PROCESS = 100
 
 
 class _Member(Struct, frozen=True, array_like=True, omit_defaults=True):
@@ -160,23 +163,27 @@ def _families(report: Report) -> Iterable[_Item]:
     drafts = drafts_within([] if report.against else families[:_MOST_PLANS], _PLANNED_TOKENS, engine)
     drafts += [None] * (len(families) - len(drafts))
 
-    def item(number: int) -> _Item:
-        family, draft = families[number], drafts[number]
-        return _family(
-            family,
-            draft.plan() if draft else None,
-            report.base,
-            report.against,
-            report.pattern(family),
-            USUAL,
-        )
+    def items(numbers: Iterable[int]) -> list[bytes]:
+        chosen = ((families[number], drafts[number]) for number in numbers)
+        tasks = [
+            partial(_encoded, *both, report.base, report.against, report.pattern(both[0])) for both in chosen
+        ]
+        return spread(tasks, _FAMILIES_FOR_A_PROCESS)
 
-    if not engine:
-        return map(item, range(len(families)))
-    keys = list(map(_state, families, drafts))
-    kind = ascii(("html", report.base, report.against))
-    kept = engine.notes.worked_out(kind, keys, lambda number: msgspec.json.encode(item(number)))
-    return map(msgspec.json.Decoder(tuple[_Entry, msgspec.Raw]).decode, kept)
+    if engine:
+        kind = ascii(("html", report.base, report.against))
+        encoded = engine.notes.worked_out(kind, list(map(_state, families, drafts)), items)
+    else:
+        encoded = items(range(len(families)))
+    return map(msgspec.json.Decoder(tuple[_Entry, msgspec.Raw]).decode, encoded)
+
+
+def _encoded(
+    family: Family, draft: Draft | None, base: str, against: str | None, pattern: str | None
+) -> bytes:
+    return msgspec.json.encode(
+        _family(family, draft.plan() if draft else None, base, against, pattern, USUAL)
+    )
 
 
 def _state(family: Family, draft: Draft | None) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clonelens.core.fragments import Fragment
+from clonelens.core.hashing import distinct, is_among
 from clonelens.core.seeds import CONTEXT_BITS, SEED, SEED_BITS, SEED_TOKENS
 from clonelens.core.tokens import Mask, Offsets, Role
 from clonelens.search.blocks.anchors import like_those_of
@@ -26,7 +27,7 @@ def are_idioms(pairs: Sequence[tuple[Fragment, Fragment]], files: Sequence[bytes
     own = {id(side): side for pair in pairs for side in pair}
     seeds = {number: _seeds_in(side) for number, side in own.items()}
     ours, theirs = (_by_pair([seeds[id(pair[side])] for pair in pairs]) for side in (0, 1))
-    shared = np.intersect1d(ours, theirs)
+    shared = distinct(ours[is_among(ours, theirs)])
     owners = (shared >> np.uint64(SEED_BITS)).astype(np.intp)
     variety = _variety(shared << _SEED_SHIFT, np.frombuffer(b"".join(files), SEED)["key"]).clip(min=1)
     count, rarity, worth = (
@@ -52,6 +53,6 @@ def _by_pair(keys: Sequence[_Keys]) -> _Keys:
 
 
 def _variety(asked: _Keys, keys: _Keys) -> Offsets:
-    going_on = np.unique(keys[like_those_of(keys, asked)] >> _CONTEXT_SHIFT) >> _SEED_SHIFT - _CONTEXT_SHIFT
+    going_on = distinct(keys[like_those_of(keys, asked)] >> _CONTEXT_SHIFT) >> _SEED_SHIFT - _CONTEXT_SHIFT
     seeds = asked >> _SEED_SHIFT
     return going_on.searchsorted(seeds, side="right") - going_on.searchsorted(seeds)

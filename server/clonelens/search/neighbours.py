@@ -6,6 +6,7 @@ from math import isqrt
 import numpy as np
 from numpy.typing import NDArray
 
+from clonelens.core.hashing import distinct
 from clonelens.core.progress import SILENT, Observer
 from clonelens.core.tokens import Mask
 from clonelens.search.cells import CELLS_PER_VECTOR, KEYS_PER_PIVOT, Pivots, members_of, saves_work
@@ -107,8 +108,7 @@ class NeighbourIndex:
         if mask is not None:
             wanted &= mask[self._neighbours] | mask[:-1, None]
         rows, columns = np.nonzero(wanted)[0], self._neighbours[wanted].astype(np.int64)
-        codes = np.sort(np.minimum(rows, columns) << 32 | np.maximum(rows, columns))
-        codes = codes[np.diff(codes, prepend=-1) != 0]
+        codes = distinct(np.minimum(rows, columns) << 32 | np.maximum(rows, columns))
         first, second = self._keys[codes >> 32], self._keys[codes & 0xFFFFFFFF]
         return np.minimum(first, second), np.maximum(first, second)
 

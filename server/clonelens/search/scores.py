@@ -159,7 +159,10 @@ def can_be_likely(a: Fragment, b: Fragment, calibration: Calibration) -> bool:
     """Merging a few tokens would save nothing, unless they are the same and fill some lines."""
     if min(a.size, b.size) >= calibration.likely_min_tokens:
         return True
-    return a.key == b.key and max(_real_lines(a), _real_lines(b)) >= calibration.likely_min_lines
+    least = calibration.likely_min_lines
+    return a.key == b.key and any(
+        _real_lines(one) >= least for one in ((a,) if a is b else (a, b)) if one.body_lines + 1 >= least
+    )
 
 
 def _real_lines(function: Fragment) -> int:

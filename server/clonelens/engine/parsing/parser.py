@@ -4,8 +4,6 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -27,7 +25,6 @@ _BATCH_BYTES = 100_000
 _MAX_WORKERS = 8
 _MOST_WORKERS_ON_REQUEST = 256
 _DECODER = msgspec.msgpack.Decoder(ParsedFile)
-_shared: ContextVar[list[Supervisor] | None] = ContextVar("shared workers", default=None)
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -44,29 +41,13 @@ def request(name: str, source: Source, keeping: bool = True) -> Request:
     return Request(name, digest(source.language, manner, source.content), source, keeping)
 
 
-@contextmanager
-def shared_workers() -> Iterator[None]:
-    """The parsers that are made inside it, one after another, take over each other's processes."""
-    workers: list[Supervisor] = []
-    token = _shared.set(workers)
-    try:
-        yield
-    finally:
-        _shared.reset(token)
-        for worker in workers:
-            worker.close()
-
-
 class Parser:
     """Workers start when first needed, so a run that finds everything cached starts none."""
 
     def __init__(self, cache: Cache, workers: int | None = None) -> None:
         self._cache = cache
         count = min(workers, _MOST_WORKERS_ON_REQUEST) if workers else min(usable_cores(), _MAX_WORKERS)
-        shared = _shared.get()
-        self._owns_workers, pool = shared is None, [] if shared is None else shared
-        pool += [Supervisor() for _ in range(count - len(pool))]
-        self._workers = pool[:count]
+        self._workers = [Supervisor() for _ in range(count)]
         self._idle: LifoQueue[Supervisor] = LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
@@ -110,7 +91,7 @@ class Parser:
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
-        for worker in self._workers if self._owns_workers else ():
+        for worker in self._workers:
             worker.close()
 
     def _run(self, requests: Sequence[Request]) -> list[Answer]:

@@ -1,5 +1,7 @@
 """Grows a pair of statements into the two longest runs of whole statements that resemble each other."""
 
+from functools import lru_cache
+
 from rapidfuzz.distance import LCSseq
 
 from clonelens.core.fragments import SourceFile
@@ -126,8 +128,13 @@ def _gain(one: bytes, other: bytes) -> float:
         return 2 * len(one)
     shared = 2 * LCSseq.similarity(one, other)
     if len(one) >= _LONG and 2 * shared > len(one) + len(other):  # What has only moved counts half.
-        shared = shared // 2 + LCSseq.similarity(bytes(sorted(one)), bytes(sorted(other)))
+        shared = shared // 2 + LCSseq.similarity(_sorted(one), _sorted(other))
     return shared - _COST * (len(one) + len(other) - shared)
+
+
+@lru_cache(maxsize=4096)
+def _sorted(skeleton: bytes) -> bytes:
+    return bytes(sorted(skeleton))
 
 
 def _extended(
