@@ -147,6 +147,12 @@ class Project:
         Path(self.landmarks.copied[0].path).write_text(self.edited_text(), encoding="utf-8")
         self.is_scanned = False
 
+    def commit(self, path: str, text: str, subject: str) -> None:
+        Path(path).write_text(text, encoding="utf-8")
+        for arguments in (("add", "-f"), ("commit", "-qm", subject, "--allow-empty")):
+            subprocess.run([*_GIT, *arguments, "--", path], cwd=self.folder, check=True)
+        self.is_scanned = False
+
 
 def with_a_statement(function: Fragment, statement: str) -> str:
     """Its file's text, with a line more above the last of its outermost statements."""
