@@ -1,7 +1,7 @@
 import random
 
 from clonelens.audit import fixes, places, siblings
-from tests.audit.samples import BOUND, GUARD, GUARDED, NOTIFY, UPLOAD, as_bills, changed, permissions
+from tests.audit.samples import BOUND, GUARD, GUARDED, LOOP, NOTIFY, UPLOAD, as_bills, changed, permissions
 from tests.support import PARSE_HEADERS, SETTLE, SHORTEST_PATH
 
 BILLS = as_bills(SETTLE)
@@ -86,3 +86,25 @@ def test_what_a_partial_clone_hid_is_found_once_it_is_fetched(repository, tmp_pa
     assert repository.findings() == []
     repository.git("fetch", "--refetch", "--no-filter")
     assert [one["path"] for one in repository.findings()] == whole == ["bills.py"]
+
+
+def test_a_finding_moves_with_its_function_and_is_not_judged_again(repository, monkeypatch, tmp_path_factory):
+    repository.commit({"invoices.py": SETTLE, "bills.py": BILLS})
+    repository.commit({"invoices.py": GUARDED})
+    (before,) = repository.findings()
+    repository.commit({"bills.py": f"import os\n\nLIMIT = 3\n\n\n{BILLS}"})
+    with monkeypatch.context() as patched:
+        patched.setattr(fixes._Past, "answer", None)
+        warm = repository.findings()
+    monkeypatch.setenv("CLONELENS_CACHE_DIR", str(tmp_path_factory.mktemp("empty")))
+    assert warm == repository.findings() and warm[0]["line"] == before["line"] + 5 and warm[0]["patch"]
+
+
+def test_a_kept_patch_goes_with_the_import_that_it_needs(repository):
+    imports = "from checks import is_void\n\n\n"
+    guard = LOOP + "        if is_void(invoice):\n            continue\n"
+    repository.commit({"invoices.py": imports + SETTLE, "bills.py": imports + BILLS})
+    repository.commit({"invoices.py": imports + changed(SETTLE, LOOP, guard)})
+    assert repository.findings()[0]["patch"]
+    repository.commit({"bills.py": BILLS})
+    assert repository.findings()[0]["patch"] is None

@@ -10,7 +10,7 @@ def scores(repository):
 
 def test_a_guard_counts_for_less_where_the_value_comes_from_elsewhere(repository):
     old = changed(SETTLE, "        if entry is None:", "        if entry.failed:")
-    other = changed(old, "ledger.post(", "ledger.draft(")
+    other = changed(old, "ledger.post(", "ledger.draft(", "settle_", "pay_")
     repository.commit({"home.py": old, "same.py": old.replace("settle_", "pay_"), "other.py": other})
     repository.commit({"home.py": changed(old, "if entry.failed", "if not entry or entry.failed")})
     found = scores(repository)

@@ -135,6 +135,11 @@ def _missed_fixes(
         if today and commits:
             search = MissedFixes(engine, checkout, today)
             found += search.suspicions(commits)
+            if search.unjudged:
+                notices.append(
+                    "There is so much old code that only the most promising was judged, and not "
+                    f"{counted(search.unjudged, 'more place')}: --since narrows the search."
+                )
             if search.incomplete:
                 notices.append(
                     f"This clone lacks files of {counted(search.incomplete, 'commit')}, whose fixes may be "

@@ -7,23 +7,24 @@ Each clue multiplies the odds. Most factors come from a logistic regression on t
 import math
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 
 import numpy as np
 
+from clonelens.audit.evidence import Step
 from clonelens.audit.hunks import CommitHunks
-from clonelens.audit.natures import Nature, Reading, Sort
+from clonelens.audit.natures import Nature, Reading, Sort, smallness
 from clonelens.audit.regions import Trio
 from clonelens.audit.weights import bearing, has_other_origin, kinship
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import Role
-from clonelens.diff.forms import CLASS_MASK, LOCAL, SYNTAX, logic_of
+from clonelens.diff.forms import CLASS_MASK, LITERAL, LOCAL, SYNTAX, logic_of
 from clonelens.diff.script import Script, edit_script
 from clonelens.history.missing import Missing
 from clonelens.history.relevance import share_in_common, words_in
 
-_BASE_ODDS = 0.047
+_BASE_ODDS = 0.042
 # So many symbols on either side of an edit are near it, and so many tokens may hold the twin's own mend.
 _NEAR, _BESIDE = 12, 30
 _MOST_VARIETY = 40
@@ -75,8 +76,10 @@ class Clues:
         is_logic = nature.sort in (Sort.OPERATOR, Sort.PROTECTION, Sort.CONDITION, Sort.EXIT)
         if reading.is_only_optional() or (is_syntax and not is_logic) or self._only_closes():
             odds *= 0.3
-        if change.a.head < change.b.head or not trio.is_whole:
-            odds *= 0.65
+        # A new parameter serves the callers of that copy.
+        odds *= 0.15 if change.a.head < change.b.head else 1.0 if trio.is_whole else 0.65
+        gone, came = _names(one.gone for _, one in self._edits), _names(one.came for _, one in self._edits)
+        odds *= math.pow(1 + len(gone - came), -0.55)
         is_new = (change.b_as_a[at] == LOCAL for edit, _ in self._edits for at in edit.after)
         return odds * (0.75 if any(is_new) else 1.0)
 
@@ -93,12 +96,12 @@ class Clues:
         near = range(max(edit.start - _NEAR, a.head), min(edit.stop + _NEAR, len(a.symbols)))
         words = [at in same for at in near if a.symbols[at] & CLASS_MASK != SYNTAX]
         variety = len({a.symbols[at] for at in same if a.symbols[at] & CLASS_MASK not in (SYNTAX, LOCAL)})
-        ours, theirs = words_in([before.name]), words_in([twin.name])
+        ours, theirs = (words_in([one.name.rpartition(".")[2]]) for one in (before, twin))
         odds = math.exp(
             1.4 * share_in_common(a, script.b)
             + 1.4 * (sum(words) + 0.5) / (len(words) + 1)
             + 0.35 * math.log1p(min(variety, _MOST_VARIETY))
-            + 0.45 * len(ours & theirs) / max(len(ours | theirs), 1)
+            + 0.9 * len(ours & theirs) / max(len(ours | theirs), 1)
             + 0.4 * math.log(max(kinship(self._shared, before, twin), 0.01))
         )
         if before.path == twin.path:  # Its author had both in view.
@@ -115,9 +118,9 @@ class Clues:
         if has_other_origin(self._strict, self._trio.before, [change.b_as_a[at] for at in used], main.before):
             odds *= 0.55
         if self._is_about_another_thing():
-            odds *= 0.3 if self._reading.is_only_values() else 0.7
+            odds *= 0.18 if self._reading.is_only_values() else 0.7
         if self._has_it_nearby():
-            odds *= 0.15
+            odds *= 0.1
         return odds * (0.5 if self._is_its_own_affair() else 1.0) * (1.55 if has_patch else 1.0)
 
     def _is_about_another_thing(self) -> bool:
@@ -161,11 +164,28 @@ class Clues:
 
 def commit_odds(subject: str, changes: CommitHunks, nature: Nature, own_words: Sequence[str]) -> float:
     """A fix comes in a small commit. Its message bears out a correction, but hardly a new step."""
-    by_size: float = (1 + changes.lines / 10) ** -0.27 * (1 + changes.kinds) ** -0.43
-    by_message = 2.6 if _FAULTS.search(subject) else 1.4 if _MENDS.search(subject) else 1.0
-    if nature.sort is Sort.STATEMENT:
-        by_message = min(by_message, 1.2)
-    return by_size * by_message * (1.0 if words_in([subject]).isdisjoint(own_words) else 0.75)
+    by_message = min(_by_message(subject), 1.2) if nature.sort is Sort.STATEMENT else _by_message(subject)
+    return _by_size(changes) * by_message * (1.0 if words_in([subject]).isdisjoint(own_words) else 0.75)
+
+
+def rough_odds(step: Step, likeness: float) -> float:
+    """Before any code is parsed, for a place that has some `likeness` to the code before a change."""
+    words = len(step.hunk.old.changed) + len(step.hunk.new.changed)
+    return _by_size(step.changes) * _by_message(step.commit.subject) * smallness(words) * likeness**8
+
+
+def _by_size(changes: CommitHunks) -> float:
+    odds: float = (1 + changes.lines / 10) ** -0.27 * (1 + changes.kinds) ** -0.43
+    return odds
+
+
+@lru_cache(maxsize=1)
+def _by_message(subject: str) -> float:
+    return 2.6 if _FAULTS.search(subject) else 1.4 if _MENDS.search(subject) else 1.0
+
+
+def _names(sides: Iterable[Sequence[tuple[int, str]]]) -> set[str]:
+    return {word for side in sides for kind, word in side if kind not in (SYNTAX, LOCAL, LITERAL)}
 
 
 def _title(fragment: Fragment) -> set[str]:

@@ -1,6 +1,7 @@
 """Judges whether a twin lacks what a hunk did to its copy, by the drift rule."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -17,7 +18,7 @@ from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile, attach
 from clonelens.diff.carrying import Obstacle, carried
 from clonelens.diff.excerpts import Excerpt, excerpt_of
-from clonelens.diff.forms import logic_of
+from clonelens.diff.forms import CLASS_MASK, LOCAL, SYNTAX, logic_of
 from clonelens.diff.patches import Edits
 from clonelens.diff.script import Edit, Script, edit_script
 from clonelens.engine.engine import Engine
@@ -46,7 +47,7 @@ class Question(Struct, frozen=True, eq=False):
 class Answer(Struct, frozen=True, array_like=True, gc=False):
     """`name` is the changed copy's, which reached so many bytes `above` the hunk's start and `below` it.
 
-    `own_words` are those that it has and its twin has not.
+    `own_words` are those that it has and its twin has not. `new_words` are the names that the change needs.
     """
 
     lack: Lack
@@ -54,6 +55,7 @@ class Answer(Struct, frozen=True, array_like=True, gc=False):
     above: int
     below: int
     own_words: list[str]
+    new_words: list[bytes]
 
 
 class _Verdict(Struct, frozen=True):
@@ -62,6 +64,7 @@ class _Verdict(Struct, frozen=True):
     lack: Lack
     edits: list[Edit]
     own_words: list[str]
+    new_words: list[bytes]
 
 
 def answers_to(
@@ -132,7 +135,8 @@ class _Past:
         lack, after = verdict.lack, trio.after
         if _is_itself(trio, old.parsed, parsed):
             lack = replace(lack, weight=scaled(lack.weight, _ITSELF))
-        return Answer(lack, after.name, start - after.start, after.end - start, verdict.own_words)
+        reach = start - after.start, after.end - start
+        return Answer(lack, after.name, *reach, verdict.own_words, verdict.new_words)
 
     def _verdict_at(self, trio: Trio, old: Spot, new: Spot, blob: str) -> _Verdict | None:
         key = (id(old.parsed), id(new.parsed), trio.before.place, trio.after.place, trio.twin.place)
@@ -169,7 +173,15 @@ class _Past:
         odds = clues.odds(nature, has_patch=not isinstance(mend, Obstacle))
         identity = digest(repr(essentials(change)))
         lack = Lack(twin, *offsets_of(twin, main.twin), nature, identity, odds / (1 + odds), lines, mend)
-        return _Verdict(lack, [Edit(one.before, one.after) for one, _ in kept], sorted(clues.own_words))
+        edits = [Edit(one.before, one.after) for one, _ in kept]
+        return _Verdict(lack, edits, sorted(clues.own_words), _new_words(change))
+
+
+def _new_words(change: Script) -> list[bytes]:
+    form = change.b
+    added = (at for edit in change.edits(2) for at in edit.b if form.symbols[at] & CLASS_MASK != LOCAL)
+    named = (form.spellings[at] for at in added if form.symbols[at] & CLASS_MASK != SYNTAX)
+    return sorted({word.encode(errors="replace") for one in named for word in re.findall(r"\w{2,}", one)})
 
 
 def _change(trio: Trio) -> Script:

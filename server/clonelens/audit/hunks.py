@@ -15,6 +15,7 @@ from clonelens.core.cache import digest
 from clonelens.core.progress import Observer
 from clonelens.core.text import decode
 from clonelens.history import log
+from clonelens.syntax.file_kinds import may_be_source
 from clonelens.syntax.screening import MAX_FILE_BYTES
 
 CONTEXT = 24
@@ -23,6 +24,7 @@ _CONTEXT_LINES = 40
 _MOST_LINES = 30
 _MOST_WORDS = 80
 _MOST_FILES = 300
+_WIDEST_MEAN_LINE, _MOST_BYTES = 200, 30_000
 _COMMITS_AT_ONCE = 500
 _BATCH_BYTES = 20_000_000
 # A run of lines that went away and one that came are the same code, moved, if they share this many.
@@ -31,6 +33,9 @@ _IMPORT = re.compile(rb"(?:import|from|use|using|package|namespace|require|#\s*i
 _DEFINITION = re.compile(
     rb"(?:(?:export|default|async|pub|static)\S* +)*(?:def|class|function|func|fn|fun|impl|struct) +[\w(<]"
     rb"|(?:public|private|protected) "
+)
+_TRANSLATION = re.compile(
+    r"(?i:(?:^|/)(?:lang|langs|languages|locales?|i18n|l10n|translations?))/([a-z]{2})([-_][A-Za-z]{2,4})?[/.]"
 )
 
 
@@ -77,6 +82,12 @@ class CommitHunks(Struct, frozen=True, array_like=True, gc=False):
     kinds: int = 0
 
 
+def is_translation(name: str) -> bool:
+    """Tables of texts, such as lang/de/forms.php, can be most of a history. But lang/go/ is code."""
+    found = _TRANSLATION.search(name)
+    return found is not None and bool(found[2] or not may_be_source(f"any.{found[1]}"))
+
+
 def changes_of(
     checkout: str, commits: Sequence[str], is_read: Callable[[str], bool], observer: Observer
 ) -> Iterator[tuple[str, CommitHunks, bool]]:
@@ -90,11 +101,17 @@ def changes_of(
         }
         sizes = log.sizes_of(checkout, {blob for files in edited.values() for blob in _blobs(files)}, some)
         for batch, wanted in _batches(edited, sizes):
-            texts = {blob: text_of(content) for blob, content in log.contents_of(checkout, wanted).items()}
+            contents = log.contents_of(checkout, wanted).items()
+            texts = {blob: text_of(content) for blob, content in contents if not _is_packed(content)}
             for commit in batch:
-                files = [one for one in edited[commit] if wanted.issuperset(_blobs([one]))]
+                files = [one for one in edited[commit] if all(blob in texts for blob in _blobs([one]))]
                 yield commit, _changes(files, texts), all(blob in sizes for blob in _blobs(edited[commit]))
                 observer.progress("Reading history", done := done + 1, len(commits))
+
+
+def _is_packed(content: bytes) -> bool:
+    """A bundle that each release builds anew has lines of a megabyte, and no fix of its own."""
+    return len(content) > _WIDEST_MEAN_LINE * (content.count(b"\n") + 10)
 
 
 def _telling(files: list[log.FileChange]) -> list[log.FileChange]:
@@ -208,6 +225,8 @@ def _hunk(old: _Run, new: _Run) -> TracedHunk | None:
     """None where only layout, comments or imports differ, and where a file or a definition came or went."""
     gone, came = old[0].bare(old[1]), new[0].bare(new[1])
     if not old[0].blob or not new[0].blob or all(map(_IMPORT.match, gone + came)):
+        return None
+    if sum(map(len, gone + came)) > _MOST_BYTES:
         return None
     removed, added = "".join(map(trace_of, gone)), "".join(map(trace_of, came))
     is_same = removed == added and b"".join(gone).count(b"await") == b"".join(came).count(b"await")

@@ -6,15 +6,19 @@ from typing import Generic, TypeVar
 import msgspec
 
 from clonelens.core.cache import digest
+from clonelens.core.fragments import Fragment
 from clonelens.engine.engine import Engine
 
 Value = TypeVar("Value")
 
 
+def outermost(engine: Engine, path: str, start: int, end: int) -> Fragment | None:
+    return next((one for one in engine.functions(path) if one.start <= start and end <= one.end), None)
+
+
 def surrounding_key(engine: Engine, path: str, start: int, end: int) -> tuple[int, int]:
     """Stands for the outermost function around some offsets, or else their file, and for where they begin."""
-    host = next((one for one in engine.functions(path) if one.start <= start and end <= one.end), None)
-    if host is None:
+    if (host := outermost(engine, path, start, end)) is None:
         return engine.content_key(path), start
     file = host.file
     text = file.text[host.top : host.end]

@@ -11,27 +11,27 @@ from functools import cache
 from itertools import islice
 
 import numpy as np
-from msgspec import Struct
 from msgspec.structs import replace
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import extractOne
 
-from clonelens.audit.clues import commit_odds
-from clonelens.audit.fixes import Answer, Question, answers_to
-from clonelens.audit.hunks import CommitHunks, TracedHunk, changes_of, text_of
-from clonelens.audit.memo import KeptWork, surrounding_key
+from clonelens.audit.answers import Answers
+from clonelens.audit.clues import commit_odds, rough_odds
+from clonelens.audit.evidence import Evidence, Step
+from clonelens.audit.fixes import Answer
+from clonelens.audit.hunks import CommitHunks, changes_of, is_translation
+from clonelens.audit.memo import KeptWork
 from clonelens.audit.places import Place, Today
 from clonelens.audit.suspicions import Suspicion, restored
-from clonelens.audit.traces import blinded, trace_of
+from clonelens.audit.traces import blinded
 from clonelens.audit.weights import scaled
 from clonelens.core.cache import digest
 from clonelens.core.files import is_inside, shown_path
 from clonelens.core.fragments import Fragment, FragmentKind
-from clonelens.core.versions import code_version, installed_version
+from clonelens.core.versions import code_version
 from clonelens.diff.carrying import Obstacle
 from clonelens.engine.engine import Engine
 from clonelens.history import log
-from clonelens.history.git import blobs as blobs_of
 from clonelens.history.git import cut_off_commits
 from clonelens.reports.findings import Rule
 from clonelens.search.blocks.cutting import Seeded, blocks_of
@@ -43,50 +43,53 @@ _MOST_TWINS = 6
 _LIKENESS_ALONE = 0.85
 _CHANGED_AGAIN = 0.7
 _SAME_CONTEXT = 0.75
-_CORE = 8
 # So many words are one place, which is compared with at most so many changes.
 _ONE_PLACE, _MOST_CHANGES = 8, 3
 # A line this many bytes above a function may be one of its decorators.
 _HEADING = 80
-_EDGE = np.array([-3, 3])
-
-
-class _Step(Struct, frozen=True, eq=False, gc=False):
-    """A hunk of the commit that is the `age`-th from the latest, and made some `changes` in all."""
-
-    hunk: TracedHunk
-    commit: log.Commit
-    age: int
-    changes: CommitHunks
+# Judging one place takes some milliseconds, and a long history of many copies has tens of thousands.
+_MOST_ASKED = 5000
+# The changes of so many of the latest commits are the first to be judged.
+_RECENT = 100
 
 
 class MissedFixes:
-    """In one checkout. After `suspicions`, `incomplete` counts the commits whose files this clone lacks."""
+    """In one checkout. After `suspicions`, `incomplete` counts the commits whose files this clone lacks.
+
+    `unjudged` then counts the places that were too many to compare.
+    """
 
     def __init__(self, engine: Engine, checkout: str, today: Today) -> None:
         self._engine, self._checkout, self._today = engine, checkout, today
-        self.incomplete = 0
+        self.incomplete = self.unjudged = 0
 
     def suspicions(self, commits: Sequence[log.Commit]) -> list[Suspicion]:
         today, changes = self._today, self._changes(commits)
-        steps = [
-            _Step(hunk, commit, age, changes[commit.hash])
+        everything = [
+            Step(hunk, commit, age, changes[commit.hash])
             for age, commit in enumerate(commits)
             for hunk in changes[commit.hash].hunks
         ]
         name = ascii((self._checkout, self._engine.roots, commits[-1:]))
-        old = today.places([step.hunk for step in steps], False, name)
-        steps = list(_never_undone([step for step in steps if step.hunk.key in old], steps))
+        old = today.places([step.hunk for step in everything], False, name)
+        steps = list(_never_undone([step for step in everything if step.hunk.key in old], everything))
         new = today.places([step.hunk for step in steps], True, name)
+        names = {
+            number: os.fsencode(shown_path(path, self._checkout))
+            for number, path in today.paths.items()
+            if is_inside(path, self._checkout)
+        }
         asked = [
             (step, place)
             for step in steps
             for place in old[step.hunk.key]
-            if (step.hunk.key in new or place.likeness >= _LIKENESS_ALONE)
-            and is_inside(today.paths[place.file], self._checkout)
+            if (step.hunk.key in new or place.likeness >= _LIKENESS_ALONE) and place.file in names
         ]
+        evidence = Evidence(everything, today.traces, names, old, new)
         asked = _closest(asked, new)
-        answers = self._answers(asked, new)
+        self.unjudged = max(len(asked) - _MOST_ASKED, 0)
+        asked = _most_promising(asked, evidence) if self.unjudged else asked
+        answers = Answers(self._engine, self._checkout, today, not self.incomplete).to(asked, new)
         found = [
             (step, place, answer) for (step, place), answer in zip(asked, answers, strict=True) if answer
         ]
@@ -99,7 +102,7 @@ class MissedFixes:
             [(*place, one[2]) for one, places in zip(found, fixed, strict=True) for place in places],
         )
         return [
-            self._suspicion(*one, places, list(islice(heirs, len(places))))
+            self._suspicion(*one, places, list(islice(heirs, len(places))), evidence)
             for one, places in zip(found, fixed, strict=True)
         ]
 
@@ -117,6 +120,7 @@ class MissedFixes:
             is_foreign = (
                 file.endswith(".ipynb")
                 or file_name_reason(file)
+                or is_translation(name)
                 or any(tool_folder_reason(one, ()) for one in folders)
             )
             is_source = may_be_source(name) and f"{name}/".startswith(within)
@@ -140,86 +144,14 @@ class MissedFixes:
             memo.remember(fresh)
         return changes
 
-    def _answers(
-        self, asked: Sequence[tuple[_Step, Place]], new: dict[int, list[Place]]
-    ) -> list[Answer | None]:
-        today, settings = self._today, replace(self._engine.settings, workers=None)
-        memo: KeptWork[list[Answer]] = KeptWork(
-            self._engine, list[Answer], "fixes", installed_version(), settings
-        )
-        changes = [
-            repr((step.commit.hash, old.name, old.offset, step.hunk.new.offset, step.hunk.key in new))
-            for step, _ in asked
-            for old in [step.hunk.old]
-        ]
-        keys = [
-            digest(one, f"{place.file} {place.word}") for one, (_, place) in zip(changes, asked, strict=True)
-        ]
-        known = memo.recall(keys)
-        # That a function lacks nothing stays true while other parts of its file change.
-        nearer = {
-            key: digest(change, self._function_at(place))
-            for key, change, (_, place) in zip(keys, changes, asked, strict=True)
-            if key not in known
-        }
-        sound = memo.recall(nearer.values())
-        fresh: dict[int, list[Answer]] = {key: [] for key in nearer}
-        unknown = {
-            key: pair
-            for key, pair in zip(keys, asked, strict=True)
-            if key in nearer and nearer[key] not in sound
-        }
-        doubtful = {key: pair for key, pair in unknown.items() if pair[0].hunk.key not in new}
-        dropped = doubtful.keys() - set(self._were_there(doubtful))
-        questions = {
-            Question(step.hunk, today.paths[place.file], today.offset(place)): key
-            for key, (step, place) in unknown.items()
-            if key not in dropped
-        }
-        for question, answer in answers_to(self._engine, self._checkout, list(questions)):
-            key = questions[question]
-            fresh |= {key: [answer]} if answer else {nearer[key]: []}
-        # What a partial clone cannot show today, it may after a fetch.
-        unsure = dropped if self.incomplete else ()
-        memo.remember({key: found for key, found in fresh.items() if key not in unsure})
-        return [next(iter(known[key] if key in known else fresh[key]), None) for key in keys]
-
-    def _function_at(self, place: Place) -> str:
-        """Stands for a place in its outermost function, or in its whole file where there is none."""
-        path, offset = self._today.paths[place.file], self._today.offset(place)
-        parsed = self._engine.file(path)
-        assert parsed
-        # A place at the very edge of a function may be taken for one in the next.
-        starts = parsed.file.tokens.spans[:, 0]
-        first, last = starts.take(starts.searchsorted(offset) + _EDGE, mode="clip").tolist()
-        key, start = surrounding_key(self._engine, path, first, last)
-        return ascii((path, key, start + offset - first))
-
-    def _were_there(self, asked: dict[int, tuple[_Step, Place]]) -> Iterator[int]:
-        """Those places that had their code right after the commit, and so are not the changed copy itself."""
-        files = {
-            key: (step.commit.hash, shown_path(self._today.paths[place.file], self._checkout))
-            for key, (step, place) in asked.items()
-        }
-        blobs = log.files_at(self._checkout, set(files.values()))
-        by_blob: defaultdict[str, list[int]] = defaultdict(list)
-        for key, file in files.items():
-            if file in blobs:
-                by_blob[blobs[file]].append(key)
-        for keys, content in zip(by_blob.values(), blobs_of(self._checkout, list(by_blob)), strict=True):
-            trace = "".join(map(trace_of, map(bytes.strip, text_of(content).split(b"\n"))))
-            for key in keys:
-                step, place = asked[key]
-                if self._today.around(place, _CORE + len(step.hunk.old.changed)) in trace:
-                    yield key
-
     def _suspicion(
         self,
-        step: _Step,
+        step: Step,
         place: Place,
         answer: Answer,
         places: list[tuple[str, int]],
         heirs: Sequence[Fragment | None],
+        evidence: Evidence,
     ) -> Suspicion:
         """The change stands at some `places` today, each of which may be in one of the `heirs`."""
         today = self._today
@@ -227,6 +159,7 @@ class MissedFixes:
         twins = {one.place: one for one in heirs if one and not one.overlaps(lack.fragment)}
         home = os.path.join(self._checkout, *os.fsdecode(step.hunk.new.name).split("/"))
         odds = commit_odds(step.commit.subject, step.changes, lack.nature, answer.own_words)
+        odds *= evidence.odds(step, place)
         if not twins:
             functions = self._engine.functions(home)
             twins = {
@@ -273,7 +206,7 @@ def _heirs(engine: Engine, asked: Sequence[tuple[str, int, Answer]]) -> Iterator
     return map(found.get, range(len(asked)))
 
 
-def _closest(asked: Sequence[tuple[_Step, Place]], lasting: Container[int]) -> list[tuple[_Step, Place]]:
+def _closest(asked: Sequence[tuple[Step, Place]], lasting: Container[int]) -> list[tuple[Step, Place]]:
     """For each place, a few changes. One that many copies got is judged by the copy that is closest."""
     changes: defaultdict[tuple[int, int], set[tuple[str, str]]] = defaultdict(set)
     kept = []
@@ -285,7 +218,17 @@ def _closest(asked: Sequence[tuple[_Step, Place]], lasting: Container[int]) -> l
     return sorted(kept, key=lambda one: (one[0].age, one[0].hunk.old.name, one[0].hunk.old.offset))
 
 
-def _never_undone(steps: Sequence[_Step], everything: Sequence[_Step]) -> Iterator[_Step]:
+def _most_promising(asked: Sequence[tuple[Step, Place]], evidence: Evidence) -> list[tuple[Step, Place]]:
+    """In the order that they have."""
+    ranks = [
+        (step.age < _RECENT, rough_odds(step, place.likeness) * evidence.odds(step, place))
+        for step, place in asked
+    ]
+    best = sorted(range(len(asked)), key=ranks.__getitem__, reverse=True)[:_MOST_ASKED]
+    return [asked[number] for number in sorted(best)]
+
+
+def _never_undone(steps: Sequence[Step], everything: Sequence[Step]) -> Iterator[Step]:
     """A change that a later commit took back, in any copy, is nothing to carry further."""
     undoing: dict[tuple[str, str], list[tuple[int, str]]] = {
         (step.hunk.new.changed, step.hunk.old.changed): [] for step in steps

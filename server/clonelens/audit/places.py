@@ -76,8 +76,8 @@ class Today:
         self.paths = {digest(ascii(path), str(key)): path for path, key in keys.items()}
         self._numbers = np.array(list(self.paths), np.uint64)
         self._files = {number: traced[keys[path]] for number, path in self.paths.items()}
-        room = "\0" * _ROOM
-        traces = [one.trace for one in self._files.values()]
+        self.traces = {number: one.trace for number, one in self._files.items()}
+        room, traces = "\0" * _ROOM, self.traces.values()
         self._trace = room + (2 * room).join(traces) + room
         self._bounds = np.cumsum([0, *(len(one) + 2 * _ROOM for one in traces)])
         self._views = [view(self._trace) for view in (blinded, shaped)]
@@ -91,7 +91,7 @@ class Today:
         return int(lines[1, max(int(lines[0].searchsorted(place.word, side="right")) - 1, 0)])
 
     def around(self, place: Place, reach: int) -> str:
-        return self._files[place.file].trace[max(place.word - reach, 0) : place.word + reach]
+        return self.traces[place.file][max(place.word - reach, 0) : place.word + reach]
 
     def places(self, hunks: Sequence[TracedHunk], are_new: bool, name: str) -> dict[int, list[Place]]:
         """By a hunk's key, the places that are more like one side of it than like the other, closest first.

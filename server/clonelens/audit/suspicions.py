@@ -9,7 +9,7 @@ from clonelens.audit.natures import Nature
 from clonelens.core.fragments import NO_FILE, Fragment
 from clonelens.diff.carrying import Obstacle
 from clonelens.diff.forms import logic_of
-from clonelens.diff.patches import Edits
+from clonelens.diff.patches import Edits, TextEdit
 from clonelens.engine.engine import Engine
 from clonelens.history.log import Commit
 from clonelens.history.mending import are_sound
@@ -70,6 +70,24 @@ def stored(engine: Engine, lacks: Sequence[Lack]) -> list[Lack]:
     broken = {id(one) for one, is_sound in zip(mended, verdicts, strict=True) if not is_sound}
     lacks = [replace(one, mend=Obstacle.SYNTAX) if id(one) in broken else one for one in lacks]
     return [replace(one, fragment=replace(one.fragment, path="", file=NO_FILE)) for one in lacks]
+
+
+def moved(lack: Lack, by_bytes: int, by_lines: int, by_tokens: int) -> Lack:
+    """As it is after that much was added above it."""
+    shifts = (
+        dict.fromkeys(("start", "end", "name_start", "name_end"), by_bytes)
+        | dict.fromkeys(("start_line", "end_line"), by_lines)
+        | dict.fromkeys(("first", "last", "body_first", "body_last"), by_tokens)
+    )
+    edits = tuple(TextEdit(one.start + by_bytes, one.end + by_bytes, one.text) for one in lack.edits)
+    return replace(
+        lack,
+        fragment=replace(lack.fragment, **{one: getattr(lack.fragment, one) + shifts[one] for one in shifts}),
+        start=lack.start + by_bytes,
+        end=lack.end + by_bytes,
+        lines=[(line + by_lines, text) for line, text in lack.lines],
+        mend=edits or lack.mend,
+    )
 
 
 def restored(engine: Engine, lack: Lack, path: str) -> Lack:

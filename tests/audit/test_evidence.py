@@ -1,0 +1,82 @@
+import pytest
+
+from clonelens.audit import hunks, missed_fixes
+from clonelens.audit.hunks import is_translation
+from tests.audit.samples import GUARDED, LOOP, NOTIFY, UPLOAD, as_bills, changed
+from tests.audit.test_ranking import scores
+from tests.support import SETTLE
+
+BILLS = as_bills(SETTLE)
+
+
+def test_a_twin_that_was_edited_at_the_place_since_ranks_below_one_edited_before(repository):
+    rough = changed(BILLS, "bill.paid or", "bill.paid or bill.void or")
+    repository.commit({"invoices.py": SETTLE, "before.py": rough, "since.py": rough})
+    repository.commit({"before.py": BILLS})
+    repository.commit({"invoices.py": GUARDED})
+    repository.commit({"since.py": BILLS})
+    found = scores(repository)
+    assert found["before.py"] > 1.25 * found["since.py"]
+
+
+def test_a_change_that_several_copies_got_ranks_above_one_that_one_got(repository):
+    kinds = ("fee", "fine", "toll")
+    others = {f"{kind}s.py": SETTLE.replace("invoice", kind) for kind in kinds}
+    repository.commit({"invoices.py": SETTLE, "bills.py": BILLS, **others})
+    swap = ("ledger.commit()", "ledger.commit_safely()")
+    repository.commit({"invoices.py": changed(SETTLE, *swap)})
+    alone = scores(repository)["bills.py"]
+    repository.commit({name: changed(text, *swap) for name, text in others.items()})
+    assert scores(repository)["bills.py"] > 2 * alone
+
+
+def test_a_twin_that_got_another_change_together_with_its_copy_ranks_higher(repository):
+    rough, bills = (changed(one, "ledger.commit()", "ledger.flush(1 + 2)") for one in (SETTLE, BILLS))
+    repository.commit({"invoices.py": rough, "paired.py": bills, "apart.py": BILLS})
+    repository.commit({"invoices.py": SETTLE, "paired.py": BILLS})
+    repository.commit({"invoices.py": GUARDED})
+    found = scores(repository)
+    assert found["paired.py"] > found["apart.py"] + 0.03
+
+
+def test_a_guard_on_a_new_parameter_is_not_likely(repository):
+    repository.commit({"invoices.py": SETTLE, "bills.py": BILLS})
+    guard = LOOP + "        if invoice is skipped:\n            continue\n"
+    repository.commit({"invoices.py": changed(SETTLE, "today)", "today, skipped)", LOOP, guard)}, "Avoid it")
+    assert scores(repository)["bills.py"] < 0.15
+
+
+def test_of_too_many_places_the_most_promising_are_judged_and_the_rest_are_counted(repository, monkeypatch):
+    repository.commit({"invoices.py": SETTLE, "bills.py": BILLS, "upload.py": UPLOAD, "notify.py": NOTIFY})
+    repository.commit({"invoices.py": GUARDED}, "Avoid a crash")
+    repository.commit({"upload.py": changed(UPLOAD, "sleep(pause)", "sleep(pause * 2 + jitter(1, 2))")})
+    whole = repository.document()
+    assert {one["path"] for one in whole["findings"]} == {"bills.py", "notify.py"} and not whole["notices"]
+    monkeypatch.setattr(missed_fixes, "_MOST_ASKED", 1)
+    part = repository.document()
+    assert [one["path"] for one in part["findings"]] == ["bills.py"]
+    assert "1 more place" in part["notices"][0] and "--since" in part["notices"][0]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("resources/lang/de/forms.php", True),
+        ("src/i18n/pt-BR.js", True),
+        ("Locale/pl_PL/translations.php", True),
+        ("lang/go/parser.go", False),
+        ("src/i18n/index.ts", False),
+        ("slang/de/forms.php", False),
+    ],
+)
+def test_translations_are_told_from_code_about_languages(name, expected):
+    assert is_translation(name) is expected
+
+
+def test_a_bundle_in_history_is_not_traced(repository, monkeypatch):
+    bundle = "".join(f"function f{at}(a){{return a.b({at})}};" for at in range(300))
+    repository.commit({"invoices.py": SETTLE, "bills.py": BILLS, "public/app.js": bundle})
+    repository.commit({"invoices.py": GUARDED, "public/app.js": bundle.replace("b(7)", "c(7)")})
+    lines, trace_of = [], hunks.trace_of
+    monkeypatch.setattr(hunks, "trace_of", lambda line: lines.append(line) or trace_of(line))
+    assert repository.likely() == ["bills.py:missed-fix"] and max(map(len, lines)) < 100
