@@ -93,6 +93,11 @@ def _commits(checkout: str, revisions: str, is_shallow: bool) -> list[Commit]:
     return first_parents(checkout, found[1:], count=len(later) + 1)
 
 
+def _is_lasting(scan: Scan) -> bool:
+    """Downloaded models can change, and a file that the parser gave up on gets another chance."""
+    return scan.profile != "deep" and not any(one.reason in PARSER_FAULTS for one in scan.skipped)
+
+
 class _Stage:
     """A folder that holds one commit after another. Nothing in the checkout is touched."""
 
@@ -118,22 +123,18 @@ class _Stage:
 
     def points(self, commits: Sequence[Commit]) -> Iterator[Point]:
         """A commit that an earlier run has scanned in the same way is not scanned again."""
+        section = digest("trend", ascii((installed_version(), syntax_version(), self._manner)))
         with closing(Cache(cache_folder())) as cache:
-            section = digest("trend", ascii((installed_version(), syntax_version(), self._manner)))
             known = cache.get(section, (digest(one.hash) for one in commits))
-            with closing(
-                self._scans([one.hash for one in commits if digest(one.hash) not in known])
-            ) as scans:
+            missing = [one.hash for one in commits if digest(one.hash) not in known]
+            with closing(self._scans(missing)) as scans:
                 for commit in commits:
                     if figures := known.get(key := digest(commit.hash)):
                         yield Point(commit, *msgpack.decode(figures, type=tuple[int, Totals]))
                         continue
                     scan = next(scans)
                     point = Point(commit, len(scan.families), replace(scan.totals, by_file={}))
-                    # Models can change, and a file that the parser gave up on gets another chance.
-                    if scan.profile != "deep" and not any(
-                        one.reason in PARSER_FAULTS for one in scan.skipped
-                    ):
+                    if _is_lasting(scan):
                         cache.put(section, {key: msgpack.encode((point.families, point.totals))})
                     yield point
 
