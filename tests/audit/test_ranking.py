@@ -74,3 +74,13 @@ def test_a_new_default_of_one_setting_is_no_likely_fix_of_another(repository):
     repository.commit({"home.py": old, "same.py": same, "other.py": changed(same, "reminders", "fines")})
     repository.commit({"home.py": changed(old, '"reminders", True', '"reminders", False')})
     assert repository.likely() == ["same.py:missed-fix"] and "other.py" in scores(repository)
+
+
+def test_a_change_amid_a_rewriting_is_possible_and_has_no_patch(repository):
+    steps = [f"    today = calendar.step_{at}(today, {at}) or ledger.day_{at}\n" for at in range(24)]
+    rewritten = changed(SETTLE, "    settled = []\n", "".join(steps) + "    settled = []\n", "0.015", "0.02")
+    rewritten = changed(rewritten, SETTLE[SETTLE.index("        if entry is") :], "".join(steps))
+    repository.commit({"invoices.py": SETTLE, "bills.py": BILLS})
+    repository.commit({"invoices.py": rewritten})
+    (found,) = [one for one in repository.findings() if "0.02" in one["diff"]]
+    assert (found["path"], found["confidence"], found["patch"]) == ("bills.py", "possible", None)

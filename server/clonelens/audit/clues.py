@@ -78,6 +78,7 @@ class Clues:
             odds *= 0.3
         # A new parameter serves the callers of that copy.
         odds *= 0.15 if change.a.head < change.b.head else 1.0 if trio.is_whole else 0.65
+        odds *= 0.3 if trio.is_remnant else 1.0
         gone, came = _names(one.gone for _, one in self._edits), _names(one.came for _, one in self._edits)
         odds *= math.pow(1 + len(gone - came), -0.55)
         is_new = (change.b_as_a[at] == LOCAL for edit, _ in self._edits for at in edit.after)

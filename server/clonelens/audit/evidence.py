@@ -95,9 +95,9 @@ class Evidence:
         self._files_with = Counter(word for trace in traces.values() for word in set(trace))
 
     def odds(self, step: Step, place: Place) -> float:
-        return self._of_today(step.hunk, place) * self._of_history(step, place)
+        return self.of_today(step.hunk, place) * self._of_history(step, place)
 
-    def _of_today(self, hunk: TracedHunk, place: Place) -> float:
+    def of_today(self, hunk: TracedHunk, place: Place) -> float:
         """A change that most copies have by now is the norm, and one in words of its own is not."""
         spread = (len(self._new.get(hunk.key, ())) + 0.5) / (len(self._old[hunk.key]) + 0.5)
         spread = min(spread, _MOST_SPREAD) if spread > 1 else min(spread * _FEW_PLACES, 1)

@@ -129,6 +129,7 @@ class _Past:
         # Functions that are hardly copies may still share a block that is one.
         if trio.twin.kind is FragmentKind.FUNCTION and _kinship(trio) < _DISTANT:
             block = next((one for one in trios if one.twin.kind is FragmentKind.BLOCK), None)
+            block = None if block and block.is_remnant else block
             inner = self._verdict_at(block, old, new, hunk.new.blob) if block else None
             if block and inner and inner.lack.weight > verdict.lack.weight:
                 trio, verdict = block, inner

@@ -48,7 +48,7 @@ _ONE_PLACE, _MOST_CHANGES = 8, 3
 # A line this many bytes above a function may be one of its decorators.
 _HEADING = 80
 # Judging one place takes some milliseconds, and a long history of many copies has tens of thousands.
-_MOST_ASKED = 5000
+_MOST_ASKED = 4000
 # The changes of so many of the latest commits are the first to be judged.
 _RECENT = 100
 
@@ -221,7 +221,7 @@ def _closest(asked: Sequence[tuple[Step, Place]], lasting: Container[int]) -> li
 def _most_promising(asked: Sequence[tuple[Step, Place]], evidence: Evidence) -> list[tuple[Step, Place]]:
     """In the order that they have."""
     ranks = [
-        (step.age < _RECENT, rough_odds(step, place.likeness) * evidence.odds(step, place))
+        (step.age < _RECENT, rough_odds(step, place.likeness) * evidence.of_today(step.hunk, place))
         for step, place in asked
     ]
     best = sorted(range(len(asked)), key=ranks.__getitem__, reverse=True)[:_MOST_ASKED]

@@ -17,7 +17,7 @@ _OWN_FUNCTION = 40
 _LARGEST_FUNCTION = 1500
 _ALIKE_FUNCTIONS = 0.72
 _SMALLEST_BLOCK = 30
-_REACH = 160
+_REACH, _SHORT_REACH = 160, 32
 # A place is known to the line, and so to about this many tokens.
 _SLACK = 30
 
@@ -54,12 +54,16 @@ class Spot(Struct, frozen=True):
 
 
 class Trio(Struct, frozen=True):
-    """Unless it `is_whole`, the function around a block has changes that the block leaves out."""
+    """Unless it `is_whole`, the function around a block has changes that the block leaves out.
+
+    One that `is_remnant` is all that is left of a copy which the commit rewrote.
+    """
 
     before: Fragment
     after: Fragment
     twin: Fragment
     is_whole: bool = True
+    is_remnant: bool = False
 
 
 def site_of(path: str, parsed: ParsedFile, start: int, end: int) -> Spot:
@@ -80,15 +84,20 @@ def narrowed(old: Spot, new: Spot) -> tuple[Spot, Spot]:
 
 
 def trios_of(old: Spot, new: Spot, twin: Spot) -> Iterator[Trio]:
-    """The functions that are copies from the inside out, then the statements, and last a small callback."""
+    """The functions that are copies from the inside out, then the statements, and then a small callback.
+
+    Last come only the nearest statements, for a commit that rewrote much around them.
+    """
     small = []
     for trio in _functions(old, new, twin):
         if trio.before.size >= _OWN_FUNCTION or not trio.before.is_unnamed:
             yield trio
         else:
             small.append(trio)
-    yield from filter(None, [_blocks(old, new, twin)])
+    yield from filter(None, [block := _blocks(old, new, twin, _REACH)])
     yield from small
+    if block and (nearest := _blocks(old, new, twin, _SHORT_REACH)):
+        yield replace(nearest, is_whole=False, is_remnant=True)
 
 
 def _functions(old: Spot, new: Spot, twin: Spot) -> Iterator[Trio]:
@@ -116,8 +125,8 @@ def _likeness(a: Fragment, b: Fragment) -> float:
     return sum(map(Indel.normalized_similarity, *views)) / 2
 
 
-def _blocks(old: Spot, new: Spot, twin: Spot) -> Trio | None:
-    ours, theirs = old.window(_REACH), twin.window(_REACH + len(old.tokens))
+def _blocks(old: Spot, new: Spot, twin: Spot, reach: int) -> Trio | None:
+    ours, theirs = old.window(reach), twin.window(reach + len(old.tokens))
     if old.tokens.start < ours.start or old.tokens.stop > ours.stop:
         return None
     run = _shared_run(_aligned(old, ours, twin, theirs, is_blind=True), old.tokens, twin.tokens.start)
@@ -128,7 +137,7 @@ def _blocks(old: Spot, new: Spot, twin: Spot) -> Trio | None:
     twin_first = _statement_edge(twin, _counterpart(run, first, is_end=False), theirs)
     twin_last = _statement_edge(twin, _counterpart(run, last, is_end=True), theirs)
     # Each side of the hunk is followed by itself, so that the hunk lies between them whatever it is.
-    later = new.window(2 * _REACH)
+    later = new.window(2 * reach)
     above = _aligned(old, range(ours.start, old.tokens.start), new, range(later.start, new.tokens.start))
     below = _aligned(old, range(old.tokens.stop, ours.stop), new, range(new.tokens.stop, later.stop))
     new_first = _counterpart(above, first, False) if above and first < old.tokens.start else new.tokens.start
