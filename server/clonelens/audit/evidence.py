@@ -24,7 +24,7 @@ _SPREAD, _MOST_SPREAD = 0.6, 4
 # That up to so many places lack a change for each that has it says nothing.
 _FEW_PLACES = 2.5
 # A fault that goes unnoticed for many times so many commits is less likely to be one.
-_SOON, _UNNOTICED = 100, 0.2
+_SOON, _UNNOTICED = 100, 0.3
 # A name has died out if this few files have it, and is in common use in so many.
 _FEW_FILES, _MANY_FILES = 3, 6
 # An edit is at a place if it is this few words from a run of so many.
