@@ -4,8 +4,8 @@
     python scripts/noise.py report SHEET.csv FOLDER_OF_THE_REPOSITORIES
 
 `sample` draws so many findings of each level from each repository, one pair a family. The levels are likely,
-possible, those that only `--min-score 0.6` adds, and jscpd's. It writes them to SHEET.csv, and their code
-without scores to SHEET.txt. Fill in `grade` and `wanted` from the text alone.
+possible, those that only `--min-score 0.6` adds (faint ones, and idioms), and jscpd's. It writes them to
+SHEET.csv, and their code without scores to SHEET.txt. Fill in `grade` and `wanted` from the text alone.
 jscpd runs with its defaults, and only its findings in code that is no test are drawn.
 """
 
@@ -36,8 +36,8 @@ COLUMNS = (
     *(f"{name}_{side}" for side in "ab" for name in SIDE),
     *("kind", "level", "stands_for", "grade", "wanted"),
 )
-FAINT, JSCPD = "faint", "jscpd"
-LEVELS = (*Confidence, FAINT, JSCPD)
+FAINT, IDIOM, JSCPD = "faint", "idiom", "jscpd"
+LEVELS = (*Confidence, FAINT, IDIOM, JSCPD)
 LOWEST_CLONE_GRADE = 2
 _SHOWN_LINES = 70
 
@@ -49,6 +49,7 @@ def findings(repository: Path, random: Random) -> Iterator[Finding]:
     calibration = load_calibration()
     with Engine([repository]) as engine:
         engine.load()
+        shown = [member for family in engine.families() for member in family.members]
         for family in engine.families():
             pair = random.choice(family.pairs)
             yield pair.a, pair.b, family.confidence
@@ -58,6 +59,8 @@ def findings(repository: Path, random: Random) -> Iterator[Finding]:
         for family in engine.families():
             if (pair := random.choice(family.pairs)).score < calibration.possible:
                 yield pair.a, pair.b, FAINT
+            elif not all(any(map(side.overlaps, shown)) for side in (pair.a, pair.b)):
+                yield pair.a, pair.b, IDIOM
 
 
 def jscpd_pairs(engine: Engine) -> Iterator[Finding]:
@@ -137,13 +140,12 @@ def report(labels: Path, folder: Path) -> None:
         is_noise = [int(row["grade"]) < LOWEST_CLONE_GRADE for row in some]
         table.append([name, share_of(is_noise), share_of([row["wanted"] == "1" for row in some])])
     print(markdown_table(table))
-    *shown, faint = (
+    likely, possible, *hidden = (
         sum(float(row["stands_for"]) for row in groups[level] if row["wanted"] == "1")
-        for level in (*Confidence, FAINT)
+        for level in (*Confidence, FAINT, IDIOM)
     )
-    print(
-        f"Of the wanted findings of --min-score 0.6, the default keeps {sum(shown) / sum(shown, faint):.0%}"
-    )
+    kept = (likely + possible) / sum(hidden, likely + possible)
+    print(f"Of the wanted findings of --min-score 0.6, the default keeps {kept:.0%}")
     _report_peer([row for row in groups[JSCPD] if row["wanted"] == "1"], folder)
 
 
