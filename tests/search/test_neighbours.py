@@ -41,7 +41,9 @@ def churn(index, rng, vectors, passive):
 
 
 @pytest.mark.parametrize(("spread", "floor"), [(0.5, 0.8), (0.5, -2), (0, 0.5)])
-def test_changes_keep_the_lists_exact(spread, floor):
+@pytest.mark.parametrize("products", [90**2, 280**2, 1 << 21])
+def test_changes_keep_the_lists_exact(monkeypatch, products, spread, floor):
+    monkeypatch.setattr("clonelens.search.neighbours.BLOCK_CELLS", products)
     rng = np.random.default_rng(1)
     vectors, passive = clustered(rng, 600, spread=spread), rng.random(600) < 0.3
     index = NeighbourIndex(32, count=5, floor=floor)
@@ -123,7 +125,7 @@ def test_equal_vectors_are_not_searched_in_cells(many):
     keys, vectors, passive = many
     index, stages = in_cells(keys.tolist(), vectors[np.zeros(24000, int)], passive & False), Stages()
     assert len(index.edges(observer=stages)[0]) == 5 * len(keys) - 15
-    assert stages.calls <= 3
+    assert stages.calls <= 6  # Three parts, each with itself and with the later ones.
 
 
 def test_nearest_skips_removed_keys():

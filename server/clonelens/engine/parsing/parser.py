@@ -4,8 +4,6 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -23,11 +21,10 @@ from clonelens.engine.parsing.process import Source
 from clonelens.engine.parsing.supervisor import Answer, Failure, Supervisor, limits
 from clonelens.syntax.languages import PARSER_MODULES, query_files
 
-_BATCH_BYTES = 200_000
+_BATCH_BYTES = 100_000
 _MAX_WORKERS = 8
 _MOST_WORKERS_ON_REQUEST = 256
 _DECODER = msgspec.msgpack.Decoder(ParsedFile)
-_shared: ContextVar[list[Supervisor] | None] = ContextVar("shared workers", default=None)
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -44,29 +41,13 @@ def request(name: str, source: Source, keeping: bool = True) -> Request:
     return Request(name, digest(source.language, manner, source.content), source, keeping)
 
 
-@contextmanager
-def shared_workers() -> Iterator[None]:
-    """The parsers that are made inside it, one after another, take over each other's processes."""
-    workers: list[Supervisor] = []
-    token = _shared.set(workers)
-    try:
-        yield
-    finally:
-        _shared.reset(token)
-        for worker in workers:
-            worker.close()
-
-
 class Parser:
     """Workers start when first needed, so a run that finds everything cached starts none."""
 
     def __init__(self, cache: Cache, workers: int | None = None) -> None:
         self._cache = cache
         count = min(workers, _MOST_WORKERS_ON_REQUEST) if workers else min(usable_cores(), _MAX_WORKERS)
-        shared = _shared.get()
-        self._owns_workers, pool = shared is None, [] if shared is None else shared
-        pool += [Supervisor() for _ in range(count - len(pool))]
-        self._workers = pool[:count]
+        self._workers = [Supervisor() for _ in range(count)]
         self._idle: LifoQueue[Supervisor] = LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
@@ -77,7 +58,7 @@ class Parser:
     ) -> Iterator[tuple[Request, ParsedFile]]:
         """Results come in any order. Only a few batches are read ahead.
 
-        `meanwhile` is called whenever the workers have enough to do for a while.
+        `meanwhile` is called in place of waiting for the workers.
         """
         running: dict[Future[list[Answer]], list[Request]] = {}
         try:
@@ -90,12 +71,10 @@ class Parser:
                 )
                 if missing := [request for request in batch if request.key not in cached]:
                     running[self._threads.submit(self._run, missing)] = missing
-                if len(running) > 3 * len(self._workers):
-                    if meanwhile:
-                        meanwhile()
-                    yield from self._collect(running)
+                if len(running) > 6 * len(self._workers):
+                    yield from self._collect(running, meanwhile)
             while running:
-                yield from self._collect(running)
+                yield from self._collect(running, meanwhile)
         finally:
             for future in running:
                 future.cancel()
@@ -112,7 +91,7 @@ class Parser:
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
-        for worker in self._workers if self._owns_workers else ():
+        for worker in self._workers:
             worker.close()
 
     def _run(self, requests: Sequence[Request]) -> list[Answer]:
@@ -129,8 +108,10 @@ class Parser:
         return known
 
     def _collect(
-        self, running: dict[Future[list[Answer]], list[Request]]
+        self, running: dict[Future[list[Answer]], list[Request]], meanwhile: Callable[[], object] | None
     ) -> Iterator[tuple[Request, ParsedFile]]:
+        if meanwhile and not any(future.done() for future in running):
+            meanwhile()
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             answers = list(zip(running.pop(future), future.result(), strict=True))
             parsed = {
