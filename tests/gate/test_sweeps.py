@@ -59,3 +59,52 @@ def test_methods_are_followed_through_a_move_that_renames_their_class_and_reword
         {"new/a.py": method("A", swept(SETTLE)), "new/b.py": method("B", swept(SETTLE_RENAMED))}
     )
     assert repository.check("--base=main").new == []
+
+
+def test_one_edit_to_the_arguments_of_two_calls_passes(repository):
+    def files(part):
+        rows = "".join(f"    '{key}' => {part.format(at)},\n" for at, key in enumerate("abcdefgh"))
+        call = "$saved = (new {})->run([\n    'owner' => $this->owner()->id,\n{}]);\n"
+        calls = (call.format(name, rows) for name in ("Create", "Update"))
+        return {f"{number}.php": f"<?php\n{text}" for number, text in enumerate(calls)}
+
+    repository.commit(files("$parts[{}]"))
+    repository.change(files("pick($parts, {})"))
+    assert repository.check("--base=main").new == []
+    assert repository.check().new != []
+
+
+def test_a_function_is_followed_through_a_port_that_renames_it(repository):
+    state = ("this.", ""), (".value", "")
+    body = """\
+  if (this.form.term !== '' && this.form.term.length >= 3) {
+    this.busy.value = true;
+    axios.post(this.props.url, this.form)
+      .then((reply) => { this.found.value = reply.data.items; this.busy.value = false; })
+      .catch((error) => { this.form.errors = error.reply.data; this.busy.value = false; });
+  } else {
+    this.found.value = [];
+  }
+"""
+    ported, old = (body.replace(*one) for one in state)
+    twin = ported.replace("reply.data.items", "reply.data.items.filter((one) => !chosen.has(one.id))")
+    repository.commit({"a.js": f"function pick() {{\n{twin}}}\n", "b.js": f"function run() {{\n{old}}}\n"})
+    repository.change({"b.js": f"function search() {{\n{ported}}}\n"})
+    assert repository.check("--base=main").new == []
+
+
+def test_a_paste_beside_its_original_is_the_one_that_is_blamed(known):
+    def branches(*names, test="name == '{}'"):
+        return inside(
+            HOSTS[0],
+            "".join(
+                f"if {test.format(name)}:\n    client = open_{name}()\n{textwrap.indent(RETRY, '    ')}"
+                for name in names
+            ),
+        )
+
+    gate = known({"a.py": branches("mail")})
+    gate.change({"a.py": branches("mail", "chat", test="is_{}(name)")})
+    [finding] = gate.check().findings
+    assert finding["start_line"] > finding["twins"][0]["end_line"]
+    assert finding["end_line"] == len(RETRY.splitlines()) * 2 + 6

@@ -12,6 +12,7 @@ from clonelens.core.results import Pair, Verdict
 from clonelens.diff.forms import logic_of
 from clonelens.diff.script import edit_script
 from clonelens.history.details import EXEMPTED, IN_A_TEST, are_lookalikes
+from clonelens.history.outlines import words_in
 from clonelens.history.past import History
 from clonelens.history.snapshots import Version
 from clonelens.search.blocks.places import is_same_place
@@ -96,7 +97,11 @@ def new_copies(
         if not others:
             continue
         is_touched_up = not is_lookalike and _is_touched_up(history, fragment, shares)
-        is_reworded = not is_lookalike and any(_were_alike(history, fragment, twin) for twin in others)
+        is_reworded = not is_lookalike and any(
+            _were_alike(history, fragment, twin)
+            or all(not novelty[one] or _kept_its_words(history, one) for one in (fragment, twin))
+            for twin in others
+        )
         if not is_promoted and (is_touched_up or is_reworded or _were_copies(history, fragment, others)):
             continue
         if novelty[fragment] < _MOSTLY_NEW and any(_is_nudge(history, fragment, twin) for twin in others):
@@ -236,6 +241,17 @@ def _were_alike(history: History, fragment: Fragment, twin: Fragment) -> bool:
     by_chance = max(_ALIKE_BY_CHANCE, min(len(ours), len(theirs)) // 3)
     shared = LCSseq.similarity(ours_then, theirs_then)
     return shared > by_chance and shared >= (1 - _NEW_IN_ONE) * LCSseq.similarity(ours, theirs)
+
+
+def _kept_its_words(history: History, fragment: Fragment) -> bool:
+    """Whether nearly all its words stood in its place before, in the same order."""
+    then, now = (
+        history.displaced_words(fragment),
+        words_in(fragment.file, fragment.body_first, fragment.body_last),
+    )
+    return len(then) <= _MOST_DISPLACED * len(now) and LCSseq.similarity(then, now) >= (
+        1 - _NEW_IN_ONE
+    ) * len(now)
 
 
 def _replaces(

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from operator import attrgetter
 
 import numpy as np
 from rapidfuzz.distance import Indel
@@ -12,8 +13,12 @@ from clonelens.history.snapshots import Version
 
 _SAME_NAME_AND_CODE = 0.5
 _SAME_CODE = 0.6
+_SAME_WORDS = 0.75
 _SHORTEST_RECOGNISED = 4
 _MOST_CELLS = 1 << 22
+
+_Text = Callable[[Version], Sequence[Hashable]]
+_OUTLINE: _Text = attrgetter("outline")
 
 
 def ancestry(
@@ -29,7 +34,7 @@ def ancestry(
     """
     found: dict[Version, Version] = {}
 
-    def match(key: Callable[[Version], Hashable], least: float = 0.0) -> None:
+    def match(key: Callable[[Version], Hashable], least: float = 0.0, text: _Text = _OUTLINE) -> None:
         taken = set(found.values())
         groups: defaultdict[Hashable, tuple[list[Version], list[Version]]] = defaultdict(lambda: ([], []))
         for old in (old for old in before if old not in taken):
@@ -38,7 +43,7 @@ def ancestry(
             groups[key(new)][1].append(new)
         for olds, news in groups.values():
             if olds and news:
-                found.update(_paired_off(olds, news, least, standing))
+                found.update(_paired_off(olds, news, least, standing, text))
 
     match(lambda one: (one.path, one.name, one.outline))
     match(lambda one: (one.path, one.name), _SAME_NAME_AND_CODE)
@@ -58,6 +63,11 @@ def ancestry(
         found |= {
             new: old for new, old in renamed.items() if not _likeness([new.outline], gone, _SAME_CODE).any()
         }
+        # A port to another style, with another name, may keep the words and no phrase.
+        staying = set(before) - {
+            old for old in olds if old.fragment and old not in renamed.values() and not stays(old)
+        }
+        match(lambda one: one if one in staying else one.path, _SAME_WORDS, attrgetter("words"))
     return found
 
 
@@ -69,7 +79,11 @@ def _bare_names(version: Version) -> Hashable:
 
 
 def _paired_off(
-    olds: Sequence[Version], news: Sequence[Version], least: float, standing: Callable[[Version], int]
+    olds: Sequence[Version],
+    news: Sequence[Version],
+    least: float,
+    standing: Callable[[Version], int],
+    text: _Text = _OUTLINE,
 ) -> dict[Version, Version]:
     """The closest first. Where outlines are as close, forms and standing decide, and then the order."""
     if len(olds) == len(news) == 1 and not least:
@@ -79,7 +93,7 @@ def _paired_off(
     for start in range(0, len(news), step):
         taken = set(pairs.values())
         free, some = [old for old in olds if old not in taken], news[start : start + step]
-        scores = _likeness([one.outline for one in some], [one.outline for one in free], least)
+        scores = _likeness(list(map(text, some)), list(map(text, free)), least)
         rows, columns = np.nonzero(scores >= least)
         closeness = scores[rows, columns]
         if len(rows) > 1 and len({one.outline for one in free}) < len(free):

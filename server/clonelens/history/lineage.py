@@ -3,8 +3,8 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
-from itertools import accumulate
+from functools import cached_property, partial
+from itertools import accumulate, pairwise, takewhile
 
 import numpy as np
 from msgspec import Struct
@@ -14,6 +14,7 @@ from clonelens.core.fragments import Fragment, FragmentKind, Place
 from clonelens.core.tokens import Mask, Offsets, Role
 from clonelens.history.ancestry import ancestry
 from clonelens.history.details import EXEMPTED, IN_A_TEST, Details
+from clonelens.history.outlines import words_in
 from clonelens.history.snapshots import Snapshot, Version, name_hash
 
 # Shorter runs are the same by chance.
@@ -81,19 +82,15 @@ class Lineage:
 
     def displaced(self, fragment: Fragment) -> str:
         """The earlier phrases that stood where a later fragment is, however many of them were rewritten."""
-        if fragment.kind is FragmentKind.FUNCTION:
-            return old.outline if (old := self.ancestor(fragment)) else ""
-        own, file = self._after.span(fragment), self._after.files[fragment.path]
-        around = [one for one in file.functions if one.fragment and one.fragment.contains(fragment)]
-        new: Version | str = next((one for one in reversed(around) if one in self.ancestors), file.path)
-        earlier = self.ancestors[new] if isinstance(new, Version) else self._earlier_path(new)
-        if earlier is None:
-            return ""
-        now, then, origins = self._after.extent(new), self._before.extent(earlier), self._traced()
-        above, below = origins[now.start : own.start], origins[own.stop : now.stop]
-        above, below = (side[(side >= then.start) & (side < then.stop)] for side in (above, below))
-        start, stop = above[-1] + 1 if len(above) else then.start, below[0] if len(below) else then.stop
-        return self._before.phrases[start:stop]
+        return self._before.phrases[self._displaced(fragment)]
+
+    def displaced_words(self, fragment: Fragment) -> list[int]:
+        """The words of those phrases, if the earlier code is at hand."""
+        span, before = self._displaced(fragment), self._before
+        if span.start >= span.stop or not (code := before.files[path := before.path_at(span.start)].code):
+            return []
+        first, last = code[1].starts[np.array((span.start, span.stop)) - before.offsets[path]].tolist()
+        return words_in(code[0].file, first, last)
 
     def later_range(self, block: Version) -> tuple[str, int, int] | None:
         """The file and the tokens that an earlier block has become."""
@@ -136,8 +133,10 @@ class Lineage:
             pairs: list[tuple[Version | str, Version | str]] = list(self.ancestors.items())
             for new, old in pairs + [(path, path) for path in after.files if path in before.files]:
                 olds, news = before.own_phrases(old), after.own_phrases(new)
-                for block in Indel.opcodes(before.at(olds), after.at(news)).as_matching_blocks():
-                    origins[news[block.b : block.b + block.size]] = olds[block.a : block.a + block.size]
+                for source, start, size in _kept_runs(
+                    before.at(olds), after.at(news), partial(after.column_at, news)
+                ):
+                    origins[news[start : start + size]] = olds[source : source + size]
                 if isinstance(new, Version) and isinstance(old, Version):
                     self._is_moved[news] = (new.path, new.name) != (old.path, old.name)
             for start, source, size in _moves(before.phrases, after.phrases, origins):
@@ -145,6 +144,20 @@ class Lineage:
                 self._is_moved[start : start + size] = True
             self._origins = origins
         return self._origins
+
+    def _displaced(self, fragment: Fragment) -> slice:
+        if fragment.kind is FragmentKind.FUNCTION:
+            return self._before.extent(old) if (old := self.ancestor(fragment)) else slice(0, 0)
+        own, file = self._after.span(fragment), self._after.files[fragment.path]
+        around = [one for one in file.functions if one.fragment and one.fragment.contains(fragment)]
+        new: Version | str = next((one for one in reversed(around) if one in self.ancestors), file.path)
+        earlier = self.ancestors[new] if isinstance(new, Version) else self._earlier_path(new)
+        if earlier is None:
+            return slice(0, 0)
+        now, then, origins = self._after.extent(new), self._before.extent(earlier), self._traced()
+        above, below = origins[now.start : own.start], origins[own.stop : now.stop]
+        above, below = (side[(side >= then.start) & (side < then.stop)] for side in (above, below))
+        return slice(above[-1] + 1 if len(above) else then.start, below[0] if len(below) else then.stop)
 
     def _earlier_path(self, path: str) -> str | None:
         """Of a later file: its own, or that of the deleted file that most of its old phrases come from."""
@@ -224,11 +237,43 @@ class _Side:
         number, span = (-1, range(len(owners))) if isinstance(owner, str) else (numbers[owner], owner.phrases)
         return np.flatnonzero(owners[span.start : span.stop] == number) + span.start + self.offsets[path]
 
+    def column_at(self, positions: Offsets, index: int) -> int:
+        """How far into its line one of some phrases begins."""
+        path = self.path_at(position := int(positions[index]))
+        if not (code := self.files[path].code):
+            return 0
+        file = code[0].file
+        start = int(file.tokens.spans[code[1].starts[position - self.offsets[path]], 0])
+        return start - file.line_start(start)
+
     def path_at(self, position: int) -> str:
         return list(self.offsets)[bisect_right(list(self.offsets.values()), position) - 1]
 
     def at(self, positions: Offsets) -> str:
         return "".join([self.phrases[position] for position in positions.tolist()])
+
+
+def _kept_runs(before: str, after: str, column_at: Callable[[int], int]) -> list[list[int]]:
+    """Where each run of a longest common subsequence starts in both, and its size.
+
+    A paste beside its original can be read as starting at several phrases. The least indented one counts.
+    """
+    *runs, _ = map(list, Indel.opcodes(before, after).as_matching_blocks())
+    for run, following in pairwise(runs):
+        start, stop = run[1] + run[2], following[1]
+        if run[0] + run[2] == following[0]:
+            shifts = _slides(after, start, stop, run[2], following[2])
+            shift = min((column_at(start + by), abs(by), by) for by in shifts)[2] if len(shifts) > 1 else 0
+            run[2] += shift
+            following[:] = following[0] + shift, following[1] + shift, following[2] - shift
+    return runs
+
+
+def _slides(text: str, start: int, stop: int, above: int, below: int) -> list[int]:
+    """How far an insertion can move within the phrases above and below it, and leave the same text."""
+    up = takewhile(lambda by: text[start + by] == text[stop + by], range(-1, -above, -1))
+    down = takewhile(lambda by: text[start + by - 1] == text[stop + by - 1], range(1, below))
+    return [0, *up, *down]
 
 
 def _moves(before: str, after: str, origins: Offsets) -> Iterator[tuple[int, int, int]]:

@@ -34,6 +34,14 @@ class Outline(Struct, frozen=True, eq=False):
         return (int(inside[0, 0]), int(inside[:, 1].max())) if len(inside) else None
 
 
+def words_in(file: SourceFile, first: int, last: int) -> list[int]:
+    """The names, keywords and literals among some tokens. Rewording keeps most of them, and few phrases."""
+    tokens = file.tokens.part(first, last)
+    is_word = (tokens.values & KIND_MASK != TokenKind.SYMBOL) & (tokens.roles & Role.NOT_COMPARED == 0)
+    words: list[int] = (tokens.values[is_word] >> KIND_BITS).tolist()
+    return words
+
+
 def outline_of(file: SourceFile, bounds: Offsets) -> Outline:
     """`bounds` are tokens that begin a phrase although no statement begins or ends there."""
     tokens = file.tokens

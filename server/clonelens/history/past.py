@@ -80,6 +80,11 @@ class History:
         lineage = self._lineage_of(fragment.path) if self.past.differs(fragment.path) else None
         return lineage.displaced(fragment) if lineage else today, today
 
+    def displaced_words(self, fragment: Fragment) -> list[int]:
+        """Those that stood in its place. A baseline knows none."""
+        lineage = self._lineage_of(fragment.path) if self.past.differs(fragment.path) else None
+        return lineage.displaced_words(fragment) if lineage else []
+
     def _outline_of(self, path: str) -> Outline:
         code = snapshot_of(path, self.engine.file(path) or ParsedFile()).code
         assert code

@@ -8,7 +8,7 @@ from msgspec import Struct
 from clonelens.core.fragments import Fragment, ParsedFile
 from clonelens.diff.forms import Form, logic_of
 from clonelens.history.details import NOT_KNOWN, Details, details_of
-from clonelens.history.outlines import Outline, outline_of
+from clonelens.history.outlines import Outline, outline_of, words_in
 
 NAME_BITS = 18
 
@@ -30,6 +30,10 @@ class Version(Struct, frozen=True, eq=False):
     @property
     def form(self) -> Form | None:
         return logic_of(self.fragment) if self.fragment else self.recorded_form
+
+    @property
+    def words(self) -> list[int]:
+        return words_in(one.file, one.body_first, one.body_last) if (one := self.fragment) else []
 
 
 class Snapshot(Struct, frozen=True, eq=False):
