@@ -1,9 +1,11 @@
 """Finds the drift in thousands of consecutive commits, which is too rare to judge from a hundred.
 
-    python scripts/replay_drift.py REPOSITORY [--last REF] [--count 2000]
+    python scripts/replay_drift.py REPOSITORY [--last REF] [--count 2000] [--late]
 
 To be quick, it gives the drift rule only the changed files whose old lines stood somewhere else too, and the
 files in which they stood. So it misses twins that share few whole lines. Findings are printed for labelling.
+
+With --late it replays only the changes that a twin got in a later commit, and says which were reported.
 """
 
 import argparse
@@ -13,12 +15,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 from clonelens.engine.engine import Engine
-from clonelens.history.drift import drifts
+from clonelens.history.drift import Drift, LeftBehind, drifts
 from clonelens.history.missing_lines import missing_diff
 from clonelens.history.past import EarlierCode, History
-from late_twins import PATHSPECS, git, lines_at
+from late_twins import PATHSPECS, Case, cases_of, git, lines_at
 
 _TEMPLATES = ("*.html", "*.phtml", "*.erb", "*.twig", "*.svelte")
 _SHORTEST_LINE, _MOST_HOLDERS, _FEWEST_LINES, _MOST_FILES = 10, 60, 4, 4
@@ -67,7 +70,7 @@ def repeated(repository: Path, last: str, count: int, engine: Engine) -> Iterato
         yield commit, files
 
 
-def replay(repository: Path, commit: str, files: set[str], engine: Engine) -> None:
+def history_of(repository: Path, commit: str, files: set[str], engine: Engine) -> History:
     top = engine.roots[0]
     old, new = (
         {f"{top}/{path}": "\n".join(lines_at(repository, side, path)).encode() for path in sorted(files)}
@@ -76,12 +79,40 @@ def replay(repository: Path, commit: str, files: set[str], engine: Engine) -> No
     engine.forget(list(engine.paths))
     engine.substitute(new.items())
     earlier = dict(engine.parse_files((path, text) for path, text in old.items() if text != new[path]))
-    for drift in drifts(History(engine, EarlierCode(engine, earlier), earlier), bool):
-        behind = drift.behind[0]
-        print("\n===", git(repository, "log", "-1", "--format=%h %s", commit).strip())
-        for one in (drift.fragment, behind.twin):
-            print(f"{one.path.removeprefix(top)[1:]}:{one.start_line} {one.name}")
-        print(missing_diff(drift, behind, "the twin"), flush=True)
+    return History(engine, EarlierCode(engine, earlier), earlier)
+
+
+def show(repository: Path, commit: str, drift: Drift, behind: LeftBehind, top: str, note: str = "") -> None:
+    print("\n===", note + git(repository, "log", "-1", "--format=%h %s", commit).strip())
+    for one in (drift.fragment, behind.twin):
+        print(f"{one.path.removeprefix(top)[1:]}:{one.start_line} {one.name}")
+    print(missing_diff(drift, behind, "the twin"), flush=True)
+
+
+def left_behind(history: History, case: Case) -> list[tuple[Drift, LeftBehind]]:
+    """The findings that lead from the place of a first change to the file of the later one."""
+    first, top = case.first, history.engine.roots[0]
+    return [
+        (drift, behind)
+        for drift in drifts(history, f"{top}/{first.path}".__eq__, once=False)
+        if drift.fragment.start_line <= first.new.stop + 1 and first.new.start <= drift.fragment.end_line
+        for behind in drift.behind
+        if behind.twin.path == f"{top}/{case.later.path}"
+    ]
+
+
+def replay_late(repository: Path, engine: Engine) -> None:
+    """One case for each commit, and only where the two count as copies."""
+    shown = set()
+    for case in (one for one in cases_of(repository) if one.first.commit not in shown):
+        history = history_of(repository, case.first.commit, {case.first.path, case.later.path}, engine)
+        with patch("clonelens.history.drift.concerns_twin", return_value=True):
+            candidates = left_behind(history, case)
+        if candidates:
+            shown.add(case.first.commit)
+            found = left_behind(history, case)
+            note = "reported: " if found else "missed: "
+            show(repository, case.first.commit, *(found or candidates)[0], engine.roots[0], note)
 
 
 def main() -> None:
@@ -89,12 +120,16 @@ def main() -> None:
     parser.add_argument("repository", type=Path)
     parser.add_argument("--last", default="HEAD")
     parser.add_argument("--count", type=int, default=2000, help="of the commits that change code")
+    parser.add_argument("--late", action="store_true", help="in the whole history")
     arguments, count = parser.parse_args(), 0
+    repository = arguments.repository
     with tempfile.TemporaryDirectory() as empty, Engine([empty]) as engine:
-        for commit, files in repeated(arguments.repository, arguments.last, arguments.count, engine):
+        if arguments.late:
+            return replay_late(repository, engine)
+        for commit, files in repeated(repository, arguments.last, arguments.count, engine):
             count += 1
-            if files:
-                replay(arguments.repository, commit, files, engine)
+            for drift in drifts(history_of(repository, commit, files, engine), bool) if files else ():
+                show(repository, commit, drift, drift.behind[0], engine.roots[0])
     print(f"\ncommits: {count}")
 
 

@@ -297,3 +297,75 @@ def test_removing_what_a_paste_kept_of_its_twin_is_no_drift(known):
     gate = known({"billing.py": pasted, "closing.py": pasted})
     gate.change({"billing.py": SETTLE})
     assert gate.check().findings == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "drifts"),
+    [
+        ("invoice.paid or", 'invoice.paid or invoice.state == "void" or', True),
+        ("invoice.paid or ", "", True),
+        ("    settled = []\n", "    settled = []\n    if freeze.is_on():\n        return []\n", True),
+        ("> today", "> today - 2", True),
+        ("> today", "> today + GRACE", True),
+        ("commit()", "commit(timeout=10)", True),
+        ("invoice.credit", "invoice.deposit", True),
+        ("    settled = []\n", "    settled = []\n    logger.debug(today)\n", False),
+        ("    settled = []\n", "    settled = []\n    print(today)\n    console.log(ledger)\n", False),
+        ("    return", "    ledger.catalog(settled)\n    return", True),
+        ("    return", "    ledger.last_run = clock.now\n    return", False),
+        ("commit()", "commit(AUDITOR)", False),
+        ("ledger.commit", "ledger.with_totals().commit", False),
+        ("invoice.credit", "invoice.wallet().balance()", False),
+    ],
+    ids=[
+        *("a stricter guard", "a looser guard", "a new guard", "a bound", "a named bound", "an option"),
+        *("another field", "a log line", "debugging", "no log line", "a new field", "a new entry"),
+        *("a new link", "another interface"),
+    ],
+)
+def test_an_exact_copy_lacks_all_but_what_extends_the_other(known, old, new, drifts):
+    gate = known(PAIR)
+    gate.change({"billing.py": SETTLE.replace(old, new)})
+    assert bool(gate.check().drift) == drifts
+
+
+@pytest.mark.parametrize(
+    ("line", "drifts"),
+    [("    self.is_busy = False\n", False), ("    if self.is_busy:\n        return []\n", True)],
+    ids=["a step", "a guard"],
+)
+def test_removing_a_use_of_its_own_object(known, line, drifts):
+    before = {
+        name: text.replace("    ledger.commit", f"{line}    ledger.commit") for name, text in PAIR.items()
+    }
+    gate = known(before)
+    gate.change({"billing.py": SETTLE})
+    assert bool(gate.check().drift) == drifts
+
+
+DISTANT = SIBLING.replace("mark_paid", "archive")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "drifts"),
+    [
+        ("due_date >", "due_date >=", True),
+        ("    settled = []\n", "    settled = []\n    if is_empty(invoices):\n        return []\n", True),
+        ("    settled = []\n", f"    settled = []\n{CHECK}", False),
+        ("round(", "floor(", False),
+    ],
+    ids=["a comparison", "a missing value", "a rule", "a call"],
+)
+def test_a_distant_sibling_makes_its_own_decisions(known, old, new, drifts):
+    gate = known({"billing.py": SETTLE, "closing.py": DISTANT})
+    gate.change({"billing.py": SETTLE.replace(old, new)})
+    assert bool(gate.check().drift) == drifts
+
+
+@pytest.mark.parametrize(
+    ("test", "drifts"), [("entry is None or ledger is None", True), ("entry is not None", False)]
+)
+def test_beside_a_feature_a_sibling_still_lacks_a_check_for_a_missing_value(known, test, drifts):
+    gate = known({"billing.py": SETTLE, "closing.py": SIBLING})
+    gate.change({"billing.py": SETTLE.replace("    return", REPORT).replace("entry is None", test)})
+    assert bool(gate.check().drift) == drifts

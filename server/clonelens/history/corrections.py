@@ -10,12 +10,24 @@ from collections import Counter
 from collections.abc import Container, Iterable
 from enum import IntEnum
 from functools import cache
+from itertools import takewhile
 
 from rapidfuzz.distance import Levenshtein
 
 from clonelens.core.tokens import BLOCK_END
 from clonelens.core.words import is_prose, words_of
-from clonelens.diff.forms import CALL, CLASS_BITS, CLASS_MASK, LITERAL, LOCAL, MEMBER, NAME, SELF, symbol_of
+from clonelens.diff.forms import (
+    CALL,
+    CLASS_BITS,
+    CLASS_MASK,
+    LITERAL,
+    LOCAL,
+    MEMBER,
+    NAME,
+    SELF,
+    SYNTAX,
+    symbol_of,
+)
 from clonelens.diff.script import Script
 from clonelens.history.missing import Missing
 
@@ -29,9 +41,8 @@ TESTS = _set("if unless guard assert elif elsif while")
 EXITS = _set("return raise throw continue break goto next assert")
 JOINTS = _set("&& || and or")
 FALLBACKS = _set("?. &. ?-> ?? ?:")
-ABSENT = FALLBACKS | _set(
-    "null NULL nil None undefined nullptr isset empty err ! not len length size count ok"
-)
+_NOTHING = FALLBACKS | _set("null NULL nil None undefined nullptr isset empty")
+ABSENT = _NOTHING | _set("err ! not len length size count ok")
 COMPARISONS = _set("< <= > >= == != === !==")
 OPERATORS = (
     COMPARISONS
@@ -48,15 +59,21 @@ PROTECTS = re.compile(
 
 _GENERAL = ABSENT | OPERATORS | SELF
 _FILLERS = BRACKETS - {"(", ")"} | {"else"}
+_BLOCK_ENDS = _set(f"}} end {BLOCK_END}")
 _DATA = frozenset({MEMBER, NAME, LOCAL})
 _NAMED = _DATA | {CALL}
+_FLAGS = _set("true false True False")
+_IN_TESTS = JOINTS | FALLBACKS | {"?"}
+_WARDING = ABSENT | _set("< <= > >=")
+_PRESENCE = re.compile(r"null|nil|empty|blank|present|exists?|defined|numeric|array|nan")
 _EQUALITIES = _set("== != === !==")
 _ACCESS = _set(". -> ?. &.")
 # In words, which are the symbols other than brackets.
 _SIMPLE_TEST, _FEW_WORDS, _LONGEST_CORRECTION, _LONGEST_GUARD = 4, 6, 12, 30
-# In characters of a string.
-_SLIP, _REWRITTEN = 2, 40
+_LONGEST_CALLEE = 6  # In symbols.
+_SLIP = 2  # In characters of a string.
 _STYLING = re.compile(r"(?i)(?:class|style)(?:es|s|name)?$")
+_LOGGERS = _set("log nlog slog logger logging console print println printf puts debug")
 _LENGTH = re.compile(r"[\d.]+(?:px|r?em|v[hw])")
 _PLACEHOLDER = re.compile(r"[$#]?\{[^{}]*\}|%\w")
 _QUOTES = re.compile(r"""["'`]""")
@@ -67,20 +84,24 @@ class Effect(IntEnum):
 
     # Styling and wording.
     COSMETIC = 0
-    # More than a few words that come or go.
+    # An addition that brings data of its own, or a long one.
     FEATURE = 1
-    # A short statement that comes or goes, a few words with a new name, or a check of something new.
+    # Old code that is replaced or removed, or a few more words about what the twin has too.
     TWEAK = 2
-    # A few words that the twin has too, such as one of its variables as an argument.
-    REWIRING = 3
-    # A guard, operator, bound, call, fallback, escaping or clean-up, on what the twin has too.
+    # A further test, a clean-up or another call, which may be a choice for one copy.
+    DECISION = 3
+    # A bound, another operator, keyword or number, a slip in a string, or a call around a value.
     CORRECTION = 4
+    # A check or a fallback for a value that may be missing.
+    SAFEGUARD = 5
 
 
-def effects(change: Script, missing: Iterable[Missing], likeness: Script) -> list[Effect]:
+def effects(change: Script, missing: Iterable[Missing], likeness: Script) -> dict[Missing, Effect]:
     """`likeness` leads from the change's earlier form to the twin. The end of a block has no effect."""
-    edits = (_Difference(change, one, likeness) for one in missing)
-    return [edit.effect() for edit in edits if not edit.is_filler()]
+    edits = {one: _Difference(change, one, likeness) for one in missing}
+    edits = {one: edit for one, edit in edits.items() if not edit.is_filler()}
+    worded = {one: edit for one, edit in edits.items() if edit.has_words()}
+    return {one: edit.effect() for one, edit in (worded or edits).items()}
 
 
 class _Difference:
@@ -104,26 +125,34 @@ class _Difference:
     def is_filler(self) -> bool:
         return all(_is_among(one, _FILLERS) for one in self._old) and _FILLERS.issuperset(self._new)
 
+    def has_words(self) -> bool:
+        return bool(self._came or self._gone)
+
     def effect(self) -> Effect:
-        came, size = self._came, max(len(self._came), len(self._gone))
-        if self._is_guard():
-            return Effect.CORRECTION if self._wards_off(self._condition()) else Effect.TWEAK
-        if self._is_cosmetic():
+        if self._is_logging() or (not self._is_guard() and self._is_cosmetic()):
             return Effect.COSMETIC
-        if self._corrects():
-            return Effect.CORRECTION
-        if self._words & (HANDLERS | CLOSING) and size <= _LONGEST_GUARD:
-            return Effect.TWEAK
-        if size > _FEW_WORDS or any(self._distance(at) > _REWRITTEN for at in self._strings(came)):
-            return Effect.FEATURE
-        is_known = came and not self._is_a_statement() and not self._new_of(came, _NAMED | {LITERAL})
-        return Effect.REWIRING if is_known else Effect.TWEAK
+        if effect := self._of_test():
+            return effect
+        if not self._gone:
+            return self._of_addition()
+        is_longer = len(self._came) > len(self._gone) + _FEW_WORDS
+        return self._of_replacement() or (Effect.FEATURE if is_longer else Effect.TWEAK)
 
     def _is_guard(self) -> bool:
         """A test with an exit, in either order."""
-        is_short = 0 < len(self._came) <= _LONGEST_GUARD and len(self._gone) <= 1
-        is_checking = is_short and self._form.spellings[self._came[0]] in TESTS | EXITS | {"else"}
-        return is_checking and bool(self._words & TESTS and self._words & EXITS)
+        if not 0 < len(self._came) <= _LONGEST_GUARD or len(self._gone) > 1:
+            return False
+        words = self._form.spellings[self._came[0] : self._span.stop]
+        is_checking = words[0] in TESTS | EXITS | {"else"} and not TESTS.isdisjoint(self._words)
+        return is_checking and not EXITS.isdisjoint(takewhile(lambda word: word not in _BLOCK_ENDS, words))
+
+    def _is_logging(self) -> bool:
+        """Whether it only adds statements that write to a log."""
+        breaks, spellings = self._form.breaks, self._form.spellings
+        starts = breaks[bisect_left(breaks, self._span.start) : bisect_left(breaks, self._span.stop)]
+        callees = [" ".join(spellings[at : at + _LONGEST_CALLEE]).partition("(")[0] for at in starts]
+        is_added = bool(callees) and not self._gone and self._is_a_statement() and not self._words & TESTS
+        return is_added and all(not _LOGGERS.isdisjoint(words_of(one)) and "=" not in one for one in callees)
 
     def _is_cosmetic(self) -> bool:
         spellings = self._form.spellings
@@ -139,59 +168,106 @@ class _Difference:
             or any(_LENGTH.fullmatch(spellings[at]) for at in texts)
         )
 
-    def _corrects(self) -> bool:
-        if not self._came:
-            is_slight = len(self._span) <= _LONGEST_CORRECTION and not self._is_a_statement()
-            return is_slight and all(_is_among(symbol, OPERATORS) for symbol in self._gone)
-        if self._gone:
-            return self._replaces_logic()
-        if self._form.spellings[self._came[0]] in TESTS:  # Around old code, or with a remedy of its own.
-            test = self._condition()
-            body = range(test.stop, self._span.stop)
-            is_plain = not self._new_of(body, _NAMED) and not self._has_text(body)
-            return len(self._came) <= _LONGEST_GUARD and is_plain and self._wards_off(test)
-        return len(self._came) <= _LONGEST_CORRECTION and self._adds_logic()
-
-    def _replaces_logic(self) -> bool:
-        """Another operator, keyword, number or call on the same data, or a slip in a string."""
+    def _of_test(self) -> Effect | None:
+        """Of a new test: with an exit, around old code, with a remedy, or as part of an old test."""
         came, spellings = self._came, self._form.spellings
-        return (
-            max(len(came), len(self._gone)) <= _FEW_WORDS
-            and len(self._span) <= _LONGEST_CORRECTION
-            and not self._is_a_statement()
-            and not any(one & CLASS_MASK in (MEMBER, LOCAL) for one in self._gone)
-            and all(self._class(at) not in _DATA or spellings[at] in _GENERAL for at in came)
-            and all(self._distance(at) <= min(_SLIP, len(spellings[at]) / 2) for at in self._strings(came))
+        if not came or len(came) > _LONGEST_GUARD or len(self._gone) > 1:
+            return None
+        if self._is_guard():
+            return self._of_condition(self._condition()) or Effect.TWEAK
+        if spellings[came[0]] in TESTS and len(came) > 1:
+            body = range((test := self._condition()).stop, self._span.stop)
+            return None if self._new_of(body, _DATA) or self._has_text(body) else self._of_condition(test)
+        is_part = len(came) <= _LONGEST_CORRECTION and not self._is_a_statement() and not self._is_an_entry()
+        return (self._of_condition(came) or Effect.TWEAK) if is_part and self._words & _IN_TESTS else None
+
+    def _of_condition(self, places: Iterable[int]) -> Effect | None:
+        """A test that needs a string or a variable of its own, or singles out a value, switches a feature."""
+        spellings = self._form.spellings
+        test = [at for at in places if spellings[at] not in BRACKETS]
+        if self._has_text(test) or any(map(self._is_singled_out, test)):
+            return None
+        unknown = [at for at in self._new_of(test, _NAMED) if not self._asks_for_a_value(at)]
+        if not unknown:
+            if any(spellings[at] in _NOTHING or self._asks_for_a_value(at) for at in test):
+                return Effect.SAFEGUARD
+            is_warding = len(test) == 1 or any(spellings[at] in _WARDING for at in test)
+            return Effect.CORRECTION if is_warding else Effect.DECISION
+        is_simple = len(test) <= _SIMPLE_TEST and any(self._class(at) in (NAME, LOCAL) for at in test)
+        return Effect.DECISION if is_simple and not self._new_of(test, {NAME, LOCAL}) else None
+
+    def _asks_for_a_value(self, at: int) -> bool:
+        """Whether it is a name such as `isEmpty`."""
+        return self._class(at) in _NAMED and any(map(_PRESENCE.fullmatch, words_of(self._form.spellings[at])))
+
+    def _of_replacement(self) -> Effect | None:
+        """Of another operator, keyword, number or call on the same data, or of a slip in a string."""
+        came, gone, spellings = self._came, self._gone, self._form.spellings
+        if (
+            max(len(came), len(gone)) > _FEW_WORDS
+            or len(self._span) > _LONGEST_CORRECTION
+            or self._is_a_statement()
+            or any(_is_among(one, TESTS) for one in gone)
+        ):
+            return None
+        if not came:
+            is_operator = all(one & CLASS_MASK == SYNTAX or _is_among(one, OPERATORS) for one in gone)
+            return Effect.CORRECTION if is_operator else None
+        if (
+            any(one & CLASS_MASK in (MEMBER, LOCAL) for one in gone)
+            or any(self._class(at) in _DATA and spellings[at] not in _GENERAL for at in came)
+            or any(self._distance(at) > min(_SLIP, len(spellings[at]) / 2) for at in self._strings(came))
+        ):
+            return None
+        if any(self._class(at) == CALL and spellings[at] not in _GENERAL for at in came):
+            return Effect.DECISION if len(came) == len(gone) == 1 else None
+        if self._words & _FLAGS:
+            return None
+        return Effect.SAFEGUARD if self._words & _NOTHING else Effect.CORRECTION
+
+    def _of_addition(self) -> Effect:
+        came, words = self._came, self._words
+        if not came:
+            return Effect.TWEAK
+        if len(came) > _LONGEST_CORRECTION:
+            return Effect.FEATURE
+        is_plain = not self._new_of(came, _DATA) and not self._has_text(came)
+        if self._is_a_statement():
+            if words <= EXITS:
+                return Effect.CORRECTION
+            if self._protects() and not self._strings(came):
+                return Effect.DECISION
+        elif self._first_word() in HANDLERS or (self._protects() and not self._new_of(came, {MEMBER})):
+            return Effect.CORRECTION
+        elif self._is_an_entry():
+            is_plain = "=" in words or not (self._strings(came) or self._new_of(came, _NAMED))
+        elif self._is_a_link():
+            is_plain = not self._new_of(came, _NAMED)
+        elif self._works_on_a_value():
+            return Effect.CORRECTION
+        else:
+            is_plain |= not words.isdisjoint(OPERATORS - _FLAGS | {"="})
+        return Effect.TWEAK if is_plain and len(came) <= _FEW_WORDS else Effect.FEATURE
+
+    def _works_on_a_value(self) -> bool:
+        """Whether it is an operator, a keyword such as `await`, or a call around a value or after it."""
+        came, spellings = self._came, self._form.spellings
+        if any(self._class(at) == CALL for at in came):
+            return not self._new_of(came, _DATA)
+        return not self._words & (_FLAGS | TESTS) and all(
+            self._class(at) == SYNTAX or spellings[at] in OPERATORS or spellings[at].isdigit() for at in came
         )
 
-    def _adds_logic(self) -> bool:
-        came, words = self._came, self._words
-        if self._is_a_statement():
-            return words <= EXITS or (self._protects() and not self._strings(came))
-        if self._first_word() in HANDLERS or (self._protects() and not self._new_of(came, {MEMBER})):
-            return True
-        if self._new[-1] == "," or (self._new[0] == "," and self._new[-1] != "("):
-            return False  # One more argument or entry.
-        if words & (JOINTS | FALLBACKS):
-            is_default = all(self._class(at) == LITERAL for at in came[1:]) and not self._has_text(came)
-            return is_default or self._wards_off(came)
-        # A call around a value or after it. In the middle of a chain it is one more option.
-        is_link = not _ACCESS.isdisjoint(self._form.spellings[self._span.stop - 1 : self._span.stop + 1])
-        is_call = any(self._class(at) == CALL for at in came) and not is_link
-        return (is_call and not self._new_of(came, _DATA)) or words <= OPERATORS | EXITS | {"await"}
+    def _is_a_link(self) -> bool:
+        """Whether it is a name in the middle of a chain, where a call is one more option."""
+        is_named = any(self._class(at) in (CALL, MEMBER) for at in self._came)
+        return is_named and not _ACCESS.isdisjoint(
+            self._form.spellings[self._span.stop - 1 : self._span.stop + 1]
+        )
 
-    def _wards_off(self, test: Iterable[int]) -> bool:
-        """Whether it tests the twin's own data for a missing value or a bound, or asks a variable one thing.
-
-        Any other test switches a feature.
-        """
-        spellings = self._form.spellings
-        test = [at for at in test if spellings[at] not in BRACKETS]
-        if self._has_text(test) or any(map(self._is_singled_out, test)):
-            return False
-        if len(test) <= _SIMPLE_TEST and any(self._class(at) in (NAME, LOCAL) for at in test):
-            return not self._new_of(test, {NAME, LOCAL})
-        return any(spellings[at] in ABSENT | COMPARISONS for at in test) and not self._new_of(test, _NAMED)
+    def _is_an_entry(self) -> bool:
+        """Whether it is one more argument, or one more item of a list."""
+        return self._new[-1] == "," or (self._new[0] == "," and self._new[-1] != "(")
 
     def _is_singled_out(self, at: int) -> bool:
         """Whether it is the one value that a rule is about, as in `id == 1`."""

@@ -12,7 +12,7 @@ from clonelens.diff.forms import CLASS_BITS, CLASS_MASK, LOCAL, SYNTAX, Form, sy
 from clonelens.diff.script import Edit, Script, edit_script
 
 # Edits this few symbols apart are one, and a run of matches needs more to be no chance.
-_GAP = 2
+GAP = 2
 # A fragment that keeps less of itself was rewritten, perhaps as a call to its twin, and is no longer a copy.
 _STILL_A_COPY = 0.5
 _HAS_IT_ELSEWHERE = 85
@@ -56,7 +56,7 @@ def missing_edits(change: Script, twin_before: Form, twin: Form) -> list[Missing
     shared = _Shared(edit_script(change.a, twin, only_locals=True))
     own_change = edit_script(twin_before, twin, only_locals=True)
     gained = {word for edit in own_change.edits() for word in _words(twin.symbols, edit.b)}
-    edits, missing = change.edits(_GAP), []
+    edits, missing = change.edits(GAP), []
     for edit in edits:
         added, words = change.b_as_a[edit.b.start : edit.b.stop], _words(change.b.symbols, edit.b)
         is_adapted = 2 * len(words & gained) >= max(len(words), 1)
@@ -82,8 +82,8 @@ class _Shared:
         self._places = {
             i + step: j + step
             for i, j in script.matches
-            if all((i + step, j + step) in matched for step in range(_GAP + 1))
-            for step in range(_GAP + 1)
+            if all((i + step, j + step) in matched for step in range(GAP + 1))
+            for step in range(GAP + 1)
         }
         self._sorted = sorted(self._places)
         taken = set(self._places.values())
@@ -114,9 +114,7 @@ class _Shared:
         return 2 * (Indel.distance(new, theirs) - Indel.distance(old, theirs)) > Indel.distance(old, new)
 
     def has_elsewhere(self, added: Sequence[int]) -> bool:
-        return (
-            _GAP + 1 < len(added) <= len(self._own) and partial_ratio(added, self._own) >= _HAS_IT_ELSEWHERE
-        )
+        return GAP + 1 < len(added) <= len(self._own) and partial_ratio(added, self._own) >= _HAS_IT_ELSEWHERE
 
 
 def _words(symbols: Sequence[int], span: range) -> set[int]:

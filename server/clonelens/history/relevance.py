@@ -7,7 +7,7 @@ happens to one of them later is its own affair, and only corrections to what the
 import os
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import KIND_BITS, Role
@@ -24,14 +24,16 @@ from clonelens.diff.forms import (
     logic_of,
 )
 from clonelens.diff.script import Script, edit_script
-from clonelens.history.corrections import COMPARISONS, Effect, effects
-from clonelens.history.missing import Missing, change_between
+from clonelens.history.corrections import COMPARISONS, JOINTS, TESTS, Effect, effects
+from clonelens.history.missing import GAP, Missing, change_between
 from clonelens.syntax.more_languages import MARKUP
 
 # The share of their calls, members and literals that twins have in common: at the least, and as copies.
 _LEAST_IN_COMMON, _IN_COMMON_AS_COPIES = 0.6, 0.88
 # Copies in which this much lines up are expected to stay in step.
 _ALIKE_AS_EQUALS = 0.92
+_FEW_OTHER_EDITS = 2
+_A_SWAP = 2  # Symbols, of which one goes and one comes.
 _NEAR = 12  # Symbols on either side of an edit.
 _WORD = re.compile(r"[A-Z]{3,}(?![a-z])|[A-Za-z][a-z]{2,}")
 
@@ -40,30 +42,81 @@ def concerns_twin(
     change: Script, changed: Fragment, missing: Sequence[Missing], twin_before: Form, twin: Fragment
 ) -> bool:
     """`change` has led to the `changed` fragment, and the twin lacks what is `missing` of it."""
-    likeness = edit_script(change.a, logic_of(twin), only_locals=True)
-    in_common = share_in_common(change.a, twin_before)
+    twins = _Twins(change, changed, twin_before, twin)
     missing = [one for one in missing if not _is_spelled_alike(change, one)]
-    found = [one for one in effects(change, missing, likeness) if one is not Effect.COSMETIC]
-    if (
-        not found
-        or in_common < _LEAST_IN_COMMON
-        or _needs_other_variables(change, likeness, missing, changed)
-        or _needs_its_own_file(change.b, missing, changed, twin)
-        or _tells_them_apart(change.b, likeness.b, missing, changed, twin)
-    ):
+    if twins.in_common < _LEAST_IN_COMMON:
         return False
-    if in_common < _IN_COMMON_AS_COPIES or _differ_in_subject(likeness, twin_before):
-        return (
-            min(found) is Effect.CORRECTION
-            and _is_most_of(change, missing)
-            and all(_is_in_shared_code(likeness, one) for one in missing)
-            and not change_between(twin_before, likeness.b)  # Whoever edited both chose what each should get.
+    found = effects(change, missing, twins.likeness)
+    return twins.should_stay_in_step(found) or twins.share_a_fault(found, missing)
+
+
+class _Twins:
+    """A copy that was changed, and a twin. `likeness` leads from the copy's earlier form to the twin."""
+
+    def __init__(self, change: Script, changed: Fragment, twin_before: Form, twin: Fragment) -> None:
+        self._change, self._changed, self._twin_before, self._twin = change, changed, twin_before, twin
+        self.likeness = edit_script(change.a, logic_of(twin), only_locals=True)
+        self.in_common = share_in_common(change.a, twin_before)
+        is_close = self.in_common >= _IN_COMMON_AS_COPIES
+        self._are_equals = is_close and self.likeness.alike >= _ALIKE_AS_EQUALS
+        self._are_siblings = not is_close or _differ_in_subject(self.likeness, twin_before)
+
+    def should_stay_in_step(self, found: Mapping[Missing, Effect]) -> bool:
+        """Copies that were as good as equal share all but a change that only extends one of them."""
+        edits = {one: effect for one, effect in found.items() if effect is not Effect.COSMETIC}
+        if not edits or not self._are_equals or self._are_siblings or self._changed.is_markup:
+            return False
+        if self._needs_what_the_twin_lacks(edits) or self._tells_them_apart(edits):
+            return False
+        return max(edits.values()) >= Effect.DECISION or (
+            min(edits.values()) is Effect.TWEAK
+            and self._change.a.head >= self._change.b.head
+            and not any(map(self._may_serve_its_surroundings, edits))
         )
-    if changed.is_markup or likeness.alike < _ALIKE_AS_EQUALS or change.a.head < change.b.head:
-        return min(found) is Effect.CORRECTION
-    # What lies around a block differs, so even an exact one may change for the sake of its own function.
-    least = Effect.TWEAK if changed.kind is FragmentKind.FUNCTION else Effect.REWIRING
-    return min(found) >= least or max(found) is Effect.CORRECTION
+
+    def share_a_fault(self, found: Mapping[Missing, Effect], missing: Sequence[Missing]) -> bool:
+        """Any twins share the correction of code that both have, unless it follows from a larger change."""
+        least = Effect.DECISION if self._are_equals else Effect.CORRECTION
+        needed = [one for one, effect in found.items() if effect >= least and self._has_the_code_of(one)]
+        if not needed or self._needs_what_the_twin_lacks(needed):
+            return False
+        if self._tells_them_apart([one for one in needed if found[one] is not Effect.SAFEGUARD]):
+            return False
+        if self._are_siblings and change_between(self._twin_before, self.likeness.b):
+            return False  # Whoever edited both chose what each should get.
+        others = len(self._change.edits(GAP)) - len(needed)
+        if Effect.SAFEGUARD in map(found.get, needed) and others <= _FEW_OTHER_EDITS:
+            return True
+        return _is_most_of(self._change, [one for one in missing if one in needed or one not in found])
+
+    def _has_the_code_of(self, edit: Missing) -> bool:
+        is_slight = len(edit.before) + len(edit.after) <= _A_SWAP and self.likeness.alike >= _ALIKE_AS_EQUALS
+        return is_slight or _is_in_shared_code(self.likeness, edit)
+
+    def _needs_what_the_twin_lacks(self, edits: Collection[Missing]) -> bool:
+        return _needs_other_variables(
+            self._change, self.likeness, edits, self._changed
+        ) or _needs_its_own_file(self._change.b, edits, self._changed, self._twin)
+
+    def _may_serve_its_surroundings(self, edit: Missing) -> bool:
+        """What lies around twins differs: a block's function, or a function's object and file."""
+        came = self._change.b_as_a[edit.after.start : edit.after.stop]
+        if self._changed.kind is FragmentKind.BLOCK:
+            return not came or not set(came) <= set(self.likeness.b_as_a)
+        if not came:
+            gone = self.likeness.b.spellings[edit.twin.start : edit.twin.stop]
+            return not SELF.isdisjoint(gone) and (TESTS | JOINTS).isdisjoint(gone)
+        is_reworked = bool(edit.before) and len(edit.before) + len(came) > _A_SWAP
+        return is_reworked and bool(_unknown(self._change.b, edit, (CALL, MEMBER), self._changed, self._twin))
+
+    def _tells_them_apart(self, edits: Collection[Missing]) -> bool:
+        """Such as where code in invoices.py gains `invoice` or loses `order`, with a twin in orders.py."""
+        both = self._changed, self._twin
+        shared = os.path.commonprefix([one.path for one in both]).rfind(os.sep) + 1  # noqa: RUF071
+        ours, theirs = (words_in([one.name, one.path[shared:]]) for one in both)
+        came = _named(self._change.b, (at for edit in edits for at in edit.after))
+        gone = _named(self.likeness.b, (at for edit in edits for at in edit.twin))
+        return bool((came - gone) & (ours - theirs) or (gone - came) & (theirs - ours))
 
 
 def share_in_common(a: Form, b: Form) -> float:
@@ -101,7 +154,7 @@ def _is_spelled_alike(change: Script, edit: Missing) -> bool:
 
 
 def _needs_other_variables(
-    change: Script, likeness: Script, missing: Sequence[Missing], changed: Fragment
+    change: Script, likeness: Script, missing: Iterable[Missing], changed: Fragment
 ) -> bool:
     """Whether the new code reads a local that the twin lacks, and that the change does not declare."""
     form, roles = change.b, changed.file.tokens.roles
@@ -140,30 +193,30 @@ def _is_in_shared_code(likeness: Script, edit: Missing) -> bool:
     )
 
 
-def _needs_its_own_file(form: Form, missing: Sequence[Missing], changed: Fragment, twin: Fragment) -> bool:
+def _needs_its_own_file(form: Form, missing: Iterable[Missing], changed: Fragment, twin: Fragment) -> bool:
     """Whether the new code uses a member or a global of its own file, of which the twin's knows nothing."""
     tokens = changed.file.tokens
-    ours, theirs = tokens.values >> KIND_BITS, twin.file.tokens.values >> KIND_BITS
+    words = tokens.values >> KIND_BITS
     elsewhere = tokens.roles & Role.ASIDE == 0  # An import can go along with the change.
     elsewhere[changed.first : changed.last] = False
     return any(
-        form.spellings[at - 2] in SELF or (kind == NAME and ours[form.tokens[at]] in ours[elsewhere])
+        form.spellings[at - 2] in SELF
+        or (form.symbols[at] & CLASS_MASK == NAME and words[form.tokens[at]] in words[elsewhere])
         for edit in missing
-        for at in edit.after
-        if (kind := form.symbols[at] & CLASS_MASK) in (CALL, MEMBER, NAME)
-        and ours[form.tokens[at]] not in theirs
+        for at in _unknown(form, edit, (CALL, MEMBER, NAME), changed, twin)
     )
 
 
-def _tells_them_apart(
-    form: Form, twin_form: Form, missing: Sequence[Missing], changed: Fragment, twin: Fragment
-) -> bool:
-    """Such as where code in invoices.py gains `invoice` or loses `order`, and its twin is in orders.py."""
-    shared = os.path.commonprefix([changed.path, twin.path]).rfind(os.sep) + 1  # noqa: RUF071
-    ours, theirs = (words_in([one.name, one.path[shared:]]) for one in (changed, twin))
-    came = _named(form, (at for edit in missing for at in edit.after))
-    gone = _named(twin_form, (at for edit in missing for at in edit.twin))
-    return bool((came - gone) & (ours - theirs) or (gone - came) & (theirs - ours))
+def _unknown(
+    form: Form, edit: Missing, classes: Container[int], changed: Fragment, twin: Fragment
+) -> list[int]:
+    """The places of the edit's names that are nowhere in the twin's file."""
+    ours, theirs = changed.file.tokens.values, twin.file.tokens.values >> KIND_BITS
+    return [
+        at
+        for at in edit.after
+        if form.symbols[at] & CLASS_MASK in classes and ours[form.tokens[at]] >> KIND_BITS not in theirs
+    ]
 
 
 def _named(form: Form, places: Iterable[int]) -> set[str]:
