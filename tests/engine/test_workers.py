@@ -3,7 +3,7 @@ import psutil
 from clonelens.core.progress import Observer
 from clonelens.engine import neighbourhood
 from clonelens.engine.engine import Engine
-from clonelens.engine.grammars import shared_workers
+from clonelens.engine.head_start import start_parsing_if_cold
 from clonelens.engine.parsing import parser
 from tests.support import SETTLE, write
 
@@ -28,12 +28,13 @@ def test_a_large_load_embeds_as_it_goes_and_then_lets_its_workers_go(project, mo
         assert engine.twins([str(project / "new.py")])
 
 
-def test_engines_can_share_their_workers(project):
-    before, seen = set(psutil.Process().children()), set()
-    with shared_workers():
-        for number in range(3):
-            write(project, {"a.py": f"{SETTLE}\nx = {number}\n"})
-            with Engine([project], {"workers": 1}) as engine:
-                engine.load()
-                seen |= set(psutil.Process().children()) - before
-    assert len(seen) == 1 and not seen.pop().is_running()
+def test_a_process_starts_ahead_only_without_a_cache_and_is_the_one_that_parses(project):
+    before = set(psutil.Process().children())
+    write(project, {"a.py": SETTLE})
+    start_parsing_if_cold()
+    [early] = set(psutil.Process().children()) - before
+    with Engine([project]) as engine:
+        engine.load()
+        assert engine.bodies and set(psutil.Process().children()) - before == {early}
+    start_parsing_if_cold()
+    assert set(psutil.Process().children()) <= before
