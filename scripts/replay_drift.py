@@ -101,6 +101,15 @@ def left_behind(history: History, case: Case) -> list[tuple[Drift, LeftBehind]]:
     ]
 
 
+def replay(repository: Path, last: str, most: int, engine: Engine) -> None:
+    count = 0
+    for commit, files in repeated(repository, last, most, engine):
+        count += 1
+        for drift in drifts(history_of(repository, commit, files, engine), bool) if files else ():
+            show(repository, commit, drift, drift.behind[0], engine.roots[0])
+    print(f"\ncommits: {count}")
+
+
 def replay_late(repository: Path, engine: Engine) -> None:
     """One case for each commit, and only where the two count as copies."""
     shown = set()
@@ -121,16 +130,12 @@ def main() -> None:
     parser.add_argument("--last", default="HEAD")
     parser.add_argument("--count", type=int, default=2000, help="of the commits that change code")
     parser.add_argument("--late", action="store_true", help="in the whole history")
-    arguments, count = parser.parse_args(), 0
-    repository = arguments.repository
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as empty, Engine([empty]) as engine:
         if arguments.late:
-            return replay_late(repository, engine)
-        for commit, files in repeated(repository, arguments.last, arguments.count, engine):
-            count += 1
-            for drift in drifts(history_of(repository, commit, files, engine), bool) if files else ():
-                show(repository, commit, drift, drift.behind[0], engine.roots[0])
-    print(f"\ncommits: {count}")
+            replay_late(arguments.repository, engine)
+        else:
+            replay(arguments.repository, arguments.last, arguments.count, engine)
 
 
 if __name__ == "__main__":
