@@ -313,14 +313,16 @@ def test_removing_what_a_paste_kept_of_its_twin_is_no_drift(known):
         ("    settled = []\n", "    settled = []\n    print(today)\n    console.log(ledger)\n", False),
         ("    return", "    ledger.catalog(settled)\n    return", True),
         ("    return", "    ledger.last_run = clock.now\n    return", False),
+        ("    return", "    ledger.owner = auth().id()\n    return", False),
+        ("(entry.reference)", "(entry.reference, True)", False),
         ("commit()", "commit(AUDITOR)", False),
         ("ledger.commit", "ledger.with_totals().commit", False),
         ("invoice.credit", "invoice.wallet().balance()", False),
     ],
     ids=[
         *("a stricter guard", "a looser guard", "a new guard", "a bound", "a named bound", "an option"),
-        *("another field", "a log line", "debugging", "no log line", "a new field", "a new entry"),
-        *("a new link", "another interface"),
+        *("another field", "a log line", "debugging", "no log line", "a new field"),
+        *("no clean-up", "a flag", "a new entry", "a new link", "another interface"),
     ],
 )
 def test_an_exact_copy_lacks_all_but_what_extends_the_other(known, old, new, drifts):
@@ -369,3 +371,24 @@ def test_beside_a_feature_a_sibling_still_lacks_a_check_for_a_missing_value(know
     gate = known({"billing.py": SETTLE, "closing.py": SIBLING})
     gate.change({"billing.py": SETTLE.replace("    return", REPORT).replace("entry is None", test)})
     assert bool(gate.check().drift) == drifts
+
+
+@pytest.mark.parametrize(
+    ("elsewhere", "drifts"),
+    [("", False), ("def other(self):\n    self.commit()\n", True), ("def commit(self):\n    pass\n", True)],
+    ids=["of another object", "used", "defined"],
+)
+def test_a_twin_must_have_the_member_that_a_change_asks_of_its_own_object(known, elsewhere, drifts):
+    before = {name: text.replace("today):", "today, self):") for name, text in PAIR.items()}
+    gate = known(before | {"closing.py": f"{before['closing.py']}\n\n{elsewhere}"})
+    gate.change({"billing.py": before["billing.py"].replace("ledger.commit", "self.commit")})
+    assert bool(gate.check().drift) == drifts
+
+
+def test_another_call_in_a_reworked_copy_is_no_drift(known):
+    gate = known(PAIR)
+    featured = SETTLE.replace("    return", REPORT).replace("round(", "floor(")
+    gate.change({"billing.py": featured})
+    assert gate.check().drift
+    gate.change({"billing.py": featured.replace("    settled = []\n", "    settled = []\n    METER.runs += 1\n")})
+    assert not gate.check().drift

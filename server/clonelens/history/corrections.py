@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Container, Iterable
 from enum import IntEnum
 from functools import cache
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from rapidfuzz.distance import Levenshtein
 
@@ -65,7 +65,7 @@ _NAMED = _DATA | {CALL}
 _FLAGS = _set("true false True False")
 _IN_TESTS = JOINTS | FALLBACKS | {"?"}
 _WARDING = ABSENT | _set("< <= > >=")
-_PRESENCE = re.compile(r"null|nil|empty|blank|present|exists?|defined|numeric|array|nan")
+_PRESENCE = re.compile(r"null|nil|empty|blank|present|exists?|defined|numeric|array|nan|valid")
 _EQUALITIES = _set("== != === !==")
 _ACCESS = _set(". -> ?. &.")
 # In words, which are the symbols other than brackets.
@@ -90,9 +90,9 @@ class Effect(IntEnum):
     TWEAK = 2
     # A further test, a clean-up or another call, which may be a choice for one copy.
     DECISION = 3
-    # A bound, another operator, keyword or number, a slip in a string, or a call around a value.
+    # A check of a bound, another operator, keyword or number, a slip in a string, or a call around a value.
     CORRECTION = 4
-    # A check or a fallback for a value that may be missing.
+    # Another comparison, or a check or a fallback for a value that may be missing.
     SAFEGUARD = 5
 
 
@@ -146,6 +146,12 @@ class _Difference:
         is_checking = words[0] in TESTS | EXITS | {"else"} and not TESTS.isdisjoint(self._words)
         return is_checking and not EXITS.isdisjoint(takewhile(lambda word: word not in _BLOCK_ENDS, words))
 
+    def _goes_on(self) -> bool:
+        """Whether a guard is followed by code that brings names of its own."""
+        spellings = self._form.spellings
+        rest = dropwhile(lambda at: spellings[at] not in _BLOCK_ENDS, range(self._came[0], self._span.stop))
+        return bool(self._new_of(rest, _NAMED))
+
     def _is_logging(self) -> bool:
         """Whether it only adds statements that write to a log."""
         breaks, spellings = self._form.breaks, self._form.spellings
@@ -174,10 +180,13 @@ class _Difference:
         if not came or len(came) > _LONGEST_GUARD or len(self._gone) > 1:
             return None
         if self._is_guard():
+            if self._goes_on():
+                return None
             return self._of_condition(self._condition()) or Effect.TWEAK
         if spellings[came[0]] in TESTS and len(came) > 1:
             body = range((test := self._condition()).stop, self._span.stop)
-            return None if self._new_of(body, _DATA) or self._has_text(body) else self._of_condition(test)
+            is_plain = not self._new_of(body, _NAMED if len(body) > _LONGEST_CORRECTION else _DATA)
+            return self._of_condition(test) if is_plain and not self._has_text(body) else None
         is_part = len(came) <= _LONGEST_CORRECTION and not self._is_a_statement() and not self._is_an_entry()
         return (self._of_condition(came) or Effect.TWEAK) if is_part and self._words & _IN_TESTS else None
 
@@ -223,7 +232,7 @@ class _Difference:
             return Effect.DECISION if len(came) == len(gone) == 1 else None
         if self._words & _FLAGS:
             return None
-        return Effect.SAFEGUARD if self._words & _NOTHING else Effect.CORRECTION
+        return Effect.SAFEGUARD if self._words & (_NOTHING | COMPARISONS) else Effect.CORRECTION
 
     def _of_addition(self) -> Effect:
         came, words = self._came, self._words
@@ -235,12 +244,14 @@ class _Difference:
         if self._is_a_statement():
             if words <= EXITS:
                 return Effect.CORRECTION
-            if self._protects() and not self._strings(came):
+            if self._protects() and not self._strings(came) and not self._new_of(came, {MEMBER}):
                 return Effect.DECISION
         elif self._first_word() in HANDLERS or (self._protects() and not self._new_of(came, {MEMBER})):
             return Effect.CORRECTION
         elif self._is_an_entry():
-            is_plain = "=" in words or not (self._strings(came) or self._new_of(came, _NAMED))
+            is_plain = "=" in words or not (
+                words & _FLAGS or self._strings(came) or self._new_of(came, _NAMED)
+            )
         elif self._is_a_link():
             is_plain = not self._new_of(came, _NAMED)
         elif self._works_on_a_value():

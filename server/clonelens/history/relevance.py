@@ -68,7 +68,10 @@ class _Twins:
             return False
         if self._needs_what_the_twin_lacks(edits) or self._tells_them_apart(edits):
             return False
-        return max(edits.values()) >= Effect.DECISION or (
+        others = sum(effect < Effect.DECISION for effect in edits.values())
+        if max(edits.values()) >= Effect.CORRECTION or others < min(len(edits), _FEW_OTHER_EDITS):
+            return True
+        return (
             min(edits.values()) is Effect.TWEAK
             and self._change.a.head >= self._change.b.head
             and not any(map(self._may_serve_its_surroundings, edits))
@@ -94,9 +97,11 @@ class _Twins:
         return is_slight or _is_in_shared_code(self.likeness, edit)
 
     def _needs_what_the_twin_lacks(self, edits: Collection[Missing]) -> bool:
-        return _needs_other_variables(
-            self._change, self.likeness, edits, self._changed
-        ) or _needs_its_own_file(self._change.b, edits, self._changed, self._twin)
+        return (
+            _needs_other_variables(self._change, self.likeness, edits, self._changed)
+            or _needs_its_own_object(self._change.b, edits, self._changed, self._twin)
+            or _needs_its_own_file(self._change.b, edits, self._changed, self._twin)
+        )
 
     def _may_serve_its_surroundings(self, edit: Missing) -> bool:
         """What lies around twins differs: a block's function, or a function's object and file."""
@@ -193,18 +198,31 @@ def _is_in_shared_code(likeness: Script, edit: Missing) -> bool:
     )
 
 
+def _needs_its_own_object(form: Form, missing: Iterable[Missing], changed: Fragment, twin: Fragment) -> bool:
+    """Whether the new code uses a member of `self` that the twin's file has only seen on other objects."""
+    ours, theirs = (one.file.tokens.values >> KIND_BITS for one in (changed, twin))
+    for edit in missing:
+        for at in range(max(edit.after.start, 2), min(edit.after.stop + 2, len(form.symbols))):
+            is_member = form.spellings[at - 2] in SELF and form.symbols[at] & CLASS_MASK in (
+                CALL,
+                MEMBER,
+                NAME,
+            )
+            if is_member and edit.after:
+                owner, access, name = ours[form.tokens[at - 2 : at + 1]]
+                if not ((theirs[2:] == name) & ((theirs[:-2] == owner) | (theirs[1:-1] != access))).any():
+                    return True
+    return False
+
+
 def _needs_its_own_file(form: Form, missing: Iterable[Missing], changed: Fragment, twin: Fragment) -> bool:
-    """Whether the new code uses a member or a global of its own file, of which the twin's knows nothing."""
+    """Whether the new code uses a global of its own file, of which the twin's knows nothing."""
     tokens = changed.file.tokens
     words = tokens.values >> KIND_BITS
     elsewhere = tokens.roles & Role.ASIDE == 0  # An import can go along with the change.
     elsewhere[changed.first : changed.last] = False
-    return any(
-        form.spellings[at - 2] in SELF
-        or (form.symbols[at] & CLASS_MASK == NAME and words[form.tokens[at]] in words[elsewhere])
-        for edit in missing
-        for at in _unknown(form, edit, (CALL, MEMBER, NAME), changed, twin)
-    )
+    unknown = (at for edit in missing for at in _unknown(form, edit, {NAME}, changed, twin))
+    return any(words[form.tokens[at]] in words[elsewhere] for at in unknown)
 
 
 def _unknown(
