@@ -390,5 +390,7 @@ def test_another_call_in_a_reworked_copy_is_no_drift(known):
     featured = SETTLE.replace("    return", REPORT).replace("round(", "floor(")
     gate.change({"billing.py": featured})
     assert gate.check().drift
-    gate.change({"billing.py": featured.replace("    settled = []\n", "    settled = []\n    METER.runs += 1\n")})
+    gate.change(
+        {"billing.py": featured.replace("    settled = []\n", "    settled = []\n    METER.runs += 1\n")}
+    )
     assert not gate.check().drift
