@@ -53,6 +53,8 @@ def test_of_too_many_places_the_most_promising_are_judged_and_the_rest_are_count
     whole = repository.document()
     assert {one["path"] for one in whole["findings"]} == {"bills.py", "notify.py"} and not whole["notices"]
     monkeypatch.setattr(missed_fixes, "_MOST_ASKED", 1)
+    assert repository.document() == whole
+    monkeypatch.setattr(missed_fixes, "_STILL_DUE", 0)
     part = repository.document()
     assert [one["path"] for one in part["findings"]] == ["bills.py"]
     assert "1 more place" in part["notices"][0] and "--since" in part["notices"][0]

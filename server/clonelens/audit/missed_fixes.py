@@ -51,6 +51,8 @@ _HEADING = 80
 _MOST_ASKED = 4000
 # The changes of so many of the latest commits are the first to be judged.
 _RECENT = 100
+# Nearly all changes that ever reach a twin do so within this many commits, and theirs are judged on top.
+_STILL_DUE, _MOST_DUE = 400, 2000
 
 
 class MissedFixes:
@@ -87,8 +89,8 @@ class MissedFixes:
         ]
         evidence = Evidence(everything, today.traces, names, old, new)
         asked = _closest(asked, new)
-        self.unjudged = max(len(asked) - _MOST_ASKED, 0)
-        asked = _most_promising(asked, evidence) if self.unjudged else asked
+        every, asked = asked, _most_promising(asked, evidence) if len(asked) > _MOST_ASKED else asked
+        self.unjudged = len(every) - len(asked)
         answers = Answers(self._engine, self._checkout, today, not self.incomplete).to(asked, new)
         found = [
             (step, place, answer) for (step, place), answer in zip(asked, answers, strict=True) if answer
@@ -224,8 +226,9 @@ def _most_promising(asked: Sequence[tuple[Step, Place]], evidence: Evidence) -> 
         (step.age < _RECENT, rough_odds(step, place.likeness) * evidence.of_today(step.hunk, place))
         for step, place in asked
     ]
-    best = sorted(range(len(asked)), key=ranks.__getitem__, reverse=True)[:_MOST_ASKED]
-    return [asked[number] for number in sorted(best)]
+    best = sorted(range(len(asked)), key=ranks.__getitem__, reverse=True)
+    due = [number for number in best[_MOST_ASKED:] if asked[number][0].age < _STILL_DUE]
+    return [asked[number] for number in sorted(best[:_MOST_ASKED] + due[:_MOST_DUE])]
 
 
 def _never_undone(steps: Sequence[Step], everything: Sequence[Step]) -> Iterator[Step]:

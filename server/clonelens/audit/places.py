@@ -28,7 +28,7 @@ _WEIGHTS = (0.45, 0.3, 0.25)
 _PART, _PART_AT_EDGE = 0.2, 0.04
 # With fewer different keywords, operators, members and callees, any code reads alike.
 _LEAST_VARIETY = 5
-_SIDES_AT_ONCE = 4000
+_SIDES_AT_ONCE = 1500
 # Hits this few words apart are one.
 _ONE_PLACE = 11
 # Each file has so many blank words on either side, so that nothing that is found in it depends on another.
