@@ -118,6 +118,8 @@ def test_folders_nested_past_pythons_recursion_limit_are_read(project):
         "shop/tests_e2e/helpers.py",
         "spec/fixtures/pages/home.html",
         "Cart.cy.tsx",
+        "Cart.stories.ts",
+        "src/mocks/handlers.ts",
         "LoginIT.java",
         "src/parser/tests.rs",
         "base/file_unittest.cc",

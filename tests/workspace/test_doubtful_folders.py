@@ -133,3 +133,21 @@ def test_composer_says_where_its_packages_are(project, manifest, left_out):
     names = ["lib/acme/feed/a.php", "lib/acme/ours/a.php", "lib/php/a.php", "lib/libs/acme/feed/a.php"]
     write(project, dict.fromkeys(names, CODE) | {"lib/composer.json": manifest})
     assert look(".")[1] == dict.fromkeys(left_out, "vendored")
+
+
+@pytest.mark.parametrize(
+    ("name", "heading", "reason"),
+    [
+        ("public/js/grid.js", "/*!\n * Grid v3.5.1\n * (c) Others\n */", "vendored"),
+        ("app/static/grid.js", "\ufeff/*! grid - 1.11.4 - 2015-03-11 */", "vendored"),
+        ("static/main.js", "/******/ (() => { // webpackBootstrap", "generated"),
+        ("src/grid.js", "/*! Grid v3.5.1 */", None),
+        ("static/main.js", "/*! Our shop */\nconst api = '1.2.3';", None),
+        ("static/main.js", "/* Needs Grid v3.5.1 */", None),
+    ],
+)
+def test_a_release_among_the_assets_is_left_out(project, name, heading, reason):
+    write(project, {name: f"{heading}\n{CODE}"})
+    assert look(".")[1] == ({name: reason} if reason else {})
+    write(project, {".gitattributes": f"{name} -linguist-vendored"})
+    assert look(".")[1] == {}

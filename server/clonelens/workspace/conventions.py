@@ -9,6 +9,7 @@ from clonelens.core.settings import SETTINGS_FILES
 VENDORED = "vendored"
 GENERATED = "generated"
 UNSEEN_FOLDERS = frozenset({".git", ".hg", ".svn", ".jj", "__pycache__"})
+ASSET_FOLDERS = frozenset({"static", "assets", "public", "wwwroot", "webapp"})
 TSCONFIG_FILES = "tsconfig*.json"
 COMPOSER_FILE = "composer.json"
 # The names, as shell patterns, of the files that are read once for a whole workspace.
@@ -32,7 +33,7 @@ _TOOL_SCRIPT = re.compile(
 _MINIFIED_FILE = re.compile(r"[.-]min\.([cm]?js|css)$")
 
 # Every test's path holds one of these, and most other paths none.
-_TEST_WORDS = re.compile(r"test|spec|e2e|__mocks__|\.cy\.|it\.|\.bats|\.t$|\.t\.sol")
+_TEST_WORDS = re.compile(r"test|spec|e2e|mocks|\.stories\.|\.cy\.|it\.|\.bats|\.t$|\.t\.sol")
 _TEST_FOLDER = re.compile(
     r"(^|/)((?i:(unit|integration|e2e)?[-_]?tests?|testdata|testsuite|__tests__|__mocks__|e2e"
     r"|tests?[-_]?(unit|integration|e2e|functional)|spec/fixtures)|[^/]*\.Tests?)/"
@@ -43,11 +44,13 @@ _DOUBTFUL_TEST_FOLDER = re.compile(r"[^/][-_]tests?(?=/)")
 _PLAIN = r"(?i:(^|/)(test_[^/]*|tests?)|[._-](tests?|unittest))$"
 _CAMEL_CASE = r"[a-z]Tests?/|[a-z0-9](Tests?|TestCase)$"
 _IN_SPEC_FOLDER = r"(^|/)spec/"
+# Storybook's stories and the handlers of a mock server are fixtures.
+_BESIDE_JAVASCRIPT = r"(?i:\.((\w+-)?spec|cy|stories))$|(^|/)mocks/"
 _TESTS_BY_EXTENSIONS = {
     "go": r"_test$",
     "py pyw": rf"{_PLAIN}|(^|/)conftest$|(^|/)specs?/.*_spec$",
     "rb rake": rf"{_PLAIN}|{_IN_SPEC_FOLDER}|_spec$",
-    "js jsx mjs cjs ts tsx mts cts vue svelte": rf"{_PLAIN}|{_IN_SPEC_FOLDER}|(?i:\.((\w+-)?spec|cy))$",
+    "js jsx mjs cjs ts tsx mts cts vue svelte": rf"{_PLAIN}|{_IN_SPEC_FOLDER}|{_BESIDE_JAVASCRIPT}",
     "java kt kts scala groovy": rf"{_PLAIN}|{_CAMEL_CASE}|[a-z0-9]IT$",
     "lua": rf"{_PLAIN}|{_IN_SPEC_FOLDER}|_spec$",
     "hs": rf"{_PLAIN}|[a-z0-9]Spec$",

@@ -8,7 +8,7 @@ from itertools import islice
 from msgspec import Struct
 
 from clonelens.core.files import peek
-from clonelens.workspace.conventions import UNSEEN_FOLDERS, VENDORED, suggested_reason
+from clonelens.workspace.conventions import ASSET_FOLDERS, UNSEEN_FOLDERS, VENDORED, suggested_reason
 from clonelens.workspace.peeking import listing
 
 # A survey stays this small, since the editor asks on every edit.
@@ -33,7 +33,6 @@ _BUILD_PRODUCT = re.compile(
     r"|.*([.-][0-9a-f]{8,}|-(?=[\w-]*[A-Z].*[A-Z\d])[\w-]{8})\.(js|css)"  # Named by a hash of its content.
 )
 _WORKSPACE_FOLDERS = frozenset({"packages", "apps", "libs", "crates", "services", "modules"})
-_ASSET_FOLDERS = frozenset({"static", "assets", "public", "wwwroot", "webapp"})
 _LIBRARY_FOLDERS = frozenset({"js", "javascript", "javascripts", "lib", "libs"})
 
 _MACHINE_MADE = re.compile(
@@ -87,7 +86,7 @@ def doubtful_folder_reason(folder: str, top: str, is_source: Callable[[str], obj
     if name not in _PLAIN_WORDS or is_site or _any(_BUILD_PRODUCT, names):
         return reason
     above = parent[len(top) :].split(os.sep)
-    is_among_assets = above[-1] in _LIBRARY_FOLDERS or not _ASSET_FOLDERS.isdisjoint(above)
+    is_among_assets = above[-1] in _LIBRARY_FOLDERS or not ASSET_FOLDERS.isdisjoint(above)
     return reason if parent == top or is_among_assets or _any(_MANIFEST, beside) else None
 
 

@@ -20,6 +20,7 @@ from clonelens.workspace.conventions import (
 )
 from clonelens.workspace.ignore import IgnoreRules, project_top
 from clonelens.workspace.migrations import MIGRATION, is_migration
+from clonelens.workspace.releases import release_reason
 
 EXCLUDED = "excluded"
 
@@ -91,6 +92,8 @@ class Sieve:
             return MIGRATION
         if (is_generated := marks.get(GENERATED)) is not None:
             return GENERATED if is_generated else None
+        if VENDORED not in marks and (reason := release_reason(path, self._top)):
+            return reason
         return file_name_reason(name) or (COMPILED if self.compiled_files.holds(path, above.names) else None)
 
     def hides(self, path: str, name: str, above: Folder) -> bool:

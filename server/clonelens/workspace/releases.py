@@ -1,0 +1,20 @@
+"""Recognises a script that was put among a site's assets as someone released or bundled it."""
+
+import os
+import re
+
+from clonelens.core.files import peek
+from clonelens.workspace.conventions import ASSET_FOLDERS, GENERATED, VENDORED
+
+_HEAD_BYTES = 400
+# Minifiers keep a comment that opens so, which is why releases put their name and version in one.
+_RELEASE = re.compile(rb"\W{0,4}/\*!(?:(?!\*/).)*?(?<![\w.])v?\d+\.\d+\.\d+", re.S)
+_BUNDLE = re.compile(rb"/\*{6}/.*// webpackBootstrap")
+
+
+def release_reason(path: str, top: str) -> str | None:
+    """Elsewhere such a heading may stand in a library's own source."""
+    if not path.endswith(".js") or ASSET_FOLDERS.isdisjoint(path[len(top) :].split(os.sep)):
+        return None
+    head = peek(path, _HEAD_BYTES)
+    return VENDORED if _RELEASE.match(head) else GENERATED if _BUNDLE.search(head) else None
