@@ -79,6 +79,15 @@ def test_a_commit_is_scanned_once_under_the_same_settings(commit, shares, projec
     assert shares() == [0, 0, 0, 0]
 
 
+@pytest.mark.parametrize("setting", ['exclude = ["b.py"]', "min-tokens = 9999"])
+def test_a_settings_file_that_git_does_not_track_counts_too(commit, shares, project, setting):
+    assert shares("--points", "1") == [51.72]
+    write(project, {"src/clonelens.toml": setting})
+    assert shares("--points", "1") == [0]
+    (project / "src/clonelens.toml").unlink()
+    assert shares("--points", "1") == [51.72]
+
+
 def test_unchanged_files_follow_what_a_commit_says_about_them(commit, shares):
     commit({"ab_test/c.py": SETTLE})
     commit({"ab_test/test_c.py": "def test_none():\n    assert not None\n"})

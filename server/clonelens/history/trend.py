@@ -98,6 +98,13 @@ def _is_lasting(scan: Scan) -> bool:
     return scan.profile != "deep" and not any(one.reason in PARSER_FAULTS for one in scan.skipped)
 
 
+def _places_for_settings(checkout: str) -> Iterator[str]:
+    """A scan obeys a settings file that git does not track, so each folder that git knows may have one."""
+    folders = set(git.index_of(checkout))
+    while folders := {os.path.dirname(path) for path in folders if len(path) > len(checkout)}:
+        yield from (os.path.join(folder, name) for folder in folders for name in SETTINGS_FILES)
+
+
 class _Stage:
     """A folder that holds one commit after another. Nothing in the checkout is touched."""
 
@@ -111,8 +118,8 @@ class _Stage:
         os.makedirs(self._top)
         settings_files = {
             path: Path(path).read_bytes()
-            for path in sorted({*git.index_of(checkout), *self._settings.files_read()})
-            if os.path.basename(path) in SETTINGS_FILES and os.path.isfile(path)
+            for path in sorted({*_places_for_settings(checkout), *self._settings.files_read()})
+            if os.path.isfile(path)
         }
         for path, content in settings_files.items():
             if is_inside(path, checkout):
