@@ -1,6 +1,8 @@
 import json
 import shutil
+import signal
 import subprocess
+import tempfile
 
 import pytest
 
@@ -86,6 +88,19 @@ def test_a_settings_file_that_git_does_not_track_counts_too(commit, shares, proj
     assert shares("--points", "1") == [0]
     (project / "src/clonelens.toml").unlink()
     assert shares("--points", "1") == [51.72]
+
+
+@pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_trend_that_is_stopped_leaves_nothing_behind(commit, tmp_path_factory, monkeypatch, stop, code):
+    scratch = tmp_path_factory.mktemp("scratch")
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    monkeypatch.setattr(Engine, "scan", lambda *_, **__: signal.raise_signal(stop))
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background ignores it.
+    try:
+        assert main(["trend"]) == code
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert not list(scratch.iterdir())
 
 
 def test_unchanged_files_follow_what_a_commit_says_about_them(commit, shares):

@@ -2,6 +2,10 @@
 
 import argparse
 import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from clonelens.cli.console import Console, check_output, emit, wants_colour
 from clonelens.cli.options import add_engine_options, add_output_options, existing, given_flags
@@ -47,8 +51,18 @@ def run(arguments: argparse.Namespace) -> int:
     revisions, paths = arguments.range, arguments.paths
     if os.path.exists(revisions) and not commit_of(os.getcwd(), revisions):
         revisions, paths = "HEAD", [revisions, *paths]
-    with Console() as console:
+    with _cleaning_up_when_terminated(), Console() as console:
         roots = existing(paths or [os.curdir])
         trend = trend_of(roots, revisions, arguments.points, given_flags(arguments), console)
     emit(render_trend(trend, arguments.format, wants_colour(arguments.output)), arguments.output)
     return 0
+
+
+@contextmanager
+def _cleaning_up_when_terminated() -> Iterator[None]:
+    """Otherwise a job that is cancelled or times out leaves a copy of the project in the temporary folder."""
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
