@@ -22,6 +22,11 @@ def hashes_of(spellings: str) -> NDArray[np.uint32]:
     return hash_runs(np.frombuffer(b"".join(parts), np.uint8), np.cumsum(lengths) - lengths, lengths)
 
 
+def spelled(spellings: str) -> frozenset[int]:
+    """What the values of tokens with these spellings are, once their kinds are shifted out."""
+    return frozenset((hashes_of(spellings) >> KIND_BITS).tolist())
+
+
 def is_one_of(values: NDArray[np.uint32], spellings: str) -> NDArray[np.bool_]:
     """Which tokens have one of the space-separated spellings."""
     bare = values >> _KIND_BITS
@@ -75,7 +80,7 @@ _MULTIPLIERS = ((_STEPS ^ (_STEPS >> np.uint64(27))) >> np.uint64(16)).astype(np
 @cache
 def _lookup_table(spellings: str) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
     """The smallest table, a power of two in size, in which no two spellings share a slot, and its mask."""
-    hashes = set((hashes_of(spellings) >> KIND_BITS).tolist())
+    hashes = spelled(spellings)
     size = 1
     while len({value % size for value in hashes}) < len(hashes):
         size *= 2

@@ -1,5 +1,6 @@
 """Bytes to text."""
 
+from codecs import BOM_UTF8
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def encoding_of(data: bytes) -> str:
 def _as_utf_8(data: bytes) -> str | None:
     """Nearly every file is, and this spares it the library."""
     try:
-        return data.decode("utf-8-sig")
+        return data.removeprefix(BOM_UTF8).decode()
     except UnicodeDecodeError:
         return None
 

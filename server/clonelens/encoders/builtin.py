@@ -48,4 +48,6 @@ class BuiltinEncoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False
+        # The graph has nothing to gain, and looking takes time.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         return onnxruntime.InferenceSession(str(self._weights), options, providers=["CPUExecutionProvider"])

@@ -49,9 +49,10 @@ def mark_bindings(lexed: Lexed, scopes: Scopes, marks: Marks, bound: Offsets, la
     unnamed ones are large enough to count: those inside it are part of it, and it sees none around it.
     """
     is_variable = _variables(lexed, language)
-    in_patterns = lexed.within(marks.pattern)
-    in_patterns = in_patterns[lexed.initials[in_patterns] - np.uint8(ord("A")) >= 26]
-    bound = np.concatenate((bound, lexed.within(marks.binding), in_patterns))
+    bound = np.concatenate((bound, lexed.within(marks.binding)))
+    if marks.pattern:
+        in_patterns = lexed.within(marks.pattern)
+        bound = np.concatenate((bound, in_patterns[lexed.initials[in_patterns] - np.uint8(ord("A")) >= 26]))
     bound = bound[is_variable[bound]]
     if len(bound):
         owners, parents = _owners(scopes, len(lexed.values))
@@ -72,8 +73,10 @@ def mark_bindings(lexed: Lexed, scopes: Scopes, marks: Marks, bound: Offsets, la
             is_open = ~is_found & (scope < len(scopes.bodies))
             uses, scope = uses[is_open], scope[is_open]
         lexed.roles[bound[lexed.roles[bound] & Role.LOCAL > 0]] |= Role.BINDS
-    lexed.roles[lexed.within(marks.shorthand)] |= Role.LABEL
-    _mark_defaults(lexed, scopes, language)
+    if marks.shorthand:
+        lexed.roles[lexed.within(marks.shorthand)] |= Role.LABEL
+    if len(bound) and len(scopes.bodies):
+        _mark_defaults(lexed, scopes, language)
 
 
 def declared_names(lexed: Lexed, scopes: Scopes, statements: Offsets, sketch: bytes) -> Offsets:

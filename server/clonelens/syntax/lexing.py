@@ -43,7 +43,7 @@ class Lexed(Struct, frozen=True):
         return Tokens(
             packed(self.values),
             self.roles.tobytes(),
-            packed(np.column_stack((self.starts, self.ends))),
+            packed(np.array((self.starts, self.ends), np.uint32).T),
             packed(self.words),
             packed(self.word_offsets),
             packed(statements),
@@ -114,7 +114,7 @@ def lex_painted(
     kinds = _kinds(hashes, initials, classes[first], is_keyword, compared, language)
     has_words = (kinds > TokenKind.KEYWORD.value) & (roles & Role.NOT_COMPARED == 0)
     words, word_offsets = _words(data, begins, first, has_words.repeat(lengths))
-    cuts = cuts_of(ends > starts)
+    cuts = cuts_of(ends > starts) if marks.indented else first[:0]
     return Lexed(hashes | kinds, kinds, roles, starts, ends, initials, compared, words, word_offsets, cuts)
 
 
@@ -177,7 +177,9 @@ def _interleaved(
 
 
 def _run_lengths(first: Offsets, total: int) -> Offsets:
-    return np.concatenate((first[1:], [total]))[: len(first)] - first
+    lengths = total - first
+    lengths[:-1] = first[1:] - first[:-1]
+    return lengths
 
 
 def _token_beginnings(data: Bytes, classes: Bytes, positions: Offsets) -> Mask:

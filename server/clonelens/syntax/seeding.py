@@ -22,6 +22,7 @@ _SMALLEST_OWN_FUNCTION = 40
 _MOST_EXEMPTED = 0.2
 _VARIABLE = np.uint32(TokenKind.NAME)
 _BASE = 0x9E3779B97F4A7C15
+_PADDING = 1 + max(SEED_TOKENS, CONTEXT_TOKENS)
 
 
 def with_seeds(parsed: ParsedFile) -> ParsedFile:
@@ -42,13 +43,13 @@ def with_seeds(parsed: ParsedFile) -> ParsedFile:
     ranges = compared.searchsorted(tokens.statements)
     in_skeleton = (blind != _VARIABLE) & ~is_one_of(values, PUNCTUATION)
     usable = np.append(np.where(is_usable, np.arange(len(is_usable)), -1), -1)
-    is_bare = _bare_callees(parsed.file)[compared]
-    is_variable = (blind == _VARIABLE) | is_bare
+    loose = blind.copy()
+    loose[_bare_callees(parsed.file)[compared]] = _VARIABLE
+    is_variable = loose == _VARIABLE
     in_content = (values & KIND_MASK > TokenKind.NAME.value) & ~is_variable
     parts = [mask.nonzero()[0].searchsorted(ranges) for mask in (in_skeleton, in_content)]
     table = np.column_stack((*parts, usable[previous], usable[following], usable[parents]))
-    strict, loose = np.where(is_variable, _VARIABLE, values), np.where(is_bare, _VARIABLE, blind)
-    rows = _seeds(strict, loose, ranges, parents, usable)
+    rows = _seeds(np.where(is_variable, _VARIABLE, values), loose, ranges, parents, usable)
     is_own = np.array(
         [(one.size >= _SMALLEST_OWN_FUNCTION and not one.trivial) or one.is_test for one in parsed.functions]
         + [False]
@@ -129,7 +130,8 @@ def _usable_statements(
 def _seeds(
     strict: Hashes, blind: Hashes, ranges: Offsets, parents: Offsets, usable: Offsets
 ) -> NDArray[np.void]:
-    short = _windows(blind, SEED_TOKENS)
+    blind_sums = _sums(blind)
+    short = _windows(blind_sums, SEED_TOKENS)
     is_seed = short >> np.uint64(40) & np.uint64(_SPARSENESS - 1) == 0
     is_seed[ranges[ranges[:, 0] < len(is_seed), 0]] = True
     positions = is_seed.nonzero()[0]
@@ -142,23 +144,30 @@ def _seeds(
     rows = np.zeros(len(positions), SEED)
     rows["position"], rows["statement"] = positions, statements[is_kept]
     context, exact = (
-        _windows(one, CONTEXT_TOKENS, positions) >> np.uint64(64 - CONTEXT_BITS) for one in (blind, strict)
+        _windows(sums, CONTEXT_TOKENS, positions) >> np.uint64(64 - CONTEXT_BITS)
+        for sums in (blind_sums, _sums(strict))
     )
     top = short[positions] >> np.uint64(64 - SEED_BITS)
     rows["key"] = (top << np.uint64(CONTEXT_BITS) | context) << np.uint64(CONTEXT_BITS) | exact
     return rows
 
 
-def _windows(values: Hashes, length: int, positions: Offsets | None = None) -> NDArray[np.uint64]:
-    """A hash, best in its high bits, of the `length` values from each position on.
+def _sums(values: Hashes) -> NDArray[np.uint64]:
+    """The polynomial of the values before each position, as far as a window can reach."""
+    count = len(values)
+    sums = np.zeros(count + _PADDING, np.uint64)
+    (_powers(1 << count.bit_length())[0][:count] * values).cumsum(out=sums[1 : count + 1])
+    sums[count + 1 :] = sums[count]
+    return sums
+
+
+def _windows(sums: NDArray[np.uint64], length: int, positions: Offsets | None = None) -> NDArray[np.uint64]:
+    """A hash, best in its high bits, of the `length` values from each position on, given their `_sums`.
 
     It is a polynomial, so it costs the same for any length: the difference of two sums, scaled back.
     """
-    count = len(values)
-    powers, inverses = _powers(1 << count.bit_length())
-    sums = np.zeros(count + 1 + length, np.uint64)
-    (powers[:count] * values).cumsum(out=sums[1 : count + 1])
-    sums[count + 1 :] = sums[count]
+    count = len(sums) - _PADDING
+    inverses = _powers(1 << count.bit_length())[1]
     if positions is None:
         hashes = (sums[length : length + count] - sums[:count]) * inverses[:count]
     else:
