@@ -97,3 +97,31 @@ def test_a_possible_pair_of_idioms_is_reported_only_from_a_minimum_score(project
             engine.load()
             levels.append(level(engine, project))
     assert levels[0][0] == "possible" and levels[1:] == [None, levels[0]]
+
+
+@pytest.mark.parametrize(("more", "confidence"), [(1, "likely"), (2, "possible")])
+def test_functions_that_are_little_more_than_an_equal_block_keep_their_level(project, more, confidence):
+    endings = {"a": "note(account, 1)\n", "b": "del reply.x[limit]\n"}
+    head = "def {}(request, limit):\n    pass\n"
+    files = {f"{name}.py": inside(head.format(name), OPENING + end * more) for name, end in endings.items()}
+    write(project, files | handlers(12))
+    with Engine([project]) as engine:
+        engine.load()
+        [(_, pairs)] = engine.twins([str(project / "a.py")])
+        assert [one.confidence for one in pairs if one.b.path == str(project / "b.py")] == [confidence]
+
+
+def test_a_class_that_was_copied_for_another_subject_stays_likely(project):
+    def service(subject):
+        steps = zip(("load", "save", "drop", "list"), [*STEPS[:2], *STEPS[3:]], strict=True)
+        return f"class {subject.title()}Service:\n" + "".join(
+            f"    def {verb}_{subject}(self, request):\n        {step}"
+            f"        return self.{subject}s.{verb}_{subject}"
+            f"({subject.title()}.of(request), self.{subject}_key)\n"
+            for verb, step in steps
+        )
+
+    write(project, {"a.py": service("user"), "b.py": service("customer")} | handlers(12))
+    with Engine([project]) as engine:
+        engine.load()
+        assert level(engine, project)[0] == "likely"

@@ -189,3 +189,9 @@ def test_taking_the_comment_off_an_exempted_copy_fails(known, name, twin, exempt
     assert gate.check().new == [f"a.py:{name}"]
     gate.change({"b.py": None})
     assert gate.check().new == []
+
+
+def test_taking_the_comments_off_both_copies_fails_one(known):
+    gate = known({"a.py": EXEMPTED, "b.py": f"# clonelens: ignore\n{SETTLE_RENAMED}"})
+    gate.change({"a.py": SETTLE, "b.py": SETTLE_RENAMED})
+    assert len(gate.check().new) == 1

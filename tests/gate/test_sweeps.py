@@ -8,6 +8,9 @@ import pytest
 from tests.blocks import HOSTS, RETRY, RETRY_RENAMED, inside
 from tests.support import SETTLE, SETTLE_RENAMED, SHORTEST_PATH
 
+OTHER = textwrap.dedent("".join(SETTLE.splitlines(keepends=True)[1:]))
+TWICE = f"{RETRY}client.switch(backup, 1)\n{RETRY_RENAMED}"
+
 
 def swept(text):
     """Every member gets another name."""
@@ -43,10 +46,42 @@ def test_a_paste_among_a_sweep_fails(known):
 
 
 def test_a_paste_over_other_statements_fails(known):
-    other = textwrap.dedent("".join(SETTLE.splitlines(keepends=True)[1:]))
-    gate = known({"a.py": inside(HOSTS[2]), "b.py": inside(SHORTEST_PATH, other), "http.py": ""})
+    gate = known({"a.py": inside(HOSTS[2]), "b.py": inside(SHORTEST_PATH, OTHER), "http.py": ""})
     gate.change({"b.py": inside(SHORTEST_PATH, RETRY_RENAMED)})
     assert gate.check().new == ["b.py:shortest_path"]
+
+
+@pytest.mark.parametrize(
+    ("before", "failures"), [(OTHER, 1), (RETRY, 1), (TWICE, 0)], ids=["other code", "one", "both"]
+)
+def test_neighbours_do_not_both_descend_from_the_same_code(known, before, failures):
+    gate = known({"a.py": inside(SHORTEST_PATH, before)})
+    gate.change({"a.py": inside(SHORTEST_PATH, swept(TWICE))})
+    assert len(gate.check().new) == failures
+
+
+def test_a_paste_where_its_original_stood_before_it_moved_fails(known):
+    gate = known({"a.py": inside(SETTLE)})
+    gate.change({"a.py": inside(SHORTEST_PATH), "b.py": inside(SETTLE)})
+    assert gate.check().new == ["a.py:shortest_path"]
+
+
+def test_a_paste_fails_although_its_namesake_was_deleted(known):
+    def job(name, function):
+        return f"class {name}:\n" + textwrap.indent(re.sub(r"def \w+", "def run", function), "    ")
+
+    gate = known({"a/job.py": job("A", SHORTEST_PATH), "c/job.py": job("C", SETTLE)})
+    gate.change({"a/job.py": None, "b/job.py": job("B", SETTLE_RENAMED)})
+    assert gate.check().new == ["b/job.py:B.run"]
+
+
+def test_a_merger_of_two_functions_is_not_followed_by_its_words(repository):
+    def named(name):
+        return SETTLE.replace("settle_invoices", name)
+
+    repository.commit({"a.py": named("settle_some") + named("settle_more"), "b.py": SETTLE_RENAMED})
+    repository.change({"a.py": named("settle_all").replace("> today", ">= today")})
+    assert repository.check("--base=main").findings == []
 
 
 def test_methods_are_followed_through_a_move_that_renames_their_class_and_rewords_them(repository):

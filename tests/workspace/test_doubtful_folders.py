@@ -127,6 +127,8 @@ def test_an_unset_attribute_takes_files_back(project, attributes, read):
         ('{"require": {"acme/feed": "1"}, "config": {"vendor-dir": "libs"}}', ["lib/libs/acme/feed"]),
         ('{"require": {"acme/feed": "1"}}', []),
         ('{"require": [], "config": ', []),
+        ('{"require": {"../php": "1", "../acme/ours": "1"}}', []),
+        pytest.param('{"extra": ' + "[" * 200_000, [], id="nested too deeply"),
     ],
 )
 def test_composer_says_where_its_packages_are(project, manifest, left_out):

@@ -21,12 +21,10 @@ from clonelens.search.blocks.anchors import Anchors
 from clonelens.search.blocks.classes import retold_classes
 from clonelens.search.blocks.cutting import Seeded, seeded_part
 from clonelens.search.blocks.finding import Search, block_pairs
-from clonelens.search.blocks.places import at_shared_places
+from clonelens.search.blocks.places import WHOLE_FUNCTION, at_shared_places
 from clonelens.search.pairs import grouped, pair_of
 from clonelens.syntax.exemptions import PARTLY_EXEMPTED
 
-# Two blocks that fill this much of their functions say nothing that the functions' own pair does not.
-_WHOLE_FUNCTION = 0.85
 _NEIGHBOURS_OF_A_QUERY = 3
 
 
@@ -69,19 +67,21 @@ class Blocks:
         functions: Sequence[Pair],
         theirs: Sequence[Seeded],
         is_itself: Callable[[Fragment], bool] = lambda _: False,
+        levelled: Callable[[Sequence[Pair]], list[Pair]] = list,
     ) -> list[Pair]:
         """The best of a search's matches, and of the blocks that resemble a part of what it asked about.
 
         A block takes the place of a function that is a weaker match around it. Where copies of the whole
-        function fill the list, a likeness in one part of it is no news.
+        function fill the list, a likeness in one part of it is no news. `levelled` may lower any pair
+        but one of classes.
         """
-        context = self._judge.context
+        context, functions = self._judge.context, levelled(functions)
         is_full = sum(one.score >= context.calibration.faint for one in functions) >= context.candidate_count
         if is_full and fragment.name and fragment.kind is FragmentKind.FUNCTION:
             return list(functions)
-        least = min(context.calibration.block_min_tokens, int(_WHOLE_FUNCTION * fragment.size))
+        least = min(context.calibration.block_min_tokens, int(WHOLE_FUNCTION * fragment.size))
         found = self.pairs(_across([seeded_part(fragment)], theirs), context.min_find_score, least)
-        found += self._classes_in(fragment, theirs)
+        found = levelled(found) + self._classes_in(fragment, theirs)
         is_whole = fragment.kind is FragmentKind.FUNCTION
         copies = [one for one in functions if is_whole and one.confidence is Confidence.LIKELY]
         blocks = [
@@ -178,7 +178,7 @@ class Blocks:
                 for is_outer in (True, False)
             )
             if all(
-                side and block.size >= _WHOLE_FUNCTION * side[-1].size
+                side and block.size >= WHOLE_FUNCTION * side[-1].size
                 for side, block in zip(around, (pair.a, pair.b), strict=True)
             ):
                 del kept[index]
@@ -247,7 +247,7 @@ def _is_a_definition(block: Fragment, functions: Sequence[Fragment]) -> bool:
     at = bisect_left(functions, block.first, key=attrgetter("first"))
     if at == len(functions) or (function := functions[at]).is_unnamed or function.last > block.last:
         return False
-    return function.last - function.first >= _WHOLE_FUNCTION * (block.last - block.first)
+    return function.last - function.first >= WHOLE_FUNCTION * (block.last - block.first)
 
 
 def _overlapping(functions: Sequence[Fragment], block: Fragment, least: int) -> list[Fragment]:

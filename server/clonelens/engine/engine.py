@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -336,8 +337,8 @@ class Engine:
         from clonelens.engine.lookup import closest
 
         functions = closest(self._judge, self._neighbourhood, fragment)
-        found = self._blocks.with_matches(fragment, functions, self._blocks.files())
-        return self._blocks.idioms.pairs(found, keeps_all=True)
+        levelled = partial(self._blocks.idioms.pairs, keeps_all=True)
+        return self._blocks.with_matches(fragment, functions, self._blocks.files(), levelled=levelled)
 
     def search(self, description: str, references: Sequence["Reference"] = ()) -> list[Hit]:
         """The functions of any size that do what some words describe, best first."""

@@ -7,7 +7,7 @@ from msgspec.structs import astuple, replace
 
 from clonelens.core.results import Confidence, Link, Pair
 from clonelens.engine.catalog import Catalog
-from clonelens.search.idioms import are_idioms
+from clonelens.search.idioms import are_idioms, share_one_block
 from clonelens.search.matcher import Context
 
 # From this score on a pair is a copy, however common its parts are.
@@ -20,6 +20,7 @@ class Idioms:
     def __init__(self, catalog: Catalog, context: Context) -> None:
         self._catalog = catalog
         self._settings = context.settings
+        self._smallest_block = context.calibration.block_min_tokens
 
     def links(self, links: Sequence[Link]) -> list[Link]:
         bodies = self._catalog.members
@@ -53,5 +54,6 @@ class Idioms:
             files = [entry.seeded.rows for entry in self._catalog.entries.values() if entry.seeded]
             sides = [(pairs[number].a, pairs[number].b) for number in doubtful]
             for number in compress(doubtful, are_idioms(sides, files)):
-                levels[number] = Confidence.POSSIBLE if levels[number] is Confidence.LIKELY else None
+                if not share_one_block(pairs[number].a, pairs[number].b, self._smallest_block):
+                    levels[number] = Confidence.POSSIBLE if levels[number] is Confidence.LIKELY else None
         return levels

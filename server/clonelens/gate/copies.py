@@ -9,10 +9,12 @@ from rapidfuzz.distance import LCSseq
 
 from clonelens.core.fragments import Fragment, FragmentKind, Place, nestings
 from clonelens.core.results import Pair, Verdict
+from clonelens.core.tokens import Mask
 from clonelens.diff.forms import logic_of
 from clonelens.diff.script import edit_script
 from clonelens.history.details import EXEMPTED, IN_A_TEST, are_lookalikes
-from clonelens.history.outlines import words_in
+from clonelens.history.lineage import Descent
+from clonelens.history.outlines import words_of
 from clonelens.history.past import History
 from clonelens.history.snapshots import Version
 from clonelens.search.blocks.places import is_same_place
@@ -85,26 +87,12 @@ def new_copies(
             for other_rank, other in oldest(key)
             if other_rank < own_rank and are_comparable(fragment, other)
         ]
-        if is_promoted := _is_promoted(history, fragment):
-            twins = [pair for pair in twins if not pair.b.is_test and not _is_promoted(history, pair.b)]
-        if is_lookalike := _is_lookalike(history, fragment):  # One edit to both is no paste.
-            twins = [pair for pair in twins if not _is_lookalike(history, pair.b)]
+        twins = _possible_sources(history, fragment, twins)
         twins.sort(
             key=lambda pair: (novelty[pair.b] >= _MOSTLY_NEW, pair.b.is_test, -pair.score, pair.b.place)
         )
         others = [pair.b for pair in twins[:MOST_TWINS]]
-        shares = [novelty[twin] for twin in others]
-        if not others:
-            continue
-        is_touched_up = not is_lookalike and _is_touched_up(history, fragment, shares)
-        is_reworded = not is_lookalike and any(
-            _were_alike(history, fragment, twin)
-            or all(not novelty[one] or _kept_its_words(history, one) for one in (fragment, twin))
-            for twin in others
-        )
-        if not is_promoted and (is_touched_up or is_reworded or _were_copies(history, fragment, others)):
-            continue
-        if novelty[fragment] < _MOSTLY_NEW and any(_is_nudge(history, fragment, twin) for twin in others):
+        if not others or _was_repeated(history, novelty, fragment, others):
             continue
         if not _replaces(history, fragment, others, vanished):
             count = sum(len(engine.bodies[key]) - (key == fragment.key) for key, _ in links)
@@ -137,15 +125,52 @@ class _Novelty:
         return self._shares[fragment.place]
 
 
-def _is_promoted(history: History, fragment: Fragment) -> bool:
-    """Whether most of it was code that has no place to lend: exempted code, or a test elsewhere."""
-    if not (descent := history.descent(fragment)):
+def _possible_sources(history: History, fragment: Fragment, twins: list[Pair]) -> list[Pair]:
+    """One edit to both is no paste, and nor is a move of both out of the tests."""
+    if _is_promoted(history, fragment):
+        twins = [pair for pair in twins if not pair.b.is_test]
+    for is_true_of in (_is_lookalike, _left_the_tests):
+        if is_true_of(history, fragment):
+            twins = [pair for pair in twins if not is_true_of(history, pair.b)]
+    return twins
+
+
+def _was_repeated(history: History, novelty: _Novelty, fragment: Fragment, twins: Sequence[Fragment]) -> bool:
+    """Whether the change only edited code that it had in common with a twin before."""
+    if _is_promoted(history, fragment):
         return False
-    was_apart = descent.earlier == EXEMPTED
-    if descent.source and not fragment.is_test and not history.engine.settings.include_tests:
-        was_test = history.engine.is_test_file(descent.source) | (descent.earlier == IN_A_TEST)
-        was_apart |= descent.is_moved & was_test
-    return 2 * int((was_apart & (descent.later != EXEMPTED)).sum()) > len(was_apart)
+    if not _is_lookalike(history, fragment) and (
+        _is_touched_up(history, fragment, [novelty[twin] for twin in twins])
+        or any(_is_reworded(history, novelty, fragment, twin) for twin in twins)
+    ):
+        return True
+    return _were_copies(history, fragment, twins) or (
+        novelty[fragment] < _MOSTLY_NEW and any(_is_nudge(history, fragment, twin) for twin in twins)
+    )
+
+
+def _is_promoted(history: History, fragment: Fragment) -> bool:
+    """Whether most of it was code that has no place to lend."""
+    return _lost_its_exemption(history, fragment) or _left_the_tests(history, fragment)
+
+
+def _lost_its_exemption(history: History, fragment: Fragment) -> bool:
+    descent = history.descent(fragment)
+    return bool(descent and _is_most(descent, descent.earlier == EXEMPTED))
+
+
+def _left_the_tests(history: History, fragment: Fragment) -> bool:
+    if fragment.is_test or history.engine.settings.include_tests:
+        return False
+    if not (descent := history.descent(fragment)) or not descent.source:
+        return False
+    was_test = history.engine.is_test_file(descent.source) | (descent.earlier == IN_A_TEST)
+    return _is_most(descent, descent.is_moved & was_test)
+
+
+def _is_most(descent: Descent, is_counted: Mask) -> bool:
+    """Of a fragment's old phrases. Those that are exempted today do not count."""
+    return 2 * int((is_counted & (descent.later != EXEMPTED)).sum()) > len(is_counted)
 
 
 def _is_lookalike(history: History, fragment: Fragment) -> bool:
@@ -230,28 +255,29 @@ def _is_nudge(history: History, fragment: Fragment, twin: Fragment) -> bool:
     return shared.count(1) / _NEW_IN_ONE + shared.count(2) / _NEW_IN_BOTH <= len(shared)
 
 
-def _were_alike(history: History, fragment: Fragment, twin: Fragment) -> bool:
-    """Whether what stood in their places had about as much in common, in whatever words.
-
-    A sweep, such as a renaming of constants or a change of API, can leave no phrase of either as it was.
-    """
-    (ours_then, ours), (theirs_then, theirs) = history.outlines(fragment), history.outlines(twin)
-    if len(ours_then) > _MOST_DISPLACED * len(ours) or len(theirs_then) > _MOST_DISPLACED * len(theirs):
-        return False
-    by_chance = max(_ALIKE_BY_CHANCE, min(len(ours), len(theirs)) // 3)
-    shared = LCSseq.similarity(ours_then, theirs_then)
-    return shared > by_chance and shared >= (1 - _NEW_IN_ONE) * LCSseq.similarity(ours, theirs)
-
-
-def _kept_its_words(history: History, fragment: Fragment) -> bool:
-    """Whether nearly all its words stood in its place before, in the same order."""
-    then, now = (
-        history.displaced_words(fragment),
-        words_in(fragment.file, fragment.body_first, fragment.body_last),
+def _is_reworded(history: History, novelty: _Novelty, fragment: Fragment, twin: Fragment) -> bool:
+    """A sweep, such as a renaming of constants or a change of API, can leave no phrase as it was."""
+    ours, theirs = history.displaced(fragment, twin), history.displaced(twin, fragment)
+    if _were_alike((ours.phrases, theirs.phrases), (history.phrases(fragment), history.phrases(twin))):
+        return True
+    return all(
+        not novelty[one] or _kept_its_words(then.words, words_of(one))
+        for one, then in ((fragment, ours), (twin, theirs))
     )
-    return len(then) <= _MOST_DISPLACED * len(now) and LCSseq.similarity(then, now) >= (
-        1 - _NEW_IN_ONE
-    ) * len(now)
+
+
+def _were_alike(then: tuple[str, str], now: tuple[str, str]) -> bool:
+    """Whether the phrases that stood in two places had about as much in common as those there now."""
+    if any(len(old) > _MOST_DISPLACED * len(new) for old, new in zip(then, now, strict=True)):
+        return False
+    shared, by_chance = LCSseq.similarity(*then), max(_ALIKE_BY_CHANCE, min(map(len, now)) // 3)
+    return shared > by_chance and shared >= (1 - _NEW_IN_ONE) * LCSseq.similarity(*now)
+
+
+def _kept_its_words(then: Sequence[int], now: Sequence[int]) -> bool:
+    """Whether nearly all of them stood in its place before, in the same order."""
+    kept = LCSseq.similarity(then, now)
+    return len(then) <= _MOST_DISPLACED * len(now) and kept >= (1 - _NEW_IN_ONE) * len(now)
 
 
 def _replaces(

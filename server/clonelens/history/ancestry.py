@@ -34,16 +34,9 @@ def ancestry(
     """
     found: dict[Version, Version] = {}
 
-    def match(key: Callable[[Version], Hashable], least: float = 0.0, text: _Text = _OUTLINE) -> None:
-        taken = set(found.values())
-        groups: defaultdict[Hashable, tuple[list[Version], list[Version]]] = defaultdict(lambda: ([], []))
-        for old in (old for old in before if old not in taken):
-            groups[key(old)][0].append(old)
-        for new in (new for new in after if new not in found):
-            groups[key(new)][1].append(new)
-        for olds, news in groups.values():
-            if olds and news:
-                found.update(_paired_off(olds, news, least, standing, text))
+    def match(key: Callable[[Version], Hashable], least: float = 0.0) -> None:
+        for olds, news in _in_groups(*_left_over(before, after, found), key):
+            found.update(_paired_off(olds, news, least, standing))
 
     match(lambda one: (one.path, one.name, one.outline))
     match(lambda one: (one.path, one.name), _SAME_NAME_AND_CODE)
@@ -53,22 +46,44 @@ def ancestry(
     match(lambda one: (one.path, one.name))
     match(lambda one: one.name, _SAME_NAME_AND_CODE)
     match(_bare_names)
+    olds, news = _left_over(before, after, found)
+    return found | _renamed(olds, news, stays, standing) if olds and news else found
+
+
+def _renamed(
+    olds: Sequence[Version],
+    news: Sequence[Version],
+    stays: Callable[[Version], bool],
+    standing: Callable[[Version], int],
+) -> dict[Version, Version]:
+    """By their phrases, or else by their words, which may be all that a port to another style keeps."""
+    olds = [old for old in olds if len(old.outline) >= _SHORTEST_RECOGNISED]
+    leaving = [old for old in olds if not stays(old)]
+    found = _paired_off(leaving, news, _SAME_CODE, standing)
+    with_code = [old for old in leaving if old.fragment]
+    for in_one_file in _in_groups(*_left_over(with_code, news, found), attrgetter("path")):
+        found |= _paired_off(*in_one_file, _SAME_WORDS, standing, attrgetter("words"))
+    gone = [old.outline for old in set(olds) - set(found.values())]
+    # A function that takes the place of several is what they were merged into, and none of them.
+    return {new: old for new, old in found.items() if not _likeness([new.outline], gone, _SAME_CODE).any()}
+
+
+def _left_over(
+    olds: Sequence[Version], news: Sequence[Version], found: dict[Version, Version]
+) -> tuple[list[Version], list[Version]]:
     taken = set(found.values())
-    olds = [old for old in before if old not in taken and len(old.outline) >= _SHORTEST_RECOGNISED]
-    news = [new for new in after if new not in found]
-    if olds and news:
-        renamed = _paired_off([old for old in olds if not stays(old)], news, _SAME_CODE, standing)
-        gone = [old.outline for old in set(olds) - set(renamed.values())]
-        # A function that takes the place of several is what they were merged into, and none of them.
-        found |= {
-            new: old for new, old in renamed.items() if not _likeness([new.outline], gone, _SAME_CODE).any()
-        }
-        # A port to another style, with another name, may keep the words and no phrase.
-        staying = set(before) - {
-            old for old in olds if old.fragment and old not in renamed.values() and not stays(old)
-        }
-        match(lambda one: one if one in staying else one.path, _SAME_WORDS, attrgetter("words"))
-    return found
+    return [old for old in olds if old not in taken], [new for new in news if new not in found]
+
+
+def _in_groups(
+    olds: Sequence[Version], news: Sequence[Version], key: Callable[[Version], Hashable]
+) -> list[tuple[list[Version], list[Version]]]:
+    """The earlier and the later functions of each key that both have."""
+    groups: defaultdict[Hashable, tuple[list[Version], list[Version]]] = defaultdict(lambda: ([], []))
+    for side, versions in enumerate((olds, news)):
+        for one in versions:
+            groups[key(one)][side].append(one)
+    return list(filter(all, groups.values()))
 
 
 def _bare_names(version: Version) -> Hashable:

@@ -34,6 +34,13 @@ class Descent(Struct, frozen=True):
     source: str | None
 
 
+class Displaced(Struct, frozen=True):
+    """The code that a fragment took the place of, however much was rewritten. A baseline knows no `words`."""
+
+    phrases: str
+    words: list[int]
+
+
 class Lineage:
     """`ancestors` has the earlier version of each later function that has one, and `heirs` the reverse."""
 
@@ -80,17 +87,13 @@ class Lineage:
         source = self._before.path_at(int(np.median(origins[is_moved]))) if is_moved.any() else None
         return Descent(self._before.details[origins], self._after.details[own][is_old], is_moved, source)
 
-    def displaced(self, fragment: Fragment) -> str:
-        """The earlier phrases that stood where a later fragment is, however many of them were rewritten."""
-        return self._before.phrases[self._displaced(fragment)]
-
-    def displaced_words(self, fragment: Fragment) -> list[int]:
-        """The words of those phrases, if the earlier code is at hand."""
-        span, before = self._displaced(fragment), self._before
-        if span.start >= span.stop or not (code := before.files[path := before.path_at(span.start)].code):
-            return []
-        first, last = code[1].starts[np.array((span.start, span.stop)) - before.offsets[path]].tolist()
-        return words_in(code[0].file, first, last)
+    def displaced(self, fragment: Fragment, twin: Fragment) -> Displaced:
+        """What stood where a later fragment is. Where that is its twin's place too, each gets half."""
+        own = self._stood_at(fragment)
+        if twin.path == fragment.path and len(both := np.intersect1d(own, self._stood_at(twin))):
+            middle = both[len(both) // 2]
+            own = own[own < middle] if fragment.first < twin.first else own[own >= middle]
+        return Displaced(self._before.at(own), self._before.words_at(own))
 
     def later_range(self, block: Version) -> tuple[str, int, int] | None:
         """The file and the tokens that an earlier block has become."""
@@ -145,7 +148,14 @@ class Lineage:
             self._origins = origins
         return self._origins
 
-    def _displaced(self, fragment: Fragment) -> slice:
+    def _stood_at(self, fragment: Fragment) -> Offsets:
+        """The earlier phrases in its place, less those that live on elsewhere."""
+        place, own = self._earlier_place(fragment), self._after.span(fragment)
+        heirs = self._followed()[place]
+        return np.flatnonzero((heirs < 0) | ((heirs >= own.start) & (heirs < own.stop))) + int(place.start)
+
+    def _earlier_place(self, fragment: Fragment) -> slice:
+        """A function's ancestor, or all between the nearest phrases around a block that were kept."""
         if fragment.kind is FragmentKind.FUNCTION:
             return self._before.extent(old) if (old := self.ancestor(fragment)) else slice(0, 0)
         own, file = self._after.span(fragment), self._after.files[fragment.path]
@@ -251,6 +261,14 @@ class _Side:
 
     def at(self, positions: Offsets) -> str:
         return "".join([self.phrases[position] for position in positions.tolist()])
+
+    def words_at(self, positions: Offsets) -> list[int]:
+        """Those of some phrases of one file, if its code is at hand."""
+        if not len(positions) or not (code := self.files[path := self.path_at(positions[0])].code):
+            return []
+        runs = np.split(positions - self.offsets[path], np.flatnonzero(np.diff(positions) > 1) + 1)
+        starts, file = code[1].starts, code[0].file
+        return [word for run in runs for word in words_in(file, starts[run[0]], starts[run[-1] + 1])]
 
 
 def _kept_runs(before: str, after: str, column_at: Callable[[int], int]) -> list[list[int]]:

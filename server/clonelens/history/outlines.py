@@ -7,7 +7,7 @@ neither layout nor variables nor literals. Baselines store outlines, so this is 
 import numpy as np
 from msgspec import Struct
 
-from clonelens.core.fragments import SourceFile
+from clonelens.core.fragments import Fragment, SourceFile
 from clonelens.core.hashing import is_one_of
 from clonelens.core.tokens import BLOCK_END, KIND_BITS, KIND_MASK, Mask, Offsets, Role, TokenKind, Tokens
 
@@ -40,6 +40,10 @@ def words_in(file: SourceFile, first: int, last: int) -> list[int]:
     is_word = (tokens.values & KIND_MASK != TokenKind.SYMBOL) & (tokens.roles & Role.NOT_COMPARED == 0)
     words: list[int] = (tokens.values[is_word] >> KIND_BITS).tolist()
     return words
+
+
+def words_of(fragment: Fragment) -> list[int]:
+    return words_in(fragment.file, fragment.body_first, fragment.body_last)
 
 
 def outline_of(file: SourceFile, bounds: Offsets) -> Outline:

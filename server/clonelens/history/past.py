@@ -10,8 +10,8 @@ from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile
 from clonelens.core.results import Confidence
 from clonelens.core.tokens import Mask
 from clonelens.engine.engine import Engine
-from clonelens.history.lineage import Descent, Lineage
-from clonelens.history.outlines import Outline
+from clonelens.history.lineage import Descent, Displaced, Lineage
+from clonelens.history.outlines import Outline, words_of
 from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_of, version_of
 from clonelens.search.pairs import grouped
 
@@ -65,25 +65,25 @@ class History:
         return list(self.past.block_twins(self.changed))
 
     def new_tokens(self, fragment: Fragment) -> Mask:
-        if self.past.differs(fragment.path) and (lineage := self._lineage_of(fragment.path)):
+        if lineage := self._changes_to(fragment.path):
             return lineage.new_tokens(fragment)
         return np.zeros(fragment.last - fragment.first, np.bool_)
 
     def descent(self, fragment: Fragment) -> Descent | None:
         """None in a file that has not changed."""
-        lineage = self._lineage_of(fragment.path) if self.past.differs(fragment.path) else None
-        return lineage.descent(fragment) if lineage else None
+        return lineage.descent(fragment) if (lineage := self._changes_to(fragment.path)) else None
 
-    def outlines(self, fragment: Fragment) -> tuple[str, str]:
-        """The phrases that stood in its place, and its own."""
-        today = version_of(fragment, self._outline(fragment.path)).outline
-        lineage = self._lineage_of(fragment.path) if self.past.differs(fragment.path) else None
-        return lineage.displaced(fragment) if lineage else today, today
+    def phrases(self, fragment: Fragment) -> str:
+        return version_of(fragment, self._outline(fragment.path)).outline
 
-    def displaced_words(self, fragment: Fragment) -> list[int]:
-        """Those that stood in its place. A baseline knows none."""
-        lineage = self._lineage_of(fragment.path) if self.past.differs(fragment.path) else None
-        return lineage.displaced_words(fragment) if lineage else []
+    def displaced(self, fragment: Fragment, twin: Fragment) -> Displaced:
+        """What stood in its place and not in its twin's. In a file that has not changed, that is itself."""
+        if lineage := self._changes_to(fragment.path):
+            return lineage.displaced(fragment, twin)
+        return Displaced(self.phrases(fragment), words_of(fragment))
+
+    def _changes_to(self, path: str) -> Lineage | None:
+        return self._lineage_of(path) if self.past.differs(path) else None
 
     def _outline_of(self, path: str) -> Outline:
         code = snapshot_of(path, self.engine.file(path) or ParsedFile()).code

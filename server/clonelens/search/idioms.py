@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from clonelens.core.fragments import Fragment
 from clonelens.core.hashing import distinct, is_among
 from clonelens.core.seeds import CONTEXT_BITS, SEED, SEED_BITS, SEED_TOKENS
-from clonelens.core.tokens import Mask, Offsets, Role
+from clonelens.core.tokens import Hashes, Mask, Offsets, Role
 from clonelens.search.blocks.anchors import like_those_of
+from clonelens.search.blocks.places import WHOLE_FUNCTION
 
 _Keys = NDArray[np.uint64]
 _SEED_SHIFT, _CONTEXT_SHIFT = np.uint64(64 - SEED_BITS), np.uint64(CONTEXT_BITS)
@@ -35,6 +36,21 @@ def are_idioms(pairs: Sequence[tuple[Fragment, Fragment]], files: Sequence[bytes
     )
     found: Mask = (count > 0) & (count >= _LEAST_VARIETY * rarity) & (worth < _MOST_OWN_SEEDS)
     return found
+
+
+def share_one_block(a: Fragment, b: Fragment, smallest: int) -> bool:
+    """Whether one equal run fills nearly all of both. It is then reported as their pair, or not at all."""
+    size = max(smallest, int(WHOLE_FUNCTION * max(a.size, b.size)))
+    if size > min(a.size, b.size):
+        return False
+    ours, theirs = _without_locals(a), _without_locals(b).tobytes()
+    return any(ours[at : at + size].tobytes() in theirs for at in range(len(ours) - size + 1))
+
+
+def _without_locals(fragment: Fragment) -> Hashes:
+    body = fragment.file.tokens.part(fragment.body_first, fragment.body_last)
+    values: Hashes = body.values * (body.roles & Role.LOCAL == 0)
+    return values.compress(body.roles & Role.NOT_COMPARED == 0)
 
 
 def _seeds_in(fragment: Fragment) -> _Keys:

@@ -10,6 +10,8 @@ from clonelens.core.results import Confidence, Pair
 
 # Two blocks are one place if they share this much of all that either holds.
 _SAME_PLACE = 0.6
+# Two blocks that fill this much of their functions say nothing that the functions' own pair does not.
+WHOLE_FUNCTION = 0.85
 
 
 def at_shared_places(pairs: Sequence[Pair]) -> list[Pair]:
