@@ -394,3 +394,14 @@ def test_another_call_in_a_reworked_copy_is_no_drift(known):
         {"billing.py": featured.replace("    settled = []\n", "    settled = []\n    METER.runs += 1\n")}
     )
     assert not gate.check().drift
+
+
+@pytest.mark.parametrize(("old", "new"), [("api/v1/a.py", "api/v2/a.py"), ("Api.V9/a.py", "Api.V10/a.py")])
+def test_an_earlier_version_drifts_only_by_a_correction(known, old, new):
+    gate, tweaked = known({old: SETTLE, new: SETTLE}), SETTLE.replace("ledger.commit()", "ledger.save()")
+    gate.change({new: tweaked})
+    assert gate.check().drift == []
+    gate.change({new: SETTLE.replace("due_date >", "due_date >=")})
+    assert gate.check().drift == [f"{new}:settle_invoices"]
+    gate.change({new: SETTLE, old: tweaked})
+    assert gate.check().drift == [f"{old}:settle_invoices"]

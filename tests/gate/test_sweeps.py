@@ -5,6 +5,9 @@ import textwrap
 
 import pytest
 
+from clonelens.engine.engine import Engine
+from clonelens.history.ancestry import ancestry
+from clonelens.history.snapshots import snapshot_of
 from tests.blocks import HOSTS, RETRY, RETRY_RENAMED, inside
 from tests.support import SETTLE, SETTLE_RENAMED, SHORTEST_PATH
 
@@ -143,3 +146,25 @@ def test_a_paste_beside_its_original_is_the_one_that_is_blamed(known):
     [finding] = gate.check().findings
     assert finding["start_line"] > finding["twins"][0]["end_line"]
     assert finding["end_line"] == len(RETRY.splitlines()) * 2 + 6
+
+
+def test_callbacks_of_one_name_are_told_apart_by_their_words(project):
+    def form(*fields):
+        rows = (
+            f"""<Field render={{({{ field }}) => (
+  <Item hidden={{!shown.has(field.name)}}>
+    <Label><Trans>{name}{more}<span className="faint">(Optional)</span></Trans></Label>
+    <Control><Input {{...field}} maxLength={{{length}}} onBlur={{() => save(field.value)}} /></Control>
+  </Item>
+)}} />
+"""
+            for name, length, more in fields
+        )
+        return f"const view = <Form>\n{''.join(rows)}</Form>;\n".encode()
+
+    before = form(("Reply", 254, "{gap()}"), ("Subject", 255, ""))
+    after = form(("Reply", 254, ""), ("Subject", 255, "{hint()}"))
+    with Engine([project]) as engine:
+        [(_, old)], [(_, new)] = (engine.parse_files([("a.tsx", text)]) for text in (before, after))
+    olds, news = (snapshot_of("a.tsx", parsed).functions for parsed in (old, new))
+    assert len(news) == 2 and ancestry(olds, news) == dict(zip(news, olds, strict=True))

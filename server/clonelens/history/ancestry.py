@@ -13,7 +13,7 @@ from clonelens.history.snapshots import Version
 
 _SAME_NAME_AND_CODE = 0.5
 _SAME_CODE = 0.6
-_SAME_WORDS = 0.75
+_SAME_WORDS, _NEARLY_ALL_WORDS = 0.75, 0.9
 _SHORTEST_RECOGNISED = 4
 _MOST_CELLS = 1 << 22
 
@@ -38,6 +38,10 @@ def ancestry(
         for olds, news in _in_groups(*_left_over(before, after, found), key):
             found.update(_paired_off(olds, news, least, standing))
 
+    # Namesakes, such as the callbacks of a form's fields, differ mostly in what outlines leave out.
+    for olds, news in _in_groups([old for old in before if old.fragment], after, attrgetter("path", "name")):
+        if len(olds) > 1 and [old.outline for old in olds] != [new.outline for new in news]:
+            found |= _paired_off(olds, news, _NEARLY_ALL_WORDS, standing, attrgetter("words"))
     match(lambda one: (one.path, one.name, one.outline))
     match(lambda one: (one.path, one.name), _SAME_NAME_AND_CODE)
     match(lambda one: (one.name, one.outline))

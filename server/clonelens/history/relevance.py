@@ -35,6 +35,7 @@ _ALIKE_AS_EQUALS = 0.92
 _FEW_OTHER_EDITS = 2
 _A_SWAP = 2  # Symbols, of which one goes and one comes.
 _NEAR = 12  # Symbols on either side of an edit.
+_VERSION = re.compile(r"(?:(?<![a-zA-Z])v|V)(\d{1,3})(?![a-z\d])")
 _WORD = re.compile(r"[A-Z]{3,}(?![a-z])|[A-Za-z][a-z]{2,}")
 
 
@@ -47,7 +48,16 @@ def concerns_twin(
     if twins.in_common < _LEAST_IN_COMMON:
         return False
     found = effects(change, missing, twins.likeness)
+    if _is_an_earlier_version(twin.path, changed.path):
+        corrections = {one: effect for one, effect in found.items() if effect is not Effect.DECISION}
+        return twins.share_a_fault(corrections, missing)
     return twins.should_stay_in_step(found) or twins.share_a_fault(found, missing)
+
+
+def _is_an_earlier_version(path: str, other: str) -> bool:
+    """As api/v1 is of api/v2. Such code is kept as it is, but for its faults."""
+    numbers = zip(_VERSION.findall(path), _VERSION.findall(other), strict=False)
+    return next((int(own) < int(theirs) for own, theirs in numbers if own != theirs), False)
 
 
 class _Twins:
