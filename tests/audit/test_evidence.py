@@ -1,7 +1,6 @@
 import pytest
 
 from clonelens.audit import hunks, missed_fixes
-from clonelens.audit.hunks import is_translation
 from tests.audit.samples import GUARDED, LOOP, NOTIFY, UPLOAD, as_bills, changed
 from tests.audit.test_ranking import scores
 from tests.support import SETTLE
@@ -57,28 +56,65 @@ def test_of_too_many_places_the_most_promising_are_judged_and_the_rest_are_count
     monkeypatch.setattr(missed_fixes, "_STILL_DUE", 0)
     part = repository.document()
     assert [one["path"] for one in part["findings"]] == ["bills.py"]
-    assert "1 more place" in part["notices"][0] and "--since" in part["notices"][0]
+    assert "1 more place" in part["notices"][0] and "folder or file" in part["notices"][0]
+    named = repository.document("notify.py")
+    assert named["findings"] == [whole["findings"][1] | {"group": 1}] and not named["notices"]
+    assert not repository.document("bills.py")["notices"]
+
+
+def test_a_flood_of_recent_changes_leaves_room_for_an_old_fix(repository, monkeypatch):
+    copies = {f"notify{number}.py": NOTIFY for number in range(5)}
+    repository.commit({"invoices.py": SETTLE, "bills.py": BILLS, "upload.py": UPLOAD, **copies})
+    repository.commit({"invoices.py": GUARDED}, "Avoid a crash")
+    repository.commit({"upload.py": changed(UPLOAD, "sleep(pause)", "sleep(pause * 2 + jitter(1, 2))")})
+    for name, value in {"_MOST_ASKED": 4, "_RECENT": 1, "_STILL_DUE": 0}.items():
+        monkeypatch.setattr(missed_fixes, name, value)
+    assert repository.likely() == ["bills.py:missed-fix"]
+
+
+@pytest.fixture
+def traced(monkeypatch):
+    """The lines of history that are looked at."""
+    lines, trace_of = [], hunks.trace_of
+    monkeypatch.setattr(hunks, "trace_of", lambda line: lines.append(line) or trace_of(line))
+    return lines
+
+
+@pytest.mark.parametrize("name", ["i18n/db.py", "src/locale/to_json.py", "languages/de/stemmer.py"])
+def test_logic_in_a_folder_that_is_named_for_languages_is_read(repository, name):
+    repository.commit({name: SETTLE, "bills.py": BILLS})
+    repository.commit({name: GUARDED})
+    assert repository.likely() == ["bills.py:missed-fix"]
+
+
+def test_tables_of_texts_are_not_traced_until_there_is_logic_among_them(repository, traced):
+    tables = ("resources/lang/de/forms.py", "src/i18n/pt-BR.py", "Locale/pl_PL/texts.py", "lang/pl.py")
+    repository.commit(
+        {"i18n/db.py": SETTLE, "bills.py": BILLS, **dict.fromkeys(tables, 'SAVE = "Sichern"\n')}
+    )
+    repository.commit({"i18n/db.py": GUARDED, **dict.fromkeys(tables, 'SAVE = "Speichern"\n')})
+    repository.commit({"i18n/db.py": None, "i18n/index.py": UPLOAD})
+    assert not repository.findings() and not any(b"Speichern" in line for line in traced)
+    repository.change({"i18n/db.py": GUARDED})
+    assert repository.likely() == ["bills.py:missed-fix"]
 
 
 @pytest.mark.parametrize(
-    ("name", "expected"),
+    "saved",
     [
-        ("resources/lang/de/forms.php", True),
-        ("src/i18n/pt-BR.js", True),
-        ("Locale/pl_PL/translations.php", True),
-        ("lang/go/parser.go", False),
-        ("src/i18n/index.ts", False),
-        ("slang/de/forms.php", False),
+        lambda text: f'ICON = "{"iVBORw0K" * 2000}"\n\n\n{text}',
+        lambda text: (text + UPLOAD * 9).replace("\n", "\r"),
     ],
+    ids=["embedded data", "carriage returns"],
 )
-def test_translations_are_told_from_code_about_languages(name, expected):
-    assert is_translation(name) is expected
+def test_code_that_only_looks_like_a_bundle_is_read(repository, saved):
+    repository.commit({"invoices.py": saved(SETTLE), "bills.py": BILLS})
+    repository.commit({"invoices.py": saved(GUARDED)})
+    assert repository.likely() == ["bills.py:missed-fix"]
 
 
-def test_a_bundle_in_history_is_not_traced(repository, monkeypatch):
+def test_a_bundle_in_history_is_not_traced(repository, traced):
     bundle = "".join(f"function f{at}(a){{return a.b({at})}};" for at in range(300))
     repository.commit({"invoices.py": SETTLE, "bills.py": BILLS, "public/app.js": bundle})
     repository.commit({"invoices.py": GUARDED, "public/app.js": bundle.replace("b(7)", "c(7)")})
-    lines, trace_of = [], hunks.trace_of
-    monkeypatch.setattr(hunks, "trace_of", lambda line: lines.append(line) or trace_of(line))
-    assert repository.likely() == ["bills.py:missed-fix"] and max(map(len, lines)) < 100
+    assert repository.likely() == ["bills.py:missed-fix"] and max(map(len, traced)) < 100

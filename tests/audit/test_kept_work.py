@@ -1,4 +1,7 @@
 import random
+import re
+
+import pytest
 
 from clonelens.audit import fixes, places, siblings
 from tests.audit.samples import BOUND, GUARD, GUARDED, LOOP, NOTIFY, UPLOAD, as_bills, changed, permissions
@@ -100,11 +103,65 @@ def test_a_finding_moves_with_its_function_and_is_not_judged_again(repository, m
     assert warm == repository.findings() and warm[0]["line"] == before["line"] + 5 and warm[0]["patch"]
 
 
-def test_a_kept_patch_goes_with_the_import_that_it_needs(repository):
-    imports = "from checks import is_void\n\n\n"
+@pytest.fixture
+def as_at_first(repository, monkeypatch, tmp_path_factory):
+    """The findings with the kept work, which must be those without it."""
+
+    def findings(*arguments):
+        warm = repository.findings(*arguments)
+        with monkeypatch.context() as patched:
+            patched.setenv("CLONELENS_CACHE_DIR", str(tmp_path_factory.mktemp("empty")))
+            assert warm == repository.findings(*arguments)
+        return warm
+
+    return findings
+
+
+IMPORT = "from checks import is_void\n\n\n"
+
+
+@pytest.mark.parametrize("without", ["", f"# {IMPORT}", f'"""\n{IMPORT}"""\n\n'])
+def test_a_kept_patch_comes_and_goes_with_the_import_that_it_needs(repository, as_at_first, without):
     guard = LOOP + "        if is_void(invoice):\n            continue\n"
-    repository.commit({"invoices.py": imports + SETTLE, "bills.py": imports + BILLS})
-    repository.commit({"invoices.py": imports + changed(SETTLE, LOOP, guard)})
+    repository.commit({"invoices.py": IMPORT + SETTLE, "bills.py": IMPORT + BILLS})
+    repository.commit({"invoices.py": IMPORT + changed(SETTLE, LOOP, guard)})
     assert repository.findings()[0]["patch"]
-    repository.commit({"bills.py": BILLS})
-    assert repository.findings()[0]["patch"] is None
+    repository.change({"bills.py": without + BILLS})
+    assert as_at_first()[0]["patch"] is None
+    repository.change({"bills.py": "import os\n" + IMPORT + BILLS})
+    assert as_at_first()[0]["patch"]
+
+
+def test_a_kept_score_follows_the_code_just_above_the_function(repository, as_at_first):
+    first = "    settled = []\n"
+    above = "def sync(ledger):\n    ledger.reload()\n    ledger.{}()\n\n\n"
+    start = "def lock_all(ledger):\n    ledger.lock()\n\n\nLIMITS = [" + "1, " * 40 + "]\n\n\n"
+    repository.commit({"invoices.py": SETTLE, "bills.py": start + above.format("save") + BILLS})
+    repository.commit({"invoices.py": changed(SETTLE, first, first + "    ledger.lock()\n")})
+    (before,) = repository.findings()
+    repository.commit({"bills.py": start.replace(".lock", ".save") + above.format("lock") + BILLS})
+    assert as_at_first()[0]["score"] < before["score"]
+
+
+def test_a_place_whose_surroundings_are_new_is_dropped_as_at_first(repository, as_at_first):
+    first, above = "    settled = []\n", "LIMIT = {}\n\n\n"
+    settle, bills = (re.sub(r"\(.*\):", "():", one, count=1) for one in (SETTLE, BILLS))
+    repository.commit({"invoices.py": settle, "bills.py": above.format(1) + bills})
+    repository.commit({"invoices.py": changed(settle, first, "    ledger.lock()\n" + first)})
+    repository.commit({"invoices.py": None})
+    repository.findings()
+    repository.commit({"bills.py": above.format(2) + bills})
+    as_at_first()
+
+
+def test_kept_work_is_right_after_an_edit_on_disk_an_amended_commit_and_other_settings(
+    repository, as_at_first
+):
+    repository.commit({"invoices.py": SETTLE, "bills.py": BILLS, "tests/test_fees.py": BILLS})
+    repository.commit({"invoices.py": GUARDED})
+    (before,) = repository.findings()
+    repository.git("commit", "--amend", "--message=Avoid a crash")
+    assert as_at_first()[0]["score"] > before["score"]
+    assert len(as_at_first("--include-tests")) == 2
+    repository.change({"bills.py": None, "moved.py": f"{UPLOAD}\n\n{BILLS}"})
+    assert [one["path"] for one in as_at_first()] == ["moved.py"]

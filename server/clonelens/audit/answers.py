@@ -16,41 +16,49 @@ from clonelens.audit.suspicions import moved
 from clonelens.audit.traces import trace_of
 from clonelens.core.cache import digest
 from clonelens.core.files import shown_path
+from clonelens.core.fragments import SourceFile
 from clonelens.core.versions import installed_version
+from clonelens.diff.carrying import Obstacle
 from clonelens.engine.engine import Engine
 from clonelens.history import log
 from clonelens.history.git import blobs as blobs_of
 
 _CORE = 8
 _EDGE = np.array([-3, 3])
+# These forbid a patch whatever the rest of the file imports or defines.
+_OF_THE_FUNCTION = (Obstacle.OWN_CODE, Obstacle.MANIFOLD, Obstacle.VARIABLE)
 
 
 class _Kept(Struct, frozen=True, array_like=True, gc=False):
     """An answer about a function that began at an offset, a line and a token: its `origin`.
 
-    Its file had so many `mentions` of each of the answer's new words.
+    `outside` stands for all that went into it from the rest of its file.
     """
 
     answer: Answer | None = None
     origin: tuple[int, int, int] = (0, 0, 0)
-    mentions: list[int] = []
+    outside: int = 0
 
 
 class _Host(Struct, frozen=True):
-    """The outermost function at a place, or else its file, whose `text` this is in any case."""
+    """The outermost function at a place, or else all of its `file`."""
 
     key: int
     origin: tuple[int, int, int]
-    text: bytes
+    file: SourceFile
 
     def keeping(self, answer: Answer | None) -> _Kept:
-        if answer is None:
-            return _Kept()
-        return _Kept(answer, self.origin, [self.text.count(one) for one in answer.new_words])
+        return _Kept(answer, self.origin, self._outside(answer)) if answer else _Kept()
 
     def bears_out(self, kept: _Kept | None) -> bool:
-        """The rest of the file matters for the names that a change needs, as where it imports one."""
-        return kept is not None and kept.mentions == self.keeping(kept.answer).mentions
+        return kept is not None and kept.outside == self.keeping(self.placed(kept)).outside
+
+    def _outside(self, answer: Answer) -> int:
+        """Any line of a file may decide whether a patch has the names that it needs."""
+        if answer.new_words and answer.lack.mend not in _OF_THE_FUNCTION:
+            return digest(self.file.text)
+        are_known = [word in self.file.text for word in answer.new_words]
+        return digest(repr((answer.lookout.count(self.file, answer.lack.fragment), are_known)))
 
     def placed(self, kept: _Kept) -> Answer | None:
         shifts = (now - then for now, then in zip(self.origin, kept.origin, strict=True))
@@ -69,17 +77,17 @@ class Answers:
     def to(self, asked: Sequence[tuple[Step, Place]], lasting: Container[int]) -> list[Answer | None]:
         """`lasting` has the keys of the hunks whose change stands somewhere today."""
         changes = [
-            repr((step.commit.hash, old.name, old.offset, step.hunk.new.offset, step.hunk.key in lasting))
+            repr((step.commit.hash, old.name, old.offset, new.name, new.offset, key, key in lasting))
             for step, _ in asked
-            for old in [step.hunk.old]
+            for key, old, new in [(step.hunk.key, step.hunk.old, step.hunk.new)]
         ]
         keys = [
             digest(one, f"{place.file} {place.word}") for one, (_, place) in zip(changes, asked, strict=True)
         ]
         known = {key: kept.answer for key, kept in self._by_file.recall(keys).items()}
         hosts = {
-            key: self._host(change, place)
-            for key, change, (_, place) in zip(keys, changes, asked, strict=True)
+            key: self._host(change, place, "" if step.hunk.key in lasting else self._core(step, place))
+            for key, change, (step, place) in zip(keys, changes, asked, strict=True)
             if key not in known
         }
         earlier = self._by_function.recall(one.key for one in hosts.values())
@@ -110,7 +118,8 @@ class Answers:
         for question, answer in answers_to(self._engine, self._checkout, list(questions)):
             yield questions[question], answer
 
-    def _host(self, change: str, place: Place) -> _Host:
+    def _host(self, change: str, place: Place, core: str) -> _Host:
+        """The `core` may reach beyond the function."""
         path, offset = self._today.paths[place.file], self._today.offset(place)
         parsed = self._engine.file(path)
         assert parsed
@@ -121,8 +130,11 @@ class Answers:
         host = outermost(self._engine, path, first, last)
         origin = (host.start, host.start_line, host.first) if host else (0, 0, 0)
         namesakes = host and sum(one.name == host.name for one in parsed.functions)
-        facts = ascii((path, key, start + offset - first, namesakes))
-        return _Host(digest(change, facts), origin, parsed.file.text)
+        facts = ascii((path, key, start + offset - first, namesakes, core))
+        return _Host(digest(change, facts), origin, parsed.file)
+
+    def _core(self, step: Step, place: Place) -> str:
+        return self._today.around(place, _CORE + len(step.hunk.old.changed))
 
     def _were_there(self, asked: dict[int, tuple[Step, Place]]) -> Iterator[int]:
         """Those places that had their code right after the commit, and so are not the changed copy itself."""
@@ -138,6 +150,5 @@ class Answers:
         for keys, content in zip(by_blob.values(), blobs_of(self._checkout, list(by_blob)), strict=True):
             trace = "".join(map(trace_of, map(bytes.strip, text_of(content).split(b"\n"))))
             for key in keys:
-                step, place = asked[key]
-                if self._today.around(place, _CORE + len(step.hunk.old.changed)) in trace:
+                if self._core(*asked[key]) in trace:
                     yield key

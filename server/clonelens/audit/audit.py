@@ -1,7 +1,7 @@
 """The audit's workflow: from a loaded engine to ranked findings."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct, field
 
@@ -78,8 +78,8 @@ def audit(
 
     notices: list[str] = []
     histories = dict(_histories(engine, since, notices))
-    suspicions = [*_missed_fixes(engine, histories, notices), *disagreements(engine)]
-    # All are ranked before any is left out, so that a finding does not depend on what was asked for.
+    suspicions = [*_missed_fixes(engine, histories, is_judged, notices), *disagreements(engine)]
+    # All are ranked before any is left out, since copies elsewhere bear on a finding's score.
     groups = [
         [one for one in group if is_judged(one.lack.fragment.path) and not is_dismissed(engine, one.lack)]
         for group in ranked(suspicions)
@@ -127,18 +127,22 @@ def _histories(
 
 
 def _missed_fixes(
-    engine: Engine, histories: dict[str, list[log.Commit]], notices: list[str]
+    engine: Engine,
+    histories: dict[str, list[log.Commit]],
+    is_judged: Callable[[str], bool],
+    notices: list[str],
 ) -> list[Suspicion]:
     found: list[Suspicion] = []
     today = Today(engine) if any(histories.values()) else None
     for checkout, commits in histories.items():
         if today and commits:
             search = MissedFixes(engine, checkout, today)
-            found += search.suspicions(commits)
+            found += search.suspicions(commits, is_judged)
             if search.unjudged:
                 notices.append(
                     "There is so much old code that only the most promising was judged, and not "
-                    f"{counted(search.unjudged, 'more place')}: --since narrows the search."
+                    f"{counted(search.unjudged, 'more place')}: audit one folder or file to have more "
+                    "of it judged."
                 )
             if search.incomplete:
                 notices.append(

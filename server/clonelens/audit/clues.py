@@ -11,13 +11,14 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
+from msgspec import Struct
 
 from clonelens.audit.evidence import Step
 from clonelens.audit.hunks import CommitHunks
 from clonelens.audit.natures import Nature, Reading, Sort, smallness
 from clonelens.audit.regions import Trio
 from clonelens.audit.weights import bearing, has_other_origin, kinship
-from clonelens.core.fragments import Fragment, FragmentKind
+from clonelens.core.fragments import Fragment, FragmentKind, SourceFile
 from clonelens.core.tokens import Role
 from clonelens.diff.forms import CLASS_MASK, LITERAL, LOCAL, SYNTAX, logic_of
 from clonelens.diff.script import Script, edit_script
@@ -45,6 +46,18 @@ _FAULTS = re.compile(
 )
 
 
+class Lookout(Struct, frozen=True, array_like=True, gc=False):
+    """Some `added` tokens, to be looked for around the `at`-th token of a fragment, and beyond its ends."""
+
+    added: list[int]
+    at: int
+
+    def count(self, file: SourceFile, fragment: Fragment) -> int:
+        added, at = self.added, fragment.first + self.at
+        near = _tokens(file, max(at - len(added) - _BESIDE, 0), at + len(added) + _BESIDE)
+        return sum(near[start : start + len(added)] == added for start in range(len(near))) if added else 0
+
+
 class Clues:
     """About a `change` of which a twin lacks some edits. Each comes with its reading, the main one first."""
 
@@ -63,6 +76,15 @@ class Clues:
         before, twin = self._trio.before, self._trio.twin
         theirs = _title(twin) | words_in(self._strict.b.spellings)
         return (_title(before) | words_in(self._change.a.spellings)) - theirs
+
+    @cached_property
+    def lookout(self) -> Lookout:
+        """For the new code, at the place in the twin."""
+        main = self._main
+        tokens = self._change.b.tokens[main.after.start : main.after.stop]
+        added = _tokens(self._trio.after.file, min(tokens, default=0), max(tokens, default=-1) + 1)
+        is_telling = len(added) > 1 and any(kind not in (SYNTAX, LOCAL) for kind, _ in self._reading.came)
+        return Lookout(added if is_telling else [], _token_at(self._trio.twin, main.twin))
 
     def _of_edit(self, nature: Nature) -> float:
         """A fix is small and corrective, and all that the commit did to the copy."""
@@ -149,18 +171,9 @@ class Clues:
 
     def _has_it_nearby(self) -> bool:
         """Whether the new code stands beside the place in the twin, as it did not in the copy."""
-        trio, main = self._trio, self._main
-        tokens = self._change.b.tokens[main.after.start : main.after.stop]
-        added = _tokens(trio.after, min(tokens, default=0), max(tokens, default=-1) + 1)
-
-        def count(fragment: Fragment, symbols: range) -> int:
-            positions = logic_of(fragment).tokens
-            at, reach = positions[min(symbols.start, len(positions) - 1)], len(added) + _BESIDE
-            near = _tokens(fragment, max(at - reach, 0), at + reach)
-            return sum(near[start : start + len(added)] == added for start in range(len(near)))
-
-        is_telling = len(added) > 1 and any(kind not in (SYNTAX, LOCAL) for kind, _ in self._reading.came)
-        return is_telling and count(trio.twin, main.twin) > count(trio.before, main.before)
+        before, twin = self._trio.before, self._trio.twin
+        in_copy = Lookout(self.lookout.added, _token_at(before, self._main.before))
+        return self.lookout.count(twin.file, twin) > in_copy.count(before.file, before)
 
 
 def commit_odds(subject: str, changes: CommitHunks, nature: Nature, own_words: Sequence[str]) -> float:
@@ -193,9 +206,14 @@ def _title(fragment: Fragment) -> set[str]:
     return words_in([fragment.name, *re.split(r"[/\\]", fragment.path)[-2:]])
 
 
-def _tokens(fragment: Fragment, first: int, last: int) -> list[int]:
-    """Of its file, with all locals alike."""
-    tokens = fragment.file.tokens
+def _token_at(fragment: Fragment, symbols: range) -> int:
+    positions = logic_of(fragment).tokens
+    return positions[min(symbols.start, len(positions) - 1)] - fragment.first
+
+
+def _tokens(file: SourceFile, first: int, last: int) -> list[int]:
+    """With all locals alike."""
+    tokens = file.tokens
     is_local = tokens.roles[first:last] & Role.LOCAL > 0
     values: list[int] = np.where(is_local, 0, tokens.values[first:last]).tolist()
     return values

@@ -1,14 +1,13 @@
 """Judges whether a twin lacks what a hunk did to its copy, by the drift rule."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from clonelens.audit.clues import Clues
+from clonelens.audit.clues import Clues, Lookout
 from clonelens.audit.hunks import HunkSide, TracedHunk, text_of
 from clonelens.audit.natures import Reading, Sort
 from clonelens.audit.regions import Spot, Trio, narrowed, site_of, trios_of
@@ -56,6 +55,7 @@ class Answer(Struct, frozen=True, array_like=True, gc=False):
     below: int
     own_words: list[str]
     new_words: list[bytes]
+    lookout: Lookout
 
 
 class _Verdict(Struct, frozen=True):
@@ -65,6 +65,7 @@ class _Verdict(Struct, frozen=True):
     edits: list[Edit]
     own_words: list[str]
     new_words: list[bytes]
+    lookout: Lookout
 
 
 def answers_to(
@@ -137,10 +138,11 @@ class _Past:
         if _is_itself(trio, old.parsed, parsed):
             lack = replace(lack, weight=scaled(lack.weight, _ITSELF))
         reach = start - after.start, after.end - start
-        return Answer(lack, after.name, *reach, verdict.own_words, verdict.new_words)
+        return Answer(lack, after.name, *reach, verdict.own_words, verdict.new_words, verdict.lookout)
 
     def _verdict_at(self, trio: Trio, old: Spot, new: Spot, blob: str) -> _Verdict | None:
-        key = (id(old.parsed), id(new.parsed), trio.before.place, trio.after.place, trio.twin.place)
+        places = trio.before.place, trio.after.place, trio.twin.place
+        key = (id(old.parsed), id(new.parsed), blob, places, trio.is_whole, trio.is_remnant)
         if key not in self._verdicts:
             self._verdicts[key] = self._verdict(trio, old.parsed, blob)
         found = self._verdicts[key]
@@ -175,14 +177,14 @@ class _Past:
         identity = digest(repr(essentials(change)))
         lack = Lack(twin, *offsets_of(twin, main.twin), nature, identity, odds / (1 + odds), lines, mend)
         edits = [Edit(one.before, one.after) for one, _ in kept]
-        return _Verdict(lack, edits, sorted(clues.own_words), _new_words(change))
+        return _Verdict(lack, edits, sorted(clues.own_words), _new_words(change), clues.lookout)
 
 
 def _new_words(change: Script) -> list[bytes]:
     form = change.b
     added = (at for edit in change.edits(2) for at in edit.b if form.symbols[at] & CLASS_MASK != LOCAL)
     named = (form.spellings[at] for at in added if form.symbols[at] & CLASS_MASK != SYNTAX)
-    return sorted({word.encode(errors="replace") for one in named for word in re.findall(r"\w{2,}", one)})
+    return sorted({one.encode(errors="replace") for one in named})
 
 
 def _change(trio: Trio) -> Script:

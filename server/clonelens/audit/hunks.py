@@ -15,7 +15,6 @@ from clonelens.core.cache import digest
 from clonelens.core.progress import Observer
 from clonelens.core.text import decode
 from clonelens.history import log
-from clonelens.syntax.file_kinds import may_be_source
 from clonelens.syntax.screening import MAX_FILE_BYTES
 
 CONTEXT = 24
@@ -24,7 +23,9 @@ _CONTEXT_LINES = 40
 _MOST_LINES = 30
 _MOST_WORDS = 80
 _MOST_FILES = 300
-_WIDEST_MEAN_LINE, _MOST_BYTES = 200, 30_000
+_MOST_BYTES = 30_000
+# In bytes, on average: a bundle's lines are wider, and its statements and calls are shorter.
+_WIDE_LINE, _LONG_STATEMENT = 200, 200
 _COMMITS_AT_ONCE = 500
 _BATCH_BYTES = 20_000_000
 # A run of lines that went away and one that came are the same code, moved, if they share this many.
@@ -33,9 +34,6 @@ _IMPORT = re.compile(rb"(?:import|from|use|using|package|namespace|require|#\s*i
 _DEFINITION = re.compile(
     rb"(?:(?:export|default|async|pub|static)\S* +)*(?:def|class|function|func|fn|fun|impl|struct) +[\w(<]"
     rb"|(?:public|private|protected) "
-)
-_TRANSLATION = re.compile(
-    r"(?i:(?:^|/)(?:lang|langs|languages|locales?|i18n|l10n|translations?))/([a-z]{2})([-_][A-Za-z]{2,4})?[/.]"
 )
 
 
@@ -82,12 +80,6 @@ class CommitHunks(Struct, frozen=True, array_like=True, gc=False):
     kinds: int = 0
 
 
-def is_translation(name: str) -> bool:
-    """Tables of texts, such as lang/de/forms.php, can be most of a history. But lang/go/ is code."""
-    found = _TRANSLATION.search(name)
-    return found is not None and bool(found[2] or not may_be_source(f"any.{found[1]}"))
-
-
 def changes_of(
     checkout: str, commits: Sequence[str], is_read: Callable[[str], bool], observer: Observer
 ) -> Iterator[tuple[str, CommitHunks, bool]]:
@@ -111,7 +103,10 @@ def changes_of(
 
 def _is_packed(content: bytes) -> bool:
     """A bundle that each release builds anew has lines of a megabyte, and no fix of its own."""
-    return len(content) > _WIDEST_MEAN_LINE * (content.count(b"\n") + 10)
+    lines = content.count(b"\n") or content.count(b"\r")
+    if len(content) <= _WIDE_LINE * (lines + 10):
+        return False
+    return _LONG_STATEMENT * (content.count(b"(") + content.count(b";")) > len(content)  # Or else it is data.
 
 
 def _telling(files: list[log.FileChange]) -> list[log.FileChange]:

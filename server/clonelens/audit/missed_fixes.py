@@ -6,7 +6,7 @@ Since code is found by what it says, it does not matter where it has moved or wh
 
 import os
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cache
 from itertools import islice
 
@@ -19,11 +19,12 @@ from clonelens.audit.answers import Answers
 from clonelens.audit.clues import commit_odds, rough_odds
 from clonelens.audit.evidence import Evidence, Step
 from clonelens.audit.fixes import Answer
-from clonelens.audit.hunks import CommitHunks, changes_of, is_translation
+from clonelens.audit.hunks import CommitHunks, changes_of
 from clonelens.audit.memo import KeptWork
 from clonelens.audit.places import Place, Today
 from clonelens.audit.suspicions import Suspicion, restored
 from clonelens.audit.traces import blinded
+from clonelens.audit.translations import folders_with_logic, language_folder
 from clonelens.audit.weights import scaled
 from clonelens.core.cache import digest
 from clonelens.core.files import is_inside, shown_path
@@ -49,8 +50,8 @@ _ONE_PLACE, _MOST_CHANGES = 8, 3
 _HEADING = 80
 # Judging one place takes some milliseconds, and a long history of many copies has tens of thousands.
 _MOST_ASKED = 4000
-# The changes of so many of the latest commits are the first to be judged.
-_RECENT = 100
+# This share of them goes to the most promising of any age. Next come the changes of so many latest commits.
+_OF_ANY_AGE, _RECENT = 0.25, 100
 # Nearly all changes that ever reach a twin do so within this many commits, and theirs are judged on top.
 _STILL_DUE, _MOST_DUE = 400, 2000
 
@@ -58,15 +59,22 @@ _STILL_DUE, _MOST_DUE = 400, 2000
 class MissedFixes:
     """In one checkout. After `suspicions`, `incomplete` counts the commits whose files this clone lacks.
 
-    `unjudged` then counts the places that were too many to compare.
+    `unjudged` then counts the places in the wanted files that were too many to compare.
     """
 
     def __init__(self, engine: Engine, checkout: str, today: Today) -> None:
         self._engine, self._checkout, self._today = engine, checkout, today
         self.incomplete = self.unjudged = 0
 
-    def suspicions(self, commits: Sequence[log.Commit]) -> list[Suspicion]:
-        today, changes = self._today, self._changes(commits)
+    def suspicions(self, commits: Sequence[log.Commit], is_wanted: Callable[[str], bool]) -> list[Suspicion]:
+        """In all files. Where there are too many places, more are judged at the paths that are wanted."""
+        today = self._today
+        shown = {
+            one: shown_path(one, self._checkout)
+            for one in today.paths.values()
+            if is_inside(one, self._checkout)
+        }
+        changes = self._changes(commits, folders_with_logic(shown, self._engine.functions))
         everything = [
             Step(hunk, commit, age, changes[commit.hash])
             for age, commit in enumerate(commits)
@@ -76,11 +84,7 @@ class MissedFixes:
         old = today.places([step.hunk for step in everything], False, name)
         steps = list(_never_undone([step for step in everything if step.hunk.key in old], everything))
         new = today.places([step.hunk for step in steps], True, name)
-        names = {
-            number: os.fsencode(shown_path(path, self._checkout))
-            for number, path in today.paths.items()
-            if is_inside(path, self._checkout)
-        }
+        names = {number: os.fsencode(shown[path]) for number, path in today.paths.items() if path in shown}
         asked = [
             (step, place)
             for step in steps
@@ -89,8 +93,16 @@ class MissedFixes:
         ]
         evidence = Evidence(everything, today.traces, names, old, new)
         asked = _closest(asked, new)
-        every, asked = asked, _most_promising(asked, evidence) if len(asked) > _MOST_ASKED else asked
-        self.unjudged = len(every) - len(asked)
+        if len(asked) > _MOST_ASKED:
+            files = {number for number in names if is_wanted(today.paths[number])}
+            wanted = [number for number, (_, place) in enumerate(asked) if place.file in files]
+            odds = [
+                rough_odds(step, place.likeness) * evidence.of_today(step.hunk, place)
+                for step, place in asked
+            ]
+            ages = [step.age for step, _ in asked]
+            chosen = _most_promising(range(len(asked)), odds, ages) | _most_promising(wanted, odds, ages)
+            asked, self.unjudged = [asked[number] for number in sorted(chosen)], len(set(wanted) - chosen)
         answers = Answers(self._engine, self._checkout, today, not self.incomplete).to(asked, new)
         found = [
             (step, place, answer) for (step, place), answer in zip(asked, answers, strict=True) if answer
@@ -108,8 +120,8 @@ class MissedFixes:
             for one, places in zip(found, fixed, strict=True)
         ]
 
-    def _changes(self, commits: Sequence[log.Commit]) -> dict[str, CommitHunks]:
-        """Only those inside the workspace, which may be a part of the checkout."""
+    def _changes(self, commits: Sequence[log.Commit], with_logic: list[str]) -> dict[str, CommitHunks]:
+        """Only those inside the workspace, and in no language folder but those `with_logic`."""
         with_tests = self._engine.settings.include_tests
         roots = sorted(
             shown_path(one, self._checkout) for one in self._engine.roots if is_inside(one, self._checkout)
@@ -122,14 +134,16 @@ class MissedFixes:
             is_foreign = (
                 file.endswith(".ipynb")
                 or file_name_reason(file)
-                or is_translation(name)
+                or language_folder(name) not in (None, *with_logic)
                 or any(tool_folder_reason(one, ()) for one in folders)
             )
             is_source = may_be_source(name) and f"{name}/".startswith(within)
             return is_source and not is_foreign and (with_tests or not is_test_path(name))
 
-        version = code_version("audit.hunks", "workspace.conventions", "syntax.file_kinds")
-        memo = KeptWork(self._engine, CommitHunks, "commits", version, with_tests, within)
+        version = code_version(
+            "audit.hunks", "audit.translations", "workspace.conventions", "syntax.file_kinds"
+        )
+        memo = KeptWork(self._engine, CommitHunks, "commits", version, with_tests, within, with_logic)
         keys = {commit.hash: digest(commit.hash) for commit in commits}
         known = memo.recall(keys.values())
         changes = {commit: known[key] for commit, key in keys.items() if key in known}
@@ -220,15 +234,13 @@ def _closest(asked: Sequence[tuple[Step, Place]], lasting: Container[int]) -> li
     return sorted(kept, key=lambda one: (one[0].age, one[0].hunk.old.name, one[0].hunk.old.offset))
 
 
-def _most_promising(asked: Sequence[tuple[Step, Place]], evidence: Evidence) -> list[tuple[Step, Place]]:
-    """In the order that they have."""
-    ranks = [
-        (step.age < _RECENT, rough_odds(step, place.likeness) * evidence.of_today(step.hunk, place))
-        for step, place in asked
-    ]
-    best = sorted(range(len(asked)), key=ranks.__getitem__, reverse=True)
-    due = [number for number in best[_MOST_ASKED:] if asked[number][0].age < _STILL_DUE]
-    return [asked[number] for number in sorted(best[:_MOST_ASKED] + due[:_MOST_DUE])]
+def _most_promising(numbers: Sequence[int], odds: Sequence[float], ages: Sequence[int]) -> set[int]:
+    """Of the `numbers` of some places, by the rough odds of each and the age of its commit."""
+    best = sorted(numbers, key=lambda number: -odds[number])
+    sure = int(_OF_ANY_AGE * _MOST_ASKED)
+    best[sure:] = sorted(best[sure:], key=lambda number: ages[number] >= _RECENT)
+    due = [number for number in best[_MOST_ASKED:] if ages[number] < _STILL_DUE]
+    return {*best[:_MOST_ASKED], *due[:_MOST_DUE]}
 
 
 def _never_undone(steps: Sequence[Step], everything: Sequence[Step]) -> Iterator[Step]:
