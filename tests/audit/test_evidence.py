@@ -80,8 +80,10 @@ def traced(monkeypatch):
     return lines
 
 
-@pytest.mark.parametrize("name", ["i18n/db.py", "src/locale/to_json.py", "languages/de/stemmer.py"])
-def test_logic_in_a_folder_that_is_named_for_languages_is_read(repository, name):
+@pytest.mark.parametrize(
+    "name", ["i18n/db.py", "src/locale/to_json.py", "languages/de/stemmer.py", "lab_tests/billing.py"]
+)
+def test_logic_in_a_folder_that_is_named_like_one_of_translations_or_tests_is_read(repository, name):
     repository.commit({name: SETTLE, "bills.py": BILLS})
     repository.commit({name: GUARDED})
     assert repository.likely() == ["bills.py:missed-fix"]

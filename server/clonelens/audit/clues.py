@@ -22,7 +22,7 @@ from clonelens.core.fragments import Fragment, FragmentKind, SourceFile
 from clonelens.core.tokens import Role
 from clonelens.diff.forms import CLASS_MASK, LITERAL, LOCAL, SYNTAX, logic_of
 from clonelens.diff.script import Script, edit_script
-from clonelens.history.missing import Missing
+from clonelens.history.missing import GAP, Missing
 from clonelens.history.relevance import share_in_common, words_in
 
 _BASE_ODDS = 0.042
@@ -90,7 +90,7 @@ class Clues:
         """A fix is small and corrective, and all that the commit did to the copy."""
         trio, change, reading = self._trio, self._change, self._reading
         place = self._main.before.start, self._main.after.start
-        edits = (one for one in change.edits(2) if (one.a.start, one.b.start) != place)
+        edits = (one for one in change.edits(GAP) if (one.a.start, one.b.start) != place)
         others = [Reading(change, edit, trio.before, trio.after) for edit in edits]
         rest = sum(one.size * (1 - one.nature.weight) for one in others)
         odds: float = nature.weight**0.85 * _BY_SORT.get(nature.sort, 1.0) * (1 + rest / 5) ** -0.55

@@ -23,7 +23,7 @@ from clonelens.diff.script import Edit, Script, edit_script
 from clonelens.engine.engine import Engine
 from clonelens.history import log
 from clonelens.history.mending import surroundings
-from clonelens.history.missing import essentials, is_rewritten, missing_edits
+from clonelens.history.missing import GAP, essentials, is_rewritten, missing_edits
 from clonelens.history.missing_lines import missing_lines
 from clonelens.syntax.file_kinds import language_of
 
@@ -182,7 +182,7 @@ class _Past:
 
 def _new_words(change: Script) -> list[bytes]:
     form = change.b
-    added = (at for edit in change.edits(2) for at in edit.b if form.symbols[at] & CLASS_MASK != LOCAL)
+    added = (at for edit in change.edits(GAP) for at in edit.b if form.symbols[at] & CLASS_MASK != LOCAL)
     named = (form.spellings[at] for at in added if form.symbols[at] & CLASS_MASK != SYNTAX)
     return sorted({one.encode(errors="replace") for one in named})
 

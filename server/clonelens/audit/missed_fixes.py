@@ -6,7 +6,7 @@ Since code is found by what it says, it does not matter where it has moved or wh
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import islice
 
@@ -74,7 +74,7 @@ class MissedFixes:
             for one in today.paths.values()
             if is_inside(one, self._checkout)
         }
-        changes = self._changes(commits, folders_with_logic(shown, self._engine.functions))
+        changes = self._changes(commits, shown)
         everything = [
             Step(hunk, commit, age, changes[commit.hash])
             for age, commit in enumerate(commits)
@@ -120,13 +120,18 @@ class MissedFixes:
             for one, places in zip(found, fixed, strict=True)
         ]
 
-    def _changes(self, commits: Sequence[log.Commit], with_logic: list[str]) -> dict[str, CommitHunks]:
-        """Only those inside the workspace, and in no language folder but those `with_logic`."""
+    def _changes(self, commits: Sequence[log.Commit], shown: Mapping[str, str]) -> dict[str, CommitHunks]:
+        """Only those inside the workspace. Today's files, `shown` by path, tell which folders hold code."""
         with_tests = self._engine.settings.include_tests
         roots = sorted(
             shown_path(one, self._checkout) for one in self._engine.roots if is_inside(one, self._checkout)
         )
         within = ("",) if "." in roots else tuple(f"{root}/" for root in roots)
+        with_logic = folders_with_logic(shown, self._engine.functions)
+        # Such as a package named lab_tests, which is audited all the same.
+        like_tests = sorted(
+            {os.path.dirname(one) for one in shown.values() if not with_tests and is_test_path(one)}
+        )
 
         @cache
         def is_read(name: str) -> bool:
@@ -138,12 +143,15 @@ class MissedFixes:
                 or any(tool_folder_reason(one, ()) for one in folders)
             )
             is_source = may_be_source(name) and f"{name}/".startswith(within)
-            return is_source and not is_foreign and (with_tests or not is_test_path(name))
+            is_test = not with_tests and is_test_path(name) and os.path.dirname(name) not in like_tests
+            return is_source and not is_foreign and not is_test
 
         version = code_version(
             "audit.hunks", "audit.translations", "workspace.conventions", "syntax.file_kinds"
         )
-        memo = KeptWork(self._engine, CommitHunks, "commits", version, with_tests, within, with_logic)
+        memo = KeptWork(
+            self._engine, CommitHunks, "commits", version, with_tests, within, with_logic, like_tests
+        )
         keys = {commit.hash: digest(commit.hash) for commit in commits}
         known = memo.recall(keys.values())
         changes = {commit: known[key] for commit, key in keys.items() if key in known}
