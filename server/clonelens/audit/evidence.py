@@ -1,7 +1,7 @@
 """What the rest of the repository and its history say about a change that a twin lacks.
 
 Each sign multiplies the odds. It is read from traces alone, so it is cheap enough to ask on every run.
-The factors follow a logistic regression on `scripts/labels/audit-tuning.csv`, rounded and adjusted by hand.
+The factors follow a logistic regression on `scripts/labels/audit-tuning.csv`, rounded and then adjusted.
 """
 
 from bisect import bisect_left
