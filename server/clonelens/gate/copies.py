@@ -14,7 +14,7 @@ from clonelens.diff.forms import logic_of
 from clonelens.diff.script import edit_script
 from clonelens.history.details import EXEMPTED, IN_A_TEST, are_lookalikes
 from clonelens.history.lineage import Descent
-from clonelens.history.outlines import words_of
+from clonelens.history.outlines import word_tokens_of
 from clonelens.history.past import History
 from clonelens.history.snapshots import Version
 from clonelens.search.blocks.places import is_same_place
@@ -261,7 +261,7 @@ def _is_reworded(history: History, novelty: _Novelty, fragment: Fragment, twin: 
     if _were_alike((ours.phrases, theirs.phrases), (history.phrases(fragment), history.phrases(twin))):
         return True
     return all(
-        not novelty[one] or _kept_its_words(then.words, words_of(one))
+        not novelty[one] or _kept_its_words(then.words, word_tokens_of(one))
         for one, then in ((fragment, ours), (twin, theirs))
     )
 

@@ -14,7 +14,7 @@ from clonelens.core.fragments import Fragment, FragmentKind, Place
 from clonelens.core.tokens import Mask, Offsets, Role
 from clonelens.history.ancestry import ancestry
 from clonelens.history.details import EXEMPTED, IN_A_TEST, Details
-from clonelens.history.outlines import words_in
+from clonelens.history.outlines import word_tokens_in
 from clonelens.history.snapshots import Snapshot, Version, name_hash
 
 # Shorter runs are the same by chance.
@@ -268,7 +268,7 @@ class _Side:
             return []
         runs = np.split(positions - self.offsets[path], np.flatnonzero(np.diff(positions) > 1) + 1)
         starts, file = code[1].starts, code[0].file
-        return [word for run in runs for word in words_in(file, starts[run[0]], starts[run[-1] + 1])]
+        return [word for run in runs for word in word_tokens_in(file, starts[run[0]], starts[run[-1] + 1])]
 
 
 def _kept_runs(before: str, after: str, column_at: Callable[[int], int]) -> list[list[int]]:

@@ -34,7 +34,7 @@ class Outline(Struct, frozen=True, eq=False):
         return (int(inside[0, 0]), int(inside[:, 1].max())) if len(inside) else None
 
 
-def words_in(file: SourceFile, first: int, last: int) -> list[int]:
+def word_tokens_in(file: SourceFile, first: int, last: int) -> list[int]:
     """The names, keywords and literals among some tokens. Rewording keeps most of them, and few phrases."""
     tokens = file.tokens.part(first, last)
     is_word = (tokens.values & KIND_MASK != TokenKind.SYMBOL) & (tokens.roles & Role.NOT_COMPARED == 0)
@@ -42,8 +42,8 @@ def words_in(file: SourceFile, first: int, last: int) -> list[int]:
     return words
 
 
-def words_of(fragment: Fragment) -> list[int]:
-    return words_in(fragment.file, fragment.body_first, fragment.body_last)
+def word_tokens_of(fragment: Fragment) -> list[int]:
+    return word_tokens_in(fragment.file, fragment.body_first, fragment.body_last)
 
 
 def outline_of(file: SourceFile, bounds: Offsets) -> Outline:

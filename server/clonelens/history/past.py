@@ -11,7 +11,7 @@ from clonelens.core.results import Confidence
 from clonelens.core.tokens import Mask
 from clonelens.engine.engine import Engine
 from clonelens.history.lineage import Descent, Displaced, Lineage
-from clonelens.history.outlines import Outline, words_of
+from clonelens.history.outlines import Outline, word_tokens_of
 from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_of, version_of
 from clonelens.search.pairs import grouped
 
@@ -80,7 +80,7 @@ class History:
         """What stood in its place and not in its twin's. In a file that has not changed, that is itself."""
         if lineage := self._changes_to(fragment.path):
             return lineage.displaced(fragment, twin)
-        return Displaced(self.phrases(fragment), words_of(fragment))
+        return Displaced(self.phrases(fragment), word_tokens_of(fragment))
 
     def _changes_to(self, path: str) -> Lineage | None:
         return self._lineage_of(path) if self.past.differs(path) else None

@@ -8,7 +8,7 @@ from msgspec import Struct
 from clonelens.core.fragments import Fragment, ParsedFile
 from clonelens.diff.forms import Form, logic_of
 from clonelens.history.details import NOT_KNOWN, Details, details_of
-from clonelens.history.outlines import Outline, outline_of, words_of
+from clonelens.history.outlines import Outline, outline_of, word_tokens_of
 
 NAME_BITS = 18
 
@@ -33,7 +33,7 @@ class Version(Struct, frozen=True, eq=False):
 
     @property
     def words(self) -> list[int]:
-        return words_of(self.fragment) if self.fragment else []
+        return word_tokens_of(self.fragment) if self.fragment else []
 
 
 class Snapshot(Struct, frozen=True, eq=False):
