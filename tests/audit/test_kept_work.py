@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from clonelens.audit import fixes, places, siblings
+from clonelens.audit import fixes, places, searching, siblings
 from tests.audit.samples import BOUND, GUARD, GUARDED, LOOP, NOTIFY, UPLOAD, as_bills, changed, permissions
 from tests.support import PARSE_HEADERS, SETTLE, SHORTEST_PATH
 
@@ -51,19 +51,16 @@ def test_one_more_commit_redoes_only_what_it_touches(repository, monkeypatch):
     repository.commit({"invoices.py": SETTLE, "bills.py": BILLS, "own.py": own, **sound})
     repository.commit({"invoices.py": GUARDED})
     before = repository.findings()
-    searched, judged = set(), []
+    paths, searched, judged = {}, set(), []
 
     def spy(owner, name, note):
         real = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *given: note(result := real(*given), *given) or result)
 
-    spy(
-        places.Today,
-        "_search",
-        lambda rows, today, *_: searched.update(map(today.paths.get, rows["file"].tolist())),
-    )
+    spy(places.Today, "__init__", lambda _, today, engine: paths.update(today.paths))
+    spy(searching.Haystack, "search", lambda rows, *_: searched.update(map(paths.get, rows["file"].tolist())))
     spy(fixes._Past, "answer", lambda _, past, question: judged.append(question.path))
-    spy(siblings, "_within", lambda _, engine, group: judged.append(group[0].path))
+    spy(siblings, "_within", lambda _, group, functions: judged.append(group[0].path))
     repository.commit({"own.py": PARSE_HEADERS + "\n\n" + own, "link.js": "// Links.\n" + sound["link.js"]})
     after = repository.findings()
     assert [one["path"] for one in after] == [one["path"] for one in before] == ["bills.py"]

@@ -4,8 +4,11 @@ from functools import partial
 
 import pytest
 
-from clonelens.core import spreading
-from clonelens.core.spreading import spread
+from clonelens.core import helpers, spreading
+
+
+def spread(*given):
+    return list(spreading.spread(*given))
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +24,7 @@ def test_results_keep_their_order_and_only_enough_tasks_get_processes():
 @pytest.mark.parametrize("command", [("no-such-program",), (sys.executable, "-c", "raise SystemExit(1)")])
 @pytest.mark.parametrize("size", [1, 1 << 20])
 def test_the_share_of_a_process_that_fails_is_done_here(monkeypatch, command, size):
-    monkeypatch.setattr(spreading, "_COMMAND", command)
+    monkeypatch.setattr(helpers, "_COMMAND", command)
     assert spread([partial(len, bytes(size + more)) for more in range(3)], 1) == [size, size + 1, size + 2]
 
 

@@ -27,7 +27,7 @@ from clonelens.history.missing import GAP, essentials, is_rewritten, missing_edi
 from clonelens.history.missing_lines import missing_lines
 from clonelens.syntax.file_kinds import language_of
 
-_HUNKS_AT_ONCE = 200
+_HUNKS_AT_ONCE = 600
 _DISTANT = 0.5
 _ITSELF = 0.3
 _KEPT = 0.85
@@ -76,37 +76,45 @@ def answers_to(
         by_hunk[id(question.hunk)].append(question)
     groups = list(by_hunk.values())
     for done in range(0, len(groups), _HUNKS_AT_ONCE):
-        engine.observer.progress("Comparing changes", done, len(groups))
         some = groups[done : done + _HUNKS_AT_ONCE]
-        past = _Past(engine, checkout, [side for one in some for side in (one[0].hunk.old, one[0].hunk.new)])
-        judged = [(question, past.answer(question)) for group in some for question in group]
+        hunks, judged = [one[0].hunk for one in some], []
+        past = _Past(engine, checkout, hunks)
+        for number in past.parsing():
+            engine.observer.progress("Comparing changes", done + number, len(groups))
+            judged += [(question, past.answer(question)) for question in some[number]]
         lacks = iter(stored(engine, [answer.lack for _, answer in judged if answer]))
         yield from ((question, answer and replace(answer, lack=next(lacks))) for question, answer in judged)
 
 
 class _Past:
-    """The code around some sides of hunks."""
+    """The code around some hunks."""
 
-    def __init__(self, engine: Engine, checkout: str, sides: Sequence[HunkSide]) -> None:
-        self._engine = engine
-        contents = log.contents_of(checkout, {side.blob for side in sides})
+    def __init__(self, engine: Engine, checkout: str, hunks: Sequence[TracedHunk]) -> None:
+        self._engine, self._checkout, self._hunks = engine, checkout, hunks
+        sides = sorted((side for one in hunks for side in (one.old, one.new)), key=lambda side: side.name)
+        contents = log.contents_of(checkout, dict.fromkeys(side.blob for side in sides))
         self._texts = {blob: text_of(content) for blob, content in contents.items()}
         self._sites: dict[HunkSide, tuple[Spot, int]] = {}
         self._verdicts: dict[tuple[object, ...], _Verdict | None] = {}
-        paths = {side: os.path.join(checkout, *os.fsdecode(side.name).split("/")) for side in sides}
-        excerpts = {
-            side: excerpt_of(self._texts[side.blob], language, side.offset, side.end)
-            for side, path in paths.items()
-            if (language := language_of(path, self._texts[side.blob]))
-        }
-        # The parser answers by path, so each text gets a folder of its own.
-        names = {
-            side: os.path.join(str(digest(paths[side], one.text)), os.path.basename(paths[side]))
-            for side, one in excerpts.items()
-        }
-        parsed = dict(engine.parse_files({names[side]: one.text for side, one in excerpts.items()}.items()))
-        for side, excerpt in excerpts.items():
-            self._add(side, paths[side], parsed.get(names[side]), excerpt)
+
+    def parsing(self) -> Iterator[int]:
+        """The number of each hunk in turn, once it can be judged. Later ones are parsed meanwhile."""
+        cuts = [[*self._cut(hunk.old), *self._cut(hunk.new)] for hunk in self._hunks]
+        texts = {name: excerpt.text for both in cuts for name, _, _, excerpt in both}
+        arriving, parsed = self._engine.parse_files(texts.items()), dict[str, ParsedFile]()
+        for number, both in enumerate(cuts):
+            for name, side, path, excerpt in both:
+                while name not in parsed and (arrived := next(arriving, None)):
+                    parsed[arrived[0]] = arrived[1]
+                self._add(side, path, parsed.get(name), excerpt)
+            yield number
+
+    def _cut(self, side: HunkSide) -> Iterator[tuple[str, HunkSide, str, Excerpt]]:
+        """The parser answers by path, so each text gets a name with a folder of its own."""
+        path, text = os.path.join(self._checkout, *os.fsdecode(side.name).split("/")), self._texts[side.blob]
+        if language := language_of(path, text):
+            excerpt = excerpt_of(text, language, side.offset, side.end)
+            yield os.path.join(str(digest(path, excerpt.text)), os.path.basename(path)), side, path, excerpt
 
     def _add(self, side: HunkSide, path: str, parsed: ParsedFile | None, excerpt: Excerpt) -> None:
         if parsed and parsed.file.tokens and not parsed.file.notebook_lines:
@@ -168,7 +176,7 @@ class _Past:
         if not trio.is_whole or _is_manifold(change):
             mend = Obstacle.MANIFOLD
         elif len(kept) == len(missing):
-            around = surroundings(self._engine, self._texts[blob], twin)
+            around = surroundings(self._engine.functions(twin.path), self._texts[blob], twin)
             mend = carried(before, after, twin, around, [one.before for one in missing])
         lines = missing_lines(before, after, twin, [one for one, _ in kept])
         kept.sort(key=lambda pair: -pair[1].nature.weight)

@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 
 from msgspec import Struct
@@ -12,7 +12,6 @@ from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from clonelens.audit.traces import blinded, trace_of
 from clonelens.core.cache import digest
-from clonelens.core.progress import Observer
 from clonelens.core.text import decode
 from clonelens.history import log
 from clonelens.syntax.screening import MAX_FILE_BYTES
@@ -26,7 +25,6 @@ _MOST_FILES = 300
 _MOST_BYTES = 30_000
 # In bytes, on average: a bundle's lines are wider, and its statements and calls are shorter.
 _WIDE_LINE, _LONG_STATEMENT = 200, 200
-_COMMITS_AT_ONCE = 500
 _BATCH_BYTES = 20_000_000
 # A run of lines that went away and one that came are the same code, moved, if they share this many.
 _SHORTEST_MOVE = 4
@@ -81,24 +79,25 @@ class CommitHunks(Struct, frozen=True, array_like=True, gc=False):
 
 
 def changes_of(
-    checkout: str, commits: Sequence[str], is_read: Callable[[str], bool], observer: Observer
-) -> Iterator[tuple[str, CommitHunks, bool]]:
+    checkout: str, commits: Sequence[str], is_read: Callable[[str], bool]
+) -> list[tuple[str, CommitHunks, bool]]:
     """Each commit with its changes, and whether this clone has all of its files."""
-    done = 0
-    for start in range(0, len(commits), _COMMITS_AT_ONCE):
-        some = commits[start : start + _COMMITS_AT_ONCE]
-        edited = {
-            commit: _telling([one for one in changes if is_read(one.name)])
-            for commit, changes in log.file_changes(checkout, some).items()
-        }
-        sizes = log.sizes_of(checkout, {blob for files in edited.values() for blob in _blobs(files)}, some)
-        for batch, wanted in _batches(edited, sizes):
-            contents = log.contents_of(checkout, wanted).items()
-            texts = {blob: text_of(content) for blob, content in contents if not _is_packed(content)}
-            for commit in batch:
-                files = [one for one in edited[commit] if all(blob in texts for blob in _blobs([one]))]
-                yield commit, _changes(files, texts), all(blob in sizes for blob in _blobs(edited[commit]))
-                observer.progress("Reading history", done := done + 1, len(commits))
+    is_read = cache(is_read)
+    edited = {
+        commit: _telling([one for one in changes if is_read(one.name)])
+        for commit, changes in log.file_changes(checkout, commits).items()
+    }
+    sizes = log.sizes_of(checkout, {blob for files in edited.values() for blob in _blobs(files)}, commits)
+    found = []
+    for batch, wanted in _batches(edited, sizes):
+        # Git keeps a file's versions as changes of each other, and unpacks them far faster in a row.
+        contents = log.contents_of(checkout, sorted(wanted, key=wanted.__getitem__)).items()
+        texts = {blob: text_of(content) for blob, content in contents if not _is_packed(content)}
+        for commit in batch:
+            files = [one for one in edited[commit] if all(blob in texts for blob in _blobs([one]))]
+            is_whole = all(blob in sizes for blob in _blobs(edited[commit]))
+            found.append((commit, _changes(files, texts), is_whole))
+    return found
 
 
 def _is_packed(content: bytes) -> bool:
@@ -122,18 +121,23 @@ def _blobs(files: Sequence[log.FileChange]) -> list[str]:
 
 def _batches(
     edited: Mapping[str, Sequence[log.FileChange]], sizes: Mapping[str, int]
-) -> Iterator[tuple[list[str], set[str]]]:
-    """Some commits, and those of their blobs that can be used."""
+) -> Iterator[tuple[list[str], dict[str, str]]]:
+    """Some commits, and those of their blobs that can be used, each with its file's name."""
     commits: list[str] = []
-    wanted: set[str] = set()
+    wanted: dict[str, str] = {}
     size = 0
     for commit, files in edited.items():
-        more = {blob for blob in _blobs(files) if 0 <= sizes.get(blob, -1) <= MAX_FILE_BYTES} - wanted
+        more = {
+            blob: file.name
+            for file in files
+            for blob in (file.new, file.old)
+            if blob and blob not in wanted and 0 <= sizes.get(blob, -1) <= MAX_FILE_BYTES
+        }
         commits.append(commit)
         wanted |= more
         if (size := size + sum(sizes[blob] for blob in more)) > _BATCH_BYTES:
             yield commits, wanted
-            commits, wanted, size = [], set(), 0
+            commits, wanted, size = [], {}, 0
     yield commits, wanted
 
 

@@ -16,7 +16,6 @@ from clonelens.diff.exits import results_differ
 from clonelens.diff.forms import CLASS_MASK, LITERAL, LOCAL, SYNTAX
 from clonelens.diff.patches import Edits
 from clonelens.diff.script import Edit, Script, edit_script
-from clonelens.engine.engine import Engine
 from clonelens.history.mending import surroundings
 from clonelens.history.missing import Missing
 from clonelens.history.missing_lines import missing_lines
@@ -54,8 +53,10 @@ class Oddity(Struct, frozen=True):
     total: int
 
 
-def oddities(engine: Engine, copy: Fragment, count: int, siblings: Sequence[Sibling]) -> Iterator[Oddity]:
-    """There are `count` copies like this one."""
+def oddities(
+    functions: Sequence[Fragment], copy: Fragment, count: int, siblings: Sequence[Sibling]
+) -> Iterator[Oddity]:
+    """There are `count` copies like this one, whose file has some `functions`."""
     total = count + sum(len(one.copies) for one in siblings)
     votes: defaultdict[object, list[tuple[Sibling, Edit]]] = defaultdict(list)
     for sibling in siblings if total > 2 * count else ():
@@ -67,7 +68,7 @@ def oddities(engine: Engine, copy: Fragment, count: int, siblings: Sequence[Sibl
         if (
             len(twins) >= 2
             and 2 * len(twins) > total
-            and (lack := _lack(engine, copy, voters, len(twins), total))
+            and (lack := _lack(functions, copy, voters, len(twins), total))
         ):
             yield Oddity(lack, twins, total)
 
@@ -97,7 +98,11 @@ def _span(edit: Edit) -> tuple[int, int]:
 
 
 def _lack(
-    engine: Engine, copy: Fragment, voters: Sequence[tuple[Sibling, Edit]], agreeing: int, total: int
+    functions: Sequence[Fragment],
+    copy: Fragment,
+    voters: Sequence[tuple[Sibling, Edit]],
+    agreeing: int,
+    total: int,
 ) -> Lack | None:
     sibling, edit = max(voters, key=lambda voter: voter[0].script.alike)
     script, twin = sibling.script, sibling.copies[0]
@@ -124,7 +129,7 @@ def _lack(
     # Where siblings word it in their own ways, none of their words fit here.
     wordings = [tuple(one.script.b_as_a[at] for at in edit.b) for one, edit in voters for _ in one.copies]
     is_agreed = 2 * wordings.count(tuple(script.b_as_a[at] for at in edit.b)) > len(wordings)
-    mend = _mend(engine, copy, twin, script, edit) if is_agreed else Obstacle.OWN_CODE
+    mend = _mend(functions, copy, twin, script, edit) if is_agreed else Obstacle.OWN_CODE
     weight *= (
         fit(mend) * closeness(script, edit.a) * bearing(edit_script(script.a, script.a), script, edit.b, copy)
     )
@@ -136,13 +141,15 @@ def _lack(
     return Lack(copy, *offsets_of(copy, edit.a), nature, change, weight, lines, mend)
 
 
-def _mend(engine: Engine, copy: Fragment, twin: Fragment, script: Script, edit: Edit) -> Edits | Obstacle:
+def _mend(
+    functions: Sequence[Fragment], copy: Fragment, twin: Fragment, script: Script, edit: Edit
+) -> Edits | Obstacle:
     """With the end of a block that the edit opens."""
     words = script.b.spellings[edit.b.start : edit.b.stop]
     only = [edit.a]
     if words.count("{") + words.count("(") > words.count("}") + words.count(")") or words[-1] == ":":
         only += [one.a for one in script.edits(_GAP) if one.a.start > edit.a.stop][:1]
-    return carried(copy, twin, copy, surroundings(engine, twin.file.text, copy), only)
+    return carried(copy, twin, copy, surroundings(functions, twin.file.text, copy), only)
 
 
 def _is_its_own(copy: Fragment, script: Script, edit: Edit) -> bool:

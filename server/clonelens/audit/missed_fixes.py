@@ -6,8 +6,7 @@ Since code is found by what it says, it does not matter where it has moved or wh
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -17,27 +16,20 @@ from rapidfuzz.process import extractOne
 
 from clonelens.audit.answers import Answers
 from clonelens.audit.clues import commit_odds, rough_odds
+from clonelens.audit.commits import hunks_of
 from clonelens.audit.evidence import Evidence, Step
 from clonelens.audit.fixes import Answer
-from clonelens.audit.hunks import CommitHunks, changes_of
-from clonelens.audit.memo import KeptWork
 from clonelens.audit.places import Place, Today
 from clonelens.audit.suspicions import Suspicion, restored
 from clonelens.audit.traces import blinded
-from clonelens.audit.translations import folders_with_logic, language_folder
 from clonelens.audit.weights import scaled
-from clonelens.core.cache import digest
 from clonelens.core.files import is_inside, shown_path
 from clonelens.core.fragments import Fragment, FragmentKind
-from clonelens.core.versions import code_version
 from clonelens.diff.carrying import Obstacle
 from clonelens.engine.engine import Engine
 from clonelens.history import log
-from clonelens.history.git import cut_off_commits
 from clonelens.reports.findings import Rule
 from clonelens.search.blocks.cutting import Seeded, blocks_of
-from clonelens.syntax.file_kinds import may_be_source
-from clonelens.workspace.conventions import file_name_reason, is_test_path, tool_folder_reason
 
 _MOST_TWINS = 6
 # Where a change itself is gone today, a twin must be this like the code before it.
@@ -74,7 +66,8 @@ class MissedFixes:
             for one in today.paths.values()
             if is_inside(one, self._checkout)
         }
-        changes = self._changes(commits, shown)
+        hashes = [commit.hash for commit in commits]
+        changes, self.incomplete = hunks_of(self._engine, self._checkout, hashes, shown)
         everything = [
             Step(hunk, commit, age, changes[commit.hash])
             for age, commit in enumerate(commits)
@@ -119,54 +112,6 @@ class MissedFixes:
             self._suspicion(*one, places, list(islice(heirs, len(places))), evidence)
             for one, places in zip(found, fixed, strict=True)
         ]
-
-    def _changes(self, commits: Sequence[log.Commit], shown: Mapping[str, str]) -> dict[str, CommitHunks]:
-        """Only those inside the workspace. Today's files, `shown` by path, tell which folders hold code."""
-        with_tests = self._engine.settings.include_tests
-        roots = sorted(
-            shown_path(one, self._checkout) for one in self._engine.roots if is_inside(one, self._checkout)
-        )
-        within = ("",) if "." in roots else tuple(f"{root}/" for root in roots)
-        with_logic = folders_with_logic(shown, self._engine.functions)
-        # Such as a package named lab_tests, which is audited all the same.
-        like_tests = sorted(
-            {os.path.dirname(one) for one in shown.values() if not with_tests and is_test_path(one)}
-        )
-
-        @cache
-        def is_read(name: str) -> bool:
-            *folders, file = name.split("/")
-            is_foreign = (
-                file.endswith(".ipynb")
-                or file_name_reason(file)
-                or language_folder(name) not in (None, *with_logic)
-                or any(tool_folder_reason(one, ()) for one in folders)
-            )
-            is_source = may_be_source(name) and f"{name}/".startswith(within)
-            is_test = not with_tests and is_test_path(name) and os.path.dirname(name) not in like_tests
-            return is_source and not is_foreign and not is_test
-
-        version = code_version(
-            "audit.hunks", "audit.translations", "workspace.conventions", "syntax.file_kinds"
-        )
-        memo = KeptWork(
-            self._engine, CommitHunks, "commits", version, with_tests, within, with_logic, like_tests
-        )
-        keys = {commit.hash: digest(commit.hash) for commit in commits}
-        known = memo.recall(keys.values())
-        changes = {commit: known[key] for commit, key in keys.items() if key in known}
-        unread, fresh = [commit for commit in keys if commit not in changes], {}
-        # The earliest commits of a shallow clone get their changes when it is deepened.
-        cut_off = cut_off_commits(self._checkout) if unread else ()
-        try:
-            for commit, read, is_whole in changes_of(self._checkout, unread, is_read, self._engine.observer):
-                changes[commit] = read
-                self.incomplete += not is_whole
-                if is_whole and commit not in cut_off:
-                    fresh[keys[commit]] = read
-        finally:
-            memo.remember(fresh)
-        return changes
 
     def _suspicion(
         self,

@@ -1,6 +1,7 @@
 """Probes: short runs of words around a change, which tell where in today's code to look closer."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
@@ -33,6 +34,9 @@ class Probes(Struct, frozen=True):
     hashes: Offsets
     idioms: Mask
 
+    def __getitem__(self, rows: Offsets) -> "Probes":
+        return Probes(self.within[rows], self.hashes[rows], self.idioms[rows])
+
 
 class Probing:
     """Of today's trace, given blinded and shaped."""
@@ -41,7 +45,10 @@ class Probing:
         self._grams = [
             _grams(codes_of(text), length) for text, (_, length, _, _) in zip(views, _VIEWS, strict=True)
         ]
-        self._counts = [np.bincount(one, minlength=1 << _BITS) for one in self._grams]
+
+    @cached_property
+    def _counts(self) -> list[Offsets]:
+        return [np.bincount(one, minlength=1 << _BITS) for one in self._grams]
 
     def probes(self, sides: Sequence[HunkSide]) -> list[Probes]:
         """For each view."""
@@ -62,19 +69,15 @@ class Probing:
             probes.append(Probes(within, hashes, counts > (2 * rare).clip(_MOST_HITS, most)))
         return probes
 
-    def hits(self, probes: Sequence[Probes], rows: Offsets, among: Mask) -> tuple[Offsets, Offsets]:
-        """Each of some `rows`, with each word at which two of its probes say that its trace starts.
-
-        Only the words that are `among` those to search count.
-        """
+    def hits(self, probes: Sequence[Probes]) -> tuple[Offsets, Offsets]:
+        """Each row, with each word at which two of its probes say that its trace starts."""
         each = []
         for one, grams in zip(probes, self._grams, strict=True):
-            numbers, columns = (~one.idioms[rows]).nonzero()
-            numbers = rows[numbers]
+            numbers, columns = (~one.idioms).nonzero()
             hashes, within = one.hashes[numbers, columns], one.within[numbers, columns]
             is_wanted = np.zeros(1 << _BITS, np.bool_)
             is_wanted[hashes] = True
-            words = (among[: len(grams)] & is_wanted[grams]).nonzero()[0]
+            words = is_wanted[grams].nonzero()[0]
             index = np.sort(grams[words] << 32 | words)
             firsts = index.searchsorted(hashes << 32)
             counts = index.searchsorted(hashes + 1 << 32) - firsts

@@ -1,7 +1,9 @@
 """Finds the copies that disagree with their siblings today, which needs no history."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,6 +17,7 @@ from clonelens.audit.renames import missed_renames
 from clonelens.audit.suspicions import Lack, Suspicion, restored, stored
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment
+from clonelens.core.spreading import spread
 from clonelens.core.versions import installed_version
 from clonelens.diff.forms import CALL, CLASS_MASK, LOCAL, SYNTAX, Form, logic_of
 from clonelens.diff.script import edit_script
@@ -28,7 +31,7 @@ _LARGEST = 3000
 _LEAST_ALIKE = 0.6
 # At least this share of a family is taken to be so alike.
 _SHARE_ALIKE = 0.7
-_GROUPS_AT_ONCE = 100
+_GROUPS_AT_ONCE, _GROUPS_FOR_A_PROCESS = 100, 100
 
 
 class _Found(Struct, frozen=True, array_like=True, gc=False):
@@ -53,13 +56,18 @@ def disagreements(engine: Engine) -> Iterator[Suspicion]:
     sound = memo.recall(nearer.values())
     known |= {key: [] for key in nearer if nearer[key] in sound}
     unknown = [key for key in groups if key not in known]
-    for done in range(0, len(unknown), _GROUPS_AT_ONCE):
-        engine.observer.progress("Comparing copies", done, len(unknown))
-        fresh = {key: list(_within(engine, groups[key])) for key in unknown[done : done + _GROUPS_AT_ONCE]}
-        lacks = iter(stored(engine, [one.lack for found in fresh.values() for one in found]))
-        fresh = {key: [replace(one, lack=next(lacks)) for one in found] for key, found in fresh.items()}
-        memo.remember(fresh | {nearer[key]: [] for key, found in fresh.items() if not found})
-        known |= fresh
+    tasks = [
+        partial(_all_within, group, {one.path: engine.functions(one.path) for one in group})
+        for group in map(groups.__getitem__, unknown)
+    ]
+    with closing(spread(tasks, _GROUPS_FOR_A_PROCESS, engine.settings.workers)) as results:
+        for done in range(0, len(unknown), _GROUPS_AT_ONCE):
+            engine.observer.progress("Comparing copies", done, len(unknown))
+            fresh = {key: next(results) for key in unknown[done : done + _GROUPS_AT_ONCE]}
+            lacks = iter(stored(engine, [one.lack for found in fresh.values() for one in found]))
+            fresh = {key: [replace(one, lack=next(lacks)) for one in found] for key, found in fresh.items()}
+            memo.remember(fresh | {nearer[key]: [] for key, found in fresh.items() if not found})
+            known |= fresh
     for key, group in groups.items():
         for one in known[key]:
             twins = tuple(group[number] for number in one.twins)
@@ -96,7 +104,12 @@ def _siblings(form: Form, others: Sequence[tuple[Form, list[Fragment]]]) -> list
     return [one for one in scripts if one.script.alike >= _LEAST_ALIKE]
 
 
-def _within(engine: Engine, group: Sequence[Fragment]) -> Iterator[_Found]:
+def _all_within(group: Sequence[Fragment], functions: Mapping[str, Sequence[Fragment]]) -> list[_Found]:
+    """The `functions` are those of its members' files, by path."""
+    return list(_within(group, functions))
+
+
+def _within(group: Sequence[Fragment], functions: Mapping[str, Sequence[Fragment]]) -> Iterator[_Found]:
     numbers = {one.place: number for number, one in enumerate(group)}
     same: defaultdict[int, list[Fragment]] = defaultdict(list)
     for member in (one for one in group if one.size <= _LARGEST):
@@ -119,10 +132,10 @@ def _within(engine: Engine, group: Sequence[Fragment]) -> Iterator[_Found]:
         if not _may_be_odd(tallies[own], len(copies), [(tallies[one], len(kinds[one])) for one in nearest]):
             continue
         siblings = _siblings(forms[own], [(forms[one], kinds[one]) for one in nearest])
-        if not any(oddities(engine, copies[0], len(copies), siblings)):
+        if not any(oddities(functions[copies[0].path], copies[0], len(copies), siblings)):
             continue
         for copy in copies:  # A script points at the tokens of one place, so each copy needs its own.
             siblings = _siblings(logic_of(copy), [(forms[one], kinds[one]) for one in others])
-            for odd in oddities(engine, copy, len(copies), siblings):
+            for odd in oddities(functions[copy.path], copy, len(copies), siblings):
                 twins = [numbers[one.place] for one in odd.twins]
                 yield _Found(Rule.ODD_ONE_OUT, odd.lack, numbers[copy.place], twins, odd.total)

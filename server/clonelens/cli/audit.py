@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_output(arguments.output)
     paths = [os.path.realpath(path) for path in existing(arguments.paths or ["."])]
     with Console() as console, open_engine(_roots(paths, arguments, console), arguments, console) as engine:
-        engine.load()
+        engine.load(parses_on=True)
         result = audit(engine, paths, arguments.since, report_base(arguments, paths))
         text = _rendered(engine, result, arguments)
         console.clear()

@@ -1,59 +1,46 @@
-"""Spreads work in plain Python, which threads cannot share, over processes. Run as a module, it is one."""
+"""Spreads work in plain Python, which threads cannot share, over processes."""
 
-import gc
-import pickle
-import subprocess
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, suppress
-from typing import Any, TypeVar
+from functools import partial
+from typing import TypeVar
 
+from clonelens.core.helpers import Helper, Say
 from clonelens.core.machine import usable_cores
 
 _Result = TypeVar("_Result")
-_Process = subprocess.Popen[bytes]
 
-# -P keeps the working directory, which may be a hostile repository, off the import path.
-_COMMAND = (sys.executable, "-P", "-m", "clonelens.core.spreading")
 # Each gets its own copy of all that its tasks hold.
 _MOST_PROCESSES = 4
 
 
-def spread(tasks: Sequence[Callable[[], _Result]], least_share: int) -> list[_Result]:
+def spread(
+    tasks: Sequence[Callable[[], _Result]], least_share: int, workers: int | None = None
+) -> Generator[_Result, None, None]:
     """Their results, in order. They must be fit to pickle, and `least_share` of them worth a process.
 
-    This process takes a share too, and then that of any other which failed.
+    This process takes a share too, and the rest of any other's which failed. It is one of the `workers`.
     """
-    count = max(min(usable_cores(), _MOST_PROCESSES, len(tasks) // least_share), 1)
-    shares = [tasks[first::count] for first in range(count)]
+    count = max(min(workers or usable_cores(), _MOST_PROCESSES, len(tasks) // least_share), 1)
     with ExitStack() as running:
-        helpers = [None, *(_started(share, running) for share in shares[1:])]
-        results = [
-            (helper and _results_of(helper)) or [task() for task in share]
-            for share, helper in zip(shares, helpers, strict=True)
-        ]
-    return [results[at % count][at // count] for at in range(len(tasks))]
+        helpers: dict[int, Helper] = {}
+        with suppress(OSError, MemoryError):
+            for first in range(1, count):
+                helpers[first] = running.enter_context(Helper())
+        for first, helper in helpers.items():
+            helper.start(partial(_each, tasks[first::count]))
+        for number, task in enumerate(tasks):
+            yield _result(task, helpers.get(number % count))
 
 
-def _started(tasks: Sequence[Callable[[], object]], running: ExitStack) -> _Process | None:
-    with suppress(OSError, MemoryError):
-        pipe = subprocess.PIPE
-        process = subprocess.Popen(_COMMAND, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
-        running.enter_context(process)
-        running.callback(process.kill)
-        assert process.stdin
-        with process.stdin:
-            process.stdin.write(pickle.dumps(tasks))
-        return process
-    return None
+def _result(task: Callable[[], _Result], helper: Helper | None) -> _Result:
+    if helper:
+        with suppress(EOFError):
+            result: _Result = helper.hear()
+            return result
+    return task()
 
 
-def _results_of(process: _Process) -> list[Any] | None:
-    assert process.stdout
-    answer = process.stdout.read()
-    return None if process.wait() else pickle.loads(answer)
-
-
-if __name__ == "__main__":
-    gc.set_threshold(200_000)
-    pickle.dump([task() for task in pickle.loads(sys.stdin.buffer.read())], sys.stdout.buffer)
+def _each(tasks: Sequence[Callable[[], object]], say: Say) -> None:
+    for task in tasks:
+        say(task())

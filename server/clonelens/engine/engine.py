@@ -124,10 +124,11 @@ class Engine:
 
     # Changes
 
-    def load(self) -> None:
+    def load(self, parses_on: bool = False) -> None:
         """Reads every root. Without any source file that is an error, so that no gate passes by mistake."""
         self.update(self.roots)
-        self._parser.rest()
+        if not parses_on:  # Or else the parsers are needed again at once.
+            self._parser.rest()
         if not self.paths and not self.skipped():
             raise CloneLensError("no source file in a supported language was found")
 

@@ -24,12 +24,12 @@ def carry(engine: Engine, before: Fragment, after: Fragment, twin: Fragment) -> 
 
     There are none where the change does not fit, needs a name that the twin lacks, or would not parse.
     """
-    edits = carried(before, after, twin, surroundings(engine, after.file.text, twin))
+    edits = carried(before, after, twin, surroundings(engine.functions(twin.path), after.file.text, twin))
     return edits if isinstance(edits, tuple) and are_sound(engine, [(twin, edits)])[0] else ()
 
 
-def surroundings(engine: Engine, home: bytes, twin: Fragment) -> Surroundings:
-    functions = engine.functions(twin.path)
+def surroundings(functions: Sequence[Fragment], home: bytes, twin: Fragment) -> Surroundings:
+    """The `functions` are those of the twin's file."""
     return Surroundings(home, next((one for one in functions if one.contains(twin)), twin), functions)
 
 
@@ -60,7 +60,7 @@ def drift_mends(engine: Engine, drift: Drift) -> tuple[Mend, ...]:
 
     def edits_for(behind: LeftBehind) -> Edits | Obstacle:
         twin, after = behind.twin, drift.fragment
-        around = surroundings(engine, after.file.text, twin)
+        around = surroundings(engine.functions(twin.path), after.file.text, twin)
         if drift.before.fragment:
             return carried(drift.before.fragment, after, twin, around, [one.before for one in behind.edits])
         return carried(twin, after, twin, around, [one.twin for one in behind.edits])

@@ -168,7 +168,7 @@ def _families(report: Report) -> Iterable[_Item]:
         tasks = [
             partial(_encoded, *both, report.base, report.against, report.pattern(both[0])) for both in chosen
         ]
-        return spread(tasks, _FAMILIES_FOR_A_PROCESS)
+        return list(spread(tasks, _FAMILIES_FOR_A_PROCESS))
 
     if engine:
         kind = ascii(("html", report.base, report.against))

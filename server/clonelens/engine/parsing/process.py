@@ -15,6 +15,8 @@ from typing import IO
 import msgspec
 from msgspec.structs import replace
 
+from clonelens.core.pipes import own_pipes, receive, send
+
 # Exit codes. Where there are no signals, the first is what `faulthandler` gives.
 if sys.platform == "win32":
     EXIT_OVERDUE = 1
@@ -38,24 +40,9 @@ def trial_source(language: str) -> Source:
     return Source(b'x = "\xe9";', language)
 
 
-def send(stream: IO[bytes], message: bytes) -> None:
-    stream.write(len(message).to_bytes(8))
-    stream.write(message)
-    stream.flush()
-
-
-def receive(stream: IO[bytes]) -> bytes | None:
-    """None once the other side is gone."""
-    header = stream.read(8)
-    message = stream.read(int.from_bytes(header))
-    return message if len(header) == 8 and len(message) == int.from_bytes(header) else None
-
-
 def serve() -> None:
     """A request is a list of sources, each with the seconds that it may take."""
-    incoming, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    incoming, answers = own_pipes()
     requests: SimpleQueue[bytes] = SimpleQueue()
     Thread(target=_listen, args=(incoming, requests), daemon=True).start()
 

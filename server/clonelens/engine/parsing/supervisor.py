@@ -10,7 +10,8 @@ from enum import StrEnum
 import msgspec
 
 from clonelens.core.errors import CloneLensError
-from clonelens.engine.parsing.process import EXIT_NO_MEMORY, EXIT_OVERDUE, Source, receive, send, trial_source
+from clonelens.core.pipes import receive, send
+from clonelens.engine.parsing.process import EXIT_NO_MEMORY, EXIT_OVERDUE, Source, trial_source
 
 SECONDS_PER_FILE = 20.0
 SECONDS_PER_MEGABYTE = 5.0
