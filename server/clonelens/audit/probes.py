@@ -47,8 +47,11 @@ class Probing:
         ]
 
     @cached_property
-    def _counts(self) -> list[Offsets]:
-        return [np.bincount(one, minlength=1 << _BITS) for one in self._grams]
+    def _counts(self) -> list[NDArray[np.int32]]:
+        tables = [np.zeros(1 << _BITS, np.int32) for _ in self._grams]
+        for table, grams in zip(tables, self._grams, strict=True):
+            np.add.at(table, grams, np.int32(1))  # The wider table of `bincount` takes twice as long to fill.
+        return tables
 
     def probes(self, sides: Sequence[HunkSide]) -> list[Probes]:
         """For each view."""

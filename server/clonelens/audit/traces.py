@@ -49,7 +49,7 @@ def blinded(trace: str) -> str:
 def shaped(trace: str) -> str:
     """With all members, callees and numbers alike too."""
     codes = codes_of(trace)
-    return _text(np.where(codes >= VARIES, np.uint16(VARIES), np.minimum(codes, NAMED)))
+    return _text(np.maximum(np.minimum(codes, NAMED), (codes >= VARIES) * np.uint16(VARIES)))
 
 
 def _text(codes: Codes) -> str:

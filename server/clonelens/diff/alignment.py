@@ -24,30 +24,33 @@ def paired_parts(
     paired = [(-1, -1), *_paired(left, right), (len(left), len(right))]
     for (before_a, before_b), (i, j) in pairwise(paired):
         # What lies between two pairs may be the same code, broken into statements in another way.
-        ends_a = [breaks_a[before_a + 1], *breaks_a[i : i + 2]]
-        ends_b = [breaks_b[before_b + 1], *breaks_b[j : j + 2]]
-        for span_a, span_b in zip(pairwise(ends_a), pairwise(ends_b), strict=True):
-            yield range(*span_a), range(*span_b)
+        if i > before_a + 1 or j > before_b + 1:
+            yield range(breaks_a[before_a + 1], breaks_a[i]), range(breaks_b[before_b + 1], breaks_b[j])
+        if i < len(left):
+            yield range(breaks_a[i], breaks_a[i + 1]), range(breaks_b[j], breaks_b[j + 1])
 
 
 def matches_within(
     first: Sequence[int], in_a: range, second: Sequence[int], in_b: range, floor: float = _EDITED_LIKENESS
-) -> Iterator[Match]:
+) -> list[Match]:
     """The equal symbols of two parts, unless they are less alike than `floor`."""
     left, right = first[in_a.start : in_a.stop], second[in_b.start : in_b.stop]
     if left == right:
-        yield from zip(in_a, in_b, strict=True)
-    elif left and right and Indel.normalized_similarity(left, right) >= floor:
+        return list(zip(in_a, in_b, strict=True))
+    matches: list[Match] = []
+    if left and right and Indel.normalized_similarity(left, right) >= floor:
         for block in Levenshtein.editops(left, right).as_matching_blocks():
-            yield from zip(in_a[block.a :], in_b[block.b : block.b + block.size], strict=False)
+            matches += zip(in_a[block.a :], in_b[block.b : block.b + block.size], strict=False)
+    return matches
 
 
 def _paired(left: Sequence[tuple[int, ...]], right: Sequence[tuple[int, ...]]) -> Iterator[Match]:
     """Equal statements, and between them those that were edited."""
     done_a = done_b = 0
     for block in Indel.editops(left, right).as_matching_blocks():
-        edited = _closest(left[done_a : block.a], right[done_b : block.b])
-        yield from ((done_a + i, done_b + j) for i, j in edited)
+        if block.a > done_a and block.b > done_b:
+            edited = _closest(left[done_a : block.a], right[done_b : block.b])
+            yield from ((done_a + i, done_b + j) for i, j in edited)
         done_a, done_b = block.a + block.size, block.b + block.size
         yield from zip(range(block.a, done_a), range(block.b, done_b), strict=True)
 

@@ -1,7 +1,8 @@
 """The edit script between two forms. Hovers, reports and drift all read this one."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from msgspec import Struct
@@ -35,7 +36,7 @@ class Script(Struct, frozen=True, eq=False):
         """The share of the two bodies that lines up."""
         a, b = self.a, self.b
         total = len(a.symbols) - a.head + len(b.symbols) - b.head
-        return 2 * sum(i >= a.head for i, _ in self.matches) / total if total else 1.0
+        return 2 * (len(self.matches) - bisect_left(self.matches, (a.head, 0))) / total if total else 1.0
 
     def edits(self, gap: int = 0) -> list[Edit]:
         """Those after the head. Edits at most `gap` symbols apart count as one."""
@@ -80,10 +81,11 @@ def _script(a: Form, b: Form, only_locals: bool) -> Script:
         LOCAL if symbol & CLASS_MASK == LOCAL and as_a.get(symbol, -1) < 0 else as_a.get(symbol, symbol)
         for symbol in b.symbols
     ]
-    return Script(a, b, renames, b_as_a, list(_matches(a, b, (a.symbols, b_as_a), (a.symbols, b_as_a))))
+    return Script(a, b, renames, b_as_a, _matches(a, b, (a.symbols, b_as_a), (a.symbols, b_as_a)))
 
 
-def facing_symbols(a: Form, b: Form) -> Iterator[Match]:
+@lru_cache(maxsize=16)
+def facing_symbols(a: Form, b: Form) -> Sequence[Match]:
     """Those that stand in each other's place, whatever they are called."""
     return _matches(a, b, (a.blinded(), b.blinded()), (shapes_of(a), shapes_of(b)))
 
@@ -91,11 +93,12 @@ def facing_symbols(a: Form, b: Form) -> Iterator[Match]:
 _Sides = tuple[Sequence[int], Sequence[int]]
 
 
-def _matches(a: Form, b: Form, paired_by: _Sides, matched_by: _Sides) -> Iterator[Match]:
+def _matches(a: Form, b: Form, paired_by: _Sides, matched_by: _Sides) -> list[Match]:
     left, right = matched_by
-    yield from matches_within(left, range(a.head), right, range(b.head), floor=0)
+    matches = matches_within(left, range(a.head), right, range(b.head), floor=0)
     for in_a, in_b in paired_parts(paired_by[0], a.breaks, paired_by[1], b.breaks):
-        yield from matches_within(left, in_a, right, in_b)
+        matches += matches_within(left, in_a, right, in_b)
+    return matches
 
 
 def _counterparts(a: Form, b: Form, only_locals: bool) -> dict[int, int]:
@@ -105,26 +108,24 @@ def _counterparts(a: Form, b: Form, only_locals: bool) -> dict[int, int]:
     other's place most of the time. Any two outweigh the third, so lines that were swapped mislead no one.
     """
     classes = (LOCAL,) if only_locals else (LOCAL, NAME, MEMBER)
+    left, right, head = a.symbols, b.symbols, a.head
     facing = [
         (i, j)
         for i, j in facing_symbols(a, b)
-        if a.symbols[i] & CLASS_MASK in classes and b.symbols[j] & CLASS_MASK in classes
+        if left[i] & CLASS_MASK in classes and right[j] & CLASS_MASK in classes
     ]
-    votes = Counter((a.symbols[i], b.symbols[j]) for i, j in facing if i >= a.head)
-    uses_a, uses_b = Counter(a.symbols[a.head :]), Counter(b.symbols[b.head :])
-    first_a, first_b = _first_places(a), _first_places(b)
+    votes = Counter([(left[i], right[j]) for i, j in facing if i >= head])
+    (uses_a, first_a), (uses_b, first_b) = _usage(a), _usage(b)
     declared = {
-        (old, new)
-        for i, j in facing
-        if first_a.get(old := a.symbols[i]) == i and first_b.get(new := b.symbols[j]) == j
+        (left[i], right[j]) for i, j in facing if first_a.get(left[i]) == i and first_b.get(right[j]) == j
     }
     kept = {(name, name) for name in first_a.keys() & first_b.keys()}
     support = {}
     for old, new in {*votes, *declared, *kept}:
         is_same = old >> CLASS_BITS == new >> CLASS_BITS
         is_usual = 2 * votes[old, new] > min(uses_a[old], uses_b[new]) > 0
-        is_renameable = all(
-            name & CLASS_MASK == LOCAL or uses[name] > 1 for name, uses in ((old, uses_a), (new, uses_b))
+        is_renameable = (old & CLASS_MASK == LOCAL or uses_a[old] > 1) and (
+            new & CLASS_MASK == LOCAL or uses_b[new] > 1
         )
         if (old & CLASS_MASK == MEMBER) == (new & CLASS_MASK == MEMBER) and (is_same or is_renameable):
             support[old, new] = (is_same + ((old, new) in declared) + is_usual, votes[old, new], is_same)
@@ -137,7 +138,8 @@ def _counterparts(a: Form, b: Form, only_locals: bool) -> dict[int, int]:
     return names
 
 
-def shapes_of(form: Form) -> list[int]:
+@lru_cache(maxsize=64)
+def shapes_of(form: Form) -> Sequence[int]:
     """With all names alike, and all literals."""
     return [
         symbol if (symbol_class := symbol & CLASS_MASK) == SYNTAX else min(symbol_class, CALL)
@@ -145,7 +147,10 @@ def shapes_of(form: Form) -> list[int]:
     ]
 
 
-def _first_places(form: Form) -> dict[int, int]:
-    """Of the locals."""
-    places = reversed(list(enumerate(form.symbols)))
-    return {symbol: at for at, symbol in places if symbol & CLASS_MASK == LOCAL}
+@lru_cache(maxsize=64)
+def _usage(form: Form) -> tuple[Counter[int], dict[int, int]]:
+    """How often the body has each symbol, and the first place of each local."""
+    places = reversed(
+        [(symbol, at) for at, symbol in enumerate(form.symbols) if symbol & CLASS_MASK == LOCAL]
+    )
+    return Counter(form.symbols[form.head :]), dict(places)

@@ -34,11 +34,12 @@ class Written:
         self.roles: list[int] = tokens.roles[part][kept].tolist()
         self.kinds: list[int] = (tokens.values[part][kept] & KIND_MASK).tolist()
         self.words = list(map(self.file.between, self.starts, self.ends))
+        self._access = self.language.member_access.split()
 
     def name_at(self, at: int) -> Name:
         if self.roles[at] & Role.LOCAL:
             return LOCAL, self.words[at]
-        is_accessed = at > 0 and self.words[at - 1] in self.language.member_access.split()
+        is_accessed = at > 0 and self.words[at - 1] in self._access
         is_member = self.roles[at] & Role.LABEL or (is_accessed and self.kinds[at] != TokenKind.NAME)
         return MEMBER if is_member else NAME, self.words[at]
 
