@@ -95,23 +95,26 @@ async function announcedAddress(server) {
 
 function gestures(page) {
   const see = (selector, hasText) => page.locator(selector, { hasText }).filter({ visible: true }).first();
-  async function pick(text, expected) {
-    await page.keyboard.press("Control+p");
-    await page.locator(".quick-input-box input").fill(text);
-    await see(".quick-input-list .monaco-list-row", expected).click();
-  }
-  /** For popups, which VS Code closes or skips when the editor is redrawn at the wrong moment. */
-  async function summon(keys, popup) {
+  const briefly = { timeout: 8_000 };
+  /** For popups, which VS Code closes or skips when an editor is redrawn or focused at the wrong moment. */
+  async function insist(keys, use) {
     for (let triesLeft = 5; ; triesLeft--) {
       await page.mouse.move(0, 0);
       for (const key of keys) await page.keyboard.press(key);
       try {
-        return await popup.waitFor({ timeout: 8_000 });
+        return await use();
       } catch (error) {
         if (triesLeft === 0) throw error;
         await page.keyboard.press("Escape");
       }
     }
+  }
+  const summon = (keys, popup) => insist(keys, () => popup.waitFor(briefly));
+  async function pick(text, expected) {
+    await insist(["Control+p"], async () => {
+      await page.locator(".quick-input-box input").fill(text, briefly);
+      await see(".quick-input-list .monaco-list-row", expected).click(briefly);
+    });
   }
   return {
     see,

@@ -68,6 +68,9 @@ test("VS Code in hard conditions", async (session) => {
       await see(".notification-list-item .monaco-button", "Manage Workspace Trust").click();
       await see(".workspace-trust-editor .monaco-button", /^Trust/).click();
       await gone(".statusbar-item", "Restricted Mode");
+      // The trust editor is modal, and swallows shortcuts while it has the focus.
+      await see(".modal-editor-header .codicon-close").click();
+      await gone(".modal-editor-header");
       await open("payments.py");
       await lens(2).waitFor();
     },
