@@ -7,6 +7,7 @@ the latest commits that changed source code.
 """
 
 import argparse
+import compileall
 import os
 import resource
 import subprocess
@@ -15,6 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import clonelens
 from late_twins import PATHSPECS, git
 
 
@@ -34,6 +36,7 @@ def main() -> None:
     parser.add_argument("--commits", type=int, default=5, help="how many of the latest commits to time")
     arguments = parser.parse_args()
     repository = arguments.repository.resolve()
+    compileall.compile_dir(Path(clonelens.__file__).parent, quiet=1)  # As installing a wheel does.
     with tempfile.TemporaryDirectory() as folder:
         clone, cache = Path(folder, "clone"), Path(folder, "cache")
         git(Path(folder), "clone", "--shared", "--no-checkout", str(repository), str(clone))

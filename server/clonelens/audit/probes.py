@@ -53,6 +53,10 @@ class Probing:
             np.add.at(table, grams, np.int32(1))  # The wider table of `bincount` takes twice as long to fill.
         return tables
 
+    @cached_property
+    def _are_there(self) -> list[Mask]:
+        return list(map(_marked, self._grams))
+
     def probes(self, sides: Sequence[HunkSide]) -> list[Probes]:
         """For each view."""
         traces = [side.trace for side in sides]
@@ -75,12 +79,10 @@ class Probing:
     def hits(self, probes: Sequence[Probes]) -> tuple[Offsets, Offsets]:
         """Each row, with each word at which two of its probes say that its trace starts."""
         each = []
-        for one, grams in zip(probes, self._grams, strict=True):
-            numbers, columns = (~one.idioms).nonzero()
+        for one, grams, is_there in zip(probes, self._grams, self._are_there, strict=True):
+            numbers, columns = (~one.idioms & is_there[one.hashes]).nonzero()
             hashes, within = one.hashes[numbers, columns], one.within[numbers, columns]
-            is_wanted = np.zeros(1 << _BITS, np.bool_)
-            is_wanted[hashes] = True
-            words = is_wanted[grams].nonzero()[0]
+            words = _marked(hashes)[grams].nonzero()[0]
             index = np.sort(grams[words] << 32 | words)
             firsts = index.searchsorted(hashes << 32)
             counts = index.searchsorted(hashes + 1 << 32) - firsts
@@ -96,6 +98,13 @@ def signatures(probes: Sequence[Probes]) -> NDArray[np.uint64]:
     followed = np.hstack([np.where(one.idioms, 0, one.hashes + 1) for one in probes]).astype(np.uint64)
     factors = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, followed.shape[1] + 1, dtype=np.uint64)
     return followed @ factors
+
+
+def _marked(hashes: Offsets) -> Mask:
+    """For every hash, whether it is one of these."""
+    table = np.zeros(1 << _BITS, np.bool_)
+    table[hashes] = True
+    return table
 
 
 def _grams(codes: NDArray[np.uint16], length: int, places: Offsets | None = None) -> Offsets:

@@ -2,8 +2,8 @@
 
 import argparse
 import gc
-import os
-from typing import BinaryIO
+
+from clonelens.core.pipes import own_pipes
 
 _EXAMPLES = """examples:
   clonelens lsp    the command to give your editor; docs/editors.md has the set-up for each"""
@@ -16,17 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(_arguments: argparse.Namespace) -> int:
-    requests, answers = _claim_standard_streams()
+    requests, answers = own_pipes()  # Whatever a library or a child process prints goes to stderr.
     gc.set_threshold(100_000, 20, 20)  # Starting and indexing make many objects, and next to no garbage.
     from clonelens.lsp.handlers import serve
 
     return serve(requests, answers)
-
-
-def _claim_standard_streams() -> tuple[BinaryIO, BinaryIO]:
-    """Keeps the protocol to itself: whatever a library or a child process prints goes to stderr."""
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    with open(os.devnull, "rb") as nothing:
-        os.dup2(nothing.fileno(), 0)
-    os.dup2(2, 1)
-    return requests, answers

@@ -63,7 +63,7 @@ def main(argv: Sequence[str], is_own_process: bool = False) -> int:
             if is_own_process and argv[:1] and argv[0] in _READING and {"-h", "--help"}.isdisjoint(argv):
                 from clonelens.engine.head_start import start_parsing_if_cold
 
-                start_parsing_if_cold()
+                start_parsing_if_cold(is_due=argv[0] == "audit")
             parser = build_parser(argv[:1])
             if not argv:
                 parser.print_help(sys.stderr)

@@ -31,7 +31,7 @@ class Helper:
 
     def __exit__(self, *_: object) -> None:
         with suppress(OSError), self._process:
-            self.stop()
+            self._process.kill()
 
     def start(self, work: Callable[[Say], object]) -> None:
         """The work, and all that it says, must be fit to pickle."""
@@ -45,10 +45,6 @@ class Helper:
         if (message := receive(self._process.stdout)) is None:
             raise EOFError
         return pickle.loads(message)
-
-    def stop(self) -> None:
-        """For any thread."""
-        self._process.kill()
 
 
 def _serve() -> None:

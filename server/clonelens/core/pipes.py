@@ -1,7 +1,7 @@
 """Whole messages between two processes."""
 
 import os
-from typing import IO
+from typing import IO, BinaryIO
 
 
 def send(stream: IO[bytes], message: bytes) -> None:
@@ -17,9 +17,10 @@ def receive(stream: IO[bytes]) -> bytes | None:
     return message if len(header) == 8 and len(message) == int.from_bytes(header) else None
 
 
-def own_pipes() -> tuple[IO[bytes], IO[bytes]]:
+def own_pipes() -> tuple[BinaryIO, BinaryIO]:
     """Takes this process's input and output, so that nothing else reads or prints there."""
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
     os.dup2(2, 1)
     return incoming, outgoing

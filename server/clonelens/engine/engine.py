@@ -172,9 +172,9 @@ class Engine:
             self._catalog.buffers.pop(path, None)
         self.update(paths)
 
-    def catch_up(self) -> None:
-        """Embeds and indexes what changed. Queries do this themselves."""
-        self._neighbourhood.catch_up()
+    def catch_up(self, scoring: Collection[int] = ()) -> None:
+        """Embeds and indexes what changed, and scores the pairs of some bodies. Queries do it themselves."""
+        self._survey.catch_up(scoring)
 
     def set_hasty(self, is_hasty: bool) -> None:
         """For while files are being read: `twins` may then miss a few, and searches far less."""
@@ -369,9 +369,8 @@ class Engine:
 
     def compare(self, pairs: Sequence[tuple[Fragment, Fragment]]) -> list[Pair]:
         """Scores any fragments, in the workspace or not, however unlike they are."""
-        return [
-            pair_of(*both, verdict) for both, verdict in zip(pairs, self._judge.verdicts(pairs), strict=True)
-        ]
+        verdicts = self._judge.verdicts(pairs)
+        return [pair_of(*both, verdict) for both, verdict in zip(pairs, verdicts, strict=True)]
 
     def as_borrowed(self, pair: Pair) -> Pair:
         """Scored as it would be if its second side were in a reference."""

@@ -27,6 +27,12 @@ class Survey:
         self._settings = judge.context.settings
         self._latest: tuple[tuple[int, bool], list[Family]] | None = None
 
+    def catch_up(self, scoring: Collection[int]) -> None:
+        """Only scores are remembered, so nothing else that `links` does is worth doing ahead."""
+        self._neighbourhood.catch_up()
+        if scoring:
+            self._judge.matcher.links(scoring, likely_only=True)
+
     def links(self, touching: Collection[int] | None, likely_only: bool) -> list[Link]:
         self._neighbourhood.catch_up()
         bodies = self._catalog.members

@@ -11,6 +11,7 @@ from clonelens.history.git import blobs
 from clonelens.workspace.git import run_git
 
 _ENTRY = re.compile(rb":(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0|(\w+)\0")
+_BLOB = re.compile(rb"(?m)^(\w+) blob (\d+)$")
 
 
 class Commit(Struct, frozen=True, array_like=True, gc=False):
@@ -72,7 +73,7 @@ def sizes_of(checkout: str, object_ids: Collection[str], commits: Sequence[str])
         objects = _answer(checkout, ["rev-list", "--objects", "--missing=print", "--no-walk"], revisions)
         lacking = {one.decode() for one in re.findall(rb"(?m)^\?(\w+)$", objects)}
         listing = _answer(checkout, ["cat-file", "--batch-check"], set(object_ids) - lacking)
-    return {one.decode(): int(size) for one, size in re.findall(rb"(?m)^(\w+) blob (\d+)$", listing)}
+    return {one.decode(): int(size) for one, size in _BLOB.findall(listing)}
 
 
 def contents_of(checkout: str, object_ids: Collection[str]) -> dict[str, bytes]:
@@ -81,13 +82,23 @@ def contents_of(checkout: str, object_ids: Collection[str]) -> dict[str, bytes]:
 
 def files_at(checkout: str, files: Collection[tuple[str, str]]) -> dict[tuple[str, str], str]:
     """The object ids of (commit, name) pairs, where that commit has such a file and this clone has it too."""
-    asked = [one for one in files if not {"\n", "\r"} & set(one[1])]
+    asked = {one: line for one in files if (line := _object_name(checkout, *one))}
     try:
-        listing = _answer(checkout, ["cat-file", "--batch-check"], [":".join(one) for one in asked])
+        listing = _answer(checkout, ["cat-file", "--batch-check"], asked.values())
     except CloneLensError:  # A partial clone lacks one.
         return {}
-    answers = zip(asked, (line.split() for line in listing.split(b"\n")), strict=False)
-    return {one: words[0].decode() for one, words in answers if words[1:-1] == [b"blob"]}
+    answers = zip(asked, map(_BLOB.fullmatch, listing.split(b"\n")), strict=False)
+    return {one: found[1].decode() for one, found in answers if found}
+
+
+def _object_name(checkout: str, commit: str, name: str) -> str | None:
+    """On one line, since git reads its questions by the line and repeats those that it cannot answer."""
+    if not {"\n", "\r"} & set(name):
+        return f"{commit}:{name}"
+    entry = run_git(
+        checkout, "--literal-pathspecs", "ls-tree", "-z", "--full-tree", commit, "--", name
+    ).stdout
+    return entry.split()[2].decode() if entry else None
 
 
 def _answer(checkout: str, command: Sequence[str], lines: Collection[str]) -> bytes:

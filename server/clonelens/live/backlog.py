@@ -122,7 +122,7 @@ class Backlog:
         if not batch:
             return None
         with pace.timed(len(batch)):
-            self._engine.links(batch, likely_only=True)
+            self._engine.catch_up(scoring=batch)
         scored.update(batch)
         return Step("Comparing", len(scored), len(members))
 

@@ -123,8 +123,8 @@ class Workspace:
         return True
 
     def engine_maker(self) -> Callable[[Observer], Engine]:
-        """For any thread: it makes another engine of the same roots and settings, which has read nothing."""
-        return partial(Engine, self.engine.roots, {**self._flags, "profile": "fast", "workers": 1})
+        """For any process: it makes another engine of the same roots and settings, which has read nothing."""
+        return partial(Engine, self.engine.roots, {**self._flags, "profile": "fast"})
 
     def open_library(self) -> None:
         self.libraries.open_next()

@@ -1,11 +1,10 @@
-"""The audit. Reading a long history takes minutes, so it has a thread and an engine of its own."""
+"""The audit. Reading a long history takes minutes, so it has a process and an engine of its own."""
 
 from __future__ import annotations
 
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,18 +12,17 @@ from msgspec import Struct
 
 from clonelens.core.errors import CloneLensError
 from clonelens.core.escaping import printable
-from clonelens.core.progress import Observer
+from clonelens.core.helpers import Helper, Say
 from clonelens.live.inbox import Need
-from clonelens.live.messages import Document, Step
+from clonelens.live.messages import Step
 from clonelens.lsp.mending import Mending, mending
 from clonelens.lsp.sites import Sites
 from clonelens.lsp.views import Site
 
 if TYPE_CHECKING:
-    from clonelens.audit.audit import Audit, AuditFinding
-    from clonelens.core.fragments import ParsedFile
-    from clonelens.engine.engine import Engine
+    from clonelens.audit.audit import AuditFinding
     from clonelens.live.workspace import Workspace
+    from clonelens.lsp.audit_work import Outcome
     from clonelens.lsp.server import Server
 
 PAGE = "audit"
@@ -53,16 +51,13 @@ class AuditView(Struct, frozen=True):
 
 async def audit(server: Server) -> AuditView:
     loop = asyncio.get_running_loop()
-    watcher = _Watcher(lambda step: loop.call_soon_threadsafe(server.show_step, step))
-    opening, buffers = await server.ask(
-        Need.FILES, lambda workspace, _: (workspace.engine_maker(), list(workspace.buffers.values()))
-    )
-    try:
-        result, files = await asyncio.to_thread(_run, partial(opening, watcher), buffers)
-    finally:
-        watcher.is_wanted = False
-    server.findings = _by_id(result)
-    return await server.ask(Need.EDITS, partial(_view, result, server.findings, files))
+    work = await server.ask(Need.FILES, lambda workspace, _: _work(workspace))
+    with Helper() as helper:
+        outcome = await asyncio.to_thread(
+            _outcome, helper, work, lambda step: loop.call_soon_threadsafe(server.show_step, step)
+        )
+    server.findings = _by_id(outcome)
+    return await server.ask(Need.EDITS, partial(_view, outcome, server.findings))
 
 
 async def mending_of(server: Server, finding_id: str) -> Mending:
@@ -78,41 +73,41 @@ async def mending_of(server: Server, finding_id: str) -> Mending:
     raise CloneLensError("The audit no longer finds this.")
 
 
-def _run(opening: Callable[[], Engine], buffers: list[Document]) -> tuple[Audit, dict[str, ParsedFile]]:
-    from clonelens.audit.audit import audit
-    from clonelens.workspace.discovery import top_folder
+def _work(workspace: Workspace) -> Callable[[Say], None]:
+    from clonelens.lsp.audit_work import run
 
-    with opening() as engine:
-        engine.update(engine.roots)
-        for buffer in buffers:
-            engine.set_buffers({buffer.path: buffer.text}, buffer.language)
-        result = audit(engine, base=top_folder(engine.roots))
-        paths = {one.path for finding in result.findings for one in (finding.fragment, *finding.twins)}
-        return result, {path: parsed for path in paths if (parsed := engine.file(path))}
+    return partial(run, workspace.engine_maker(), list(workspace.buffers.values()))
 
 
-def _by_id(result: Audit) -> dict[str, AuditFinding]:
-    from clonelens.audit.output import listed
+def _outcome(helper: Helper, work: Callable[[Say], None], on_step: Callable[[Step], object]) -> Outcome:
+    """It waits, until the work is done or the helper is ended."""
+    helper.start(work)
+    try:
+        while isinstance(said := helper.hear(), Step):
+            on_step(said)
+    except EOFError:
+        raise CloneLensError("The audit ended early. Perhaps memory ran out.") from None
+    if isinstance(said, Exception):
+        raise said
+    outcome: Outcome = said
+    return outcome
+
+
+def _by_id(outcome: Outcome) -> dict[str, AuditFinding]:
     from clonelens.reports.findings import fingerprint_of
 
     seen: Counter[tuple[object, ...]] = Counter()
     findings = {}
-    for one in listed(result, with_possible=False):
+    for one in outcome.findings:
         seen[identity := (one.problem.value, one.fragment.path, one.fragment.name, one.identity)] += 1
         findings[fingerprint_of(*identity, seen[identity])] = one
     return findings
 
 
 def _view(
-    result: Audit,
-    findings: Mapping[str, AuditFinding],
-    files: Mapping[str, ParsedFile],
-    workspace: Workspace,
-    sites: Sites,
+    outcome: Outcome, findings: Mapping[str, AuditFinding], workspace: Workspace, sites: Sites
 ) -> AuditView:
-    from clonelens.audit.output import headline
-
-    workspace.trail.hold(PAGE, files)
+    workspace.trail.hold(PAGE, outcome.files)
     views = [
         FindingView(
             finding_id,
@@ -126,18 +121,4 @@ def _view(
         )
         for finding_id, one in findings.items()
     ]
-    return AuditView(headline(result), result.notices, views)
-
-
-class _Watcher(Observer):
-    """Passes on the progress, and ends the work once nobody waits for it."""
-
-    def __init__(self, on_step: Callable[[Step], object]) -> None:
-        self.is_wanted = True
-        self._on_step = on_step
-
-    def progress(self, stage: str, done: int, total: int) -> None:
-        if not self.is_wanted:
-            raise CloneLensError("the audit was cancelled")
-        with suppress(RuntimeError):  # The loop has closed.
-            self._on_step(Step(stage, done, total))
+    return AuditView(outcome.headline, outcome.notices, views)
