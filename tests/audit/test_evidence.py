@@ -1,7 +1,7 @@
 import pytest
 
 from clonelens.audit import hunks, missed_fixes
-from tests.audit.samples import GUARDED, LOOP, NOTIFY, UPLOAD, as_bills, changed
+from tests.audit.samples import BOUND, GUARDED, LOOP, NOTIFY, UPLOAD, as_bills, changed
 from tests.audit.test_ranking import scores
 from tests.support import SETTLE
 
@@ -120,3 +120,17 @@ def test_a_bundle_in_history_is_not_traced(repository, traced):
     repository.commit({"invoices.py": SETTLE, "bills.py": BILLS, "public/app.js": bundle})
     repository.commit({"invoices.py": GUARDED, "public/app.js": bundle.replace("b(7)", "c(7)")})
     assert repository.likely() == ["bills.py:missed-fix"] and max(map(len, traced)) < 100
+
+
+def test_a_bundle_that_is_wrapped_is_not_traced_either(repository, traced):
+    bundle = "".join(f"function f{at}(alpha){{return alpha.beta({at})}};\n" for at in range(400))
+    repository.commit({"invoices.py": SETTLE, "public/app.js": bundle})
+    repository.commit({"public/app.js": bundle.replace("beta(7)", "gamma(7)")})
+    assert not repository.findings() and not traced
+
+
+def test_every_change_to_a_large_file_is_read(repository, monkeypatch):
+    monkeypatch.setattr(hunks, "_LARGE_FILE", 1)
+    repository.commit({"invoices.py": SETTLE, "bills.py": BILLS})
+    commits = {repository.commit({"invoices.py": text}) for text in (GUARDED, changed(GUARDED, *BOUND))}
+    assert {one["commit"]["hash"] for one in repository.findings()} == commits

@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from clonelens.audit import fixes, places, searching, siblings
+from clonelens.audit import commits, fixes, places, searching, siblings
+from clonelens.core.helpers import Helper
 from tests.audit.samples import BOUND, GUARD, GUARDED, LOOP, NOTIFY, UPLOAD, as_bills, changed, permissions
 from tests.support import PARSE_HEADERS, SETTLE, SHORTEST_PATH
 
@@ -162,3 +163,20 @@ def test_kept_work_is_right_after_an_edit_on_disk_an_amended_commit_and_other_se
     assert len(as_at_first("--include-tests")) == 2
     repository.change({"bills.py": None, "moved.py": f"{UPLOAD}\n\n{BILLS}"})
     assert [one["path"] for one in as_at_first()] == ["moved.py"]
+
+
+def test_several_processes_find_what_one_does(repository, monkeypatch, tmp_path_factory):
+    repository.commit({"invoices.py": SETTLE, "bills.py": BILLS, "up.py": UPLOAD, **permissions(guarded=9)})
+    repository.commit({"invoices.py": GUARDED, "down.py": changed(UPLOAD, "< 500", "<= 500")})
+    repository.commit({"invoices.py": changed(GUARDED, *BOUND)})
+    alone, heard, hear = repository.document(), [], Helper.hear
+    for module, sizes in {
+        commits: ("_COMMITS_AT_ONCE", "_BATCHES_FOR_A_PROCESS"),
+        places: ("_SIDES_AT_ONCE", "_BATCHES_FOR_A_PROCESS"),
+        siblings: ("_GROUPS_FOR_A_PROCESS",),
+    }.items():
+        for size in sizes:
+            monkeypatch.setattr(module, size, 1)
+    monkeypatch.setattr(Helper, "hear", lambda helper: heard.append(hear(helper)) or heard[-1])
+    monkeypatch.setenv("CLONELENS_CACHE_DIR", str(tmp_path_factory.mktemp("empty")))
+    assert repository.document("--workers=2") == alone and len(heard) >= 4

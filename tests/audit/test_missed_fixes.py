@@ -1,5 +1,8 @@
+import os
+
 import pytest
 
+from clonelens.history import log
 from tests.audit.samples import (
     BOUND,
     FEATURE,
@@ -257,3 +260,36 @@ def test_two_commits_that_add_guards_at_one_place_are_two_findings(twins):
         twins.commit({"invoices.py": changed(GUARDED, "        if invoice.paid", second)}),
     }
     assert {one["commit"]["hash"] for one in twins.findings()} == commits
+
+
+ODD_NAMES = [
+    "a\nb.py",
+    "a\r/b.py",
+    "a\tb.py",
+    ' "a" \\.py',
+    "-a.py",
+    ":(glob)*\n.py",
+    "é\u2028.py",
+    "a blob 1.py",
+]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no such names")
+@pytest.mark.parametrize("name", ODD_NAMES)
+def test_files_with_odd_names_are_found_and_patched(repository, name):
+    repository.commit({f"new/{name}": SETTLE, name: BILLS})
+    repository.commit({f"new/{name}": GUARDED})
+    [finding] = repository.findings()
+    assert (finding["path"], finding["twins"][0]["path"]) == (name, f"new/{name}")
+    repository.commit({f"new/{name}": None})
+    assert [one["path"] for one in repository.findings()] == [name]
+    repository.apply(finding["patch"])
+    assert repository.read(name) == as_bills(GUARDED)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no such names")
+def test_a_file_that_a_commit_lacks_is_not_mistaken_for_an_answer_of_git(repository):
+    commit = repository.commit({"a\n.py": SETTLE, "b.py": BILLS})
+    asked = [(commit, name) for name in ("x blob", "y\nz", "a\n.py", "b.py")]
+    blobs = {one: repository.git("rev-parse", ":".join(one)) for one in asked[2:]}
+    assert log.files_at(str(repository.folder), asked) == blobs

@@ -1,7 +1,9 @@
 import os
 import sys
+import time
 from functools import partial
 
+import psutil
 import pytest
 
 from clonelens.core import helpers, spreading
@@ -31,3 +33,15 @@ def test_the_share_of_a_process_that_fails_is_done_here(monkeypatch, command, si
 def test_an_error_in_any_share_is_raised_here():
     with pytest.raises(ValueError, match="'x'"):
         spread([partial(int, text) for text in "1x3"], 1)
+
+
+def test_results_come_while_later_tasks_run_and_leaving_early_ends_those():
+    before = set(psutil.Process().children())
+    results = spreading.spread([os.getpid, os.getpid, int, partial(time.sleep, 999)], 1, workers=2)
+    assert next(results) == os.getpid() != next(results)
+    results.close()
+    assert set(psutil.Process().children()) <= before
+
+
+def test_one_worker_means_no_other_process():
+    assert set(spread([os.getpid] * 9, 1, 1)) == {os.getpid()}

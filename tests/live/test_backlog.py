@@ -50,3 +50,15 @@ def test_leads_go_by_rare_words_and_pass_over_what_cannot_be_read(tmp_path):
     while leads.unseen:
         leads.look_at_some(5)
     assert leads.best() == [str(tmp_path / "twin.py")]
+
+
+def test_scoring_ahead_counts_no_idioms_and_leaves_a_scan_nothing_to_align(tmp_path, monkeypatch):
+    written(tmp_path, {"a.py": SETTLE, "b.py": SETTLE.replace("0.015, 2", "rate(today)")})
+    with Engine([tmp_path], {"workers": 1}) as engine:
+        engine.load()
+        backlog = Backlog(engine, EditorPast())
+        with monkeypatch.context() as patched:
+            patched.setattr("clonelens.engine.idioms.Idioms.links", None)
+            assert backlog.score_some() and not backlog.score_some()
+        monkeypatch.setattr("clonelens.search.scores.odds_of", None)
+        assert engine.links(likely_only=True)

@@ -57,7 +57,7 @@ def hunks_of(
         folders_with_logic(shown, engine.functions),
         sorted({os.path.dirname(one) for one in shown.values() if not with_tests and is_test_path(one)}),
     )
-    version = code_version("audit.hunks", "audit.translations", "workspace.conventions", "syntax.file_kinds")
+    version = code_version("audit.hunks", "audit.translations", "workspace.conventions")
     memo = KeptWork(engine, CommitHunks, "commits", version, scope)
     keys = {commit: digest(commit) for commit in commits}
     known = memo.recall(keys.values())

@@ -3,8 +3,8 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, lru_cache, partial
 from itertools import accumulate
 
 from msgspec import Struct
@@ -14,7 +14,10 @@ from clonelens.audit.traces import blinded, trace_of
 from clonelens.core.cache import digest
 from clonelens.core.text import decode
 from clonelens.history import log
-from clonelens.syntax.screening import MAX_FILE_BYTES
+from clonelens.syntax.file_kinds import language_of
+from clonelens.syntax.languages import LANGUAGES
+from clonelens.syntax.more_languages import MARKUP
+from clonelens.syntax.screening import MAX_FILE_BYTES, is_minified
 
 CONTEXT = 24
 
@@ -23,9 +26,7 @@ _MOST_LINES = 30
 _MOST_WORDS = 80
 _MOST_FILES = 300
 _MOST_BYTES = 30_000
-# In bytes, on average: a bundle's lines are wider, and its statements and calls are shorter.
-_WIDE_LINE, _LONG_STATEMENT = 200, 200
-_BATCH_BYTES = 20_000_000
+_BATCH_BYTES, _LARGE_FILE = 20_000_000, 100_000
 # A run of lines that went away and one that came are the same code, moved, if they share this many.
 _SHORTEST_MOVE = 4
 _IMPORT = re.compile(rb"(?:import|from|use|using|package|namespace|require|#\s*include)[ <\"'][^(]|$")
@@ -90,22 +91,43 @@ def changes_of(
     sizes = log.sizes_of(checkout, {blob for files in edited.values() for blob in _blobs(files)}, commits)
     found = []
     for batch, wanted in _batches(edited, sizes):
-        # Git keeps a file's versions as changes of each other, and unpacks them far faster in a row.
-        contents = log.contents_of(checkout, sorted(wanted, key=wanted.__getitem__)).items()
-        texts = {blob: text_of(content) for blob, content in contents if not _is_packed(content)}
+        texts = _texts(checkout, [file for commit in batch for file in edited[commit]], wanted, sizes)
+        # What one commit left is what the next one changes.
+        version = lru_cache(_MOST_FILES)(partial(_Text, texts=texts))
         for commit in batch:
             files = [one for one in edited[commit] if all(blob in texts for blob in _blobs([one]))]
             is_whole = all(blob in sizes for blob in _blobs(edited[commit]))
-            found.append((commit, _changes(files, texts), is_whole))
+            found.append((commit, _changes(files, version), is_whole))
     return found
 
 
-def _is_packed(content: bytes) -> bool:
-    """A bundle that each release builds anew has lines of a megabyte, and no fix of its own."""
-    lines = content.count(b"\n") or content.count(b"\r")
-    if len(content) <= _WIDE_LINE * (lines + 10):
-        return False
-    return _LONG_STATEMENT * (content.count(b"(") + content.count(b";")) > len(content)  # Or else it is data.
+def _texts(
+    checkout: str, files: Sequence[log.FileChange], names: Mapping[str, str], sizes: Mapping[str, int]
+) -> dict[str, bytes]:
+    """Of those blobs that have `names`, but for bundles. A change to or from one is of no use.
+
+    So one side of a change to a large file waits for the other, which spares half of all bundles.
+    """
+
+    def read(blobs: Iterable[str]) -> dict[str, bytes]:
+        # Git keeps a file's versions as changes of each other, and unpacks them far faster in a row.
+        contents = log.contents_of(checkout, sorted(blobs, key=names.__getitem__)).items()
+        return {blob: text for blob, one in contents if not _is_bundle(names[blob], text := text_of(one))}
+
+    sides = [both for file in files if all(map(names.__contains__, both := _blobs([file])))]
+    first = {blob: None for both in sides for blob in both if sizes[blob] < _LARGE_FILE}
+    for both in sides:
+        if both and first.keys().isdisjoint(both):
+            first[both[0]] = None
+    texts = read(first)
+    useful = (both for both in sides if any(blob in texts for blob in both))
+    return texts | read({blob: None for both in useful for blob in both if blob not in first})
+
+
+def _is_bundle(name: str, text: bytes) -> bool:
+    """One that each release builds anew has lines of a megabyte, and no fix of its own."""
+    language = language_of(name, text)
+    return is_minified(text, is_markup=bool(language and LANGUAGES[language].group == MARKUP))
 
 
 def _telling(files: list[log.FileChange]) -> list[log.FileChange]:
@@ -177,10 +199,10 @@ class _Text:
 _Run = tuple[_Text, range]
 
 
-def _changes(files: Sequence[log.FileChange], texts: Mapping[str, bytes]) -> CommitHunks:
+def _changes(files: Sequence[log.FileChange], version: Callable[[str, str | None], _Text]) -> CommitHunks:
     runs: list[tuple[_Run, _Run]] = []
     for file in files:
-        old, new = _Text(file.name, file.old, texts), _Text(file.name, file.new, texts)
+        old, new = version(file.name, file.old), version(file.name, file.new)
         before = Prefix.similarity(old.lines, new.lines)
         after = Postfix.similarity(old.lines[before:], new.lines[before:])
         runs += _differing(*((text, range(before, len(text.lines) - after)) for text in (old, new)))

@@ -32,10 +32,9 @@ class LastCommit:
         self._committed: dict[str, ParsedFile] = {}
         with suppress(CloneLensError):
             names = [*_WITNESSES, git_answer(checkout, "symbolic-ref", "--quiet", "HEAD") or "HEAD"]
-            listing = git_answer(
-                checkout, "rev-parse", *(word for one in names for word in ("--git-path", one))
-            )
-            files = [os.path.join(checkout, line) for line in (listing or "").splitlines()]
+            # One at a time, since git parts its answers by line breaks, which a path may have too.
+            answers = (git_answer(checkout, "rev-parse", "--git-path", one) for one in names)
+            files = [os.path.join(checkout, one) for one in answers if one]
             self._stamps = {file: stamp_of(file) for file in files}
             self._sides = [git.files_of(checkout, commit) for commit in git.merge_bases(checkout, ["HEAD"])]
 

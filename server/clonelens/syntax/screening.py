@@ -75,18 +75,21 @@ def reason_to_skip(source: bytes, is_markup: bool = False) -> str | None:
         return "binary"
     if _is_generated(source[:8192]) or (is_markup and _is_generated_page(source[:8192])):
         return "generated"
-    limit = _LONG_MARKUP_LINE if is_markup else _LONG_LINE
-    long_lines = _long_lines(source, limit)
-    is_mostly_long = sum(map(len, long_lines)) * 2 > max(len(source), 2000)
-    if is_mostly_long and _is_minified(long_lines, len(source), is_markup):
+    if is_minified(source, is_markup):
         return "minified"
     if is_markup:
         return None
-    if _is_minified_and_wrapped(source):
-        return "minified"
-    if any(len(line) > MAX_LINE_BYTES for line in long_lines):
+    if _long_lines(source, MAX_LINE_BYTES):
         return f"a line longer than {MAX_LINE_BYTES >> 20} MB"
     return TOO_DEEP if _is_too_deep(source) else None
+
+
+def is_minified(source: bytes, is_markup: bool) -> bool:
+    long_lines = _long_lines(source, _LONG_MARKUP_LINE if is_markup else _LONG_LINE)
+    is_mostly_long = sum(map(len, long_lines)) * 2 > max(len(source), 2000)
+    if is_mostly_long and _are_packed(long_lines, len(source), is_markup):
+        return True
+    return not is_markup and _is_minified_and_wrapped(source)
 
 
 def _long_lines(source: bytes, limit: int) -> list[bytes]:
@@ -132,12 +135,12 @@ def _is_generated_page(head: bytes) -> bool:
 def _is_minified_and_wrapped(source: bytes) -> bool:
     """A minifier can break its lines at any width, but it indents none and spares every space."""
     size = len(source)
-    if size < _SMALLEST_BUNDLE or source.count(b"){") * 1000 < size or source.count(b" ") * 12 > size:
+    if size < _SMALLEST_BUNDLE or source.count(b" ") * 12 > size or source.count(b"){") * 1000 < size:
         return False
     return (source.count(b"\n ") + source.count(b"\n\t")) * 4 < source.count(b"\n")
 
 
-def _is_minified(long_lines: list[bytes], size: int, is_markup: bool) -> bool:
+def _are_packed(long_lines: list[bytes], size: int, is_markup: bool) -> bool:
     """Whether the long lines are packed statements, and not some data in a hand-written file."""
     if is_markup:  # An icon is often one line, and so is a table that a script holds.
         tags = sum(len(_PAGE_TAG.findall(line)) for line in long_lines)

@@ -36,4 +36,4 @@ def git_answer(folder: str, *arguments: str) -> str | None:
         return None
     except subprocess.TimeoutExpired as error:  # Its configuration can name a pipe.
         raise CloneLensError(f"git does not answer in {folder}; check its configuration there") from error
-    return os.fsdecode(result.stdout).rstrip("\r\n") if result.returncode == 0 else None
+    return os.fsdecode(result.stdout).removesuffix("\n") if result.returncode == 0 else None
