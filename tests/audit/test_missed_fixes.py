@@ -293,3 +293,21 @@ def test_a_file_that_a_commit_lacks_is_not_mistaken_for_an_answer_of_git(reposit
     asked = [(commit, name) for name in ("x blob", "y\nz", "a\n.py", "b.py")]
     blobs = {one: repository.git("rev-parse", ":".join(one)) for one in asked[2:]}
     assert log.files_at(str(repository.folder), asked) == blobs
+
+
+@pytest.mark.parametrize("by_the_merge", [True, False])
+def test_a_fix_is_laid_to_a_merge_only_if_no_branch_brought_it(repository, by_the_merge):
+    def text(function, first, last):
+        return f"FIRST = {first}\n\n\n{function}\n\nLAST = {last}\n"
+
+    repository.commit({"invoices.py": text(SETTLE, 0, 0), "bills.py": BILLS})
+    repository.git("switch", "--create", "side")
+    side = repository.commit({"invoices.py": text(SETTLE if by_the_merge else GUARDED, 0, 1)})
+    repository.git("switch", "main")
+    repository.commit({"invoices.py": text(SETTLE, 1, 0)})
+    repository.git("merge", "--no-commit", "side")
+    merge = repository.commit({"invoices.py": text(GUARDED, 1, 1)}, "Merge side")
+    [finding] = (document := repository.document())["findings"]
+    assert (finding["commit"]["hash"], document["commits"]) == (merge if by_the_merge else side, 3)
+    repository.apply(finding["patch"])
+    assert repository.read("bills.py") == as_bills(GUARDED)

@@ -55,7 +55,10 @@ class AuditFinding(Struct, frozen=True):
 
 
 class Audit(Struct, frozen=True):
-    """The most suspicious first. So many `commits` were read. Paths are shown relative to `base`."""
+    """The most suspicious first. So many `commits` were read, beside merges.
+
+    Paths are shown relative to `base`.
+    """
 
     findings: tuple[AuditFinding, ...]
     commits: int = 0
@@ -94,7 +97,7 @@ def audit(
     parts.sort(key=lambda part: -round(part[0].weight, 6))
     findings = tuple(_finding(one, number, base) for number, part in enumerate(parts, 1) for one in part)
     skipped = tuple(one for one in engine.skipped() if is_judged(one.path))
-    return Audit(findings, sum(map(len, histories.values())), tuple(notices), skipped, base)
+    return Audit(findings, sum(map(_count, histories.values())), tuple(notices), skipped, base)
 
 
 def _histories(
@@ -115,15 +118,19 @@ def _histories(
         if not (head := commit_of(checkout, "HEAD")):
             notices.append(f"This repository has no commit yet, {_WITHOUT_HISTORY}.")
             continue
-        commits = log.commits_of(checkout, head, start)
+        commits = log.commits_of(checkout, head, start, with_merges=True)
         if (cut_off := cut_off_commits(checkout)) and (
             not start or any(one.hash in cut_off for one in commits)
         ):
             notices.append(
-                f"This clone is shallow, so fixes were looked for in {counted(len(commits), 'commit')} "
+                f"This clone is shallow, so fixes were looked for in {counted(_count(commits), 'commit')} "
                 f"only: {FETCH_HISTORY}."
             )
         yield checkout, commits
+
+
+def _count(commits: Sequence[log.Commit]) -> int:
+    return sum(not one.is_merge for one in commits)
 
 
 def _missed_fixes(

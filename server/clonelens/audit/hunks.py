@@ -8,6 +8,7 @@ from functools import cache, cached_property, lru_cache, partial
 from itertools import accumulate
 
 from msgspec import Struct
+from msgspec.structs import replace
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from clonelens.audit.traces import blinded, trace_of
@@ -97,7 +98,7 @@ def changes_of(
         for commit in batch:
             files = [one for one in edited[commit] if all(blob in texts for blob in _blobs([one]))]
             is_whole = all(blob in sizes for blob in _blobs(edited[commit]))
-            found.append((commit, _changes(files, version), is_whole))
+            found.append((commit, _own_changes(files, version), is_whole))
     return found
 
 
@@ -138,7 +139,7 @@ def _telling(files: list[log.FileChange]) -> list[log.FileChange]:
 
 
 def _blobs(files: Sequence[log.FileChange]) -> list[str]:
-    return [blob for file in files for blob in (file.old, file.new) if blob]
+    return [blob for file in files for blob in (file.old, file.new, *file.others) if blob]
 
 
 def _batches(
@@ -152,8 +153,8 @@ def _batches(
         more = {
             blob: file.name
             for file in files
-            for blob in (file.new, file.old)
-            if blob and blob not in wanted and 0 <= sizes.get(blob, -1) <= MAX_FILE_BYTES
+            for blob in reversed(_blobs([file]))
+            if blob not in wanted and 0 <= sizes.get(blob, -1) <= MAX_FILE_BYTES
         }
         commits.append(commit)
         wanted |= more
@@ -197,6 +198,21 @@ class _Text:
 
 
 _Run = tuple[_Text, range]
+
+
+def _own_changes(files: Sequence[log.FileChange], version: Callable[[str, str | None], _Text]) -> CommitHunks:
+    """Those of a merge are the same against every parent, so none of them came with a branch."""
+
+    def edit(hunk: TracedHunk) -> tuple[object, ...]:
+        return hunk.new.name, hunk.new.offset, hunk.old.changed, hunk.new.changed
+
+    own = _changes(files, version)
+    for olds in zip(*(file.others for file in files), strict=True):
+        other = _changes([replace(file, old=old) for file, old in zip(files, olds, strict=True)], version)
+        edits = set(map(edit, other.hunks))
+        hunks = [hunk for hunk in own.hunks if edit(hunk) in edits]
+        own = CommitHunks(hunks, min(own.lines, other.lines), len({hunk.kind for hunk in hunks}))
+    return own
 
 
 def _changes(files: Sequence[log.FileChange], version: Callable[[str, str | None], _Text]) -> CommitHunks:

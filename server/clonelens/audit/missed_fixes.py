@@ -68,6 +68,8 @@ class MissedFixes:
         }
         hashes = [commit.hash for commit in commits]
         changes, self.incomplete = hunks_of(self._engine, self._checkout, hashes, shown)
+        # A merge seldom changes anything itself, so it makes the commits before it older only if it does.
+        commits = [one for one in commits if not one.is_merge or changes[one.hash].hunks]
         everything = [
             Step(hunk, commit, age, changes[commit.hash])
             for age, commit in enumerate(commits)
@@ -198,24 +200,21 @@ def _most_promising(numbers: Sequence[int], odds: Sequence[float], ages: Sequenc
 
 def _never_undone(steps: Sequence[Step], everything: Sequence[Step]) -> Iterator[Step]:
     """A change that a later commit took back, in any copy, is nothing to carry further."""
-    undoing: dict[tuple[str, str], list[tuple[int, str]]] = {
-        (step.hunk.new.changed, step.hunk.old.changed): [] for step in steps
+    # For a change, each context in which it was taken back, with the age of the latest commit that did so.
+    undoing: dict[tuple[str, str], dict[str, int]] = {
+        (step.hunk.new.changed, step.hunk.old.changed): {} for step in steps
     }
     for step in everything:
         if (found := undoing.get((step.hunk.old.changed, step.hunk.new.changed))) is not None:
-            found.append((step.age, blinded(step.hunk.new.trace)))
+            found.setdefault(blinded(step.hunk.new.trace), step.age)
     for step in steps:
-        later = [
-            trace for age, trace in undoing[step.hunk.new.changed, step.hunk.old.changed] if age < step.age
-        ]
+        old, new = step.hunk.old, step.hunk.new
+        later = [trace for trace, age in undoing[new.changed, old.changed].items() if age < step.age]
         if (
             not later
-            or step.hunk.old.changed == step.hunk.new.changed
+            or old.changed == new.changed
             or not extractOne(
-                blinded(step.hunk.old.trace),
-                later,
-                scorer=Indel.normalized_similarity,
-                score_cutoff=_SAME_CONTEXT,
+                blinded(old.trace), later, scorer=Indel.normalized_similarity, score_cutoff=_SAME_CONTEXT
             )
         ):
             yield step

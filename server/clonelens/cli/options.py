@@ -114,7 +114,7 @@ def add_engine_options(parser: argparse.ArgumentParser, only: Collection[str] | 
     add("--code-length", type=int, metavar="N", help="the most tokens of a function that a transformer reads")
     add("--device", choices=get_args(Device), help="where a transformer runs (default: auto)")
     add("--model-dir", metavar="DIR", help="read models from this folder instead of downloading them")
-    add("--workers", type=int, metavar="N", help="parsing processes (default: one per core, at most 8)")
+    add("--workers", type=int, metavar="N", help="worker processes (default: one per core, at most 8)")
 
 
 def given_flags(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from clonelens.core.errors import CloneLensError
 from clonelens.history.git import blobs
 from clonelens.workspace.git import run_git
 
-_ENTRY = re.compile(rb":(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0|(\w+)\0")
+_ENTRY = re.compile(rb":+([\w ]+) \w+\0([^\0]+)\0|(\w+)\0")
 _BLOB = re.compile(rb"(?m)^(\w+) blob (\d+)$")
 
 
@@ -20,20 +20,25 @@ class Commit(Struct, frozen=True, array_like=True, gc=False):
     hash: str
     date: str
     subject: str
+    is_merge: bool = False
 
 
 class FileChange(Struct, frozen=True, gc=False):
-    """A path from the top of the checkout, with object ids. A file that came or went lacks one of them."""
+    """A path from the top of the checkout, with object ids. A file that came or went lacks one of them.
+
+    In a merge, `old` is the first parent's, and the `others` are those of the other parents.
+    """
 
     name: str
     old: str | None
     new: str | None
+    others: tuple[str, ...] = ()
 
 
-def commits_of(checkout: str, head: str, since: str | None) -> list[Commit]:
-    """Those that `head` has and `since` lacks, each before its parents. A merge is no change of its own."""
-    revisions = [head, *([f"^{since}"] if since else [])]
-    return _listed(checkout, ["--no-merges", "--date-order"], "%as", revisions)
+def commits_of(checkout: str, head: str, since: str | None, with_merges: bool = False) -> list[Commit]:
+    """Those that `head` has and `since` lacks, each before its parents."""
+    commits = _listed(checkout, ["--date-order"], "%as", [head, *([f"^{since}"] if since else [])])
+    return [one for one in commits if with_merges or not one.is_merge]
 
 
 def first_parents(checkout: str, revisions: Sequence[str], count: int = -1) -> list[Commit]:
@@ -42,25 +47,31 @@ def first_parents(checkout: str, revisions: Sequence[str], count: int = -1) -> l
 
 
 def _listed(checkout: str, options: Sequence[str], day: str, revisions: Sequence[str]) -> list[Commit]:
-    layout = ("--encoding=UTF-8", f"--format=%x00%H%x00{day}%x00%s%x00")
+    layout = ("--encoding=UTF-8", f"--format=%x00%H%x00{day}%x00%s%x00%P%x00")
     fields = (
         _answer(checkout, ["rev-list", *options, *layout], revisions).decode(errors="replace").split("\0")
     )
-    return list(map(Commit, fields[1::4], fields[2::4], fields[3::4]))
+    are_merges = (" " in parents for parents in fields[4::5])
+    return list(map(Commit, fields[1::5], fields[2::5], fields[3::5], are_merges))
 
 
 def file_changes(checkout: str, commits: Sequence[str]) -> dict[str, list[FileChange]]:
-    """By commit. The first commit changes nothing, and neither does the earliest of a shallow clone."""
+    """By commit. The first commit changes nothing, and neither does the earliest of a shallow clone.
+
+    A merge changes the files that all of its parents have, and none of them as it does.
+    """
     changes: dict[str, list[FileChange]] = {commit: [] for commit in commits}
-    listing = _answer(checkout, ["diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev"], commits)
+    command = ["diff-tree", "-r", "-z", "-c", "--raw", "--no-renames", "--no-abbrev"]
     current: list[FileChange] = []
-    for old_mode, new_mode, old, new, name, commit in _ENTRY.findall(listing):
+    for entry, name, commit in _ENTRY.findall(_answer(checkout, command, commits)):
         if commit:
             current = changes[commit.decode()]
-        elif old != new:
-            sides = ((old, old_mode), (new, new_mode))
-            ids = (one.decode() if mode.startswith(b"100") else None for one, mode in sides)
-            current.append(FileChange(os.fsdecode(name), *ids))
+            continue
+        words = entry.decode().split()
+        modes, ids = words[: len(words) // 2], words[len(words) // 2 :]
+        old, *others, new = [one if mode[:3] == "100" else None for mode, one in zip(modes, ids, strict=True)]
+        if ids[-1] not in ids[:-1] and (not others or all([old, new, *others])):
+            current.append(FileChange(os.fsdecode(name), old, new, tuple(filter(None, others))))
     return changes
 
 
