@@ -2,8 +2,8 @@
 
     python scripts/replay_drift.py REPOSITORY [--last REF] [--count 2000] [--late]
 
-To be quick, it gives the drift rule only the changed files whose old lines stood somewhere else too, and the
-files in which they stood. So it misses twins that share few whole lines. Findings are printed for labelling.
+To be quick, it gives the drift rule only the commits whose old lines stood somewhere else too, with their
+files and those others. So it misses twins that share few whole lines. Findings are printed for labelling.
 
 With --late it replays only the changes that a twin got in a later commit, and says which were reported.
 """
@@ -53,7 +53,7 @@ def repeated(repository: Path, last: str, count: int, engine: Engine) -> Iterato
     )
     log = git(repository, "log", *options, "--full-history", last, "--", *patterns)
     for commit, _, diff in (one.partition("\n") for one in log.split("\0")[1:]):
-        files = set()
+        files, changed = set(), re.findall(r"(?m)^\+\+\+ b/(.*)", diff)
         for path, *hunks in (re.split(r"\n@@ .*", one) for one in diff.split("\n--- a/")[1:]):
             for hunk in hunks if is_read(path := path.partition("\n")[0]) else ():
                 old = set(telling(line[1:] for line in hunk.split("\n") if line.startswith((" ", "-"))))
@@ -67,7 +67,7 @@ def repeated(repository: Path, last: str, count: int, engine: Engine) -> Iterato
                     held = Counter(telling(lines_at(repository, f"{commit}^", other)))
                     if sum(held[line] > (other == path) for line in old) >= least:
                         files |= {path, other}
-        yield commit, files
+        yield commit, files and files | set(filter(is_read, changed))
 
 
 def history_of(repository: Path, commit: str, files: set[str], engine: Engine) -> History:

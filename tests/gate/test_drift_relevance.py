@@ -201,7 +201,10 @@ def test_another_call_in_a_reworked_copy_is_no_drift(known):
     assert not gate.check().drift
 
 
-@pytest.mark.parametrize(("old", "new"), [("api/v1/a.py", "api/v2/a.py"), ("Api.V9/a.py", "Api.V10/a.py")])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("api/v1/a.py", "api/v2/a.py"), ("Api.V9/a.py", "Api.V10/a.py"), ("LegacyBills.py", "Bills.py")],
+)
 def test_an_earlier_version_drifts_only_by_a_correction(known, old, new):
     gate, tweaked = known({old: SETTLE, new: SETTLE}), SETTLE.replace("ledger.commit()", "ledger.save()")
     gate.change({new: tweaked})

@@ -12,7 +12,7 @@ from clonelens.audit.hunks import HunkSide, TracedHunk, text_of
 from clonelens.audit.natures import Reading, Sort
 from clonelens.audit.regions import Spot, Trio, narrowed, site_of, trios_of
 from clonelens.audit.suspicions import Lack, offsets_of, stored
-from clonelens.audit.weights import has_own_guard, kinship, scaled
+from clonelens.audit.weights import kinship, scaled
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment, FragmentKind, ParsedFile, attach
 from clonelens.diff.carrying import Obstacle, carried
@@ -25,6 +25,7 @@ from clonelens.history import log
 from clonelens.history.mending import surroundings
 from clonelens.history.missing import GAP, essentials, is_rewritten, missing_edits
 from clonelens.history.missing_lines import missing_lines
+from clonelens.history.reasons import has_own_guard
 from clonelens.syntax.file_kinds import language_of
 
 _HUNKS_AT_ONCE = 600

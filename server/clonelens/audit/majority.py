@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from clonelens.audit.natures import Reading, Sort, smallness
 from clonelens.audit.suspicions import Lack, offsets_of
-from clonelens.audit.weights import bearing, closeness, fit, has_other_origin, has_own_guard, kinship
+from clonelens.audit.weights import bearing, closeness, fit, has_other_origin, kinship
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import Role
@@ -19,6 +19,7 @@ from clonelens.diff.script import Edit, Script, edit_script
 from clonelens.history.mending import surroundings
 from clonelens.history.missing import Missing
 from clonelens.history.missing_lines import missing_lines
+from clonelens.history.reasons import has_own_guard
 
 # The parts of one change, such as the start and the end of a block that it adds, lie this close at most.
 _GAP = 2

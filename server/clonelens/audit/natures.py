@@ -299,10 +299,6 @@ def smallness(words: int) -> float:
     return min(1.0, 2 / (1 + words / _FEW_WORDS))
 
 
-def has_test(form: Form, symbols: range) -> bool:
-    return not TESTS.isdisjoint(form.spellings[symbols.start : symbols.stop])
-
-
 def _beyond(side: Sequence[tuple[int, str]], other: Sequence[tuple[int, str]]) -> list[tuple[int, str]]:
     """The words that the other side lacks, each with its class. Brackets do not count."""
     theirs, found = Counter(symbol for symbol, _ in other), []

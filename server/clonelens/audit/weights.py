@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
-from clonelens.audit.natures import has_test
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import Role
 from clonelens.diff.carrying import Obstacle
@@ -16,7 +15,6 @@ from clonelens.reports.patterns import are_opposites
 
 # Functions and blocks that share this many symbols are copies beyond doubt.
 _AMPLE = {FragmentKind.FUNCTION: 40, FragmentKind.BLOCK: 70}
-_NEAR = 12
 _WORTH = {SYNTAX: 0.4, LITERAL: 1.5, CALL: 4.0, MEMBER: 1.5, NAME: 1.5, LOCAL: 1.0}
 _FITS = {
     Obstacle.OWN_CODE: 0.8,
@@ -108,24 +106,6 @@ def _members(form: Form, symbols: Sequence[int], variable: int) -> set[int | Non
 def fit(mend: Edits | Obstacle) -> float:
     """A change that rests on variables of its own is a feature of that copy."""
     return _FITS[mend] if isinstance(mend, Obstacle) else 1.0
-
-
-def has_own_guard(shared: Script, place: range, condition: Sequence[int]) -> bool:
-    """Whether the script's later form tests the same things near a place, in words that the earlier lacks."""
-    form, matched = shared.b, {at for _, at in shared.matches}
-    subjects = {one for one in condition if one & CLASS_MASK not in (SYNTAX, LITERAL, CALL) and one != LOCAL}
-    variables = {one for one in subjects if one & CLASS_MASK == LOCAL} or subjects
-    for start, stop in zip(form.breaks, form.breaks[1:], strict=False):
-        own = {shared.b_as_a[at] for at in range(start, stop) if at not in matched}
-        is_near = start <= place.stop + _NEAR and place.start - 4 * _NEAR <= stop
-        if (
-            is_near
-            and variables & own
-            and 2 * len(subjects & own) > len(subjects) - 1
-            and has_test(form, range(start, stop))
-        ):
-            return True
-    return False
 
 
 def has_other_origin(script: Script, copy: Fragment, symbols: Sequence[int], place: range) -> bool:

@@ -29,6 +29,7 @@ from clonelens.engine.parsing.process import Source
 from clonelens.engine.snippets import best_reading, possible_languages
 from clonelens.engine.survey import Survey
 from clonelens.search.blocks.cutting import block_at
+from clonelens.search.idioms import NEARLY_AN_IDIOM
 from clonelens.search.matcher import Context
 from clonelens.search.pairs import Members, matches_of, pair_of
 from clonelens.search.scores import load_calibration
@@ -229,13 +230,10 @@ class Engine:
 
     def locate(self, path: str, line: int, last_line: int | None = None) -> Fragment:
         """The function or block that a user points at, in any file. Raises an error if there is none."""
-        shown = shown_path(path)
         if (parsed := self.file(path)) is None:
             if os.path.getsize(path) > size_limit(path):
-                raise CloneLensError(f"cannot use {shown}: too large")
+                raise CloneLensError(f"cannot use {shown_path(path)}: too large")
             [(_, parsed)] = self.parse_files([(path, _bytes(read_text(path)))])
-        if parsed.skipped:
-            raise CloneLensError(f"cannot use {shown}: {parsed.skipped}")
         return fragment_at(path, parsed, line, last_line)
 
     def reason_left_out(self, fragment: Fragment) -> str | None:
@@ -290,14 +288,12 @@ class Engine:
             request(SNIPPET, Source(_bytes(text), language, is_snippet=True), keeping=False)
             for text, language in snippets
         ]
-        parsed = {done.key: result for done, result in self._parser.parse(requests)}
-        return [parsed[wanted.key] for wanted in requests]
+        return self._parser.parse_in_order(requests)
 
     def count_faults(self, texts: Sequence[tuple[bytes, str]]) -> list[int | None]:
         """The syntax errors in each (text, language) of a whole file. None where the parser gave up."""
         requests = [request("", Source(text, language, wants_faults=True)) for text, language in texts]
-        parsed = {done.key: result for done, result in self._parser.parse(requests)}
-        return [None if parsed[one.key].skipped else parsed[one.key].faults for one in requests]
+        return [None if one.skipped else one.faults for one in self._parser.parse_in_order(requests)]
 
     def open_reference(self, location: str | os.PathLike[str], scheduler: str | None = None) -> "Reference":
         """A folder or an index to compare the workspace with. The caller closes it."""
@@ -371,6 +367,10 @@ class Engine:
         """Scores any fragments, in the workspace or not, however unlike they are."""
         verdicts = self._judge.verdicts(pairs)
         return [pair_of(*both, verdict) for both, verdict in zip(pairs, verdicts, strict=True)]
+
+    def nearly_idioms(self, pairs: Sequence[Pair]) -> list[Pair]:
+        """Those that share little, and only what is fairly common in the workspace."""
+        return [pairs[number] for number in self._blocks.idioms.among(pairs, NEARLY_AN_IDIOM)]
 
     def as_borrowed(self, pair: Pair) -> Pair:
         """Scored as it would be if its second side were in a reference."""

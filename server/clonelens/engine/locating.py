@@ -18,6 +18,8 @@ def fragment_at(path: str, parsed: ParsedFile, line: int, last_line: int | None 
 
     One line means the innermost function there that is more than a small callback, or else a block around it.
     """
+    if parsed.skipped:
+        raise CloneLensError(f"cannot use {shown_path(path)}: {parsed.skipped}")
     if last_line is not None and last_line > line:
         if whole := [one for one in parsed.functions if (one.start_line, one.end_line) == (line, last_line)]:
             return whole[0]

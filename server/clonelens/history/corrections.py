@@ -29,7 +29,7 @@ from clonelens.diff.forms import (
     symbol_of,
 )
 from clonelens.diff.script import Script
-from clonelens.history.missing import Missing
+from clonelens.history.missing import Missing, holds_a_statement
 
 
 def _set(words: str) -> frozenset[str]:
@@ -109,7 +109,7 @@ class _Difference:
 
     def __init__(self, change: Script, edit: Missing, likeness: Script) -> None:
         self._form, self._span, self._symbols = change.b, edit.after, change.b_as_a
-        self._sides = (change.a.breaks, edit.before), (change.b.breaks, edit.after)
+        self._sides = (change.a, edit.before), (change.b, edit.after)
         self._known = {symbol >> CLASS_BITS for symbol in likeness.b_as_a} - {0}
         self._theirs = likeness.b.spellings[edit.twin.start : edit.twin.stop]
         self._old = change.a.symbols[edit.before.start : edit.before.stop]
@@ -282,7 +282,7 @@ class _Difference:
 
     def _is_singled_out(self, at: int) -> bool:
         """Whether it is the one value that a rule is about, as in `id == 1`."""
-        before, word = self._form.spellings[at - 1 : at + 1]
+        before, word = self._form.spellings[at - 1] if at else "", self._form.spellings[at]
         return self._class(at) == LITERAL and before in _EQUALITIES and word not in ("", "0")
 
     def _has_text(self, places: Iterable[int]) -> bool:
@@ -308,7 +308,7 @@ class _Difference:
 
     def _is_a_statement(self) -> bool:
         """Whether a whole one comes or goes."""
-        return any(bisect_right(at, span.stop) - bisect_left(at, span.start) > 1 for at, span in self._sides)
+        return any(holds_a_statement(form, span) for form, span in self._sides)
 
     def _first_word(self) -> str:
         start = self._form.breaks[bisect_right(self._form.breaks, self._came[0]) - 1]

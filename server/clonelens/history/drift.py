@@ -11,6 +11,7 @@ from clonelens.diff.forms import logic_of
 from clonelens.diff.script import Script
 from clonelens.history.missing import Missing, change_between, essentials, missing_edits
 from clonelens.history.past import History
+from clonelens.history.reasons import Reasons
 from clonelens.history.relevance import concerns_twin
 from clonelens.history.snapshots import Version
 from clonelens.search.pairs import are_comparable
@@ -125,7 +126,7 @@ def _left_behind(history: History, change: _Change, twins: Iterable[_Twin]) -> I
         key = twin.exact, earlier and tuple(earlier.symbols)
         if key not in known:
             known[key] = tuple(missing_edits(change.script, earlier or logic_of(twin), logic_of(twin)))
-        if known[key] and concerns_twin(
-            change.script, change.fragment, known[key], earlier or logic_of(twin), twin
-        ):
+        reasons = Reasons(history, change.script, change.fragment, known[key], twin)
+        shared = [edit for edit in known[key] if not reasons.are_its_own(edit)]
+        if shared and concerns_twin(change.script, change.fragment, shared, earlier or logic_of(twin), twin):
             yield LeftBehind(twin, known[key])

@@ -8,7 +8,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.fuzz import partial_ratio
 
 from clonelens.core.tokens import BLOCK_END
-from clonelens.diff.forms import CLASS_BITS, CLASS_MASK, LOCAL, SYNTAX, Form, symbol_of
+from clonelens.diff.forms import CLASS_BITS, CLASS_MASK, LITERAL, LOCAL, SYNTAX, Form, symbol_of
 from clonelens.diff.script import Edit, Script, edit_script
 
 # Edits this few symbols apart are one, and a run of matches needs more to be no chance.
@@ -63,6 +63,7 @@ def missing_edits(change: Script, twin_before: Form, twin: Form) -> list[Missing
         if (
             not is_adapted
             and (place := shared.place_of(edit.a)) is not None
+            and shared.has_the_statement_of(edit, change.b)
             and shared.is_left_behind(edit, added)
             and not shared.has_elsewhere(added)
         ):
@@ -73,12 +74,17 @@ def missing_edits(change: Script, twin_before: Form, twin: Form) -> list[Missing
     return [] if len(missing) < len(edits) and touched <= _CLOSERS else missing
 
 
+def holds_a_statement(form: Form, places: range) -> bool:
+    return bisect_right(form.breaks, places.stop) - bisect_left(form.breaks, places.start) > 1
+
+
 class _Shared:
     """What a twin has of the code before the change."""
 
     def __init__(self, script: Script) -> None:
         self._old, self._twin = script.a, script.b_as_a
         matched = set(script.matches)
+        self._matched = {at for at, _ in matched}
         self._places = {
             i + step: j + step
             for i, j in script.matches
@@ -100,6 +106,16 @@ class _Shared:
         if removed.start - 1 in places and removed.start > self._old.head:
             return range(at := places[removed.start - 1] + 1, at)
         return range(at := places[removed.start], at) if removed.start in places else None
+
+    def has_the_statement_of(self, edit: Edit, later: Form) -> bool:
+        """Words that are only added to a statement are nothing to a twin that lacks most of its names."""
+        if edit.a or holds_a_statement(later, edit.b):
+            return True
+        breaks = self._old.breaks
+        part = min(bisect_right(breaks, edit.a.start - (edit.b.start not in later.breaks)), len(breaks) - 1)
+        places = range(breaks[max(part - 1, 0)], breaks[part])
+        names = [at for at in places if self._old.symbols[at] & CLASS_MASK not in (SYNTAX, LITERAL)]
+        return 2 * len(self._matched.intersection(names)) >= len(names)
 
     def is_left_behind(self, edit: Edit, added: Sequence[int]) -> bool:
         """Whether the edit leads away from the twin, judged by the statements around it."""

@@ -22,6 +22,7 @@ from clonelens.diff.forms import (
     SYNTAX,
     Form,
     logic_of,
+    symbol_of,
 )
 from clonelens.diff.script import Script, edit_script
 from clonelens.history.corrections import COMPARISONS, JOINTS, TESTS, Effect, effects
@@ -36,6 +37,7 @@ _FEW_OTHER_EDITS = 2
 _A_SWAP = 2  # Symbols, of which one goes and one comes.
 _NEAR = 12  # Symbols on either side of an edit.
 _VERSION = re.compile(r"(?:(?<![a-zA-Z])v|V)(\d{1,3})(?![a-z\d])")
+_RETIRED = frozenset({"legacy", "deprecated", "obsolete", "old", "unused"})
 _WORD = re.compile(r"[A-Z]{3,}(?![a-z])|[A-Za-z][a-z]{2,}")
 
 
@@ -45,6 +47,7 @@ def concerns_twin(
     """`change` has led to the `changed` fragment, and the twin lacks what is `missing` of it."""
     twins = _Twins(change, changed, twin_before, twin)
     missing = [one for one in missing if not _is_spelled_alike(change, one)]
+    missing = [one for one in missing if changed.group != "csharp" or not _forgives_null(change, one)]
     if twins.in_common < _LEAST_IN_COMMON:
         return False
     found = effects(change, missing, twins.likeness)
@@ -55,7 +58,9 @@ def concerns_twin(
 
 
 def _is_an_earlier_version(path: str, other: str) -> bool:
-    """As api/v1 is of api/v2. Such code is kept as it is, but for its faults."""
+    """As api/v1 is of api/v2, or legacy/api of api. Such code is kept as it is, but for its faults."""
+    if _RETIRED & (words_in([path]) - words_in([other])):
+        return True
     numbers = zip(_VERSION.findall(path), _VERSION.findall(other), strict=False)
     return next((int(own) < int(theirs) for own, theirs in numbers if own != theirs), False)
 
@@ -166,6 +171,15 @@ def _is_spelled_alike(change: Script, edit: Missing) -> bool:
     before = change.a.symbols[edit.before.start : edit.before.stop]
     after = change.b.symbols[edit.after.start : edit.after.stop]
     return before != after and [one >> CLASS_BITS for one in before] == [one >> CLASS_BITS for one in after]
+
+
+def _forgives_null(change: Script, edit: Missing) -> bool:
+    """Whether only a `!` after a value comes or goes, which speaks to the compiler alone."""
+    touched = change.a.symbols[edit.before.start : edit.before.stop]
+    touched += change.b.symbols[edit.after.start : edit.after.stop]
+    before = change.b.spellings[edit.after.start - 1]
+    is_after_a_value = before in (")", "]") or change.b.symbols[edit.after.start - 1] & CLASS_MASK != SYNTAX
+    return touched == [symbol_of("!")] and is_after_a_value
 
 
 def _needs_other_variables(

@@ -53,6 +53,10 @@ class Parser:
             self._idle.put(worker)
         self._threads = ThreadPoolExecutor(len(self._workers), "parser")
 
+    def parse_in_order(self, requests: Sequence[Request]) -> list[ParsedFile]:
+        parsed = {done.key: result for done, result in self.parse(requests)}
+        return [parsed[wanted.key] for wanted in requests]
+
     def parse(
         self, requests: Iterable[Request], meanwhile: Callable[[], object] | None = None
     ) -> Iterator[tuple[Request, ParsedFile]]:

@@ -1,0 +1,119 @@
+"""Edits whose reason lies outside the code that two twins share, and so does not hold for the twin."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from clonelens.core.fragments import Fragment
+from clonelens.core.tokens import Role
+from clonelens.diff.forms import CALL, CLASS_MASK, LITERAL, LOCAL, SYNTAX, Form, logic_of
+from clonelens.diff.script import Script, edit_script
+from clonelens.history.corrections import TESTS
+from clonelens.history.missing import Missing
+from clonelens.history.past import History
+
+_OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
+# Here a compiler refuses a call that no longer fits its function.
+_CHECKS_CALLS = frozenset({"c", "csharp", "go", "java", "kotlin", "rust", "swift"})
+_NEAR = 12  # Symbols.
+
+
+class Reasons:
+    """`change` has led to the `changed` fragment, and the twin lacks what is `missing` of it."""
+
+    def __init__(
+        self, history: History, change: Script, changed: Fragment, missing: Sequence[Missing], twin: Fragment
+    ) -> None:
+        self._history, self._change, self._changed, self._twin = history, change, changed, twin
+        self._form, self._came = change.b, {at for edit in missing for at in edit.after}
+
+    def are_its_own(self, edit: Missing) -> bool:
+        return (
+            any(map(self._is_set_by_its_own_code, edit.after))
+            or self._follows_its_callee(edit)
+            or self._is_tested_by_the_twin(edit)
+        )
+
+    def _is_set_by_its_own_code(self, at: int) -> bool:
+        """Whether it is a variable that got its value at a place where the twin gives it none."""
+        form, roles = self._form, self._changed.file.tokens.roles
+        if form.symbols[at] & CLASS_MASK != LOCAL:
+            return False
+        uses = (one for one in range(at, -1, -1) if form.symbols[one] == form.symbols[at])
+        binding = next((one for one in uses if roles[form.tokens[one]] & Role.BINDS), None)
+        is_also_new = binding is not None and form.tokens[binding] in {form.tokens[one] for one in self._came}
+        return binding is not None and not is_also_new and binding not in self._shared
+
+    def _follows_its_callee(self, edit: Missing) -> bool:
+        """Whether it adapts a call to a new signature, of a function that the twin does not call."""
+        awaited = list(_awaited(self._form, edit.after))
+        for name in awaited or _called_around(self._form, edit.after.start):
+            is_apart = self._twin.path != self._changed.path and bool(self._named(name, self._twin.path))
+            is_checked = self._twin.group in _CHECKS_CALLS and not awaited
+            if (is_apart or is_checked) and self._has_a_new_signature(name):
+                return True
+        return False
+
+    def _is_tested_by_the_twin(self, edit: Missing) -> bool:
+        form = self._form
+        start = next((at for at in edit.after if form.spellings[at] in TESTS), None)
+        if start is None or edit.before:
+            return False
+        stop = min(form.breaks[bisect_right(form.breaks, start)], edit.after.stop)
+        likeness = edit_script(self._change.a, logic_of(self._twin), only_locals=True)
+        return has_own_guard(likeness, edit.twin, self._change.b_as_a[start:stop])
+
+    def _has_a_new_signature(self, name: str) -> bool:
+        history = self._history
+        return any(
+            history.new_tokens(one)[: one.body_first - one.first].any()
+            for path in filter(history.past.differs, history.engine.paths)
+            for one in self._named(name, path)
+        )
+
+    def _named(self, name: str, path: str) -> list[Fragment]:
+        return [one for one in self._history.engine.functions(path) if one.name.rpartition(".")[2] == name]
+
+    @cached_property
+    def _shared(self) -> set[int]:
+        """The places in the changed copy that line up with the twin."""
+        return {at for at, _ in edit_script(self._form, logic_of(self._twin), only_locals=True).matches}
+
+
+def _awaited(form: Form, places: range) -> Iterator[str]:
+    """The function that is called after each `await`."""
+    for start in (at for at in places if form.spellings[at] == "await"):
+        rest = range(start, form.breaks[bisect_right(form.breaks, start)])
+        yield from [form.spellings[at] for at in rest if form.symbols[at] & CLASS_MASK == CALL][:1]
+
+
+def _called_around(form: Form, place: int) -> list[str]:
+    """The function among whose arguments a place lies, if there is one."""
+    depth = 0
+    for at in range(place - 1, form.breaks[bisect_right(form.breaks, place) - 1], -1):
+        depth += (form.spellings[at] in _CLOSERS) - (form.spellings[at] in _OPENERS)
+        if depth < 0:
+            return [form.spellings[at - 1]] if form.symbols[at - 1] & CLASS_MASK == CALL else []
+    return []
+
+
+def has_test(form: Form, symbols: range) -> bool:
+    return not TESTS.isdisjoint(form.spellings[symbols.start : symbols.stop])
+
+
+def has_own_guard(shared: Script, place: range, condition: Sequence[int]) -> bool:
+    """Whether the script's later form tests the same things near a place, in words that the earlier lacks."""
+    form, matched = shared.b, {at for _, at in shared.matches}
+    subjects = {one for one in condition if one & CLASS_MASK not in (SYNTAX, LITERAL, CALL) and one != LOCAL}
+    variables = {one for one in subjects if one & CLASS_MASK == LOCAL} or subjects
+    for start, stop in zip(form.breaks, form.breaks[1:], strict=False):
+        own = {shared.b_as_a[at] for at in range(start, stop) if at not in matched}
+        is_near = start <= place.stop + _NEAR and place.start - 4 * _NEAR <= stop
+        if (
+            is_near
+            and variables & own
+            and 2 * len(subjects & own) > len(subjects) - 1
+            and has_test(form, range(start, stop))
+        ):
+            return True
+    return False
