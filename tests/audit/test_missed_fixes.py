@@ -311,3 +311,11 @@ def test_a_fix_is_laid_to_a_merge_only_if_no_branch_brought_it(repository, by_th
     assert (finding["commit"]["hash"], document["commits"]) == (merge if by_the_merge else side, 3)
     repository.apply(finding["patch"])
     assert repository.read("bills.py") == as_bills(GUARDED)
+
+
+def test_a_twin_that_only_tests_a_member_lacks_the_guard_against_a_missing_value(repository):
+    twin = SETTLE.replace("settle_", "close_").replace("if invoice.paid", "if invoice.void or invoice.paid")
+    repository.commit({"invoices.py": SETTLE, "bills.py": twin})
+    guard = "if invoice is None:\n            continue\n        if invoice.paid"
+    repository.commit({"invoices.py": SETTLE.replace("if invoice.paid", guard)})
+    assert [one["path"] for one in repository.document()["findings"]] == ["bills.py"]

@@ -109,3 +109,46 @@ def test_a_test_can_be_the_first_thing_in_a_function_without_name_or_parameters(
     gate = known({"a.js": before, "b.js": before})
     gate.change({"a.js": before.replace("ready.value", "limits && ready.value")})
     assert len(gate.check().drift) == 1
+
+
+def test_an_edit_with_its_own_reason_is_neither_shown_nor_patched_beside_one_that_drifts(known):
+    gate = known({name: text + FINISH for name, text in ASYNC.items()})
+    bounded = AWAITING.replace("due_date >", "due_date >=")
+    gate.change({"billing.py": bounded + FINISH.replace("def", "async def")})
+    [finding] = gate.check().findings
+    assert ">=" in finding["diff"] and "await" not in finding["diff"] + (finding["patch"] or "")
+
+
+@pytest.mark.parametrize(("path", "drifts"), [("Text.cs", True), ("Prices.cs", False)])
+def test_a_new_function_gives_a_new_signature_only_to_one_that_it_overloads(known, path, drifts):
+    gate = known(CARTS)
+    namesake = "    string Of(Article one, string code, int sum) {\n        return Title(one);\n    }\n}\n"
+    gate.change({"Shop.cs": CARTS["Shop.cs"].replace("Article, code)", "Article, code, sum)")})
+    gate.change({path: CARTS.get(path, "class Text {\n}\n").removesuffix("}\n") + namesake})
+    assert bool(gate.check().drift) == drifts
+
+
+def test_a_negation_in_a_query_does_not_forgive_null(known):
+    query = "in from one in cart.Items where one.IsVoid select one)"
+    before = {name: text.replace("in cart.Items)", query) for name, text in CARTS.items()}
+    gate = known(before)
+    gate.change({"Shop.cs": before["Shop.cs"].replace("where one", "where !one")})
+    assert gate.check().drift == ["Shop.cs:Shop.Total"]
+
+
+@pytest.mark.parametrize("guard", ["invoice is None", "not invoice"])
+def test_a_test_of_a_member_is_no_guard_against_a_missing_value(known, guard):
+    twin = SETTLE_RENAMED.replace("bill.paid", "bill.archived or bill.paid")
+    gate = known({"billing.py": SETTLE, "closing.py": twin})
+    added = f"if {guard}:\n            continue\n        if invoice.paid"
+    gate.change({"billing.py": SETTLE.replace("if invoice.paid", added)})
+    assert gate.check().drift == ["billing.py:settle_invoices"]
+
+
+@pytest.mark.parametrize("parameters", ["ledger, bills, today", "bills, today, ledger=BOOK"])
+def test_a_check_of_a_parameter_holds_wherever_the_twin_has_it(known, parameters):
+    twin = SETTLE_RENAMED.replace("bills, ledger, today", parameters)
+    gate = known({"billing.py": SETTLE, "closing.py": twin})
+    guard = "    if ledger is None:\n        return []\n"
+    gate.change({"billing.py": SETTLE.replace("    settled = []", f"{guard}    settled = []")})
+    assert gate.check().drift == ["billing.py:settle_invoices"]

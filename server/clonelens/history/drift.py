@@ -129,4 +129,4 @@ def _left_behind(history: History, change: _Change, twins: Iterable[_Twin]) -> I
         reasons = Reasons(history, change.script, change.fragment, known[key], twin)
         shared = [edit for edit in known[key] if not reasons.are_its_own(edit)]
         if shared and concerns_twin(change.script, change.fragment, shared, earlier or logic_of(twin), twin):
-            yield LeftBehind(twin, known[key])
+            yield LeftBehind(twin, tuple(shared))

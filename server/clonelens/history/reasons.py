@@ -6,9 +6,19 @@ from functools import cached_property
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import Role
-from clonelens.diff.forms import CALL, CLASS_MASK, LITERAL, LOCAL, SYNTAX, Form, logic_of
+from clonelens.diff.forms import (
+    CALL,
+    CLASS_BITS,
+    CLASS_MASK,
+    LITERAL,
+    LOCAL,
+    SYNTAX,
+    Form,
+    logic_of,
+    symbol_of,
+)
 from clonelens.diff.script import Script, edit_script
-from clonelens.history.corrections import TESTS
+from clonelens.history.corrections import ABSENT, TESTS
 from clonelens.history.missing import Missing
 from clonelens.history.past import History
 
@@ -16,6 +26,10 @@ _OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
 # Here a compiler refuses a call that no longer fits its function.
 _CHECKS_CALLS = frozenset({"c", "csharp", "go", "java", "kotlin", "rust", "swift"})
 _NEAR = 12  # Symbols.
+_NO_VALUE = frozenset(
+    symbol_of(word) >> CLASS_BITS
+    for word in ("!", "not", "null", "NULL", "nil", "None", "undefined", "nullptr")
+)
 
 
 class Reasons:
@@ -41,8 +55,11 @@ class Reasons:
             return False
         uses = (one for one in range(at, -1, -1) if form.symbols[one] == form.symbols[at])
         binding = next((one for one in uses if roles[form.tokens[one]] & Role.BINDS), None)
-        is_also_new = binding is not None and form.tokens[binding] in {form.tokens[one] for one in self._came}
-        return binding is not None and not is_also_new and binding not in self._shared
+        if binding is None or form.tokens[binding] in {form.tokens[one] for one in self._came}:
+            return False
+        if form.tokens[binding] < self._changed.body_first:  # The twin may have that parameter anywhere.
+            return form.symbols[at] not in self._likeness.b_as_a[: self._likeness.b.head]
+        return all(one != binding for one, _ in self._likeness.matches)
 
     def _follows_its_callee(self, edit: Missing) -> bool:
         """Whether it adapts a call to a new signature, of a function that the twin does not call."""
@@ -64,20 +81,23 @@ class Reasons:
         return has_own_guard(likeness, edit.twin, self._change.b_as_a[start:stop])
 
     def _has_a_new_signature(self, name: str) -> bool:
+        """A function that is new itself had no calls to adapt, unless it is one more overload."""
         history = self._history
+        files = (self._named(name, path) for path in filter(history.past.differs, history.engine.paths))
         return any(
             history.new_tokens(one)[: one.body_first - one.first].any()
-            for path in filter(history.past.differs, history.engine.paths)
-            for one in self._named(name, path)
+            for namesakes in files
+            if any(map(history.ancestor, namesakes))
+            for one in namesakes
         )
 
     def _named(self, name: str, path: str) -> list[Fragment]:
         return [one for one in self._history.engine.functions(path) if one.name.rpartition(".")[2] == name]
 
     @cached_property
-    def _shared(self) -> set[int]:
-        """The places in the changed copy that line up with the twin."""
-        return {at for at, _ in edit_script(self._form, logic_of(self._twin), only_locals=True).matches}
+    def _likeness(self) -> Script:
+        """From the changed copy to the twin."""
+        return edit_script(self._form, logic_of(self._twin), only_locals=True)
 
 
 def _awaited(form: Form, places: range) -> Iterator[str]:
@@ -106,8 +126,9 @@ def has_own_guard(shared: Script, place: range, condition: Sequence[int]) -> boo
     form, matched = shared.b, {at for _, at in shared.matches}
     subjects = {one for one in condition if one & CLASS_MASK not in (SYNTAX, LITERAL, CALL) and one != LOCAL}
     variables = {one for one in subjects if one & CLASS_MASK == LOCAL} or subjects
+    beside_the_point = matched | (_taken_as_there(form) if _asks_if_it_is_there(condition) else set())
     for start, stop in zip(form.breaks, form.breaks[1:], strict=False):
-        own = {shared.b_as_a[at] for at in range(start, stop) if at not in matched}
+        own = {shared.b_as_a[at] for at in range(start, stop) if at not in beside_the_point}
         is_near = start <= place.stop + _NEAR and place.start - 4 * _NEAR <= stop
         if (
             is_near
@@ -117,3 +138,15 @@ def has_own_guard(shared: Script, place: range, condition: Sequence[int]) -> boo
         ):
             return True
     return False
+
+
+def _asks_if_it_is_there(condition: Sequence[int]) -> bool:
+    """As `!link` and `link is None` do, of a plain variable."""
+    rest = [one for one in condition if one >> CLASS_BITS not in _NO_VALUE]
+    return len(rest) < len(condition) and all(one & CLASS_MASK in (SYNTAX, LITERAL, LOCAL) for one in rest)
+
+
+def _taken_as_there(form: Form) -> set[int]:
+    """The places of values whose member is read, as in `link.is_public`, and not only their size."""
+    following = enumerate(zip(form.spellings[1:], form.spellings[2:], strict=False))
+    return {at for at, (access, member) in following if access in (".", "->") and member not in ABSENT}

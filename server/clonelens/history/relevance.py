@@ -38,6 +38,8 @@ _A_SWAP = 2  # Symbols, of which one goes and one comes.
 _NEAR = 12  # Symbols on either side of an edit.
 _VERSION = re.compile(r"(?:(?<![a-zA-Z])v|V)(\d{1,3})(?![a-z\d])")
 _RETIRED = frozenset({"legacy", "deprecated", "obsolete", "old", "unused"})
+# Keywords of C# that can be names too, and are read as such.
+_BEFORE_A_TEST = frozenset({"where", "when", "select", "orderby", "by", "on", "equals"})
 _WORD = re.compile(r"[A-Z]{3,}(?![a-z])|[A-Za-z][a-z]{2,}")
 
 
@@ -177,9 +179,9 @@ def _forgives_null(change: Script, edit: Missing) -> bool:
     """Whether only a `!` after a value comes or goes, which speaks to the compiler alone."""
     touched = change.a.symbols[edit.before.start : edit.before.stop]
     touched += change.b.symbols[edit.after.start : edit.after.stop]
-    before = change.b.spellings[edit.after.start - 1]
-    is_after_a_value = before in (")", "]") or change.b.symbols[edit.after.start - 1] & CLASS_MASK != SYNTAX
-    return touched == [symbol_of("!")] and is_after_a_value
+    form, at = change.b, edit.after.start - 1
+    is_after_a_value = form.spellings[at] in (")", "]") or form.symbols[at] & CLASS_MASK != SYNTAX
+    return touched == [symbol_of("!")] and is_after_a_value and form.spellings[at] not in _BEFORE_A_TEST
 
 
 def _needs_other_variables(
