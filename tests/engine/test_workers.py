@@ -1,4 +1,5 @@
 import psutil
+import pytest
 
 from clonelens.core.progress import Observer
 from clonelens.engine import neighbourhood
@@ -38,3 +39,12 @@ def test_a_process_starts_ahead_only_without_a_cache_and_is_the_one_that_parses(
         assert engine.bodies and set(psutil.Process().children()) - before == {early}
     start_parsing_if_cold()
     assert set(psutil.Process().children()) <= before
+
+
+@pytest.mark.parametrize(("parses_on", "most"), [(False, 1), (True, 2)])
+def test_a_crowd_of_parsers_gives_its_memory_back_after_loading(project, parses_on, most):
+    write(project, {f"part_{number}.py": f"# {number}\n" + SETTLE * 200 for number in range(4)})
+    before = set(psutil.Process().children())
+    with Engine([project], {"workers": 4}) as engine:
+        engine.load(parses_on)
+        assert len(set(psutil.Process().children()) - before) <= most

@@ -63,6 +63,22 @@ def test_an_audit_that_is_killed_is_an_error_and_the_server_goes_on(auditing):
     assert editor.request("clonelens/families", {})
 
 
+def test_a_second_audit_waits_for_its_turn(auditing):
+    editor, number, _, process = auditing
+
+    def helpers():
+        children = psutil.Process(editor.process.pid).children()
+        return [one for one in children if "clonelens.core.helpers" in one.cmdline()]
+
+    editor.start("clonelens/audit", {"workDoneToken": "next"})
+    assert editor.request("clonelens/families", {}) and editor.request("clonelens/families", {})
+    assert helpers() == [process]
+    editor.received["$/progress"].clear()
+    editor.notify("$/cancelRequest", {"id": number})
+    editor.until(lambda: any("message" in one["value"] for one in editor.received["$/progress"]))
+    assert len(helpers()) == 1 and not process.is_running()
+
+
 def test_it_ends_with_a_server_that_is_killed(auditing):
     editor, _, _, process = auditing
     editor.process.kill()

@@ -128,8 +128,7 @@ class Engine:
     def load(self, parses_on: bool = False) -> None:
         """Reads every root. Without any source file that is an error, so that no gate passes by mistake."""
         self.update(self.roots)
-        if not parses_on:  # Or else the parsers are needed again at once.
-            self._parser.rest()
+        self._parser.rest(beyond=2 if parses_on else 1)  # Two are worth keeping if they are needed at once.
         if not self.paths and not self.skipped():
             raise CloneLensError("no source file in a supported language was found")
 

@@ -22,6 +22,8 @@ _COUNTED_TWINS = 100
 _PAIRS_PER_REFRESH = 20_000
 _DOCUMENTS_PER_STEP = 4
 _EARLY_SECONDS = 1.0
+# Their memory comes on top of the server's.
+_AUDIT_WORKERS = 2
 
 Twins = list[tuple[Fragment, list[Pair]]]
 
@@ -124,7 +126,9 @@ class Workspace:
 
     def engine_maker(self) -> Callable[[Observer], Engine]:
         """For any process: it makes another engine of the same roots and settings, which has read nothing."""
-        return partial(Engine, self.engine.roots, {**self._flags, "profile": "fast"})
+        return partial(
+            Engine, self.engine.roots, {**self._flags, "profile": "fast", "workers": _AUDIT_WORKERS}
+        )
 
     def open_library(self) -> None:
         self.libraries.open_next()

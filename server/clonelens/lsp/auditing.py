@@ -51,11 +51,12 @@ class AuditView(Struct, frozen=True):
 
 async def audit(server: Server) -> AuditView:
     loop = asyncio.get_running_loop()
-    work = await server.ask(Need.FILES, lambda workspace, _: _work(workspace))
-    with Helper() as helper:
-        outcome = await asyncio.to_thread(
-            _outcome, helper, work, lambda step: loop.call_soon_threadsafe(server.show_step, step)
-        )
+    async with server.audit_turn:
+        work = await server.ask(Need.FILES, lambda workspace, _: _work(workspace))
+        with Helper() as helper:
+            outcome = await asyncio.to_thread(
+                _outcome, helper, work, lambda step: loop.call_soon_threadsafe(server.show_step, step)
+            )
     server.findings = _by_id(outcome)
     return await server.ask(Need.EDITS, partial(_view, outcome, server.findings))
 

@@ -54,6 +54,8 @@ class Server(LanguageServer):
         self.notebooks: dict[str, Document] = {}
         # Of the last audit, by id.
         self.findings: dict[str, AuditFinding] = {}
+        # Each audit holds a whole workspace of its own, so they take turns.
+        self.audit_turn = asyncio.Lock()
         self.status = Status("indexing")
         self.bars: set[ProgressBar] = set()
         self.watches = True

@@ -168,7 +168,7 @@ def _families(report: Report) -> Iterable[_Item]:
         tasks = [
             partial(_encoded, *both, report.base, report.against, report.pattern(both[0])) for both in chosen
         ]
-        return list(spread(tasks, _FAMILIES_FOR_A_PROCESS))
+        return list(spread(tasks, _FAMILIES_FOR_A_PROCESS, engine.settings.workers if engine else None))
 
     if engine:
         kind = ascii(("html", report.base, report.against))

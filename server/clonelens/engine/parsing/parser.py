@@ -87,9 +87,9 @@ class Parser:
         """Starts a worker now, so that the first edit does not wait for one."""
         self._threads.submit(self._run, [request("", Source(b"def f(): pass", "python"))])
 
-    def rest(self) -> None:
+    def rest(self, beyond: int) -> None:
         """Between two parses. Gives back the memory of a crowd of workers, which start again when needed."""
-        if sum(worker.is_running for worker in self._workers) > 1:
+        if sum(worker.is_running for worker in self._workers) > beyond:
             for worker in self._workers:
                 worker.stop()
 
