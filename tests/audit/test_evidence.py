@@ -134,3 +134,24 @@ def test_every_change_to_a_large_file_is_read(repository, monkeypatch):
     repository.commit({"invoices.py": SETTLE, "bills.py": BILLS})
     commits = {repository.commit({"invoices.py": text}) for text in (GUARDED, changed(GUARDED, *BOUND))}
     assert {one["commit"]["hash"] for one in repository.findings()} == commits
+
+
+def test_an_earlier_version_ranks_below_a_current_copy(repository):
+    repository.commit({"api/invoices.py": SETTLE, "api/bills.py": as_bills(SETTLE)})
+    repository.commit({"api/invoices.py": GUARDED})
+    [current] = repository.findings()
+    repository.commit({"api/bills.py": None, "legacy/bills.py": as_bills(SETTLE)})
+    [retired] = repository.findings()
+    assert retired["score"] < 0.8 * current["score"]
+
+
+def test_a_block_whose_function_has_the_new_statement_further_on_is_no_likely_mistake(repository):
+    check = "    quota.demand(session.owner, len(payload), strict=True)\n"
+    steps = "".join(f"    step_{one}(session, part_{one}.size)\n" for one in range(6))
+    copy = changed(NOTIFY, "    for attempt", f"{check}{steps}    for attempt")
+    for folder, twin in (("has", copy), ("lacks", copy.replace(check, ""))):
+        repository.commit({f"{folder}/upload.py": UPLOAD, f"{folder}/notify.py": twin})
+    fixed = changed(UPLOAD, "limit):\n        ", f"limit):\n    {check}        ")
+    repository.commit({"has/upload.py": fixed, "lacks/upload.py": fixed})
+    found = {one["path"]: one["score"] for one in repository.findings()}
+    assert found["has/notify.py"] < found["lacks/notify.py"] / 2

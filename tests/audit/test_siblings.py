@@ -161,3 +161,28 @@ def test_identical_copies_at_different_places_each_get_their_own_patch(repositor
     assert sorted(one["path"] for one in repository.findings()) == ["early.py", "odd.py"]
     repository.apply(repository.audit("--format=patch").out)
     assert repository.read("odd.py") == usual and repository.read("early.py").endswith(usual)
+
+
+@pytest.mark.parametrize(
+    ("test", "named"),
+    [
+        ("invoice.paid or invoice.void or", "invoice.void"),
+        ("invoice.void or invoice.paid or", "invoice.void"),
+        ("invoice.paid or not invoice.paid_for or", "not invoice.paid_for"),
+    ],
+)
+def test_a_message_names_whole_operands(repository, test, named):
+    repository.commit(family(changed(SETTLE, "invoice.paid or", test), SETTLE))
+    assert [one["message"] for one in repository.findings()] == [
+        f"4 of 5 copies check `{named}` here; this one does not."
+    ]
+
+
+def test_a_patch_does_not_take_a_call_of_a_module_for_that_of_a_variable(repository):
+    usual = changed(
+        SETTLE, "invoice.customer.is", "invoice.owner().is", "(invoice.number)", "(invoice.owner().number)"
+    )
+    odd = changed(SETTLE, "invoice.customer.is", "Dunning.level().is")
+    repository.commit(family(usual, odd))
+    [finding] = repository.findings()
+    assert "invoice.level" not in finding["diff"] + (finding["patch"] or "")

@@ -94,7 +94,7 @@ def test_a_twin_that_tests_the_same_in_its_own_way_lacks_no_guard(known, has_it)
         SETTLE_RENAMED.replace("if bill.paid", "if bill is None or bill.paid") if has_it else SETTLE_RENAMED
     )
     gate = known({"billing.py": SETTLE, "closing.py": twin})
-    guard = "        if invoice is None:\n            raise ValueError(today)\n"
+    guard = "        if not invoice:\n            return []\n"
     gate.change({"billing.py": SETTLE.replace("        if invoice.paid", f"{guard}        if invoice.paid")})
     assert bool(gate.check().drift) != has_it
 

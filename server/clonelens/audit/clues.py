@@ -28,6 +28,8 @@ from clonelens.history.relevance import share_in_common, words_in
 _BASE_ODDS = 0.042
 # So many symbols on either side of an edit are near it, and so many tokens may hold the twin's own mend.
 _NEAR, _BESIDE = 12, 30
+# A mend of so many tokens is known again further off.
+_TELLING, _FURTHER_OFF = 12, 150
 _MOST_VARIETY = 40
 _BY_SORT = {
     Sort.PROTECTION: 1.3,
@@ -54,7 +56,8 @@ class Lookout(Struct, frozen=True, array_like=True, gc=False):
 
     def count(self, file: SourceFile, fragment: Fragment) -> int:
         added, at = self.added, fragment.first + self.at
-        near = _tokens(file, max(at - len(added) - _BESIDE, 0), at + len(added) + _BESIDE)
+        reach = len(added) + (_BESIDE if len(added) < _TELLING else _FURTHER_OFF)
+        near = _tokens(file, max(at - reach, 0), at + reach)
         return sum(near[start : start + len(added)] == added for start in range(len(near))) if added else 0
 
 

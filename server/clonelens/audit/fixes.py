@@ -162,7 +162,7 @@ class _Past:
         if not (change := _change(trio)).edits() or _is_rewritten(trio):
             return None
         form = logic_of(twin)
-        missing = missing_edits(change, logic_of(_earlier(twin, before, old)), form)
+        missing = missing_edits(change, logic_of(_earlier(twin, before, old)), twin)
         readings = [Reading(change, Edit(one.before, one.after), before, after) for one in missing]
         shared = edit_script(change.a, form) if missing else change
         kept = [

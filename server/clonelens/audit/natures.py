@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import Role
+from clonelens.diff.alignment import slides
 from clonelens.diff.forms import (
     CALL,
     CLASS_MASK,
@@ -163,7 +164,7 @@ class Reading:
         form, added = self._script.b, self._edit.b
         start = next((at for at in added if form.spellings[at] in TESTS), None)
         if start is None:
-            return added
+            return added if self._edit.a else _from_joint_to_joint(form.spellings, added)
         stop = min(next(one for one in form.breaks if one > start), added.stop)
         stop = next((at for at in range(start + 1, stop) if form.spellings[at] in EXITS), stop)
         while stop > start + 1 and form.spellings[stop - 1] in ("{", ":", "then", "else", ";"):
@@ -297,6 +298,13 @@ class Reading:
 
 def smallness(words: int) -> float:
     return min(1.0, 2 / (1 + words / _FEW_WORDS))
+
+
+def _from_joint_to_joint(words: Sequence[str], added: range) -> range:
+    """An insertion can be read as starting at several places. Whole operands count, if there is a choice."""
+    shifts = slides(words, added.start, added.stop, added.start, len(words) - added.stop)
+    readings = (range(added.start + by, added.stop + by) for by in shifts if added)
+    return next((one for one in readings if {words[one.start], words[one.stop - 1]} & JOINTS), added)
 
 
 def _beyond(side: Sequence[tuple[int, str]], other: Sequence[tuple[int, str]]) -> list[tuple[int, str]]:

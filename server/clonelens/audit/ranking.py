@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from clonelens.audit.suspicions import Suspicion
 from clonelens.audit.weights import scaled
 from clonelens.history.log import Commit
+from clonelens.history.relevance import is_an_earlier_version
 from clonelens.reports.findings import Rule
 from clonelens.reports.patterns import are_for_other_platforms, deliberate_pattern
 
@@ -66,12 +67,12 @@ def _without_fixed(suspicions: Sequence[Suspicion]) -> Iterator[Suspicion]:
 
 
 def _weighed(one: Suspicion) -> Suspicion:
-    """Copies for other platforms, or sync and async ones, share their bugs but not all of their code."""
+    """Copies for other platforms or versions, or sync and async ones, share their bugs and not all code."""
     copy = one.lack.fragment
     twins = one.twins[:3] if one.weight > _NEGLIGIBLE else ()
-    is_deliberate = all(are_for_other_platforms(copy, twin) for twin in twins) or (
-        not one.commit and all(deliberate_pattern([copy, twin]) for twin in twins)
-    )
+    is_deliberate = all(
+        are_for_other_platforms(copy, twin) or is_an_earlier_version(copy.path, twin.path) for twin in twins
+    ) or (not one.commit and all(deliberate_pattern([copy, twin]) for twin in twins))
     factor = _FOR_PLATFORMS if one.commit else _DELIBERATE
     return replace(one, weight=one.weight * factor) if twins and is_deliberate else one
 

@@ -1,7 +1,7 @@
 """Which symbols of two sequences correspond. Statements are paired first, so that matches do not scatter."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from rapidfuzz.distance import Indel, Levenshtein
 
@@ -76,3 +76,10 @@ def _closest(left: Sequence[tuple[int, ...]], right: Sequence[tuple[int, ...]]) 
             i, j = i - 1, j - 1
             pairs.append((i, j))
     return pairs[::-1]
+
+
+def slides(text: Sequence[str], start: int, stop: int, above: int, below: int) -> list[int]:
+    """How far an insertion can move within so much above and below it, and leave the same text."""
+    up = takewhile(lambda by: text[start + by] == text[stop + by], range(-1, -above, -1))
+    down = takewhile(lambda by: text[start + by - 1] == text[stop + by - 1], range(1, below))
+    return [0, *up, *down]

@@ -8,7 +8,7 @@ from itertools import pairwise
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import Role, TokenKind
 from clonelens.diff.alignment import matches_within, paired_parts
-from clonelens.diff.forms import LOCAL, logic_of, symbol_of
+from clonelens.diff.forms import LOCAL, MEMBER, logic_of, symbol_of
 from clonelens.diff.layout import string_content
 from clonelens.diff.patches import Edits
 from clonelens.diff.scope import Scope, Surroundings
@@ -237,8 +237,15 @@ def _renamed(a: Written, b: Written, facing: dict[int, int]) -> dict[Name, str]:
     return {
         a.name_at(i): b.words[j]
         for i, j in facing.items()
-        if a.words[i] not in used and a.kinds[i] != TokenKind.NUMBER
+        if a.words[i] not in used
+        and a.kinds[i] != TokenKind.NUMBER
+        and _is_of_a_local(a, i) == _is_of_a_local(b, j)
     }
+
+
+def _is_of_a_local(code: Written, at: int) -> bool:
+    """Whether a name is a member of a variable. It is then no other name for one of a class or a module."""
+    return code.name_at(at)[0] == MEMBER and bool(code.roles[max(at - 2, 0)] & Role.LOCAL)
 
 
 def _reverse(matches: dict[int, int]) -> dict[int, int]:

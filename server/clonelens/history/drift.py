@@ -125,7 +125,7 @@ def _left_behind(history: History, change: _Change, twins: Iterable[_Twin]) -> I
         earlier = old.form if history.past.differs(twin.path) else None
         key = twin.exact, earlier and tuple(earlier.symbols)
         if key not in known:
-            known[key] = tuple(missing_edits(change.script, earlier or logic_of(twin), logic_of(twin)))
+            known[key] = tuple(missing_edits(change.script, earlier or logic_of(twin), twin))
         reasons = Reasons(history, change.script, change.fragment, known[key], twin)
         shared = [edit for edit in known[key] if not reasons.are_its_own(edit)]
         if shared and concerns_twin(change.script, change.fragment, shared, earlier or logic_of(twin), twin):

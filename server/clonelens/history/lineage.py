@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import accumulate, pairwise, takewhile
+from itertools import accumulate, pairwise
 
 import numpy as np
 from msgspec import Struct
@@ -12,6 +12,7 @@ from rapidfuzz.distance import Indel
 
 from clonelens.core.fragments import Fragment, FragmentKind, Place
 from clonelens.core.tokens import Mask, Offsets, Role
+from clonelens.diff.alignment import slides
 from clonelens.history.ancestry import ancestry
 from clonelens.history.details import EXEMPTED, IN_A_TEST, Details
 from clonelens.history.outlines import word_tokens_in
@@ -280,18 +281,11 @@ def _kept_runs(before: str, after: str, column_at: Callable[[int], int]) -> list
     for run, following in pairwise(runs):
         start, stop = run[1] + run[2], following[1]
         if run[0] + run[2] == following[0]:
-            shifts = _slides(after, start, stop, run[2], following[2])
+            shifts = slides(after, start, stop, run[2], following[2])
             shift = min((column_at(start + by), abs(by), by) for by in shifts)[2] if len(shifts) > 1 else 0
             run[2] += shift
             following[:] = following[0] + shift, following[1] + shift, following[2] - shift
     return runs
-
-
-def _slides(text: str, start: int, stop: int, above: int, below: int) -> list[int]:
-    """How far an insertion can move within the phrases above and below it, and leave the same text."""
-    up = takewhile(lambda by: text[start + by] == text[stop + by], range(-1, -above, -1))
-    down = takewhile(lambda by: text[start + by - 1] == text[stop + by - 1], range(1, below))
-    return [0, *up, *down]
 
 
 def _moves(before: str, after: str, origins: Offsets) -> Iterator[tuple[int, int, int]]:

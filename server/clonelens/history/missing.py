@@ -7,8 +7,9 @@ from msgspec import Struct
 from rapidfuzz.distance import Indel
 from rapidfuzz.fuzz import partial_ratio
 
+from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import BLOCK_END
-from clonelens.diff.forms import CLASS_BITS, CLASS_MASK, LITERAL, LOCAL, SYNTAX, Form, symbol_of
+from clonelens.diff.forms import CLASS_BITS, CLASS_MASK, LITERAL, LOCAL, SYNTAX, Form, logic_of, symbol_of
 from clonelens.diff.script import Edit, Script, edit_script
 
 # Edits this few symbols apart are one, and a run of matches needs more to be no chance.
@@ -47,16 +48,19 @@ def essentials(change: Script) -> tuple[tuple[int, ...], ...]:
     )
 
 
-def missing_edits(change: Script, twin_before: Form, twin: Form) -> list[Missing]:
+def missing_edits(change: Script, twin_before: Form, lacking: Fragment) -> list[Missing]:
     """The edits to code that the twin shared and still has.
 
     None is missing if the twin has the same fix, had it first, got it in a form of its own, or always
     differed at that place.
     """
+    twin = logic_of(lacking)
     shared = _Shared(edit_script(change.a, twin, only_locals=True))
     own_change = edit_script(twin_before, twin, only_locals=True)
     gained = {word for edit in own_change.edits() for word in _words(twin.symbols, edit.b)}
     edits, missing = change.edits(GAP), []
+    if lacking.group == "csharp":
+        edits = [edit for edit in edits if not _forgives_null(change, edit)]
     for edit in edits:
         added, words = change.b_as_a[edit.b.start : edit.b.stop], _words(change.b.symbols, edit.b)
         is_adapted = 2 * len(words & gained) >= max(len(words), 1)
@@ -72,6 +76,15 @@ def missing_edits(change: Script, twin_before: Form, twin: Form) -> list[Missing
     touched = {change.a.symbols[at] for one in missing for at in one.before}
     touched |= {change.b.symbols[at] for one in missing for at in one.after}
     return [] if len(missing) < len(edits) and touched <= _CLOSERS else missing
+
+
+def _forgives_null(change: Script, edit: Edit) -> bool:
+    """Whether only a `!` after a value comes or goes, which speaks to the compiler alone."""
+    touched = change.a.symbols[edit.a.start : edit.a.stop] + change.b.symbols[edit.b.start : edit.b.stop]
+    if touched != [symbol_of("!")] or not edit.b.start:
+        return False
+    before = change.b.symbols[edit.b.start - 1]
+    return before & CLASS_MASK != SYNTAX or before in (symbol_of(")"), symbol_of("]"))
 
 
 def holds_a_statement(form: Form, places: range) -> bool:

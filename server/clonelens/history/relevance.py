@@ -22,7 +22,6 @@ from clonelens.diff.forms import (
     SYNTAX,
     Form,
     logic_of,
-    symbol_of,
 )
 from clonelens.diff.script import Script, edit_script
 from clonelens.history.corrections import COMPARISONS, JOINTS, TESTS, Effect, effects
@@ -47,17 +46,16 @@ def concerns_twin(
     """`change` has led to the `changed` fragment, and the twin lacks what is `missing` of it."""
     twins = _Twins(change, changed, twin_before, twin)
     missing = [one for one in missing if not _is_spelled_alike(change, one)]
-    missing = [one for one in missing if changed.group != "csharp" or not _forgives_null(change, one)]
     if twins.in_common < _LEAST_IN_COMMON:
         return False
     found = effects(change, missing, twins.likeness)
-    if _is_an_earlier_version(twin.path, changed.path):
+    if is_an_earlier_version(twin.path, changed.path):
         corrections = {one: effect for one, effect in found.items() if effect is not Effect.DECISION}
         return twins.share_a_fault(corrections, missing)
     return twins.should_stay_in_step(found) or twins.share_a_fault(found, missing)
 
 
-def _is_an_earlier_version(path: str, other: str) -> bool:
+def is_an_earlier_version(path: str, other: str) -> bool:
     """As api/v1 is of api/v2, or legacy/api of api. Such code is kept as it is, but for its faults."""
     if _RETIRED & (words_in([path]) - words_in([other])):
         return True
@@ -171,15 +169,6 @@ def _is_spelled_alike(change: Script, edit: Missing) -> bool:
     before = change.a.symbols[edit.before.start : edit.before.stop]
     after = change.b.symbols[edit.after.start : edit.after.stop]
     return before != after and [one >> CLASS_BITS for one in before] == [one >> CLASS_BITS for one in after]
-
-
-def _forgives_null(change: Script, edit: Missing) -> bool:
-    """Whether only a `!` after a value comes or goes, which speaks to the compiler alone."""
-    touched = change.a.symbols[edit.before.start : edit.before.stop]
-    touched += change.b.symbols[edit.after.start : edit.after.stop]
-    before = change.b.spellings[edit.after.start - 1]
-    is_after_a_value = before in (")", "]") or change.b.symbols[edit.after.start - 1] & CLASS_MASK != SYNTAX
-    return touched == [symbol_of("!")] and is_after_a_value
 
 
 def _needs_other_variables(
