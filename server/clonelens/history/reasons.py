@@ -126,13 +126,14 @@ def has_own_guard(shared: Script, place: range, condition: Sequence[int]) -> boo
     form, matched = shared.b, {at for _, at in shared.matches}
     subjects = {one for one in condition if one & CLASS_MASK not in (SYNTAX, LITERAL, CALL) and one != LOCAL}
     variables = {one for one in subjects if one & CLASS_MASK == LOCAL} or subjects
-    beside_the_point = matched | (_taken_as_there(form) if _asks_if_it_is_there(condition) else set())
+    untested = _taken_as_there(form) if _asks_if_it_is_there(condition) else set()
     for start, stop in zip(form.breaks, form.breaks[1:], strict=False):
-        own = {shared.b_as_a[at] for at in range(start, stop) if at not in beside_the_point}
+        own = {shared.b_as_a[at] for at in range(start, stop) if at not in matched}
+        tested = (shared.b_as_a[at] for at in range(start, stop) if at not in untested)
         is_near = start <= place.stop + _NEAR and place.start - 4 * _NEAR <= stop
         if (
             is_near
-            and variables & own
+            and not (variables & own).isdisjoint(tested)
             and 2 * len(subjects & own) > len(subjects) - 1
             and has_test(form, range(start, stop))
         ):
