@@ -143,6 +143,8 @@ def test_composer_says_where_its_packages_are(project, manifest, left_out):
         ("public/js/grid.js", "/*!\n * Grid v3.5.1\n * (c) Others\n */", "vendored"),
         ("app/static/grid.js", "\ufeff/*! grid - 1.11.4 - 2015-03-11 */", "vendored"),
         ("static/main.js", "/******/ (() => { // webpackBootstrap", "generated"),
+        ("static/main.js", "/*! Our shop, 2024.05.17 */", None),
+        ("static/main.js", "/*! Our shop, 17.05.2024 */", None),
         ("src/grid.js", "/*! Grid v3.5.1 */", None),
         ("static/main.js", "/*! Our shop */\nconst api = '1.2.3';", None),
         ("static/main.js", "/* Needs Grid v3.5.1 */", None),

@@ -8,7 +8,8 @@ from clonelens.workspace.conventions import ASSET_FOLDERS, GENERATED, VENDORED
 
 _HEAD_BYTES = 400
 # Minifiers keep a comment that opens so, which is why releases put their name and version in one.
-_RELEASE = re.compile(rb"\W{0,4}/\*!(?:(?!\*/).)*?(?<![\w.])v?\d+\.\d+\.\d+", re.S)
+# A date is no version.
+_RELEASE = re.compile(rb"\W{0,4}/\*!(?:(?!\*/).)*?(?<![\w.])v?\d{1,3}\.\d+\.\d{1,3}(?!\d)", re.S)
 _BUNDLE = re.compile(rb"/\*{6}/.*// webpackBootstrap")
 
 
