@@ -3,7 +3,6 @@ import textwrap
 import pytest
 
 from tests.gate.samples import PAIR, commented, everything, fixed, reformatted, renamed
-from tests.idioms import as_functions, handlers
 from tests.support import PARSE_HEADERS, SETTLE, SETTLE_EDITED, SETTLE_RENAMED, SHORTEST_PATH
 
 
@@ -236,18 +235,3 @@ def test_the_same_fix_may_lift_short_twins_to_a_size_that_counts(known):
     gate = known(files)
     gate.change({name: text.replace(")\n", ", keys=[name], retry=1)\n") for name, text in files.items()})
     assert gate.check().findings == []
-
-
-@pytest.mark.parametrize(
-    ("users", "is_edited", "fails"),
-    [(0, True, True), (3, True, False), (3, False, True)],
-    ids=["rare lines", "common lines", "an equal paste of them"],
-)
-def test_a_short_edited_copy_of_common_lines_is_reported_and_passes(known, users, is_edited, fails):
-    files = as_functions()
-    gate = known({"a.py": files["a.py"], **handlers(users)})
-    gate.change({"b.py": files["b.py"] if is_edited else files["a.py"].replace("def a", "def b")})
-    result = gate.check()
-    assert result.new == ["b.py:b"]
-    assert result.code == fails
-    assert ("common in this project" in result.findings[0]["message"]) != fails

@@ -29,7 +29,6 @@ from clonelens.engine.parsing.process import Source
 from clonelens.engine.snippets import best_reading, possible_languages
 from clonelens.engine.survey import Survey
 from clonelens.search.blocks.cutting import block_at
-from clonelens.search.idioms import NEARLY_AN_IDIOM
 from clonelens.search.matcher import Context
 from clonelens.search.pairs import Members, matches_of, pair_of
 from clonelens.search.scores import load_calibration
@@ -366,10 +365,6 @@ class Engine:
         """Scores any fragments, in the workspace or not, however unlike they are."""
         verdicts = self._judge.verdicts(pairs)
         return [pair_of(*both, verdict) for both, verdict in zip(pairs, verdicts, strict=True)]
-
-    def nearly_idioms(self, pairs: Sequence[Pair]) -> list[Pair]:
-        """Those that share little, and only what is fairly common in the workspace."""
-        return [pairs[number] for number in self._blocks.idioms.among(pairs, NEARLY_AN_IDIOM)]
 
     def as_borrowed(self, pair: Pair) -> Pair:
         """Scored as it would be if its second side were in a reference."""

@@ -7,7 +7,7 @@ from msgspec.structs import astuple, replace
 
 from clonelens.core.results import Confidence, Link, Pair
 from clonelens.engine.catalog import Catalog
-from clonelens.search.idioms import IDIOM, Commonness, are_idioms, share_one_block
+from clonelens.search.idioms import are_idioms, share_one_block
 from clonelens.search.matcher import Context
 
 # From this score on a pair is a copy, however common its parts are.
@@ -42,23 +42,18 @@ class Idioms:
             if level
         ]
 
-    def among(self, pairs: Sequence[Pair], bar: Commonness) -> list[int]:
-        """The numbers of those that share only what is so common."""
-        doubtful = [number for number, pair in enumerate(pairs) if pair.score < _PLAIN_COPY]
-        if not doubtful or self._settings.effective_profile == "deep":
-            return []
-        files = [entry.seeded.rows for entry in self._catalog.entries.values() if entry.seeded]
-        sides = [(pairs[number].a, pairs[number].b) for number in doubtful]
-        return [
-            number
-            for number in compress(doubtful, are_idioms(sides, files, bar))
-            if not share_one_block(pairs[number].a, pairs[number].b, self._smallest_block)
-        ]
-
     def _levels(self, pairs: Sequence[Pair], keeps_all: bool) -> list[Confidence | None]:
         levels: list[Confidence | None] = [pair.confidence for pair in pairs]
         keeps_all |= self._settings.min_score is not None
-        asked = [number for number, level in enumerate(levels) if level is Confidence.LIKELY or not keeps_all]
-        for at in self.among([pairs[number] for number in asked], IDIOM):
-            levels[asked[at]] = Confidence.POSSIBLE if levels[asked[at]] is Confidence.LIKELY else None
+        doubtful = [
+            number
+            for number, pair in enumerate(pairs)
+            if pair.score < _PLAIN_COPY and (pair.confidence is Confidence.LIKELY or not keeps_all)
+        ]
+        if doubtful and self._settings.effective_profile != "deep":
+            files = [entry.seeded.rows for entry in self._catalog.entries.values() if entry.seeded]
+            sides = [(pairs[number].a, pairs[number].b) for number in doubtful]
+            for number in compress(doubtful, are_idioms(sides, files)):
+                if not share_one_block(pairs[number].a, pairs[number].b, self._smallest_block):
+                    levels[number] = Confidence.POSSIBLE if levels[number] is Confidence.LIKELY else None
         return levels

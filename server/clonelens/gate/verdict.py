@@ -26,7 +26,6 @@ from clonelens.workspace.discovery import UNREADABLE
 KINDS = {Rule.NEW_CLONE: "new", Rule.DRIFT: "drift"}
 
 _OPPOSITES = "They look like opposite operations, so this does not fail."
-_COMMON = "They share only a few lines that are common in this project, so this does not fail."
 _TOO_OLD = "The baseline is too old to know such copies, so this does not fail."
 # The reasons for skipping a changed file that fail the gate, since nobody chose them.
 _REMEDIES = dict.fromkeys(PARSER_FAULTS, "Split or simplify a file that cannot be parsed") | {
@@ -86,17 +85,10 @@ def judge(
         found = finding(Rule.DRIFT, _drift_message(pairs, base), "", pairs, diff)
         return replace(found, mends=drift_mends(engine, drift))
 
-    twins = [pair for one in changes.copies for pair in one.twins]
-    common = {(pair.a.place, pair.b.place) for pair in engine.nearly_idioms(twins)}
-
-    def copy_finding(copy: NewCopy, excuse: str) -> Finding:
-        if all((pair.a.place, pair.b.place) in common for pair in copy.twins):
-            excuse = _COMMON
-        message = describe(copy.twins[0], base, copy.count - 1)
-        return finding(Rule.NEW_CLONE, message, _advice(copy), copy.twins, "", excuse)
-
     copies = [
-        copy_finding(one, excuse)
+        finding(
+            Rule.NEW_CLONE, describe(one.twins[0], base, one.count - 1), _advice(one), one.twins, "", excuse
+        )
         for some, excuse in ((changes.copies, ""), (changes.excused, _TOO_OLD))
         for one in outermost(some)
     ]

@@ -7,7 +7,6 @@ alike, so they count as one however many there are.
 from collections.abc import Sequence
 
 import numpy as np
-from msgspec import Struct
 from numpy.typing import NDArray
 
 from clonelens.core.fragments import Fragment
@@ -19,23 +18,12 @@ from clonelens.search.blocks.places import WHOLE_FUNCTION
 
 _Keys = NDArray[np.uint64]
 _SEED_SHIFT, _CONTEXT_SHIFT = np.uint64(64 - SEED_BITS), np.uint64(CONTEXT_BITS)
+# The shared seeds of an idiom have this variety as their harmonic mean, and are together worth less than so
+# many that only the pair has.
+_LEAST_VARIETY, _MOST_OWN_SEEDS = 5, 3
 
 
-class Commonness(Struct, frozen=True):
-    """How common the seeds are that a pair shares.
-
-    They have at least this `variety` as their harmonic mean, and are together worth less than so many
-    `own_seeds`, which only the pair has.
-    """
-
-    variety: int
-    own_seeds: int
-
-
-IDIOM, NEARLY_AN_IDIOM = Commonness(5, 3), Commonness(3, 4)
-
-
-def are_idioms(pairs: Sequence[tuple[Fragment, Fragment]], files: Sequence[bytes], bar: Commonness) -> Mask:
+def are_idioms(pairs: Sequence[tuple[Fragment, Fragment]], files: Sequence[bytes]) -> Mask:
     """Which pairs share hardly anything that is not common in the seeds of some files."""
     own = {id(side): side for pair in pairs for side in pair}
     seeds = {number: _seeds_in(side) for number, side in own.items()}
@@ -46,7 +34,7 @@ def are_idioms(pairs: Sequence[tuple[Fragment, Fragment]], files: Sequence[bytes
     count, rarity, worth = (
         np.bincount(owners, weights, len(pairs)) for weights in (None, 1 / variety, 2 / variety.clip(min=2))
     )
-    found: Mask = (count > 0) & (count >= bar.variety * rarity) & (worth < bar.own_seeds)
+    found: Mask = (count > 0) & (count >= _LEAST_VARIETY * rarity) & (worth < _MOST_OWN_SEEDS)
     return found
 
 
