@@ -319,3 +319,11 @@ def test_a_twin_that_only_tests_a_member_lacks_the_guard_against_a_missing_value
     guard = "if invoice is None:\n            continue\n        if invoice.paid"
     repository.commit({"invoices.py": SETTLE.replace("if invoice.paid", guard)})
     assert [one["path"] for one in repository.document()["findings"]] == ["bills.py"]
+
+
+@pytest.mark.parametrize("name", ["bills.py", "bills.js", "bills.html"])
+def test_a_twin_whose_file_was_commented_out_is_none(repository, name):
+    opening, closing = {"py": ('"""', '"""'), "js": ("/*", "*/"), "html": ("<!--", "-->")}[name.split(".")[1]]
+    repository.commit({"invoices.py": SETTLE, name: f"{opening}\n{SETTLE}{closing}\n"})
+    repository.commit({"invoices.py": GUARDED})
+    assert repository.findings() == []

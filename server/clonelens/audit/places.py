@@ -140,7 +140,8 @@ class Today:
 
 
 def is_audited(engine: Engine, path: str) -> bool:
-    return bool((parsed := engine.file(path)) and not parsed.skipped) and not engine.is_test_file(path)
+    """A file that was skipped has no tokens, and nor has one that is all comments."""
+    return bool((parsed := engine.file(path)) and parsed.file.tokens) and not engine.is_test_file(path)
 
 
 def _positions(among: NDArray[np.uint64], values: NDArray[np.uint64]) -> Offsets:

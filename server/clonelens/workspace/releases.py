@@ -11,11 +11,15 @@ _HEAD_BYTES = 400
 # A date is no version.
 _RELEASE = re.compile(rb"\W{0,4}/\*!(?:(?!\*/).)*?(?<![\w.])v?\d{1,3}\.\d+\.\d{1,3}(?!\d)", re.S)
 _BUNDLE = re.compile(rb"/\*{6}/.*// webpackBootstrap")
+# A build puts a hash of the contents into the name, so that browsers can cache the file for good.
+_FINGERPRINTED = re.compile(r"[.-](?=\d*[a-f])(?=[a-f]*\d)[\da-f]{8,64}(?:\.chunk)?\.js$")
 
 
 def release_reason(path: str, top: str) -> str | None:
     """Elsewhere such a heading may stand in a library's own source."""
     if not path.endswith(".js") or ASSET_FOLDERS.isdisjoint(path[len(top) :].split(os.sep)):
         return None
+    if _FINGERPRINTED.search(path):
+        return GENERATED
     head = peek(path, _HEAD_BYTES)
     return VENDORED if _RELEASE.match(head) else GENERATED if _BUNDLE.search(head) else None
