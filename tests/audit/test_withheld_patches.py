@@ -151,3 +151,34 @@ def test_a_result_that_is_now_thrown_away_gets_no_name(repository):
     assert patched(repository, "go", old, new, twin=changed(old, "Save", "Put")) == {"twin"}
     repository.apply(repository.audit("--format=patch", "--show-possible").out)
     assert repository.read("twin.go") == changed(new, "Save", "Put")
+
+
+PREVIEW = """\
+export function NAME(node, options) {
+  const picture = frameFor(node, options.source);
+  picture.style.visibility = "hidden";
+  picture.addEventListener("load", (event) => {
+    picture.style.visibility = "";
+    picture.style.width = Math.min(event.target.naturalWidth, options.widest) + "px";
+    picture.dataset.loadedAt = clock.now();
+    node.dispatchEvent(new CustomEvent("shown", { detail: picture.id }));
+  });
+  return picture;
+}
+"""
+
+
+@pytest.mark.parametrize("is_half", [True, False])
+@pytest.mark.parametrize("is_named", [True, False])
+def test_a_callback_gets_no_half_of_a_change_to_the_function_around_it(repository, is_half, is_named):
+    named = changed(PREVIEW, 'addEventListener("load", ', "onload = ", "\n  });", "\n  };")
+    image, chart = ((named if is_named else PREVIEW).replace("NAME", name) for name in ("image", "chart"))
+    repository.commit({"image.js": image, "chart.js": chart})
+    shown = changed(image, '    picture.style.visibility = "";\n', "")
+    repository.commit(
+        {"image.js": changed(shown, '  picture.style.visibility = "hidden";\n', "") if is_half else shown}
+    )
+    patches = [one["patch"] for one in repository.findings() if one["patch"]]
+    assert is_half or patches
+    for patch in patches:
+        assert ('-  picture.style.visibility = "hidden"' in patch) == is_half

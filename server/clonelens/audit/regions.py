@@ -54,7 +54,7 @@ class Spot(Struct, frozen=True):
 
 
 class Trio(Struct, frozen=True):
-    """Unless it `is_whole`, the function around a block has changes that the block leaves out.
+    """Unless it `is_whole`, the function around a block or an inner function has further changes.
 
     One that `is_remnant` is all that is left of a copy which the commit rewrote.
     """
@@ -109,7 +109,7 @@ def _functions(old: Spot, new: Spot, twin: Spot) -> Iterator[Trio]:
             namesakes = [one for one in laters if one.name == before.name] or laters
             after = namesakes[0] if len(namesakes) == 1 else max(namesakes, key=partial(_likeness, before))
             if before.exact != after.exact:
-                yield Trio(before, after, other)
+                yield Trio(before, after, other, _setting(old, before) == _setting(new, after))
 
 
 def _likeness(a: Fragment, b: Fragment) -> float:
@@ -207,10 +207,22 @@ def _statement_edge(site: Spot, at: int, window: range) -> int:
     return int(edges[abs(edges - at).argmin()]) if len(edges) else min(max(at, window.start), window.stop)
 
 
-def _outside(site: Spot, first: int, last: int) -> tuple[bytes, bytes]:
-    """The tokens of the function around some."""
+def _setting(site: Spot, inner: Fragment) -> bytes:
+    """The tokens of the function around another, without those of any function inside it."""
+    outer = next((one for one in site.hosts(slack=1) if one.contains(inner)), None)
+    if not outer:
+        return b""
+    tokens = site.parsed.file.tokens
+    is_own = tokens.roles[outer.first : outer.last] & Role.NOT_COMPARED == 0
+    for one in filter(outer.contains, site.parsed.functions):
+        is_own[one.first - outer.first : one.last - outer.first] = False
+    return tokens.values[outer.first : outer.last].compress(is_own).tobytes()
+
+
+def _outside(site: Spot, first: int, last: int) -> tuple[bytes, ...]:
+    """The tokens of the function around some, and its setting."""
     values = site.parsed.file.tokens.packed_values
     for host in site.hosts():
         if host.first <= first and last <= host.last:
-            return values[4 * host.first : 4 * first], values[4 * last : 4 * host.last]
-    return b"", b""
+            return values[4 * host.first : 4 * first], values[4 * last : 4 * host.last], _setting(site, host)
+    return ()
