@@ -169,10 +169,12 @@ export function NAME(node, options) {
 
 
 @pytest.mark.parametrize("is_half", [True, False])
-@pytest.mark.parametrize("is_named", [True, False])
-def test_a_callback_gets_no_half_of_a_change_to_the_function_around_it(repository, is_half, is_named):
+@pytest.mark.parametrize("form", ["passed", "named", "nested"])
+def test_a_callback_gets_no_half_of_a_change_to_the_function_around_it(repository, is_half, form):
     named = changed(PREVIEW, 'addEventListener("load", ', "onload = ", "\n  });", "\n  };")
-    image, chart = ((named if is_named else PREVIEW).replace("NAME", name) for name in ("image", "chart"))
+    nested = changed(PREVIEW, "  picture.add", "  later(() => {\n  picture.add", "\n  });", "\n  });\n  });")
+    text = {"passed": PREVIEW, "named": named, "nested": nested}[form]
+    image, chart = (text.replace("NAME", name) for name in ("image", "chart"))
     repository.commit({"image.js": image, "chart.js": chart})
     shown = changed(image, '    picture.style.visibility = "";\n', "")
     repository.commit(

@@ -203,7 +203,12 @@ def test_another_call_in_a_reworked_copy_is_no_drift(known):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("api/v1/a.py", "api/v2/a.py"), ("Api.V9/a.py", "Api.V10/a.py"), ("LegacyBills.py", "Bills.py")],
+    [
+        ("api/v1/a.py", "api/v2/a.py"),
+        ("Api.V9/a.py", "Api.V10/a.py"),
+        ("LegacyBills.py", "Bills.py"),
+        ("old/old_bills.py", "old/bills.py"),
+    ],
 )
 def test_an_earlier_version_drifts_only_by_a_correction(known, old, new):
     gate, tweaked = known({old: SETTLE, new: SETTLE}), SETTLE.replace("ledger.commit()", "ledger.save()")

@@ -208,7 +208,7 @@ def _statement_edge(site: Spot, at: int, window: range) -> int:
 
 
 def _setting(site: Spot, inner: Fragment) -> bytes:
-    """The tokens of the function around another, without those of any function inside it."""
+    """The tokens of the functions around another, without those of any function inside them."""
     outer = next((one for one in site.hosts(slack=1) if one.contains(inner)), None)
     if not outer:
         return b""
@@ -216,7 +216,7 @@ def _setting(site: Spot, inner: Fragment) -> bytes:
     is_own = tokens.roles[outer.first : outer.last] & Role.NOT_COMPARED == 0
     for one in filter(outer.contains, site.parsed.functions):
         is_own[one.first - outer.first : one.last - outer.first] = False
-    return tokens.values[outer.first : outer.last].compress(is_own).tobytes()
+    return tokens.values[outer.first : outer.last].compress(is_own).tobytes() + _setting(site, outer)
 
 
 def _outside(site: Spot, first: int, last: int) -> tuple[bytes, ...]:

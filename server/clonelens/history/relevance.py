@@ -57,10 +57,17 @@ def concerns_twin(
 
 def is_an_earlier_version(path: str, other: str) -> bool:
     """As api/v1 is of api/v2, or legacy/api of api. Such code is kept as it is, but for its faults."""
+    path, other = _below_their_folder(path, other)
     if _RETIRED & (words_in([path]) - words_in([other])):
         return True
     numbers = zip(_VERSION.findall(path), _VERSION.findall(other), strict=False)
     return next((int(own) < int(theirs) for own, theirs in numbers if own != theirs), False)
+
+
+def _below_their_folder(a: str, b: str) -> tuple[str, str]:
+    """Two paths from the lowest folder that holds both. What lies above that says nothing of either."""
+    shared = os.path.commonprefix([a, b]).rfind(os.sep) + 1  # noqa: RUF071
+    return a[shared:], b[shared:]
 
 
 class _Twins:
@@ -129,9 +136,8 @@ class _Twins:
 
     def _tells_them_apart(self, edits: Collection[Missing]) -> bool:
         """Such as where code in invoices.py gains `invoice` or loses `order`, with a twin in orders.py."""
-        both = self._changed, self._twin
-        shared = os.path.commonprefix([one.path for one in both]).rfind(os.sep) + 1  # noqa: RUF071
-        ours, theirs = (words_in([one.name, one.path[shared:]]) for one in both)
+        paths = _below_their_folder(self._changed.path, self._twin.path)
+        ours, theirs = words_in([self._changed.name, paths[0]]), words_in([self._twin.name, paths[1]])
         came = _named(self._change.b, (at for edit in edits for at in edit.after))
         gone = _named(self.likeness.b, (at for edit in edits for at in edit.twin))
         return bool((came - gone) & (ours - theirs) or (gone - came) & (theirs - ours))

@@ -7,9 +7,9 @@ from clonelens.core.files import peek
 from clonelens.workspace.conventions import ASSET_FOLDERS, GENERATED, VENDORED
 
 _HEAD_BYTES = 400
+_DATE = rb"\d{4}\.|\d+\.0\d|\d+\.\d+\.20\d\d\b"
 # Minifiers keep a comment that opens so, which is why releases put their name and version in one.
-# A date is no version.
-_RELEASE = re.compile(rb"\W{0,4}/\*!(?:(?!\*/).)*?(?<![\w.])v?\d{1,3}\.\d+\.\d{1,3}(?!\d)", re.S)
+_RELEASE = re.compile(rb"\W{0,4}/\*!(?:(?!\*/).)*?(?<![\w.])(?:v|(?!%s))\d+\.\d+\.\d+" % _DATE, re.S)
 _BUNDLE = re.compile(rb"/\*{6}/.*// webpackBootstrap")
 # A build puts a hash of the contents into the name, so that browsers can cache the file for good.
 _FINGERPRINTED = re.compile(r"[.-](?=\d*[a-f])(?=[a-f]*\d)[\da-f]{8,64}(?:\.chunk)?\.js$")
