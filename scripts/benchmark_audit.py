@@ -7,7 +7,6 @@ the latest commits that changed source code.
 """
 
 import argparse
-import compileall
 import os
 import resource
 import subprocess
@@ -16,8 +15,8 @@ import tempfile
 import time
 from pathlib import Path
 
-import clonelens
 from late_twins import PATHSPECS, git
+from measuring import compile_package
 
 
 def timed(label: str, clone: Path, cache: Path) -> None:
@@ -36,7 +35,7 @@ def main() -> None:
     parser.add_argument("--commits", type=int, default=5, help="how many of the latest commits to time")
     arguments = parser.parse_args()
     repository = arguments.repository.resolve()
-    compileall.compile_dir(Path(clonelens.__file__).parent, quiet=1)  # As installing a wheel does.
+    compile_package()
     with tempfile.TemporaryDirectory() as folder:
         clone, cache = Path(folder, "clone"), Path(folder, "cache")
         git(Path(folder), "clone", "--shared", "--no-checkout", str(repository), str(clone))

@@ -10,7 +10,6 @@ not changed. It needs jscpd and git, and for `requests` MiniLM. Figures go to st
 """
 
 import argparse
-import compileall
 import re
 import shutil
 import sys
@@ -22,13 +21,12 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-import clonelens
 import corpus
 from clonelens.engine.engine import Engine
 from clonelens.evaluation.render import markdown_table
 from editor_client import RequestError
 from generated_code import write_functions, write_one_family
-from measuring import Cost
+from measuring import Cost, compile_package
 from timed_editor import editor_rows
 from timed_project import Method, Project, Row
 from timed_requests import request_rows
@@ -140,7 +138,7 @@ def main() -> None:
     add("--processor-time", action="store_true", help="in place of the time that passes")
     given = parser.parse_args()
     method = Method(given.runs, given.processor_time)
-    compileall.compile_dir(Path(clonelens.__file__).parent, quiet=1)  # As installing a wheel does.
+    compile_package()
     with TemporaryDirectory() as folder:
         scratch = Path(folder).resolve()
         if given.table == "growth":

@@ -75,7 +75,7 @@ def lines_at(folder: Path, commit: str, path: str) -> list[str]:
     reader.stdin.flush()
     size = reader.stdout.readline().split()[-1]
     content = reader.stdout.read(int(size) + 1)[:-1] if size.isdigit() else b""
-    return content.decode(errors="replace").replace("\r\n", "\n").removeprefix("\ufeff").split("\n")
+    return content.decode("utf-8-sig", "replace").replace("\r\n", "\n").split("\n")
 
 
 @cache

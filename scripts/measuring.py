@@ -1,5 +1,6 @@
 """What a command costs."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -11,6 +12,8 @@ from pathlib import Path
 from threading import Event, Thread
 
 import psutil
+
+import clonelens
 
 CLONELENS = (sys.executable, "-P", "-m", "clonelens")
 _SAMPLE_SECONDS = 0.1
@@ -60,3 +63,8 @@ def processor_seconds(process: psutil.Process) -> float:
         with suppress(psutil.NoSuchProcess):
             seconds += sum(one.cpu_times()[:4])
     return seconds
+
+
+def compile_package() -> None:
+    """As installing a wheel does, so that no timed run pays for it."""
+    compileall.compile_dir(Path(clonelens.__file__).parent, quiet=1)

@@ -117,13 +117,13 @@ class _Difference:
         left, self._came = Counter(self._old), list[int]()
         for at in edit.after:
             left[self._symbols[at]] -= 1
-            if left[self._symbols[at]] < 0 and not _is_among(self._symbols[at], BRACKETS):
+            if left[self._symbols[at]] < 0 and not is_spelled_as(self._symbols[at], BRACKETS):
                 self._came.append(at)
-        self._gone = [symbol for symbol in (+left).elements() if not _is_among(symbol, BRACKETS)]
+        self._gone = [symbol for symbol in (+left).elements() if not is_spelled_as(symbol, BRACKETS)]
         self._words = {self._form.spellings[at] for at in self._came}
 
     def is_filler(self) -> bool:
-        return all(_is_among(one, _FILLERS) for one in self._old) and _FILLERS.issuperset(self._new)
+        return all(is_spelled_as(one, _FILLERS) for one in self._old) and _FILLERS.issuperset(self._new)
 
     def has_words(self) -> bool:
         return bool(self._came or self._gone)
@@ -216,11 +216,11 @@ class _Difference:
             max(len(came), len(gone)) > _FEW_WORDS
             or len(self._span) > _LONGEST_CORRECTION
             or self._is_a_statement()
-            or any(_is_among(one, TESTS) for one in gone)
+            or any(is_spelled_as(one, TESTS) for one in gone)
         ):
             return None
         if not came:
-            is_operator = all(one & CLASS_MASK == SYNTAX or _is_among(one, OPERATORS) for one in gone)
+            is_operator = all(one & CLASS_MASK == SYNTAX or is_spelled_as(one, OPERATORS) for one in gone)
             return Effect.CORRECTION if is_operator else None
         if (
             any(one & CLASS_MASK in (MEMBER, LOCAL) for one in gone)
@@ -332,7 +332,7 @@ class _Difference:
         return self._form.symbols[at] & CLASS_MASK
 
 
-def _is_among(symbol: int, words: frozenset[str]) -> bool:
+def is_spelled_as(symbol: int, words: frozenset[str]) -> bool:
     return symbol >> CLASS_BITS in _hashes(words)
 
 

@@ -6,19 +6,9 @@ from functools import cached_property
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import Role
-from clonelens.diff.forms import (
-    CALL,
-    CLASS_BITS,
-    CLASS_MASK,
-    LITERAL,
-    LOCAL,
-    SYNTAX,
-    Form,
-    logic_of,
-    symbol_of,
-)
+from clonelens.diff.forms import CALL, CLASS_MASK, LITERAL, LOCAL, SYNTAX, Form, logic_of
 from clonelens.diff.script import Script, edit_script
-from clonelens.history.corrections import ABSENT, TESTS
+from clonelens.history.corrections import ABSENT, TESTS, is_spelled_as
 from clonelens.history.missing import Missing
 from clonelens.history.past import History
 
@@ -26,10 +16,7 @@ _OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
 # Here a compiler refuses a call that no longer fits its function.
 _CHECKS_CALLS = frozenset({"c", "csharp", "go", "java", "kotlin", "rust", "swift"})
 _NEAR = 12  # Symbols.
-_NO_VALUE = frozenset(
-    symbol_of(word) >> CLASS_BITS
-    for word in ("!", "not", "null", "NULL", "nil", "None", "undefined", "nullptr")
-)
+_NO_VALUE = frozenset({"!", "not", "null", "NULL", "nil", "None", "undefined", "nullptr"})
 
 
 class Reasons:
@@ -39,7 +26,8 @@ class Reasons:
         self, history: History, change: Script, changed: Fragment, missing: Sequence[Missing], twin: Fragment
     ) -> None:
         self._history, self._change, self._changed, self._twin = history, change, changed, twin
-        self._form, self._came = change.b, {at for edit in missing for at in edit.after}
+        self._form = change.b
+        self._new_tokens = {change.b.tokens[at] for edit in missing for at in edit.after}
 
     def are_its_own(self, edit: Missing) -> bool:
         return (
@@ -55,7 +43,7 @@ class Reasons:
             return False
         uses = (one for one in range(at, -1, -1) if form.symbols[one] == form.symbols[at])
         binding = next((one for one in uses if roles[form.tokens[one]] & Role.BINDS), None)
-        if binding is None or form.tokens[binding] in {form.tokens[one] for one in self._came}:
+        if binding is None or form.tokens[binding] in self._new_tokens:
             return False
         if form.tokens[binding] < self._changed.body_first:  # The twin may have that parameter anywhere.
             return form.symbols[at] not in self._likeness.b_as_a[: self._likeness.b.head]
@@ -117,10 +105,6 @@ def _called_around(form: Form, place: int) -> list[str]:
     return []
 
 
-def has_test(form: Form, symbols: range) -> bool:
-    return not TESTS.isdisjoint(form.spellings[symbols.start : symbols.stop])
-
-
 def has_own_guard(shared: Script, place: range, condition: Sequence[int]) -> bool:
     """Whether the script's later form tests the same things near a place, in words that the earlier lacks."""
     form, matched = shared.b, {at for _, at in shared.matches}
@@ -135,7 +119,7 @@ def has_own_guard(shared: Script, place: range, condition: Sequence[int]) -> boo
             is_near
             and not (variables & own).isdisjoint(tested)
             and 2 * len(subjects & own) > len(subjects) - 1
-            and has_test(form, range(start, stop))
+            and not TESTS.isdisjoint(form.spellings[start:stop])
         ):
             return True
     return False
@@ -143,7 +127,7 @@ def has_own_guard(shared: Script, place: range, condition: Sequence[int]) -> boo
 
 def _asks_if_it_is_there(condition: Sequence[int]) -> bool:
     """As `!link` and `link is None` do, of a plain variable."""
-    rest = [one for one in condition if one >> CLASS_BITS not in _NO_VALUE]
+    rest = [one for one in condition if not is_spelled_as(one, _NO_VALUE)]
     return len(rest) < len(condition) and all(one & CLASS_MASK in (SYNTAX, LITERAL, LOCAL) for one in rest)
 
 
