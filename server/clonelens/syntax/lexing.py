@@ -1,5 +1,6 @@
 """Splits a file into tokens with array operations, given the ranges that the grammar marked."""
 
+import re
 import string
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
@@ -82,7 +83,17 @@ def lex(source: bytes, language: Language, marks: Marks) -> Lexed | None:
             painted[start] = _STRING_START
     for start, end in marks.comment:
         painted[start:end] = bytes(end - start)
-    return lex_painted(source, np.frombuffer(painted, np.uint8), language, marks)
+    spelled = _unwrapped(source, painted, marks.prose) if marks.prose else source
+    return lex_painted(spelled, np.frombuffer(painted, np.uint8), language, marks)
+
+
+def _unwrapped(source: bytes, painted: bytearray, prose: Iterable[Range]) -> bytes:
+    """With a space for each line break in prose. The indentation after it is painted out."""
+    spelled = bytearray(source)
+    for span in prose:
+        for start, end in (gap.span() for gap in _GAP.finditer(source, *span)):
+            spelled[start], painted[start + 1 : end] = ord(" "), bytes(end - start - 1)
+    return bytes(spelled)
 
 
 def painted_bytes(source: bytes, in_strings: Mask, in_comments: Mask) -> Bytes:
@@ -120,6 +131,7 @@ def lex_painted(
 
 SPACE, WORD, SYMBOL, _STRING_START, _IN_STRING = range(5)
 _OTHER, _LOWER, _UPPER = range(3)
+_GAP = re.compile(rb"\s{2,}|\n")
 _HIGH_BYTES = bytes(range(128, 256))
 _OPERATORS = "== != <= >= += -= *= /= %= &= |= ^= && || ++ -- -> => :: << ?. ?? :="
 
@@ -211,6 +223,7 @@ def _roles(hashes: Hashes, starts: Offsets, language: Language, marks: Marks) ->
     if language.optional:
         roles[is_one_of(hashes, language.optional)] = Role.LAYOUT if language.optional == ";" else Role.ASIDE
     for role, spans in (
+        (Role.LAYOUT, marks.spacer),
         (Role.ASIDE, marks.annotation),
         (Role.DECORATOR, marks.decorator),
         (Role.LABEL, marks.label),

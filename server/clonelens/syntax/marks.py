@@ -27,6 +27,8 @@ class Marks(Struct, frozen=True):
     label: list[Range] = []
     shorthand: list[Range] = []
     markup: list[Range] = []
+    spacer: list[Range] = []
+    prose: list[Range] = []
 
 
 class Definition(Struct, frozen=True, gc=False):

@@ -14,6 +14,7 @@ A query file may start with `; inherits: OTHER...`, and uses these captures:
 - `@string`: one token, whatever it holds. `@text`: the same, without the white space around it.
 - `@indented`: a block that indentation alone closes.
 - `@statement`: one of a run of statements. `@markup`: an element, a text or a placeholder, which is one too.
+- `@spacer`: markup that a formatter adds where it breaks a line. `@prose`: a `@text` that it wraps freely.
 - `@error`: what the grammar could not parse. Every query is given this one.
 - `@binding`: a name that is declared or assigned here. `@pattern`: binds each plain name inside it.
   `@unbound`: a name that is not local although it is assigned.

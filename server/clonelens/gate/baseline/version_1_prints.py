@@ -6,9 +6,11 @@ from hashlib import sha256
 from itertools import pairwise
 from zlib import crc32
 
+import numpy as np
 from msgspec import Struct
 
 from clonelens.core.fragments import Fragment
+from clonelens.core.hashing import is_one_of
 from clonelens.core.tokens import BLOCK_END, KIND_MASK, Role, TokenKind
 from clonelens.diff.layout import redundant_parentheses
 from clonelens.gate.baseline.records import DIGITS
@@ -43,7 +45,9 @@ class Print(Struct, frozen=True, array_like=True):
 
 def print_of(function: Fragment) -> Print:
     file, body = function.file, slice(function.body_first, function.body_last)
-    tokens = (file.tokens.roles[body] & Role.NOT_COMPARED == 0).nonzero()[0]
+    # Of all layout, only separators were left out. JSX's `{" "}` was code.
+    left_out = np.where(is_one_of(file.tokens.values[body], ", ;"), Role.NOT_COMPARED, Role.ASIDE)
+    tokens = (file.tokens.roles[body] & left_out == 0).nonzero()[0]
     spans = file.tokens.spans[body][tokens].tolist()
     kinds = (file.tokens.values[body][tokens] & KIND_MASK).tolist()
     parameters = _parameters(file.between(function.name_end, spans[0][0])) if spans else []
