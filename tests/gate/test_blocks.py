@@ -202,3 +202,52 @@ def test_a_known_block_among_new_neighbours_that_its_twin_has_too(known, after, 
     gate = known(PAIR | {"a.py": inside(HOSTS[0], OPENING + RETRY + after)})
     gate.change({"b.py": old_place, "http.py": inside(HOSTS[2], OPENING + RETRY_RENAMED + after)})
     assert gate.check().new == ["http.py:parse_headers"] * fails
+
+
+STEPS = """\
+const cache = client.read(keys.of(event.pageId));
+if (cache && cache.pages.length > 0) {
+  const last = cache.pages.length - 1;
+  client.write(keys.of(event.pageId), {
+    ...cache,
+    pages: cache.pages.map((page, at) => (at === last ? page.concat(event.note) : page)),
+  });
+}
+client.notify(event.pageId, cache.version + 1);
+"""
+
+
+@pytest.mark.parametrize("rest", ["", "break;\n"])
+def test_a_block_that_opens_bare_braces_does_not_grow_to_them(known, rest):
+    socket = f"switch (event.kind) {{\ncase 'add': {{\n{STEPS}{rest}}}\ndefault: drop(event);\n}}\n"
+    gate = known({"a.js": socket, "b.js": f"prepare(event);\n{STEPS}"})
+    gate.change({"a.js": f"{socket}\n"})
+    assert gate.check().findings == []
+    gate.change({"a.js": socket.replace("> 0", ">= 0")})
+    [finding] = gate.check().findings
+    assert (finding["kind"], finding["start_line"], finding["end_line"]) == ("drift", 3, 11)
+
+
+def test_a_block_of_methods_is_followed_with_their_headings(known):
+    def editor(name):
+        return f"""class {name} {{
+    async Task<Unit> Load(Model model, CancellationToken token) {{
+        var secrets = await bus.Send(new Get{name}(), token);
+        model.Address = secrets.Address.Trim();
+        return Unit.Default;
+    }}
+    async Task<Result> Save(Model model, CancellationToken token) {{
+        var secrets = new Secrets {{ Address = model.Address, Tries = Math.Min(model.Tries, 5) }};
+        return await bus.Send(new Save{name}(secrets), token);
+    }}
+    bool IsReady(Model model, int limit = 3) {{
+        var open = model.Items.Where(item => item.IsOpen).ToList();
+        return open.Count > limit && model.Address != null;
+    }}
+}}
+"""
+
+    gate = known({"A.cs": editor("Emby"), "B.cs": editor("Plex")})
+    gate.change({"A.cs": editor("Emby").replace("> limit", ">= limit")})
+    [finding] = gate.check().findings
+    assert (finding["kind"], finding["start_line"], finding["end_line"]) == ("drift", 2, 14)

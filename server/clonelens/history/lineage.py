@@ -13,6 +13,7 @@ from rapidfuzz.distance import Indel
 from clonelens.core.fragments import Fragment, FragmentKind, Place
 from clonelens.core.tokens import Mask, Offsets, Role
 from clonelens.diff.alignment import slides
+from clonelens.diff.forms import symbol_of
 from clonelens.history.ancestry import ancestry
 from clonelens.history.details import EXEMPTED, IN_A_TEST, Details
 from clonelens.history.outlines import word_tokens_in
@@ -102,7 +103,8 @@ class Lineage:
             return None
         code = self._after.files[later[0]].code
         assert code
-        found = code[1].statements_of(later[1], code[0].file.tokens)
+        has_braces = bool((form := block.form) and form.symbols[:1] == [symbol_of("{")])
+        found = code[1].statements_of(later[1], code[0], has_braces)
         return (later[0], *found) if found else None
 
     def later_phrases(self, block: Version) -> tuple[str, range] | None:

@@ -7,9 +7,9 @@ neither layout nor variables nor literals. Baselines store outlines, so this is 
 import numpy as np
 from msgspec import Struct
 
-from clonelens.core.fragments import Fragment, SourceFile
+from clonelens.core.fragments import Fragment, ParsedFile, SourceFile
 from clonelens.core.hashing import is_one_of
-from clonelens.core.tokens import BLOCK_END, KIND_BITS, KIND_MASK, Mask, Offsets, Role, TokenKind, Tokens
+from clonelens.core.tokens import BLOCK_END, KIND_BITS, KIND_MASK, Mask, Offsets, Role, TokenKind
 
 PHRASE_BITS = 12
 
@@ -27,11 +27,21 @@ class Outline(Struct, frozen=True, eq=False):
         """The phrases that begin in a range of tokens."""
         return range(*self.starts[:-1].searchsorted((first, last)).tolist())
 
-    def statements_of(self, phrases: range, tokens: Tokens) -> tuple[int, int] | None:
-        """The tokens of the statements that begin with some phrases."""
-        begins = self.starts.searchsorted(tokens.statements[:, 0])
-        inside = tokens.statements[(begins >= phrases.start) & (begins < phrases.stop)]
-        return (int(inside[0, 0]), int(inside[:, 1].max())) if len(inside) else None
+    def statements_of(self, phrases: range, parsed: ParsedFile, has_braces: bool) -> tuple[int, int] | None:
+        """The tokens of the statements that begin with some phrases, and of the methods among those.
+
+        Bare braces have no phrase of their own. Those around all the phrases count only with `has_braces`.
+        """
+        statements = parsed.file.tokens.statements
+        begins, ends = self.starts.searchsorted(statements).T
+        is_inside = (begins >= phrases.start) & (begins < phrases.stop)
+        if not has_braces:
+            is_inside[:-1] &= (begins[1:] > phrases.start) | (ends[:-1] < phrases.stop)
+        methods = np.array([(one.first, one.last) for one in parsed.functions if not one.is_unnamed], np.intp)
+        begins, ends = self.starts.searchsorted(methods := methods.reshape(-1, 2)).T
+        is_among = (begins >= phrases.start) & (begins < ends) & (ends <= phrases.stop)
+        inside = np.concatenate((statements[is_inside], methods[is_among]))
+        return (int(inside[:, 0].min()), int(inside[:, 1].max())) if len(inside) else None
 
 
 def word_tokens_in(file: SourceFile, first: int, last: int) -> list[int]:
