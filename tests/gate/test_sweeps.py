@@ -15,6 +15,17 @@ OTHER = textwrap.dedent("".join(SETTLE.splitlines(keepends=True)[1:]))
 TWICE = f"{RETRY}client.switch(backup, 1)\n{RETRY_RENAMED}"
 
 
+@pytest.fixture
+def committed(known):
+    """A baseline is committed with the code that it records."""
+
+    def start(files):
+        (gate := known({"http.py": "", **files})).commit()
+        return gate
+
+    return start
+
+
 def swept(text):
     """Every member gets another name."""
     return re.sub(r"(?<=[a-z\]])\.(?=[a-z])", ".v2_", text)
@@ -87,32 +98,45 @@ def test_a_merger_of_two_functions_is_not_followed_by_its_words(repository):
     assert repository.check("--base=main").findings == []
 
 
-def test_methods_are_followed_through_a_move_that_renames_their_class_and_rewords_them(repository):
+def test_methods_are_followed_through_a_move_that_renames_their_class_and_rewords_them(committed):
     def method(name, function):
         return f"class {name}:\n{textwrap.indent(function, '    ')}"
 
-    repository.commit({"old/a.py": method("Old_A", SETTLE), "old/b.py": method("Old_B", SETTLE_RENAMED)})
-    repository.change({"old/a.py": None, "old/b.py": None})
-    repository.change(
-        {"new/a.py": method("A", swept(SETTLE)), "new/b.py": method("B", swept(SETTLE_RENAMED))}
-    )
-    assert repository.check("--base=main").new == []
+    gate = committed({"old/a.py": method("Old_A", SETTLE), "old/b.py": method("Old_B", SETTLE_RENAMED)})
+    gate.change({"old/a.py": None, "old/b.py": None})
+    gate.change({"new/a.py": method("A", swept(SETTLE)), "new/b.py": method("B", swept(SETTLE_RENAMED))})
+    assert gate.check().new == []
 
 
-def test_one_edit_to_the_arguments_of_two_calls_passes(repository):
+def test_one_edit_to_the_arguments_of_two_calls_passes(committed):
     def files(part):
         rows = "".join(f"    '{key}' => {part.format(at)},\n" for at, key in enumerate("abcdefgh"))
         call = "$saved = (new {})->run([\n    'owner' => $this->owner()->id,\n{}]);\n"
         calls = (call.format(name, rows) for name in ("Create", "Update"))
         return {f"{number}.php": f"<?php\n{text}" for number, text in enumerate(calls)}
 
-    repository.commit(files("$parts[{}]"))
-    repository.change(files("pick($parts, {})"))
-    assert repository.check("--base=main").new == []
-    assert repository.check().new != []
+    gate = committed(files("$parts[{}]"))
+    gate.change(files("pick($parts, {})"))
+    assert gate.check().new == []
+    assert gate.run().code == 1
 
 
-def test_a_function_is_followed_through_a_port_that_renames_it(repository):
+def test_a_copy_that_was_committed_with_a_baseline_and_is_not_in_it_still_fails(repository):
+    repository.change({"a.py": inside(HOSTS[0]), "b.py": HOSTS[1]})
+    repository.run("--update-baseline")
+    repository.commit({"b.py": inside(HOSTS[1], RETRY_RENAMED), "c.py": inside(HOSTS[2])})
+    repository.change({"a.py": f"{inside(HOSTS[0])}\n"})
+    assert [name.partition(":")[0] for name in repository.check().new] == ["b.py", "c.py"]
+
+
+def test_drift_since_a_committed_baseline_has_a_patch(committed):
+    gate = committed({"a.py": SETTLE, "b.py": SETTLE_RENAMED})
+    gate.change({"a.py": SETTLE.replace("due_date >", "due_date >=")})
+    [finding] = gate.check().findings
+    assert "+        if bill.paid or bill.due_date >= today:" in finding["patch"].splitlines()
+
+
+def test_a_function_is_followed_through_a_port_that_renames_it(committed):
     state = ("this.", ""), (".value", "")
     body = """\
   if (this.form.term !== '' && this.form.term.length >= 3) {
@@ -126,9 +150,9 @@ def test_a_function_is_followed_through_a_port_that_renames_it(repository):
 """
     ported, old = (body.replace(*one) for one in state)
     twin = ported.replace("reply.data.items", "reply.data.items.filter((one) => !chosen.has(one.id))")
-    repository.commit({"a.js": f"function pick() {{\n{twin}}}\n", "b.js": f"function run() {{\n{old}}}\n"})
-    repository.change({"b.js": f"function search() {{\n{ported}}}\n"})
-    assert repository.check("--base=main").new == []
+    gate = committed({"a.js": f"function pick() {{\n{twin}}}\n", "b.js": f"function run() {{\n{old}}}\n"})
+    gate.change({"b.js": f"function search() {{\n{ported}}}\n"})
+    assert gate.check().new == []
 
 
 def test_a_paste_beside_its_original_is_the_one_that_is_blamed(known):

@@ -23,8 +23,9 @@ from clonelens.gate.baseline.file import (
     write_baseline,
 )
 from clonelens.gate.baseline.judging import SinceBaseline
+from clonelens.gate.baseline.origin import Origin
 from clonelens.gate.baseline.past import Baseline
-from clonelens.gate.baseline.records import InFamily, OfFile, Record, label_of
+from clonelens.gate.baseline.records import InFamily, OfFile, Record, Version1Remains, label_of
 from clonelens.gate.baseline.updating import Update
 from clonelens.gate.copies import new_copies
 from clonelens.gate.verdict import Changes, judge
@@ -80,7 +81,8 @@ class Check(Struct, frozen=True):
         text = read_baseline_text(file) if text is None and not is_first else text
         records = [] if text is None else parse_baseline(text, shown_path(file))
         with self._loaded(self._root(file, records), self.paths) as present:
-            changes = SinceBaseline(Baseline(present, records), file, text, is_judged).changes()
+            origin = Origin(present, file, text, Version1Remains() in records)
+            changes = SinceBaseline(Baseline(present, records, origin), origin, is_judged).changes()
             since = "" if is_first else f" since {shown_path(os.path.abspath(file))}"
             result = self._judged(changes, present, since)
         if is_first and result.findings:

@@ -6,12 +6,10 @@ from contextlib import suppress
 from functools import cached_property
 
 from clonelens.core.errors import CloneLensError
-from clonelens.core.files import is_inside
 from clonelens.core.fragments import Fragment
 from clonelens.core.results import Omission
-from clonelens.core.text import decode
 from clonelens.gate.baseline.blind_spots import BlindSpots
-from clonelens.gate.baseline.file import is_version_1
+from clonelens.gate.baseline.origin import Origin
 from clonelens.gate.baseline.past import Baseline
 from clonelens.gate.baseline.records import OfFile, UnreadFolder, Untracked, digest_of
 from clonelens.gate.copies import NewCopy, new_copies
@@ -34,12 +32,10 @@ _STRAYS = (
 
 
 class SinceBaseline:
-    """`text` is the file's, and None where there is no baseline, so that everything is new."""
+    """Where there is no baseline, everything is new."""
 
-    def __init__(
-        self, baseline: Baseline, file: str, text: str | None, is_judged: Callable[[str], bool]
-    ) -> None:
-        self._baseline, self._file, self._text, self._is_judged = baseline, file, text, is_judged
+    def __init__(self, baseline: Baseline, origin: Origin, is_judged: Callable[[str], bool]) -> None:
+        self._baseline, self._origin, self._is_judged = baseline, origin, is_judged
         self._present, self._history, self._spots = baseline.present, baseline.history(), BlindSpots(baseline)
 
     def changes(self) -> Changes:
@@ -64,21 +60,7 @@ class SinceBaseline:
 
     @cached_property
     def _commit(self) -> Commits | None:
-        return Commits(self._present, [self._commit_id]) if self._commit_id else None
-
-    @cached_property
-    def _commit_id(self) -> str | None:
-        """The one that holds the baseline as it is or, after partial updates, as format 1 last was."""
-        checkout, file = self._present.checkout, os.path.realpath(self._file)
-        if not checkout or (text := self._text) is None or not is_inside(file, checkout):
-            return None
-        is_migrating = self._baseline.has_version_1 and not is_version_1(text)
-        for commit, content in git.versions_of(checkout, file):
-            if is_version_1(decode(content)) if is_migrating else decode(content) == text:
-                return commit
-            if not is_migrating:
-                break
-        return None
+        return Commits(self._present, [self._origin.commit]) if self._origin.commit else None
 
     @cached_property
     def _since_commit(self) -> History | None:
@@ -90,7 +72,7 @@ class SinceBaseline:
         """Of twins that both came after the baseline, git knows the later one."""
         found, checkout = new_copies(self._history, self._is_judged), self._present.checkout
         tied = [side for one in found if one.is_twin_new for pair in one.twins for side in (pair.a, pair.b)]
-        known = ages(checkout, tied, self._commit_id) if tied and checkout and self._text is not None else {}
+        known = ages(checkout, tied, self._origin.commit) if tied and checkout and self._origin.text is not None else {}
         return new_copies(self._history, self._is_judged, known) if any(known.values()) else found
 
     def _in_place_of_strays(self) -> list[NewCopy]:
@@ -99,7 +81,7 @@ class SinceBaseline:
         if not strays:
             return []
         rest = [one for one in baseline.records if not (isinstance(one, OfFile) and one.path in strays)]
-        unknown = new_copies(Baseline(self._present, rest).history(), self._is_judged)
+        unknown = new_copies(Baseline(self._present, rest, self._origin).history(), self._is_judged)
         if not (history := self._since_commit):
             return [one for one in unknown if not self._is_explained(one, self._spots.hide)]
         places = {side.place for one in unknown for pair in one.twins for side in (pair.a, pair.b)}

@@ -13,6 +13,7 @@ from clonelens.core.files import shown_path
 from clonelens.core.fragments import Fragment
 from clonelens.gate.baseline.claims import Surplus, surplus_in
 from clonelens.gate.baseline.departures import Departed
+from clonelens.gate.baseline.origin import Origin
 from clonelens.gate.baseline.records import (
     BlockRecord,
     CopyRecord,
@@ -36,10 +37,13 @@ from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_o
 
 
 class Baseline:
-    """A file has one FileRecord, or several after a merge or a partial update. Each is a version of it."""
+    """A file has one FileRecord, or several after a merge or a partial update. Each is a version of it.
 
-    def __init__(self, present: Present, records: Sequence[Record]) -> None:
-        self.present, self.records, self._engine = present, records, present.engine
+    Its `origin` may have the code that was recorded, whose words follow rewordings that outlines cannot.
+    """
+
+    def __init__(self, present: Present, records: Sequence[Record], origin: Origin | None = None) -> None:
+        self.present, self.records, self._engine, self._origin = present, records, present.engine, origin
         self.departed = Departed(one for one in records if isinstance(one, Departures))
         self.files: dict[str, list[FileRecord]] = {}
         self._copies: dict[str, list[CopyRecord]] = {}
@@ -153,6 +157,13 @@ class Baseline:
 
         return surplus_in(self, self._in_families, stands)
 
+    @cached_property
+    def _code(self) -> dict[str, Snapshot]:
+        """Of the changed files that have only one version."""
+        lines = {path: all_[0] for path, all_ in self.files.items() if len(all_) == 1 and all_[0].outline}
+        changed = {path: line for path, line in lines.items() if self._is_outdated(path)}
+        return self._origin.code_of(changed) if self._origin else {}
+
     def _today(self, path: str) -> Snapshot | None:
         parsed = self._engine.file(path)
         return snapshot_of(path, parsed) if parsed and not parsed.skipped else None
@@ -171,7 +182,7 @@ class Baseline:
         versions = [
             without(one, self.departed.among(self.relative(path), line))
             for line in self.versions(path)
-            for one in _with_copies(line, copies)
+            for one in _with_copies(self._code.get(path, line), copies)
         ]
         versions += [older] if older else []
         return merged(versions or [Snapshot(path)], self.today(path) if len(versions) > 1 else None)
