@@ -72,7 +72,8 @@ class SinceBaseline:
         """Of twins that both came after the baseline, git knows the later one."""
         found, checkout = new_copies(self._history, self._is_judged), self._present.checkout
         tied = [side for one in found if one.is_twin_new for pair in one.twins for side in (pair.a, pair.b)]
-        known = ages(checkout, tied, self._origin.commit) if tied and checkout and self._origin.text is not None else {}
+        origin = self._origin
+        known = ages(checkout, tied, origin.commit) if tied and checkout and origin.text is not None else {}
         return new_copies(self._history, self._is_judged, known) if any(known.values()) else found
 
     def _in_place_of_strays(self) -> list[NewCopy]:

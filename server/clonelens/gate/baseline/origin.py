@@ -16,7 +16,7 @@ from clonelens.history.snapshots import Snapshot, snapshot_of
 
 
 class Origin:
-    """`text` is the file's, and None where there is no baseline. `has_version_1` if records of that remain."""
+    """`text` is the baseline's, or None where there is none. It may still hold records of format 1."""
 
     def __init__(self, present: Present, file: str, text: str | None, has_version_1: bool) -> None:
         self._present, self._file, self.text, self._has_version_1 = present, file, text, has_version_1
