@@ -18,7 +18,6 @@ from clonelens.gate.advice import advised
 from clonelens.gate.baseline.file import (
     DEFAULT_NAME,
     parse_baseline,
-    read_baseline,
     read_baseline_text,
     write_baseline,
 )
@@ -94,9 +93,11 @@ class Check(Struct, frozen=True):
         file, is_judged = self.baseline_file(named), self._is_judged()
         with sole_update(os.path.realpath(file)):
             is_absent = not os.path.lexists(file) or (os.path.isfile(file) and not os.path.getsize(file))
-            records = [] if is_absent else read_baseline(file)
+            text = None if is_absent else read_baseline_text(file)
+            records = [] if text is None else parse_baseline(text, shown_path(file))
             with self._loaded(self._root(file, records), ()) as present:
-                records = Update(Baseline(present, records), is_judged).records()
+                origin = Origin(present, file, text, Version1Remains() in records)
+                records = Update(Baseline(present, records, origin), is_judged).records()
                 write_baseline(file, records)
                 skipped = tuple(one for one in present.skipped() if is_judged(one.path))
         families = [label_of(one.family) for one in records if isinstance(one, InFamily) and one.family]

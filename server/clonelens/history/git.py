@@ -83,6 +83,10 @@ def versions_of(checkout: str, path: str) -> Iterator[tuple[str, bytes]]:
         start = f"{commit}^@"
 
 
+def latest_commits(checkout: str, start: str, count: int) -> list[str]:
+    return _lines(checkout, "rev-list", f"-n{count}", start, "--")
+
+
 def was_committed(checkout: str, path: str) -> bool:
     name = shown_path(path, checkout)
     return bool(

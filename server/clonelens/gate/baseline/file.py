@@ -38,10 +38,6 @@ _KINDS: dict[int, Any] = {
 }
 
 
-def read_baseline(path: str) -> list[Record]:
-    return parse_baseline(read_baseline_text(path), shown_path(path))
-
-
 def read_baseline_text(path: str) -> str:
     where = shown_path(path)
     if not os.path.lexists(path):

@@ -1,7 +1,7 @@
-"""The commit that holds a baseline, and the recorded code that it still has."""
+"""The commit that holds a baseline, and the recorded code that git still has."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 
@@ -11,8 +11,14 @@ from clonelens.core.text import decode
 from clonelens.gate.baseline.file import is_version_1
 from clonelens.gate.baseline.records import FileRecord, digest_of, spell_outline
 from clonelens.history import git
+from clonelens.history.log import file_changes, sizes_of
 from clonelens.history.present import Present
 from clonelens.history.snapshots import Snapshot, snapshot_of
+from clonelens.syntax.file_kinds import language_of
+from clonelens.syntax.more_languages import NOTEBOOK
+from clonelens.syntax.screening import MAX_FILE_BYTES
+
+_MOST_COMMITS, _COMMITS_PER_CALL = 1000, 200
 
 
 class Origin:
@@ -36,19 +42,55 @@ class Origin:
         return None
 
     def code_of(self, lines: Mapping[str, FileRecord]) -> dict[str, Snapshot]:
-        """Only where the commit has the very file that was recorded, so nothing else is accepted with it."""
-        checkout, found = self._present.checkout, dict[str, Snapshot]()
-        if not lines or not checkout or not self.commit:
-            return found
-        wanted = {path: one for path, one in git.files_of(checkout, self.commit).items() if path in lines}
-        with suppress(CloneLensError):  # A partial clone lacks that commit's files.
-            contents = list(zip(wanted, git.blobs(checkout, list(wanted.values())), strict=True))
-            for path, parsed in self._present.engine.parse_files(contents):
-                if not parsed.skipped and digest_of(parsed.file.text) == lines[path].digest:
-                    found[path] = snapshot_of(path, parsed)
+        """Only where git has the very file that was recorded, so nothing else is accepted with it."""
+        contents = self._recorded({path: line.digest for path, line in lines.items()})
+        parsed = self._present.engine.parse_files(contents.items())
+        found = {path: snapshot_of(path, one) for path, one in parsed if not one.skipped}
         # Another release may have cut the file into other phrases, and its records go by those.
         return {
             path: one
             for path, one in found.items()
             if spell_outline(one.phrases, one.functions) == lines[path].outline.partition(":")[0]
         }
+
+    def _recorded(self, digests: Mapping[str, str]) -> dict[str, bytes]:
+        """The contents that have these digests, by path."""
+        checkout, found = self._present.checkout, dict[str, bytes]()
+        if not digests or not checkout or not (start := self.commit or git.commit_of(checkout, "HEAD")):
+            return found
+        with suppress(CloneLensError):  # A partial clone may lack even the listings of older commits.
+            for commits, versions in _versions_from(checkout, start):
+                wanted = {one for one in versions if one[0] in digests and one[0] not in found}
+                sizes = sizes_of(checkout, {object_id for _, object_id in wanted}, commits)
+                at_hand = [one for one in wanted if 0 < sizes.get(one[1], 0) <= MAX_FILE_BYTES]
+                blobs = git.blobs(checkout, [object_id for _, object_id in at_hand])
+                for (path, _), content in zip(at_hand, blobs, strict=True):
+                    if digest_of(self._text_of(path, content)) == digests[path]:
+                        found[path] = content
+                if len(found) == len(digests):
+                    break
+        return found
+
+    def _text_of(self, path: str, content: bytes) -> bytes:
+        """As a parsed file has it. Only a notebook must be parsed for that."""
+        if language_of(path, content) != NOTEBOOK:
+            return decode(content).encode(errors="replace")
+        return b"".join(one.file.text for _, one in self._present.engine.parse_files([(path, content)]))
+
+
+def _versions_from(checkout: str, start: str) -> Iterator[tuple[list[str], Iterable[tuple[str, str]]]]:
+    """The paths and object ids of a commit's files, and then of those before it, with the commits asked.
+
+    A merge or an update of some paths leaves records that are older than the baseline's own commit.
+    """
+    yield [start], git.files_of(checkout, start).items()
+    commits = git.latest_commits(checkout, start, _MOST_COMMITS)
+    for first in range(0, len(commits), _COMMITS_PER_CALL):
+        batch = commits[first : first + _COMMITS_PER_CALL]
+        versions = (
+            (os.path.join(checkout, *change.name.split("/")), object_id)
+            for changes in file_changes(checkout, batch).values()
+            for change in changes
+            for object_id in filter(None, (change.old, change.new))
+        )
+        yield batch, versions
