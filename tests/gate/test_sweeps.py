@@ -108,6 +108,23 @@ def test_methods_are_followed_through_a_move_that_renames_their_class_and_reword
     assert gate.check().new == []
 
 
+def test_functions_are_followed_through_a_sweep_that_renames_their_files(known):
+    def lock(name):
+        steps = (
+            f"    page.body.style.{one} = page.saved.{one}\n" for one in ("overflow", "top", "left", "width")
+        )
+        return (
+            f"def {name}(page):\n    if page.body.locked:\n        return page.body.owner\n{''.join(steps)}"
+        )
+
+    gate = known({"a.py": lock("freeze") + SHORTEST_PATH, "b.py": lock("hold") + SETTLE})
+    gate.change({"a.py": None, "b.py": None})
+    gate.change({"c.py": swept(lock("freeze")) + SHORTEST_PATH, "d.py": swept(lock("hold")) + SETTLE})
+    assert gate.check().new == []
+    gate.change({"e.py": swept(lock("hold"))})
+    assert gate.check().new == ["e.py:hold"]
+
+
 def test_one_edit_to_the_arguments_of_two_calls_passes(committed):
     def files(part):
         rows = "".join(f"    '{key}' => {part.format(at)},\n" for at, key in enumerate("abcdefgh"))

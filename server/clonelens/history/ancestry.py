@@ -1,7 +1,7 @@
 """Recognises a function after it was moved, renamed and edited."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from operator import attrgetter
 
@@ -50,6 +50,8 @@ def ancestry(
     match(lambda one: (one.path, one.name))
     match(lambda one: one.name, _SAME_NAME_AND_CODE)
     match(_bare_names)
+    homes = _earlier_homes(after, found)
+    match(lambda one: (homes.get(one, one.path), one.name))
     olds, news = _left_over(before, after, found)
     return found | _renamed(olds, news, stays, standing) if olds and news else found
 
@@ -70,6 +72,13 @@ def _renamed(
     gone = [old.outline for old in set(olds) - set(found.values())]
     # A function that takes the place of several is what they were merged into, and none of them.
     return {new: old for new, old in found.items() if not _likeness([new.outline], gone, _SAME_CODE).any()}
+
+
+def _earlier_homes(after: Sequence[Version], found: dict[Version, Version]) -> dict[Version, str]:
+    """For each later function, the file that most of those beside it came from."""
+    moves = Counter((new.path, old.path) for new, old in found.items())
+    sources = dict(move for move, _ in reversed(moves.most_common()))
+    return {new: sources[new.path] for new in after if new.path in sources}
 
 
 def _left_over(
