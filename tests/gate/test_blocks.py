@@ -251,3 +251,34 @@ def test_a_block_of_methods_is_followed_with_their_headings(known):
     gate.change({"A.cs": editor("Emby").replace("> limit", ">= limit")})
     [finding] = gate.check().findings
     assert (finding["kind"], finding["start_line"], finding["end_line"]) == ("drift", 2, 14)
+
+
+CLIENT = """\
+class Client:
+    def events(self, **options):
+        return Events(self.pool, dispatcher=self.dispatcher, **options)
+
+    def notices(self, prefix=None):
+        return Notices(self, prefix=prefix, quiet=True)
+
+    def monitor(self):
+        return Monitor(self.pool, self.clock.now())
+
+    def single(self):
+        return self.__class__(pool=self.pool, is_single=True)
+
+    def lock(self, name, timeout=None):
+        return Lock(self, name.strip(), timeout=timeout)
+
+    def close(self):
+        self.pool.release(self.connection, force=False)
+"""
+
+
+def test_twin_files_that_are_both_renamed_are_not_taken_for_each_other(known):
+    other = CLIENT.replace("Notices(", "AsyncNotices(")
+    gate = known({"a.py": CLIENT, "b.py": other})
+    gate.change({"a.py": None, "b.py": None, "z.py": CLIENT, "c.py": other})
+    assert gate.check().findings == []
+    gate.change({"z.py": CLIENT.replace("name.strip()", "(name or '').strip()")})
+    assert gate.check().drift == ["z.py:z.py"]

@@ -44,6 +44,9 @@ def ancestry(
             found |= _paired_off(olds, news, _NEARLY_ALL_WORDS, standing, attrgetter("words"))
     match(lambda one: (one.path, one.name, one.outline))
     match(lambda one: (one.path, one.name), _SAME_NAME_AND_CODE)
+    # Files that are twins may both be renamed. What only one of them has says which is which.
+    homes = _earlier_homes(after, found | _unmistakable(*_left_over(before, after, found)))
+    match(lambda one: (homes.get(one, one.path), one.name, one.outline))
     match(lambda one: (one.name, one.outline))
     match(lambda one: (one.path, one.outline))
     match(lambda one: one.outline)
@@ -72,6 +75,17 @@ def _renamed(
     gone = [old.outline for old in set(olds) - set(found.values())]
     # A function that takes the place of several is what they were merged into, and none of them.
     return {new: old for new, old in found.items() if not _likeness([new.outline], gone, _SAME_CODE).any()}
+
+
+def _unmistakable(olds: Sequence[Version], news: Sequence[Version]) -> dict[Version, Version]:
+    """The pairs that share their name and code with no other function."""
+    found = {}
+    for group in _in_groups(olds, news, attrgetter("name", "outline")):
+        is_single = len(group[0]) == len(group[1]) == 1
+        for earlier, later in [group] if is_single else _in_groups(*group, lambda one: tuple(_symbols(one))):
+            if len(earlier) == len(later) == 1:
+                found[later[0]] = earlier[0]
+    return found
 
 
 def _earlier_homes(after: Sequence[Version], found: dict[Version, Version]) -> dict[Version, str]:
