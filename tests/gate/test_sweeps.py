@@ -209,3 +209,51 @@ def test_callbacks_of_one_name_are_told_apart_by_their_words(project):
         [(_, old)], [(_, new)] = (engine.parse_files([("a.tsx", text)]) for text in (before, after))
     olds, news = (snapshot_of("a.tsx", parsed).functions for parsed in (old, new))
     assert len(news) == 2 and ancestry(olds, news) == dict(zip(news, olds, strict=True))
+
+
+def in_another_style(text):
+    """Every function, call and member gets another name, and few words stay."""
+    return re.sub(r"(?<=\.)[a-z]\w*|\b[a-z]\w*(?=\()", r"\g<0>_v2", text)
+
+
+ROWS = "".join(
+    f"if row.{name}:\n    sheet.cells.append(style.{name}.format(row.{name}.value, row.owner.locale))\n"
+    for name in ("title", "price", "stock", "shelf")
+)
+
+
+def test_a_change_of_all_names_passes_in_functions(committed):
+    def function(name):
+        return f"def {name}(row, sheet, style):\n{textwrap.indent(ROWS, '    ')}"
+
+    files = {"a.py": function("export"), "b.py": function("preview")}
+    gate = committed(files)
+    gate.change({name: in_another_style(text) for name, text in files.items()})
+    assert gate.check().new == []
+    gate.change({"a0.py": in_another_style(function("export"))})
+    assert gate.check().new == ["a0.py:export_v2"]
+
+
+def test_a_change_of_all_names_passes_in_blocks(committed):
+    def steps(form):
+        return "".join(f"{form}{number}\n" for number in range(30))
+
+    def function(name, body):
+        return f"def {name}(row, sheet, style):\n{textwrap.indent(body, '    ')}"
+
+    files = {
+        "a.py": function("export", steps("assert row.n") + ROWS),
+        "b.py": function("preview", ROWS + steps("del sheet.m")),
+    }
+    gate = committed(files)
+    gate.change({name: in_another_style(text) for name, text in files.items()})
+    assert gate.check().new == []
+    gate.change({"c.py": in_another_style(ROWS)})
+    assert gate.check().new == ["c.py:c.py"]
+
+
+def test_a_function_that_is_renamed_edited_and_pasted_at_once_stays_the_original(known):
+    gate = known({"z.py": SETTLE})
+    edited = SETTLE.replace("> today", ">= today")
+    gate.change({name: edited.replace("settle_invoices", name[0]) for name in ("a.py", "z.py")})
+    assert gate.check().new == ["a.py:a"]

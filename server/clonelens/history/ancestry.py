@@ -9,6 +9,7 @@ import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
+from clonelens.history.outlines import shape_in
 from clonelens.history.snapshots import Version
 
 _SAME_NAME_AND_CODE = 0.5
@@ -56,7 +57,10 @@ def ancestry(
     homes = _earlier_homes(after, found)
     match(lambda one: (homes.get(one, one.path), one.name))
     olds, news = _left_over(before, after, found)
-    return found | _renamed(olds, news, stays, standing) if olds and news else found
+    if olds and news:
+        found |= _renamed(olds, news, stays, standing)
+        match(lambda one: (homes.get(one, one.path), _shape(one)))
+    return found
 
 
 def _renamed(
@@ -120,6 +124,13 @@ def _bare_names(version: Version) -> Hashable:
     return os.path.basename(version.path), version.fragment.name.rpartition(".")[2]
 
 
+def _shape(version: Version) -> Hashable:
+    """That of its body, which stays when a sweep renames it and all that it uses."""
+    if not (fragment := version.fragment) or len(version.outline) < _SHORTEST_RECOGNISED:
+        return version
+    return shape_in(fragment.file, fragment.body_first, fragment.body_last)
+
+
 def _paired_off(
     olds: Sequence[Version],
     news: Sequence[Version],
@@ -127,7 +138,7 @@ def _paired_off(
     standing: Callable[[Version], int],
     text: _Text = _OUTLINE,
 ) -> dict[Version, Version]:
-    """The closest first. Where outlines are as close, forms and standing decide, and then the order."""
+    """The closest first. Where outlines are as close, forms, standing and the file decide, then the order."""
     if len(olds) == len(news) == 1 and not least:
         return {news[0]: olds[0]}
     pairs: dict[Version, Version] = {}
@@ -142,6 +153,9 @@ def _paired_off(
             closeness += _likeness(list(map(_symbols, some)), list(map(_symbols, free)))[rows, columns] / 64
             later, earlier = (np.array(list(map(standing, side))) for side in (some, free))
             closeness += (later[rows] == earlier[columns]) / 128
+        if len(rows) > 1:
+            later, earlier = (np.array([hash(one.path) for one in side]) for side in (some, free))
+            closeness += (later[rows] == earlier[columns]) / 4096
         order = np.argsort(-closeness, kind="stable")
         for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
             if some[row] not in pairs and free[column] not in taken:

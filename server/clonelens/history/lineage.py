@@ -10,13 +10,13 @@ import numpy as np
 from msgspec import Struct
 from rapidfuzz.distance import Indel
 
-from clonelens.core.fragments import Fragment, FragmentKind, Place
+from clonelens.core.fragments import Fragment, FragmentKind, Place, SourceFile
 from clonelens.core.tokens import Mask, Offsets, Role
 from clonelens.diff.alignment import slides
 from clonelens.diff.forms import symbol_of
 from clonelens.history.ancestry import ancestry
 from clonelens.history.details import EXEMPTED, IN_A_TEST, Details
-from clonelens.history.outlines import word_tokens_in
+from clonelens.history.outlines import shape_in, word_tokens_in
 from clonelens.history.snapshots import Snapshot, Version, name_hash
 
 # Shorter runs are the same by chance.
@@ -137,19 +137,30 @@ class Lineage:
             before, after = self._before, self._after
             origins = np.full(len(after.phrases), -1)
             pairs: list[tuple[Version | str, Version | str]] = list(self.ancestors.items())
+            edited: list[tuple[Offsets, Offsets]] = []
             for new, old in pairs + [(path, path) for path in after.files if path in before.files]:
                 olds, news = before.own_phrases(old), after.own_phrases(new)
-                for source, start, size in _kept_runs(
-                    before.at(olds), after.at(news), partial(after.column_at, news)
-                ):
+                runs = _kept_runs(before.at(olds), after.at(news), partial(after.column_at, news))
+                for source, start, size in runs:
                     origins[news[start : start + size]] = olds[source : source + size]
+                edited += _even_gaps(olds, news, runs)
                 if isinstance(new, Version) and isinstance(old, Version):
                     self._is_moved[news] = (new.path, new.name) != (old.path, old.name)
             for start, source, size in _moves(before.phrases, after.phrases, origins):
                 origins[start : start + size] = np.arange(source, source + size)
                 self._is_moved[start : start + size] = True
+            self._trace_renamings(edited, origins)
             self._origins = origins
         return self._origins
+
+    def _trace_renamings(self, edited: Sequence[tuple[Offsets, Offsets]], origins: Offsets) -> None:
+        """Phrases in which only names have changed are those that stood there. That takes their code."""
+        is_taken = np.zeros(len(self._before.phrases), np.bool_)
+        is_taken[origins[origins >= 0]] = True
+        for olds, news in edited:
+            is_open = not is_taken[olds].any() and (origins[news] < 0).all()
+            if is_open and (shape := self._before.shape_at(olds)) and shape == self._after.shape_at(news):
+                origins[news] = olds
 
     def _stood_at(self, fragment: Fragment) -> Offsets:
         """The earlier phrases in its place, less those that live on elsewhere."""
@@ -266,12 +277,18 @@ class _Side:
         return "".join([self.phrases[position] for position in positions.tolist()])
 
     def words_at(self, positions: Offsets) -> list[int]:
-        """Those of some phrases of one file, if its code is at hand."""
+        return [word for tokens in self._tokens_at(positions) for word in word_tokens_in(*tokens)]
+
+    def shape_at(self, positions: Offsets) -> bytes:
+        return b"".join(shape_in(*tokens) for tokens in self._tokens_at(positions))
+
+    def _tokens_at(self, positions: Offsets) -> list[tuple[SourceFile, int, int]]:
+        """The ranges of some phrases of one file, if its code is at hand."""
         if not len(positions) or not (code := self.files[path := self.path_at(positions[0])].code):
             return []
         runs = np.split(positions - self.offsets[path], np.flatnonzero(np.diff(positions) > 1) + 1)
         starts, file = code[1].starts, code[0].file
-        return [word for run in runs for word in word_tokens_in(file, starts[run[0]], starts[run[-1] + 1])]
+        return [(file, starts[run[0]], starts[run[-1] + 1]) for run in runs]
 
 
 def _kept_runs(before: str, after: str, column_at: Callable[[int], int]) -> list[list[int]]:
@@ -288,6 +305,14 @@ def _kept_runs(before: str, after: str, column_at: Callable[[int], int]) -> list
             run[2] += shift
             following[:] = following[0] + shift, following[1] + shift, following[2] - shift
     return runs
+
+
+def _even_gaps(olds: Offsets, news: Offsets, runs: Sequence[list[int]]) -> Iterator[tuple[Offsets, Offsets]]:
+    """The earlier and the later phrases between two kept runs, where they are equally many."""
+    bounds = [[0, 0, 0], *runs, [len(olds), len(news), 0]]
+    for (source, start, size), (next_source, next_start, _) in pairwise(bounds):
+        if next_source - source == next_start - start > size:
+            yield olds[source + size : next_source], news[start + size : next_start]
 
 
 def _moves(before: str, after: str, origins: Offsets) -> Iterator[tuple[int, int, int]]:

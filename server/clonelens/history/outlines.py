@@ -56,6 +56,14 @@ def word_tokens_of(fragment: Fragment) -> list[int]:
     return word_tokens_in(fragment.file, fragment.body_first, fragment.body_last)
 
 
+def shape_in(file: SourceFile, first: int, last: int) -> bytes:
+    """What no renaming changes of some tokens: their syntax and their literals."""
+    tokens = file.tokens.part(first, last)
+    values = tokens.values[tokens.roles & Role.NOT_COMPARED == 0]
+    kinds = values & KIND_MASK
+    return np.where((kinds >= TokenKind.NAME) & (kinds <= TokenKind.CALL), 0, values).tobytes()
+
+
 def outline_of(file: SourceFile, bounds: Offsets) -> Outline:
     """`bounds` are tokens that begin a phrase although no statement begins or ends there."""
     tokens = file.tokens
