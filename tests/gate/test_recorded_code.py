@@ -126,3 +126,17 @@ def test_a_baseline_outside_the_repository(gate):
     (gate.folder / FILE).rename(gate.folder.parent / FILE)
     gate.commit(PORT)
     assert gate.check(f"--baseline=../{FILE}").new == []
+
+
+def test_new_strings_in_an_old_copy_pass_although_the_baseline_did_not_list_it(repository):
+    def report(word, last=""):
+        notes = "".join(f'    log.{verb}("{word} {verb}")\n' for verb in "abcdefgh")
+        return SHORTEST_PATH.replace(":\n", f":\n{notes}", 1) + last
+
+    repository.commit({"a.py": report("old"), "b.py": report("old", "    log.flush()\n")})
+    assert "0 copies" in repository.run("--update-baseline", "--min-score=1", "--no-blocks").out
+    repository.commit()
+    repository.change({"a.py": report("new")})
+    assert repository.check().new == repository.check("--base=main").new == []
+    repository.change({"c.py": report("new")})
+    assert repository.check().new == ["c.py:shortest_path"]

@@ -31,7 +31,7 @@ from clonelens.gate.baseline.records import (
 )
 from clonelens.gate.baseline.version_1 import Version1
 from clonelens.history.merging import carrier, merged, without
-from clonelens.history.past import History
+from clonelens.history.past import EarlierCode, History
 from clonelens.history.present import Present
 from clonelens.history.snapshots import Snapshot, Version, name_hash, snapshot_of
 
@@ -44,6 +44,7 @@ class Baseline:
 
     def __init__(self, present: Present, records: Sequence[Record], origin: Origin | None = None) -> None:
         self.present, self.records, self._engine, self._origin = present, records, present.engine, origin
+        self._scores = EarlierCode(self._engine, {})
         self.departed = Departed(one for one in records if isinstance(one, Departures))
         self.files: dict[str, list[FileRecord]] = {}
         self._copies: dict[str, list[CopyRecord]] = {}
@@ -106,8 +107,18 @@ class Baseline:
                 yield heir
 
     def were_copies(self, one: Version, others: Sequence[Version]) -> list[bool]:
+        """By their records or, where the recorded code is at hand, by today's scores."""
         label = self.label(one.family)
-        return [bool(label) and self.label(other.family) == label and other is not one for other in others]
+        found = [bool(label) and self.label(other.family) == label and other is not one for other in others]
+        if not all(found) and (ours := self._with_code(one)):
+            theirs = {
+                at: code
+                for at, other in enumerate(others)
+                if not found[at] and (code := self._with_code(other))
+            }
+            for at, was_copy in zip(theirs, self._scores.were_copies(ours, [*theirs.values()]), strict=True):
+                found[at] = was_copy
+        return found
 
     def block_twins(self, paths: Collection[str]) -> Iterator[tuple[Version, Sequence[Version]]]:
         """A block's whole family stands for its twins, itself included."""
@@ -119,6 +130,21 @@ class Baseline:
 
         for path in paths if self._engine.settings.blocks else ():
             yield from ((block, family(self.label(block.family))) for block in self.blocks(path))
+
+    def _with_code(self, function: Version) -> Version | None:
+        """Only in a file that was recorded as a whole, and to which no other branch has a claim."""
+        path = function.path
+        if len(self.files.get(path, ())) != 1 or path in self._surplus:
+            return None
+        if function.fragment:
+            return function if path in self._code or not self._is_outdated(path) else None
+        today = None if self._is_outdated(path) else self.today(path)
+        place = function.name, function.phrases
+        return (
+            next((one for one in today.functions if (one.name, one.phrases) == place), None)
+            if today
+            else None
+        )
 
     def _unchanged(self, family: str) -> Iterator[Fragment]:
         """Its functions with a CopyRecord, in files that are as they were."""
