@@ -163,8 +163,10 @@ class Clues:
 
     def _is_its_own_affair(self) -> bool:
         """Whether it brings a word that tells the copy from its twin, or takes one of the twin's away."""
+        # A guard's message names what was not found.
+        neutral = (SYNTAX, LOCAL, LITERAL) if self._reading.nature.sort is Sort.GUARD else (SYNTAX, LOCAL)
         gone, came = (
-            words_in(word for side in sides for kind, word in side if kind not in (SYNTAX, LOCAL))
+            words_in(word for side in sides for kind, word in side if kind not in neutral)
             for sides in ([one.gone for _, one in self._edits], [one.came for _, one in self._edits])
         )
         ours, theirs = _title(self._trio.before), _title(self._trio.twin)

@@ -23,13 +23,13 @@ from clonelens.diff.script import Edit, Script, edit_script
 from clonelens.engine.engine import Engine
 from clonelens.history import log
 from clonelens.history.mending import surroundings
-from clonelens.history.missing import GAP, essentials, is_rewritten, missing_edits
+from clonelens.history.missing import GAP, Missing, essentials, is_rewritten, missing_edits
 from clonelens.history.missing_lines import missing_lines
-from clonelens.history.reasons import has_own_guard
+from clonelens.history.reasons import has_own_guard, has_own_protection
 from clonelens.syntax.file_kinds import language_of
 
 _HUNKS_AT_ONCE = 600
-_DISTANT = 0.5
+_DISTANT, _CLOSE = 0.5, 0.9
 _ITSELF = 0.3
 _KEPT = 0.85
 # Edits this few symbols apart are at one place.
@@ -135,7 +135,13 @@ class _Past:
         if trio is None or trio.before.group != trio.twin.group or trio.twin.is_test:
             return None
         if (verdict := self._verdict_at(trio, old, new, hunk.new.blob)) is None:
-            return None
+            # Loose copies line up badly as a whole, and better in the statements that they share.
+            block = next((one for one in trios if one.twin.kind is FragmentKind.BLOCK), None)
+            if not block or not _is_loose(trio) or _has_it_anywhere(trio, new):
+                return None
+            trio = replace(block, is_whole=False, is_remnant=True)
+            if (verdict := self._verdict_at(trio, old, new, hunk.new.blob)) is None:
+                return None
         # Functions that are hardly copies may still share a block that is one.
         if trio.twin.kind is FragmentKind.FUNCTION and _kinship(trio) < _DISTANT:
             block = next((one for one in trios if one.twin.kind is FragmentKind.BLOCK), None)
@@ -168,8 +174,7 @@ class _Past:
         kept = [
             (one, reading)
             for one, reading in zip(missing, readings, strict=True)
-            if reading.nature.sort not in (Sort.GUARD, Sort.CONDITION)
-            or not has_own_guard(shared, one.twin, [change.b_as_a[at] for at in reading.condition()])
+            if not _has_its_own(shared, change, one, reading)
         ]
         if not kept:
             return None
@@ -187,6 +192,12 @@ class _Past:
         lack = Lack(twin, *offsets_of(twin, main.twin), nature, identity, odds / (1 + odds), lines, mend)
         edits = [Edit(one.before, one.after) for one, _ in kept]
         return _Verdict(lack, edits, sorted(clues.own_words), _new_words(change), clues.lookout)
+
+
+def _has_its_own(shared: Script, change: Script, edit: Missing, reading: Reading) -> bool:
+    if reading.nature.sort in (Sort.GUARD, Sort.CONDITION):
+        return has_own_guard(shared, edit.twin, [change.b_as_a[at] for at in reading.condition()])
+    return has_own_protection(shared, change, edit.after)
 
 
 def _new_words(change: Script) -> list[bytes]:
@@ -220,6 +231,20 @@ def _is_itself(trio: Trio, then: ParsedFile, now: ParsedFile) -> bool:
 
 def _kinship(trio: Trio) -> float:
     return kinship(edit_script(logic_of(trio.before), logic_of(trio.twin)), trio.before, trio.twin)
+
+
+def _is_loose(trio: Trio) -> bool:
+    return edit_script(logic_of(trio.before), logic_of(trio.twin)).alike < _CLOSE
+
+
+def _has_it_anywhere(trio: Trio, new: Spot) -> bool:
+    """Whether the twin has more of each word that a hunk brings than the copy had before it."""
+    after, twin = logic_of(trio.after), logic_of(trio.twin)
+    added = (one for one, at in zip(after.symbols, after.tokens, strict=True) if at in new.tokens)
+    names = {one for one in added if one & CLASS_MASK != LOCAL}
+    return bool(names) and all(
+        twin.symbols.count(one) > logic_of(trio.before).symbols.count(one) for one in names
+    )
 
 
 def _is_manifold(change: Script) -> bool:

@@ -11,19 +11,21 @@ from clonelens.audit.weights import bearing, closeness, fit, has_other_origin, k
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import Role
+from clonelens.core.words import words_of
 from clonelens.diff.carrying import Obstacle, carried
 from clonelens.diff.exits import results_differ
-from clonelens.diff.forms import CLASS_MASK, LITERAL, LOCAL, SYNTAX
-from clonelens.diff.patches import Edits
+from clonelens.diff.forms import CALL, CLASS_MASK, LITERAL, LOCAL, SYNTAX
 from clonelens.diff.script import Edit, Script, edit_script
+from clonelens.history.corrections import calls_in_texts
 from clonelens.history.mending import surroundings
 from clonelens.history.missing import Missing
 from clonelens.history.missing_lines import missing_lines
-from clonelens.history.reasons import has_own_guard
+from clonelens.history.reasons import has_own_guard, has_own_protection
 
 # The parts of one change, such as the start and the end of a block that it adds, lie this close at most.
 _GAP = 2
 _LAMBDA = 12
+_LOCKING = {"lock": 1, "acquire": 1, "unlock": -1, "release": -1}
 # Copies differ in all other ways on purpose, far more often than by mistake.
 _WEIGHTS = {
     Sort.GUARD: 0.85,
@@ -61,7 +63,7 @@ def oddities(
     total = count + sum(len(one.copies) for one in siblings)
     votes: defaultdict[object, list[tuple[Sibling, Edit]]] = defaultdict(list)
     for sibling in siblings if total > 2 * count else ():
-        for edit in sibling.script.edits(_GAP):
+        for edit in _edits(sibling.script):
             if edit.b and not _is_at_edge(copy, sibling.script, edit):
                 votes[_kind(sibling, edit, copy)].append((sibling, edit))
     for voters in votes.values():
@@ -72,6 +74,37 @@ def oddities(
             and (lack := _lack(functions, copy, voters, len(twins), total))
         ):
             yield Oddity(lack, twins, total)
+
+
+def _edits(script: Script) -> list[Edit]:
+    """A whole statement that is added stays apart from what differs in the statements beside it."""
+    breaks = set(script.b.breaks)
+    added = [one for one in script.edits() if not one.a and {one.b.start, one.b.stop} <= breaks]
+    edits = []
+    for edit in script.edits(_GAP):
+        inside = [one for one in added if edit.b.start <= one.b.start and one.b.stop <= edit.b.stop]
+        edits += inside if edit.a and len(inside) == 1 and _is_closed(script, inside[0]) else [edit]
+    return edits
+
+
+def _is_closed(script: Script, edit: Edit) -> bool:
+    """Whether it leaves no block or bracket open."""
+    words = script.b.spellings[edit.b.start : edit.b.stop]
+    return words.count("{") + words.count("(") <= words.count("}") + words.count(")") and words[-1] != ":"
+
+
+def _held(script: Script, edit: Edit) -> int:
+    """How many more locks it takes than it gives back."""
+    calls = (at for at in edit.b if script.b.symbols[at] & CLASS_MASK == CALL)
+    return sum(_LOCKING.get(word, 0) for at in calls for word in words_of(script.b.spellings[at]))
+
+
+def _with_its_end(script: Script, edit: Edit) -> list[Edit]:
+    """An edit may open a block or take a lock, which a later one ends."""
+    later = [one for one in _edits(script) if one.a.start > edit.a.stop]
+    if _held(script, edit) > 0:
+        return [edit, *(one for one in later if _held(script, one) < 0)]
+    return [edit] if _is_closed(script, edit) else [edit, *later[:1]]
 
 
 def _is_at_edge(copy: Fragment, script: Script, edit: Edit) -> bool:
@@ -87,10 +120,13 @@ def _kind(sibling: Sibling, edit: Edit, copy: Fragment) -> object:
     added = script.b_as_a
     symbols = reading.condition() if not edit.a else edit.b
     is_text = [
-        added[at] & CLASS_MASK == LITERAL and not script.b.spellings[at][:1].isdigit() for at in symbols
+        not reading.is_filter()
+        and added[at] & CLASS_MASK == LITERAL
+        and not script.b.spellings[at][:1].isdigit()
+        for at in symbols
     ]
     words = tuple(LITERAL if text else added[at] for at, text in zip(symbols, is_text, strict=True))
-    return _span(edit), words
+    return _span(edit), words, *calls_in_texts(script.b.spellings[at] for at in symbols)
 
 
 def _span(edit: Edit) -> tuple[int, int]:
@@ -114,13 +150,18 @@ def _lack(
         return None
     if nature.sort in (Sort.GUARD, Sort.CONDITION) and _guards_otherwise(script, edit, condition):
         return None
+    if nature.sort is Sort.PROTECTION and has_own_protection(_backwards(script), script, edit.b):
+        return None
     if nature.sort is Sort.VARIABLE and _is_its_own(copy, script, edit):
         return None
     is_result = "return" in script.b.spellings[max(edit.b.start - 1, 0) : edit.b.start + 1]
     if is_result and results_differ(copy, twin):
         return None
-    edits = script.edits(_GAP)
-    others = [Reading(script, one, copy, twin) for one in edits if _span(one) != _span(edit)]
+    edits, whole = _edits(script), _with_its_end(script, edit)
+    # Where the copy never takes a lock, that is the finding, and not that it never gives it back.
+    if _held(script, edit) < 0 and any(_held(script, one) > 0 for one in edits if one.b.start < edit.b.start):
+        return None
+    others = [Reading(script, one, copy, twin) for one in edits if _span(one) not in map(_span, whole)]
     # Copies that differ in their logic elsewhere too are variants, and not one of them mistaken.
     rest = sum(kind == SYNTAX for one in others for kind, _ in one.gone + one.came)
     majority = min(agreeing / total + 0.25, 1.0) * min(0.6 + 0.1 * agreeing, 1.0)
@@ -130,7 +171,8 @@ def _lack(
     # Where siblings word it in their own ways, none of their words fit here.
     wordings = [tuple(one.script.b_as_a[at] for at in edit.b) for one, edit in voters for _ in one.copies]
     is_agreed = 2 * wordings.count(tuple(script.b_as_a[at] for at in edit.b)) > len(wordings)
-    mend = _mend(functions, copy, twin, script, edit) if is_agreed else Obstacle.OWN_CODE
+    around = surroundings(functions, twin.file.text, copy)
+    mend = carried(copy, twin, copy, around, [one.a for one in whole]) if is_agreed else Obstacle.OWN_CODE
     weight *= (
         fit(mend) * closeness(script, edit.a) * bearing(edit_script(script.a, script.a), script, edit.b, copy)
     )
@@ -138,19 +180,10 @@ def _lack(
     if nature.sort in (Sort.GUARD, Sort.CONDITION) and has_other_origin(script, copy, condition, edit.a):
         weight *= 0.85
     change = digest(repr([LOCAL if one & CLASS_MASK == LOCAL else one for one in condition]))
-    lines = missing_lines(copy, twin, copy, [Missing(edit.a, edit.b, edit.a)])
+    lines = missing_lines(
+        copy, twin, copy, [Missing(one.a, one.b, one.a) for one in whole if one is edit or _held(script, one)]
+    )
     return Lack(copy, *offsets_of(copy, edit.a), nature, change, weight, lines, mend)
-
-
-def _mend(
-    functions: Sequence[Fragment], copy: Fragment, twin: Fragment, script: Script, edit: Edit
-) -> Edits | Obstacle:
-    """With the end of a block that the edit opens."""
-    words = script.b.spellings[edit.b.start : edit.b.stop]
-    only = [edit.a]
-    if words.count("{") + words.count("(") > words.count("}") + words.count(")") or words[-1] == ":":
-        only += [one.a for one in script.edits(_GAP) if one.a.start > edit.a.stop][:1]
-    return carried(copy, twin, copy, surroundings(functions, twin.file.text, copy), only)
 
 
 def _is_its_own(copy: Fragment, script: Script, edit: Edit) -> bool:
@@ -170,5 +203,9 @@ def _has_elsewhere(script: Script, edit: Edit, added: Sequence[int]) -> bool:
 
 
 def _guards_otherwise(script: Script, edit: Edit, condition: Sequence[int]) -> bool:
-    back = Script(script.b, script.a, {}, script.a.symbols, [(j, i) for i, j in script.matches])
-    return has_own_guard(back, edit.a, condition)
+    return has_own_guard(_backwards(script), edit.a, condition)
+
+
+def _backwards(script: Script) -> Script:
+    """From the sibling to the copy, in the copy's names."""
+    return Script(script.b, script.a, {}, script.a.symbols, [(j, i) for i, j in script.matches])

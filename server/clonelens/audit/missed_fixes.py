@@ -5,6 +5,7 @@ Since code is found by what it says, it does not matter where it has moved or wh
 """
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import islice
@@ -19,9 +20,10 @@ from clonelens.audit.clues import commit_odds, rough_odds
 from clonelens.audit.commits import hunks_of
 from clonelens.audit.evidence import Evidence, Step
 from clonelens.audit.fixes import Answer
+from clonelens.audit.hunks import CONTEXT, TracedHunk
 from clonelens.audit.places import Place, Today
 from clonelens.audit.suspicions import Suspicion, restored
-from clonelens.audit.traces import blinded
+from clonelens.audit.traces import VARIES, blinded
 from clonelens.audit.weights import scaled
 from clonelens.core.files import is_inside, shown_path
 from clonelens.core.fragments import Fragment, FragmentKind
@@ -102,13 +104,14 @@ class MissedFixes:
         found = [
             (step, place, answer) for (step, place), answer in zip(asked, answers, strict=True) if answer
         ]
-        fixed = [
-            [(today.paths[one.file], today.offset(one)) for one in new.get(step.hunk.key, [])[:_MOST_TWINS]]
-            for step, _, _ in found
-        ]
+        fixed = [new.get(step.hunk.key, [])[:_MOST_TWINS] for step, _, _ in found]
         heirs = _heirs(
             self._engine,
-            [(*place, one[2]) for one, places in zip(found, fixed, strict=True) for place in places],
+            [
+                (today.paths[place.file], today.offset(place), answer)
+                for (_, _, answer), places in zip(found, fixed, strict=True)
+                for place in places
+            ],
         )
         return [
             self._suspicion(*one, places, list(islice(heirs, len(places))), evidence)
@@ -120,12 +123,13 @@ class MissedFixes:
         step: Step,
         place: Place,
         answer: Answer,
-        places: list[tuple[str, int]],
+        lasting: Sequence[Place],
         heirs: Sequence[Fragment | None],
         evidence: Evidence,
     ) -> Suspicion:
-        """The change stands at some `places` today, each of which may be in one of the `heirs`."""
+        """The change stands at some `lasting` places today, each of which may be in one of the `heirs`."""
         today = self._today
+        places = [(today.paths[one.file], today.offset(one)) for one in lasting]
         lack = restored(self._engine, answer.lack, today.paths[place.file])
         twins = {one.place: one for one in heirs if one and not one.overlaps(lack.fragment)}
         home = os.path.join(self._checkout, *os.fsdecode(step.hunk.new.name).split("/"))
@@ -140,11 +144,22 @@ class MissedFixes:
             }
             odds *= _CHANGED_AGAIN
             lack, places = replace(lack, mend=Obstacle.OUTDATED) if twins else lack, []
+        elif not any(_stands(step.hunk, today, one) for one in lasting):
+            lack = replace(lack, mend=Obstacle.OUTDATED)
         ranked = sorted(twins.values(), key=lambda one: (one.name != answer.name, one.path != home))
         group, weight = (step.commit.hash, lack.change), scaled(lack.weight, odds)
         return Suspicion(
             Rule.MISSED_FIX, lack, tuple(ranked), weight, group, step.commit, fixed=tuple(places)
         )
+
+
+def _stands(hunk: TracedHunk, today: Today, place: Place) -> bool:
+    """Whether a place has a hunk's new code as it was written, but for the names that were in use before."""
+    pattern = "".join(
+        "." if ord(word) >= VARIES and word in hunk.old.trace else re.escape(word)
+        for word in hunk.new.changed
+    )
+    return bool(re.search(pattern, today.around(place, CONTEXT + len(hunk.new.changed)), re.S))
 
 
 def _heirs(engine: Engine, asked: Sequence[tuple[str, int, Answer]]) -> Iterator[Fragment | None]:

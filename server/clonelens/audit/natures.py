@@ -36,6 +36,7 @@ from clonelens.history.corrections import (
     OPERATORS,
     PROTECTS,
     TESTS,
+    calls_in_texts,
 )
 from clonelens.syntax.more_languages import MARKUP
 
@@ -97,6 +98,7 @@ _FAILS = re.compile(r"panic|abort|exit|die|err|bail|fail|fatal|reject|throw|rais
 _CHATTER = re.compile(
     r"log(?:ger|ging)?|console|print(?:ln|f)?|debug|trace|warn(?:ing)?s?|toast|metrics?|puts"
 )
+_FILTERS = re.compile(r"where|filter")
 _JOINT_AT_EDGE = re.compile(r"^(?:&&|\|\||and|or) | (?:&&|\|\||and|or)$")
 _PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _STRING_OR_BRACKET = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[()\[\]{}]""")
@@ -140,7 +142,7 @@ class Reading:
             has_variable = any(form.symbols[at] & CLASS_MASK == LOCAL for at in test) or words & SELF
             # A test of a setting switches a feature. One for a missing value or a bound wards off a fault.
             weight = (1.0 if words & (ABSENT | COMPARISONS) else 0.75) * (
-                1.0 if has_variable or words & FALLBACKS else 0.6
+                1.0 if has_variable or words & FALLBACKS or self.is_filter() else 0.6
             )
             above = max(test.start - self._edit.b.start - 1, 0)
             size = min(size, above + len(test) // 2 + size // 3)
@@ -163,6 +165,8 @@ class Reading:
         """The symbols of the test that the edit adds, or adds to."""
         form, added = self._script.b, self._edit.b
         start = next((at for at in added if form.spellings[at] in TESTS), None)
+        if start is None and "{" in (words := form.spellings[added.start : added.stop]) and EXITS & {*words}:
+            return range(added.start, added.start + words.index("{"))
         if start is None:
             return added if self._edit.a else _from_joint_to_joint(form.spellings, added)
         stop = min(next(one for one in form.breaks if one > start), added.stop)
@@ -177,6 +181,8 @@ class Reading:
         if not kinds:
             return self._sort_of_move()
         if all(word in old | new for _, word in gone + came):
+            if self._tells_false_from_zero():
+                return Sort.OPERATOR
             if any(old | new <= words for words in _SAME_MEANING):
                 return Sort.STYLE
             is_mixed = kinds == {SYNTAX, LITERAL} and self.size == 2 and gone and came
@@ -187,6 +193,8 @@ class Reading:
                 and (kinds != {LITERAL} or (gone and came))
             ):
                 return Sort.OPERATOR if kinds != {LITERAL} else Sort.NUMBER
+        if kinds == {LITERAL} and (calls := self._calls_in_texts()):
+            return Sort.PROTECTION if _parts([(CALL, one) for one in calls], PROTECTS) else Sort.WRAPPING
         if kinds == {LITERAL}:
             is_number = gone and came and all(word[:1].isdigit() for _, word in gone + came)
             return Sort.NUMBER if is_number else Sort.TEXT
@@ -202,6 +210,23 @@ class Reading:
             return Sort.OTHER
         return self._sort_of_addition()
 
+    def _tells_false_from_zero(self) -> bool:
+        """Many functions of PHP return a position or `false`, and only `===` tells those apart."""
+        words, added = self._script.b.spellings, self._edit.b
+        is_strict = self._new <= {"===", "!=="} and self._later.group == "php"
+        return is_strict and words[added.start - 1 : added.stop + 1 : 2] == [")", "false"]
+
+    def _calls_in_texts(self) -> list[str]:
+        """Those that come around a value in a placeholder."""
+        old, new = (calls_in_texts(word for _, word in side) for side in (self.gone, self.came))
+        return list(new - old) if len(self.gone) == len(self.came) and old <= new else []
+
+    def is_filter(self) -> bool:
+        """Whether it is one more `.where(...)` in a query."""
+        calls = [one for one in self.came if one[0] == CALL]
+        is_link = not self.gone and self._is_within_part() and self.came[:1] == calls[:1]
+        return is_link and bool(_parts(calls[:1], _FILTERS))
+
     def _sort_of_move(self) -> Sort:
         """Where words changed places, or brackets came or went."""
         a, b = self._edit.a, self._edit.b
@@ -213,8 +238,12 @@ class Reading:
     def _sort_of_addition(self) -> Sort:
         new, gone, came, form = self._new, self.gone, self.came, self._script.b
         calls = [one for one in came if one[0] == CALL]
-        if new & TESTS and (new & EXITS or _parts(calls[:3], _FAILS)) and len(calls) <= 5:
+        # Go writes its guard around the call: `if err := call(); err != nil { return }`.
+        is_test = new & TESTS or (self._later.group == "go" and new & COMPARISONS)
+        if is_test and (new & EXITS or _parts(calls[:3], _FAILS)) and len(calls) <= 5:
             return Sort.GUARD
+        if self.is_filter():
+            return Sort.CONDITION
         if _parts(came[:2], _CHATTER) and not gone:
             return Sort.STYLE
         is_decorator = self._later.file.tokens.roles[form.tokens[self._edit.b.start]] & Role.DECORATOR
@@ -227,6 +256,8 @@ class Reading:
         if not gone and "," in (form.spellings[self._edit.b.start], form.spellings[self._edit.b.stop - 1]):
             return Sort.ARGUMENT
         # A test around code that was there, or one more in a condition.
+        if came[-1] == (SYNTAX, ":="):
+            return Sort.OTHER
         if new & TESTS and not is_whole and len(came) <= len(self.condition()) + 4:
             return Sort.CONDITION
         if self._is_within_part() and new & (JOINTS | FALLBACKS) and len(calls) <= 2:
@@ -281,7 +312,7 @@ class Reading:
             return f"leave out `{_clipped(_code(self._earlier, script.a, edit.a, {}))}`"
         if (
             sort in (Sort.GUARD, Sort.CONDITION)
-            and self._new & (TESTS | JOINTS)
+            and (self._new & (TESTS | JOINTS) or sort is Sort.GUARD)
             and not self._old & COMPARISONS
         ):
             code = _JOINT_AT_EDGE.sub("", _code(self._later, script.b, self.condition(), names))

@@ -102,11 +102,13 @@ def trios_of(old: Spot, new: Spot, twin: Spot) -> Iterator[Trio]:
 
 def _functions(old: Spot, new: Spot, twin: Spot) -> Iterator[Trio]:
     laters = new.hosts(slack=1)
-    for before in (one for one in old.hosts(slack=1) if laters and one.size <= _LARGEST_FUNCTION):
+    earlier = {one.name for one in old.hosts(slack=1)}
+    for before in (one for one in old.hosts(slack=1) if one.size <= _LARGEST_FUNCTION):
         others = [(_likeness(before, one), one) for one in twin.hosts(slack=2)]
         likeness, other = max(others, key=lambda pair: pair[0], default=(0, before))
-        if likeness >= _ALIKE_FUNCTIONS:
-            namesakes = [one for one in laters if one.name == before.name] or laters
+        namesakes = [one for one in laters if one.name == before.name]
+        namesakes = namesakes or [one for one in laters if one.name not in earlier]
+        if likeness >= _ALIKE_FUNCTIONS and namesakes:
             after = namesakes[0] if len(namesakes) == 1 else max(namesakes, key=partial(_likeness, before))
             if before.exact != after.exact:
                 yield Trio(before, after, other, _setting(old, before) == _setting(new, after))

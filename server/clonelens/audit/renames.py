@@ -11,15 +11,20 @@ from clonelens.audit.suspicions import Lack, offsets_of
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import Role
+from clonelens.core.words import reworded
 from clonelens.diff.carrying import Obstacle
 from clonelens.diff.forms import CALL, CLASS_MASK, LOCAL, MEMBER, NAME, Form, logic_of
+from clonelens.diff.nouns import nouns_between
 from clonelens.diff.patches import Edits, TextEdit
 from clonelens.diff.script import facing_symbols, shapes_of
+from clonelens.reports.wording import counted
 from clonelens.syntax.more_languages import MARKUP
 
 _SAME_SHAPE = 0.85
 # A name that is still defined was mostly left on purpose.
 _STILL_MEANS_SOMETHING = 0.45
+# A name that tells what the copy is about counts as so many more places.
+_OWN_NOUN = 2
 _ACCESS = (["."], ["->"], ["::"], ["?."])
 _KINDS = {LOCAL: NAME, NAME: NAME, MEMBER: MEMBER, CALL: CALL}
 
@@ -31,16 +36,13 @@ def missed_renames(copy: Fragment, twin: Fragment) -> Iterator[Lack]:
     ours, theirs = logic_of(copy), logic_of(twin)
     mine, others = _names(ours), _names(theirs)
     uses, twin_uses = Counter(mine[ours.head :]), Counter(others[theirs.head :])
-    suspects = {
-        name
-        for name, count in uses.items()
-        if name and count == 1 and twin_uses[name] > 1 and twin_uses[name] + twin_uses[_namesake(name)] > 2
-    }
+    suspects = {name for name, count in uses.items() if name and count == 1 and twin_uses[name] > 1}
     if (
         not suspects
         or (likeness := Indel.normalized_similarity(shapes_of(ours), shapes_of(theirs))) < _SAME_SHAPE
     ):
         return
+    nouns = nouns_between(twin, copy)
     facing: defaultdict[_Name | None, list[tuple[int, int]]] = defaultdict(list)
     for at, other in facing_symbols(ours, theirs):
         if at >= ours.head:
@@ -53,16 +55,17 @@ def missed_renames(copy: Fragment, twin: Fragment) -> Iterator[Lack]:
         # A variable that is called as a member is, and was renamed in the same way, bears that out.
         alike = [mine[at] for at, _ in facing[_namesake(old)]]
         count = names[new] + (len(alike) if set(alike) == {_namesake(new)} else 0)
-        if count < 2:
+        # So does the copy's own name, as where updateComment reads `comments` and writes `posts`.
+        is_its_noun = reworded(old[1], nouns) == new[1]
+        if count + is_its_noun < 2:
             continue
         # A twin that uses the new name as well has swapped the two, or means different things by them.
         if twin_uses[new] > (old[0] != NAME) or names.total() < twin_uses[old] - 1:
             continue
         at, other = next(pair for pair in facing[old] if mine[pair[0]] == old)
         renamed = [one for one, _ in facing[old] if one != at]
-        if weight := _weight(
-            copy, ours, at, renamed, count, is_local_there=theirs.symbols[other] & CLASS_MASK == LOCAL
-        ):
+        is_local_there = theirs.symbols[other] & CLASS_MASK == LOCAL
+        if weight := _weight(copy, ours, at, renamed, count + _OWN_NOUN * is_its_noun, is_local_there):
             yield _lack(copy, at, old[1], new[1], count, weight * likeness**3)
 
 
@@ -89,6 +92,11 @@ def _weight(
             return 0.0
         evidence *= 0.5 if copy.group == MARKUP else 1.0
         return evidence * (0.7 if alike else 0.25) * (1 if is_accessed and kind == MEMBER else 0.4)
+    # In PHP every mention may be a variable's first, but nothing has members before it is set.
+    is_unset = copy.group == "php" and kind == LOCAL and form.spellings[at + 1 : at + 2] == ["->"]
+    is_named_once = form.symbols.count(form.symbols[at]) == 1
+    if is_unset and is_named_once and copy.kind is FragmentKind.FUNCTION and not copy.is_unnamed:
+        return 1.0
     if role & Role.BINDS and not any(roles[form.tokens[one]] & Role.BINDS for one in renamed if one < at):
         return 0.0
     is_undefined = kind == NAME and is_local_there and form.symbols[renamed[0]] & CLASS_MASK == LOCAL
@@ -111,7 +119,7 @@ def _lack(copy: Fragment, at: int, old: str, new: str, count: int, weight: float
         mended = f"{old}: {new}"
     above, below = file.between(file.line_start(start), start).lstrip(), file.between(end, file.line_end(end))
     lines = [(copy.line_of(start), [f"- {above}{written}{below}", f"+ {above}{mended}{below}"])]
-    nature = Nature(Sort.VARIABLE, weight, f"`{old}` became `{new}` at {count} places")
+    nature = Nature(Sort.VARIABLE, weight, f"`{old}` became `{new}` at {counted(count, 'place')}")
     edits: Edits | Obstacle = (TextEdit(start, end, mended),) if mended != written else Obstacle.OWN_CODE
     # Nothing says that this object has the new member, unless the file reads it there.
     owner = re.search(r"\w*(?:\??\.|->|::)$", above)

@@ -24,6 +24,7 @@ _PART, _PART_AT_EDGE = 0.2, 0.04
 _LEAST_VARIETY = 5
 # Hits fewer words apart are one.
 _ONE_PLACE = 12
+_CORE = 8
 # Each file has so many blank words on either side, so that nothing that is found in it depends on another.
 _ROOM = 112
 
@@ -120,7 +121,11 @@ class Haystack:
             if side.changed not in self._trace[window]:
                 return _is_other_variable(side, other) and ours[side.start - 4 : side.stop + 4] in text
             ours, theirs, text = side.trace, changed, self._trace[window]
-        return _is_nearer(text, ours, theirs)
+        if _is_nearer(text, ours, theirs):
+            return True
+        # Among names that are all blinded, a few words more or less can be lined up in many ways.
+        shapes = self._views[1][window]
+        return _core(side, side) in shapes and _core(side, other) not in shapes
 
 
 def _cut(text: str, starts: Offsets, stops: Offsets) -> list[str]:
@@ -148,6 +153,12 @@ def _readings(side: HunkSide, other: HunkSide) -> tuple[str, str, str]:
     """The side with the other's change, and then blinded without and with that."""
     changed = side.trace[: side.start] + other.changed + side.trace[side.stop :]
     return changed, blinded(side.trace), blinded(changed)
+
+
+@lru_cache(maxsize=1 << 11)
+def _core(side: HunkSide, change: HunkSide) -> str:
+    """The shape of a few words of one side around the `change` of either."""
+    return shaped(side.trace[: side.start][-_CORE:] + change.changed + side.trace[side.stop :][:_CORE])
 
 
 def _is_other_variable(side: HunkSide, other: HunkSide) -> bool:

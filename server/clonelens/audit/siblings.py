@@ -19,9 +19,10 @@ from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment
 from clonelens.core.spreading import spread
 from clonelens.core.versions import installed_version
-from clonelens.diff.forms import CALL, CLASS_MASK, LOCAL, SYNTAX, Form, logic_of
+from clonelens.diff.forms import CALL, CLASS_MASK, LOCAL, SYNTAX, Form, logic_of, symbol_of
 from clonelens.diff.script import edit_script
 from clonelens.engine.engine import Engine
+from clonelens.history.corrections import calls_in_texts
 from clonelens.reports.findings import Rule
 
 # The closest siblings tell whether a copy may be odd, and then many more have a vote.
@@ -83,7 +84,8 @@ def _key_of_functions(engine: Engine, group: Sequence[Fragment]) -> int:
 def _tally(form: Form) -> Counter[int]:
     """Its keywords, operators and callees, and its locals by the order in which they first appear."""
     order: dict[int, int] = {}
-    return Counter(
+    calls = calls_in_texts(form.spellings).elements()
+    return Counter(symbol_of(one, CALL) for one in calls) + Counter(
         order.setdefault(one, -len(order)) if one & CLASS_MASK == LOCAL else one
         for one in form.symbols
         if one & CLASS_MASK in (SYNTAX, CALL, LOCAL)

@@ -1,15 +1,17 @@
 """Carries the change of one copy to its twin: a merge of three fragments, token by token."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from itertools import pairwise
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import Role, TokenKind
+from clonelens.core.words import is_message, placeholders_in, reworded
 from clonelens.diff.alignment import matches_within, paired_parts
 from clonelens.diff.forms import LOCAL, MEMBER, logic_of, symbol_of
 from clonelens.diff.layout import string_content
+from clonelens.diff.nouns import nouns_between
 from clonelens.diff.patches import Edits
 from clonelens.diff.scope import Scope, Surroundings
 from clonelens.diff.spelling import UNKNOWN, Name, Names, Written, names_in
@@ -47,7 +49,10 @@ def carried(
     splices = merge.splices(None if only is None else [_tokens_of(before, one) for one in only])
     if not splices:
         return Obstacle.OWN_CODE
-    names = merge.names_for_twin()
+    names, nouns = merge.names_for_twin(), nouns_between(after, twin)
+    if (retold := _retold(merge.new, merge.twin, splices, names, nouns)) is None:
+        return Obstacle.NAME
+    names |= retold
     scope = Scope(merge.old, merge.new, merge.twin, names, around)
     if scope.lacks_variables(splices):
         return Obstacle.VARIABLE
@@ -55,9 +60,36 @@ def carried(
         return Obstacle.NAME
     if scope.lacks_exits(splices):
         return Obstacle.EXIT
-    known = {name: word for name, word in names.items() if word != UNKNOWN}
-    splicer = Splicer(merge.old, merge.new, merge.twin, known, merge.kept, merge.shared)
+    if scope.clashes(splices, merge.anchored):
+        return Obstacle.OWN_CODE
+    splicer = Splicer(merge.old, merge.new, merge.twin, _known(names), nouns, merge.kept, merge.shared)
     return splicer.edits(splices) or Obstacle.OWN_CODE
+
+
+def _known(names: Names) -> Names:
+    return {name: word for name, word in names.items() if word != UNKNOWN}
+
+
+def _retold(
+    new: Written, twin: Written, splices: Sequence[Splice], names: Names, nouns: Mapping[str, str]
+) -> dict[Name, str] | None:
+    """The new texts and names that have a noun of the changed copy, each with the twin's in its place.
+
+    A sentence is simply reworded. It is None if the twin's file has any other in neither form.
+    """
+    found, text = {}, twin.file.text
+    for at in (at for splice in splices for at in splice.new if nouns and new.name_at(at) not in names):
+        word = new.spelled(at, _known(names))
+        if new.kinds[at] <= TokenKind.KEYWORD or (theirs := reworded(word, nouns)) == word:
+            continue
+        is_string = new.kinds[at] == TokenKind.STRING
+        old, other = (string_content(one) if is_string else one for one in (word, theirs))
+        is_sentence = is_string and is_message(old) and placeholders_in(old) == placeholders_in(other)
+        if is_sentence or other.encode(errors="replace") in text:
+            found[new.name_at(at)] = theirs
+        elif old.encode(errors="replace") not in text:
+            return None
+    return found
 
 
 class _Merge:
@@ -75,6 +107,7 @@ class _Merge:
         self.shared = _matches(self.old, self._symbols, self.twin, self._twin_symbols)
         self._facing = _facing(self.old, self.twin, self.shared)
         self._anchors = dict(sorted((self.shared | self._facing).items()))
+        self.anchored = set(self._anchors.values())
         if not is_history:
             self._new_as_old = _renamed(
                 self.new, self.old, _facing(self.new, self.old, _reverse(self.kept))
@@ -86,6 +119,7 @@ class _Merge:
         for old, new in _gaps(self.kept, len(self.old.words), len(self.new.words)):
             first, last = (self._token(at) for at in (old.start, old.stop))
             is_wanted = only is None or any(one.start <= last and first <= one.stop for one in only)
+            is_wanted |= self._is_history and self._only_encloses(old, new)
             if self._is_aside(old, new, is_wanted) or not (is_wanted or self._is_history):
                 continue
             between = self._between(old)
@@ -124,6 +158,12 @@ class _Merge:
             for side, span in ((self.old, old), (self.new, new))
             for at in span
         )
+
+    def _only_encloses(self, old: range, new: range) -> bool:
+        """Such as the first parenthesis of `except (A, B)`, which is no part of the logic."""
+        if old or any(self.new.words[at] not in ("(", ")") for at in new):
+            return False
+        return {self.new.tokens[at] for at in new}.isdisjoint(logic_of(self.new.fragment).tokens)
 
     def _is_in_reach(self, old: range, new: range) -> bool:
         """The twin's callers would not follow a change to its signature."""
@@ -239,6 +279,7 @@ def _renamed(a: Written, b: Written, facing: dict[int, int]) -> dict[Name, str]:
         for i, j in facing.items()
         if a.words[i] not in used
         and a.kinds[i] != TokenKind.NUMBER
+        and len(a.variables_at(i)) == len(b.variables_at(j))
         and _is_of_a_local(a, i) == _is_of_a_local(b, j)
     }
 

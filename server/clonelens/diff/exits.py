@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import Role, TokenKind
@@ -70,7 +71,20 @@ def returns_amiss(
         return False
     is_same = result is not None and result == _result(new)
     values = (_returned(new, at, names) for at in added)
-    return not all(value in own or (is_same and (result or not value)) for value in values)
+    suits = set(map(_frame, own))
+    return not all(
+        value in own or _frame(value) in suits - {None} or (is_same and (result or not value))
+        for value in values
+    )
+
+
+def _frame(value: Sequence[str]) -> tuple[str, ...] | None:
+    """What comes before the arguments of a closing call, as `nil, fmt.Errorf` does. That settles its type."""
+    if "(" not in value or value[-1] != ")":
+        return None
+    start = value.index("(")
+    depths = accumulate((word == "(") - (word == ")") for word in value[start:-1])
+    return tuple(value[:start]) if start and all(depths) else None
 
 
 def results_differ(a: Fragment, b: Fragment) -> bool:

@@ -2,18 +2,21 @@
 
 import builtins
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from msgspec import Struct
 
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import Role, TokenKind
+from clonelens.core.words import words_of
 from clonelens.diff.bindings import are_beside, is_bound, is_included, owner_of, receiver_has
 from clonelens.diff.exits import jumps_astray, returns_amiss
-from clonelens.diff.forms import LOCAL, MEMBER, SELF
+from clonelens.diff.forms import LOCAL, MEMBER, NAME, SELF
 from clonelens.diff.spelling import UNKNOWN, Name, Names, Written
 from clonelens.diff.splicing import Splice
+
+RELEASES = re.compile(r"f?close|closedir|k?free|dispose|destroy|unref|release")
 
 _WITHOUT_IMPORT = {
     "go": "append cap copy delete len make max min panic error string int int64 bool byte float64 any",
@@ -33,6 +36,8 @@ _WITHOUT_IMPORT = {
 # Here a name that a file neither imports nor defines is one of its folder.
 _SCOPED_BY_FOLDER = ("csharp", "go", "java", "kotlin", "swift")
 _SCOPED_BY_FUNCTION = ("python", "php", "ruby")
+_CONSTANT = ("const", "val", "final")
+_LET_IS_CONSTANT = ("rust", "swift")
 
 
 def is_common_member(word: str) -> bool:
@@ -80,13 +85,52 @@ class Scope:
         for at in (at for splice in splices for at in splice.new if not new.roles[at] & Role.LOCAL):
             if new.name_at(at) not in self._names and self._lacks_other(at):
                 return True
-            if not all((LOCAL, one) in self._names or self._is_written(one) for one in new.variables_at(at)):
+            if not all(map(self._may_interpolate, new.variables_at(at))):
                 return True
         return False
 
     def lacks_exits(self, splices: Sequence[Splice]) -> bool:
         new, twin = self._new, self._twin
         return jumps_astray(new, twin, splices) or returns_amiss(new, twin, self._outer, splices, self._names)
+
+    def clashes(self, splices: Sequence[Splice], shared: Collection[int]) -> bool:
+        """Whether new code sets a constant, or releases what the twin uses later in code not `shared`."""
+        new, twin = self._new, self._twin
+        edited = {twin.tokens[at] for splice in splices for at in splice.twin}
+        for splice in splices:
+            later = {twin.words[at] for at in range(splice.twin.stop, len(twin.words)) if at not in shared}
+            for at in splice.new:
+                word = self._names.get(new.name_at(at)) if new.roles[at] & Role.LOCAL else None
+                if word in later and self._is_released(at):
+                    return True
+                if word and new.assigns(at) and not new.declares(at) and self._is_constant(word, edited):
+                    return True
+        return False
+
+    def _is_released(self, at: int) -> bool:
+        """As in `free(x)` and `x.close()`, unless that is deferred."""
+        new = self._new
+        calls = [one for one in (at - 2, at + 2) if 0 <= one < len(new.words)]
+        words = (words_of(new.words[one]) for one in calls if new.kinds[one] == TokenKind.CALL)
+        is_deferred = "defer" in new.words[max(at - 3, 0) : at]
+        return not is_deferred and any(RELEASES.fullmatch(word) for some in words for word in some)
+
+    def _is_constant(self, word: str, edited: Collection[int]) -> bool:
+        outer = self._outer
+        keywords = ("let",) if outer.language.group in _LET_IS_CONSTANT else _CONSTANT
+        declared = [at for at, one in enumerate(outer.words) if at and one == word and outer.declares(at)]
+        return bool(declared) and all(
+            any(
+                outer.words[one] in keywords and outer.tokens[one] not in edited
+                for one in range(max(at - 2, 0), at)
+            )
+            and outer.words[at - 1] not in ("mut", "*")
+            for at in declared
+        )
+
+    def _may_interpolate(self, word: str) -> bool:
+        is_built_in = word in _WITHOUT_IMPORT.get(self._new.fragment.group, "").split()
+        return is_built_in or (LOCAL, word) in self._names or self._is_written(word)
 
     def _lacks_local(self, splice: Splice, word: str, bound: set[str]) -> bool:
         outer, counterpart = self._outer, self._names.get((LOCAL, word), UNKNOWN)
@@ -182,10 +226,11 @@ class Scope:
         return words[2] if is_receiver and not self._outer.fragment.is_unnamed else None
 
     def _is_field_of_another(self, at: int) -> bool:
-        """Whether it is read of a variable that the twin calls otherwise: that may be another thing."""
+        """Whether it is read of a variable or a class that the twin calls otherwise, and that may lack it."""
         new, owner = self._new, self._new.words[max(at - 2, 0)]
         is_field = new.kinds[at] == TokenKind.MEMBER and not is_common_member(new.words[at])
-        return is_field and self._names.get((LOCAL, owner), owner) not in (owner, UNKNOWN)
+        theirs = self._names.get((LOCAL, owner), self._names.get((NAME, owner), owner))
+        return is_field and theirs not in (owner, UNKNOWN)
 
     def _was_used(self, at: int) -> bool:
         return self._new.name_at(at) in map(self._old.name_at, range(len(self._old.words)))

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
+from clonelens.core.words import reworded
 from clonelens.diff.patches import TextEdit
 from clonelens.diff.spelling import Names, Written
 
@@ -25,7 +26,10 @@ class Splice(Struct, frozen=True):
 
 
 class Splicer:
-    """`kept` leads from the old tokens to the new ones, and `shared` from the old ones to the twin's."""
+    """`kept` leads from the old tokens to the new ones, and `shared` from the old ones to the twin's.
+
+    New comments get the twin's `nouns`.
+    """
 
     def __init__(
         self,
@@ -33,10 +37,12 @@ class Splicer:
         new: Written,
         twin: Written,
         names: Names,
+        nouns: Mapping[str, str],
         kept: Mapping[int, int],
         shared: Mapping[int, int],
     ) -> None:
         self._old, self._new, self._twin, self._names = old, new, twin, names
+        self._nouns = nouns
         self._step, self._twin_step = _step(new), _step(twin)
         self._shift = _width(new, 0) - _width(old, 0)
         # The tokens of all three that begin a line in all three.
@@ -50,12 +56,14 @@ class Splicer:
         ]
 
     def edits(self, splices: Sequence[Splice]) -> tuple[TextEdit, ...]:
-        """In order. There are none if they would collide, or cost the twin a comment."""
+        """In order. There are none if they would collide, change nothing, or cost the twin a comment."""
         edits = []
         for splice in splices:
             if (edit := self._edit(splice)) is None:
                 return ()
             edits.append(edit)
+        if all(self._twin.file.between(edit.start, edit.end) == edit.text for edit in edits):
+            return ()
         edits += [
             one
             for one in self._indentation(splices)
@@ -135,7 +143,7 @@ class Splicer:
         return "".join([*parts, self._space(splice, start, end)])
 
     def _space(self, splice: Splice, start: int, end: int) -> str:
-        between = self._new.file.between(start, end)
+        between = reworded(self._new.file.between(start, end), self._nouns)
         return _LINE_BREAK.sub(lambda found: "\n" + self._indented(splice, found[1]), between)
 
     def _indented(self, splice: Splice, line: str) -> str:

@@ -15,7 +15,7 @@ from itertools import dropwhile, takewhile
 from rapidfuzz.distance import Levenshtein
 
 from clonelens.core.tokens import BLOCK_END
-from clonelens.core.words import is_prose, words_of
+from clonelens.core.words import is_message, placeholders_in, words_of
 from clonelens.diff.forms import (
     CALL,
     CLASS_BITS,
@@ -75,7 +75,7 @@ _SLIP = 2  # In characters of a string.
 _STYLING = re.compile(r"(?i)(?:class|style)(?:es|s|name)?$")
 _LOGGERS = _set("log nlog slog logger logging console print println printf puts debug")
 _LENGTH = re.compile(r"[\d.]+(?:px|r?em|v[hw])")
-_PLACEHOLDER = re.compile(r"[$#]?\{[^{}]*\}|%\w")
+_CALLEE = re.compile(r"(\w+)\(")
 _QUOTES = re.compile(r"""["'`]""")
 
 
@@ -129,6 +129,8 @@ class _Difference:
         return bool(self._came or self._gone)
 
     def effect(self) -> Effect:
+        if self._escapes_in_a_text():
+            return Effect.CORRECTION
         if self._is_logging() or (not self._is_guard() and self._is_cosmetic()):
             return Effect.COSMETIC
         if effect := self._of_test():
@@ -137,6 +139,14 @@ class _Difference:
             return self._of_addition()
         is_longer = len(self._came) > len(self._gone) + _FEW_WORDS
         return self._of_replacement() or (Effect.FEATURE if is_longer else Effect.TWEAK)
+
+    def _escapes_in_a_text(self) -> bool:
+        calls = (
+            calls_in_texts(self._new) - calls_in_texts(self._theirs)
+            if len(self._came) == len(self._gone) == 1
+            else ()
+        )
+        return any(PROTECTS.fullmatch(word) for call in calls for word in words_of(call))
 
     def _is_guard(self) -> bool:
         """A test with an exit, in either order."""
@@ -166,7 +176,7 @@ class _Difference:
             return False
         labels = (at for at in range(max(self._span.start - 3, 0), texts[-1]) if self._class(at) == MEMBER)
         is_wording = texts == self._came and all(
-            is_prose(_PLACEHOLDER.sub("", spellings[at])) or not self._distance(at) for at in texts
+            is_message(spellings[at]) or not self._distance(at) for at in texts
         )
         return (
             is_wording
@@ -330,6 +340,12 @@ class _Difference:
 
     def _class(self, at: int) -> int:
         return self._form.symbols[at] & CLASS_MASK
+
+
+def calls_in_texts(spellings: Iterable[str]) -> Counter[str]:
+    """The callees in the placeholders of those that are strings."""
+    placeholders = (one for text in spellings if "{" in text for one in placeholders_in(text))
+    return Counter(call for one in placeholders for call in _CALLEE.findall(one))
 
 
 def is_spelled_as(symbol: int, words: frozenset[str]) -> bool:

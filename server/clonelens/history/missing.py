@@ -8,16 +8,15 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.fuzz import partial_ratio
 
 from clonelens.core.fragments import Fragment
-from clonelens.core.tokens import BLOCK_END
 from clonelens.diff.forms import CLASS_BITS, CLASS_MASK, LITERAL, LOCAL, SYNTAX, Form, logic_of, symbol_of
 from clonelens.diff.script import Edit, Script, edit_script
+from clonelens.history.restating import CLOSERS, has_its_own_bound, is_restated
 
 # Edits this few symbols apart are one, and a run of matches needs more to be no chance.
 GAP = 2
 # A fragment that keeps less of itself was rewritten, perhaps as a call to its twin, and is no longer a copy.
 _STILL_A_COPY = 0.5
 _HAS_IT_ELSEWHERE = 85
-_CLOSERS = frozenset(map(symbol_of, (BLOCK_END, "}", ")", "end")))
 # Keywords of C# that can be names too, and are read as such.
 _BEFORE_A_TEST = frozenset({"where", "when", "select", "orderby", "by", "on", "equals"})
 
@@ -56,8 +55,10 @@ def missing_edits(change: Script, twin_before: Form, lacking: Fragment) -> list[
     None is missing if the twin has the same fix, had it first, got it in a form of its own, or always
     differed at that place.
     """
+    if is_restated(change):
+        return []
     twin = logic_of(lacking)
-    shared = _Shared(edit_script(change.a, twin, only_locals=True))
+    shared = _Shared(likeness := edit_script(change.a, twin, only_locals=True))
     own_change = edit_script(twin_before, twin, only_locals=True)
     gained = {word for edit in own_change.edits() for word in _words(twin.symbols, edit.b)}
     edits, missing = change.edits(GAP), []
@@ -72,12 +73,13 @@ def missing_edits(change: Script, twin_before: Form, lacking: Fragment) -> list[
             and shared.has_the_statement_of(edit, change.b)
             and shared.is_left_behind(edit, added)
             and not shared.has_elsewhere(added)
+            and not has_its_own_bound(change, edit, likeness)
         ):
             missing.append(Missing(edit.a, edit.b, place))
     # The end of a block is no change of its own when the twin has the block's start.
     touched = {change.a.symbols[at] for one in missing for at in one.before}
     touched |= {change.b.symbols[at] for one in missing for at in one.after}
-    return [] if len(missing) < len(edits) and touched <= _CLOSERS else missing
+    return [] if len(missing) < len(edits) and touched <= CLOSERS else missing
 
 
 def _forgives_null(change: Script, edit: Edit) -> bool:

@@ -1,12 +1,16 @@
 """Edits whose reason lies outside the code that two twins share, and so does not hold for the twin."""
 
+import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise, takewhile
 
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import Role
-from clonelens.diff.forms import CALL, CLASS_MASK, LITERAL, LOCAL, SYNTAX, Form, logic_of
+from clonelens.core.words import words_of
+from clonelens.diff.forms import CALL, CLASS_MASK, LITERAL, LOCAL, MEMBER, SYNTAX, Form, logic_of
+from clonelens.diff.scope import RELEASES
 from clonelens.diff.script import Script, edit_script
 from clonelens.history.corrections import ABSENT, TESTS, is_spelled_as
 from clonelens.history.missing import Missing
@@ -17,6 +21,10 @@ _OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
 _CHECKS_CALLS = frozenset({"c", "csharp", "go", "java", "kotlin", "rust", "swift"})
 _NEAR = 12  # Symbols.
 _NO_VALUE = frozenset({"!", "not", "null", "NULL", "nil", "None", "undefined", "nullptr"})
+_LOCKS = re.compile(r"(?:un|r)?lock|mutex|acquire|synchronized")
+_ESCAPES = re.compile(r"escape[sd]?|esc|quote|saniti[sz]e[ds]?|purify|htmlspecialchars")
+# These clean up on every way out. A plain call in the twin may stand on another way than the new one.
+_ALWAYS_CLOSES = re.compile(r"defer|with|using|use|try|closing")
 
 
 class Reasons:
@@ -34,6 +42,7 @@ class Reasons:
             any(map(self._is_set_by_its_own_code, edit.after))
             or self._follows_its_callee(edit)
             or self._is_tested_by_the_twin(edit)
+            or has_own_protection(self._shared, self._change, edit.after)
         )
 
     def _is_set_by_its_own_code(self, at: int) -> bool:
@@ -65,8 +74,7 @@ class Reasons:
         if start is None or edit.before:
             return False
         stop = min(form.breaks[bisect_right(form.breaks, start)], edit.after.stop)
-        likeness = edit_script(self._change.a, logic_of(self._twin), only_locals=True)
-        return has_own_guard(likeness, edit.twin, self._change.b_as_a[start:stop])
+        return has_own_guard(self._shared, edit.twin, self._change.b_as_a[start:stop])
 
     def _has_a_new_signature(self, name: str) -> bool:
         """A function that is new itself had no calls to adapt, unless it is one more overload."""
@@ -81,6 +89,11 @@ class Reasons:
 
     def _named(self, name: str, path: str) -> list[Fragment]:
         return [one for one in self._history.engine.functions(path) if one.name.rpartition(".")[2] == name]
+
+    @cached_property
+    def _shared(self) -> Script:
+        """From the copy before its change to the twin."""
+        return edit_script(self._change.a, logic_of(self._twin), only_locals=True)
 
     @cached_property
     def _likeness(self) -> Script:
@@ -111,7 +124,7 @@ def has_own_guard(shared: Script, place: range, condition: Sequence[int]) -> boo
     subjects = {one for one in condition if one & CLASS_MASK not in (SYNTAX, LITERAL, CALL) and one != LOCAL}
     variables = {one for one in subjects if one & CLASS_MASK == LOCAL} or subjects
     untested = _taken_as_there(form) if _asks_if_it_is_there(condition) else set()
-    for start, stop in zip(form.breaks, form.breaks[1:], strict=False):
+    for start, stop in pairwise(form.breaks):
         own = {shared.b_as_a[at] for at in range(start, stop) if at not in matched}
         tested = (shared.b_as_a[at] for at in range(start, stop) if at not in untested)
         is_near = start <= place.stop + _NEAR and place.start - 4 * _NEAR <= stop
@@ -123,6 +136,42 @@ def has_own_guard(shared: Script, place: range, condition: Sequence[int]) -> boo
         ):
             return True
     return False
+
+
+def has_own_protection(shared: Script, change: Script, added: range) -> bool:
+    """Whether a twin locks, escapes or cleans up in words of its own what some `added` code does.
+
+    Both scripts start at the code before the change, and the `shared` one leads to the twin.
+    """
+    words = _doing(change.b, added)
+    kinds = [kind for kind in (_LOCKS, _ESCAPES) if any(map(kind.fullmatch, words))]
+    kinds += [] if kinds or not any(map(RELEASES.fullmatch, words)) else [_ALWAYS_CLOSES]
+    if not kinds or not (subject := _subject(change, added.start)):
+        return False
+    form, matched = shared.b, {at for _, at in shared.matches}
+    for start, stop in pairwise(form.breaks):
+        own = _doing(form, (at for at in range(start, stop) if at not in matched))
+        is_about_it = subject.issubset(shared.b_as_a[start:stop])
+        if is_about_it and any(kind.fullmatch(word) for kind in kinds for word in own):
+            return True
+    return False
+
+
+def _doing(form: Form, places: Iterable[int]) -> set[str]:
+    """The words of keywords, members and callees."""
+    doing = (at for at in places if form.symbols[at] & CLASS_MASK in (SYNTAX, MEMBER, CALL))
+    return {word for at in doing for word in words_of(form.spellings[at])}
+
+
+def _subject(change: Script, start: int) -> set[int]:
+    """The first variable or member from a place on in its statement, with the members that are read of it."""
+    form, symbols = change.b, change.b_as_a
+    rest = range(start, form.breaks[bisect_right(form.breaks, start)] if start < len(symbols) else start)
+    first = next((at for at in rest if symbols[at] & CLASS_MASK in (LOCAL, MEMBER)), None)
+    if first is None or symbols[first] == LOCAL:
+        return set()
+    members = takewhile(lambda at: symbols[at] & CLASS_MASK == MEMBER, range(first + 2, rest.stop, 2))
+    return {symbols[at] for at in (first, *members)}
 
 
 def _asks_if_it_is_there(condition: Sequence[int]) -> bool:
