@@ -76,7 +76,9 @@ def test_a_flood_of_recent_changes_leaves_room_for_an_old_fix(repository, monkey
 def traced(monkeypatch):
     """The lines of history that are looked at."""
     lines, trace_of = [], hunks.trace_of
-    monkeypatch.setattr(hunks, "trace_of", lambda line: lines.append(line) or trace_of(line))
+    monkeypatch.setattr(
+        hunks, "trace_of", lambda dialect, line: lines.append(line) or trace_of(dialect, line)
+    )
     return lines
 
 

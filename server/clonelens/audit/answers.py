@@ -13,7 +13,7 @@ from clonelens.audit.hunks import text_of
 from clonelens.audit.memo import KeptWork, outermost, surrounding_key
 from clonelens.audit.places import Place, Today
 from clonelens.audit.suspicions import moved
-from clonelens.audit.traces import trace_of
+from clonelens.audit.traces import traces_of
 from clonelens.core.cache import digest
 from clonelens.core.files import shown_path
 from clonelens.core.fragments import SourceFile
@@ -148,7 +148,7 @@ class Answers:
             if file in blobs:
                 by_blob[blobs[file]].append(key)
         for keys, content in zip(by_blob.values(), blobs_of(self._checkout, list(by_blob)), strict=True):
-            trace = "".join(map(trace_of, map(bytes.strip, text_of(content).split(b"\n"))))
+            trace = "".join(traces_of(files[keys[0]][1], text_of(content)))
             for key in keys:
                 if self._core(*asked[key]) in trace:
                     yield key

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
-from clonelens.audit.traces import blinded, trace_of
+from clonelens.audit.traces import blinded, dialect_of, trace_of
 from clonelens.core.cache import digest
 from clonelens.core.text import decode
 from clonelens.history import log
@@ -175,6 +175,7 @@ class _Text:
     def __init__(self, name: str, blob: str | None, texts: Mapping[str, bytes]) -> None:
         self.name, self.blob = os.fsencode(name), blob or ""
         self.lines = texts[blob].split(b"\n") if blob else []
+        self.trace_of = partial(trace_of, dialect_of(name, texts[blob] if blob else b""))
 
     @cached_property
     def _lengths(self) -> list[int]:
@@ -186,10 +187,10 @@ class _Text:
     def side(self, lines: range, trace: str, same_before: int, same_after: int) -> HunkSide:
         left, right = trace[:same_before], trace[len(trace) - same_after :]
         for line in reversed(self.lines[max(lines.start - _CONTEXT_LINES, 0) : lines.start]):
-            if len(left := trace_of(line.strip()) + left) >= CONTEXT:
+            if len(left := self.trace_of(line.strip()) + left) >= CONTEXT:
                 break
         for line in self.lines[lines.stop : lines.stop + _CONTEXT_LINES]:
-            if len(right := right + trace_of(line.strip())) >= CONTEXT:
+            if len(right := right + self.trace_of(line.strip())) >= CONTEXT:
                 break
         left, changed = left[-CONTEXT:], trace[same_before : len(trace) - same_after]
         offset, end = (self._lengths[line] + line for line in (lines.start, lines.stop))
@@ -265,7 +266,7 @@ def _hunk(old: _Run, new: _Run) -> TracedHunk | None:
         return None
     if sum(map(len, gone + came)) > _MOST_BYTES:
         return None
-    removed, added = "".join(map(trace_of, gone)), "".join(map(trace_of, came))
+    removed, added = "".join(map(old[0].trace_of, gone)), "".join(map(new[0].trace_of, came))
     is_same = removed == added and b"".join(gone).count(b"await") == b"".join(came).count(b"await")
     if is_same or (not (removed and added) and any(map(_DEFINITION.match, gone + came))):
         return None

@@ -13,7 +13,7 @@ from clonelens.audit.hunks import TracedHunk
 from clonelens.audit.memo import KeptWork
 from clonelens.audit.probes import signatures
 from clonelens.audit.searching import ROW, Haystack
-from clonelens.audit.traces import trace_of
+from clonelens.audit.traces import traces_of
 from clonelens.core.cache import digest
 from clonelens.core.spreading import spread
 from clonelens.core.tokens import Offsets, packed
@@ -131,7 +131,7 @@ class Today:
         parsed = self._engine.file(path)
         assert parsed
         lines = parsed.file.text.split(b"\n")
-        traces = [trace_of(line.strip()) for line in lines]
+        traces = traces_of(path, parsed.file.text)
         words = np.array(list(accumulate(map(len, traces), initial=0)))
         offsets = np.array(list(accumulate((len(line) + 1 for line in lines), initial=0)))
         ends = [at for one in parsed.functions for at in (one.start, one.end)]

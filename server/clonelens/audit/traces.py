@@ -5,19 +5,21 @@ up come members, callees and numbers, and from VARIES up plain names and strings
 """
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clonelens.syntax.languages import WITH_GRAMMAR
+from clonelens.syntax.file_kinds import language_of
+from clonelens.syntax.languages import LANGUAGES, WITH_GRAMMAR
+from clonelens.syntax.more_languages import MARKUP
 
 NAMED, VARIES = 0x2000, 0x6000
 
 Codes = NDArray[np.uint16]
 
-_KEYWORDS = frozenset(word.encode() for one in WITH_GRAMMAR.values() for word in one.keywords.split())
 _WORD = re.compile(
     rb"""(?x) ^(?:/\*|\*(?:[ /]|$)).* | (?<!\S)(?://|\#(?![\w\[{])).* | /\*.*?\*/
     | ( (?:\.|->|::)?[\w$\x80-\xff]+\(? | "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+'
@@ -30,10 +32,22 @@ _UNSEEN = frozenset({b"", b"async", b"await", b".await"})
 _OPERATOR = re.compile(rb"[^\w\x80-\xff]+")
 
 
+def dialect_of(path: str, text: bytes) -> str:
+    """Whose keywords a file has. The `out` and `group` of one language are variables in another."""
+    group = LANGUAGES[language].group if (language := language_of(path, text)) else ""
+    return "javascript" if group == MARKUP else group
+
+
 @lru_cache(maxsize=1 << 17)
-def trace_of(line: bytes) -> str:
+def trace_of(dialect: str, line: bytes) -> str:
     """Of one line, without the space around it."""
-    return "".join(map(_character, _WORD.findall(line)))
+    return "".join(map(_speller(dialect), _WORD.findall(line)))
+
+
+def traces_of(path: str, text: bytes) -> list[str]:
+    """Of each line of a file."""
+    dialect = dialect_of(path, text)
+    return [trace_of(dialect, line.strip()) for line in text.split(b"\n")]
 
 
 def codes_of(trace: str) -> Codes:
@@ -56,15 +70,22 @@ def _text(codes: Codes) -> str:
     return codes.astype("<u2", copy=False).tobytes().decode("utf-16-le")
 
 
-@lru_cache(maxsize=1 << 17)
-def _character(word: bytes) -> str:
+@cache
+def _speller(dialect: str) -> Callable[[bytes], str]:
+    """A language without a grammar gets the keywords of all."""
+    languages = [one for one in WITH_GRAMMAR.values() if one.group == dialect] or WITH_GRAMMAR.values()
+    keywords = frozenset(word.encode() for one in languages for word in one.keywords.split())
+    return lru_cache(maxsize=1 << 17)(partial(_character, keywords))
+
+
+def _character(keywords: frozenset[bytes], word: bytes) -> str:
     if word in _UNSEEN:
         return ""
-    if word.endswith(b"(") and word[:-1] in _KEYWORDS:
-        return _character(word[:-1]) + _character(b"(")
+    if word.endswith(b"(") and word[:-1] in keywords:
+        return _character(keywords, word[:-1]) + _character(keywords, b"(")
     hashed = crc32(_PLACEHOLDER.sub(b"{", word.replace(b"'", b'"')) if word[0] in b"'\"" else word)
-    if word not in _KEYWORDS and _PLAIN.fullmatch(word):
+    if word not in keywords and _PLAIN.fullmatch(word):
         return chr(VARIES + hashed % 0x7000)
-    if word in _KEYWORDS or _OPERATOR.fullmatch(word):
+    if word in keywords or _OPERATOR.fullmatch(word):
         return chr(1 + hashed % (NAMED - 1))
     return chr(NAMED + hashed % (VARIES - NAMED))
