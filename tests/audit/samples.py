@@ -11,6 +11,13 @@ def changed(text, *edits):
     return text
 
 
+def lacking(repository, extension, old, new, **twins):
+    """The findings by their twin, after a commit changed one copy."""
+    repository.commit({f"{name}.{extension}": text for name, text in (twins | {"home": old}).items()})
+    repository.commit({f"home.{extension}": new})
+    return {one["path"].split(".")[0]: one for one in repository.findings() if one["commit"]}
+
+
 def as_bills(text):
     return text.replace("settle_invoices", "close_bills").replace("invoice", "bill").replace("amount", "due")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.audit.samples import GUARDED, IN_LANGUAGES, LOOP, as_bills, changed
+from tests.audit.samples import GUARDED, IN_LANGUAGES, LOOP, as_bills, changed, lacking
 from tests.support import SETTLE
 
 BILLS = as_bills(SETTLE)
@@ -36,11 +36,9 @@ VOID = changed(COPY, "int copy_name", "void copy", "    return 0;\n", "", "retur
 
 def patched(repository, extension, old, new, **twins):
     """The twins that get a patch. All must be reported."""
-    repository.commit({f"{name}.{extension}": text for name, text in (twins | {"home": old}).items()})
-    repository.commit({f"home.{extension}": new})
-    found = [one for one in repository.findings() if one["commit"]]
-    assert {one["path"].split(".")[0] for one in found} == set(twins)
-    return {one["path"].split(".")[0] for one in found if one["patch"]}
+    found = lacking(repository, extension, old, new, **twins)
+    assert set(found) == set(twins)
+    return {name for name, one in found.items() if one["patch"]}
 
 
 @pytest.mark.parametrize("jump", ["continue", "break"])
@@ -184,3 +182,51 @@ def test_a_callback_gets_no_half_of_a_change_to_the_function_around_it(repositor
     assert is_half or patches
     for patch in patches:
         assert ('-  picture.style.visibility = "hidden"' in patch) == is_half
+
+
+def test_a_patch_frees_nothing_that_the_twin_still_uses(repository):
+    old = "#include <stdlib.h>\n" + COPY
+    new = changed(old, "    log_change", "    free(src);\n    log_change")
+    later = changed(old, "    return 0;", "    u->first = src[0] + src[1];\n    return 0;")
+    assert patched(repository, "c", old, new, later=later, plain=old) == {"plain"}
+
+
+def test_a_patch_sets_no_constant(repository):
+    old = IN_LANGUAGES["ts"][0]
+    new = changed(old, "        if (price.", "        price = price ?? lookup(0);\n        if (price.")
+    assert patched(repository, "ts", old, new, fixed=changed(old, "let price", "const price"), plain=old) == {
+        "plain"
+    }
+
+
+def test_a_fix_that_was_corrected_since_makes_no_patch(repository):
+    first = changed(SETTLE, "entry is None", "entry is None or amount > ceiling")
+    head = "ceiling, floor = 100, 0\n"
+    repository.commit({"home.py": head + SETTLE, "twin.py": head + BILLS})
+    repository.commit({"home.py": head + first})
+    assert [bool(one["patch"]) for one in repository.findings()] == [True]
+    repository.commit({"home.py": head + changed(first, "> ceiling", "> floor")})
+    assert [one["patch"] for one in repository.findings()] == [None]
+
+
+def test_an_error_in_go_suits_a_twin_that_returns_such_errors(repository):
+    failure = 'return nil, fmt.Errorf("create: %w", err)'
+    old = changed(
+        SAVE, ") error {", ") (*File, error) {", "return err", failure, "return nil\n", "return f, nil\n"
+    )
+    new = changed(
+        old, "\tfor i", '\tif len(items) == 0 {\n\t\treturn nil, fmt.Errorf("no items")\n\t}\n\tfor i'
+    )
+    assert patched(repository, "go", old, new, other=changed(old, "*File", "*Handle")) == {"other"}
+
+
+def test_one_more_exception_gets_its_parentheses(repository):
+    old = changed(
+        SETTLE,
+        "    ledger.commit()\n",
+        "    try:\n        ledger.commit()\n    except KeyError:\n        pass\n",
+    )
+    new = changed(old, "except KeyError", "except (KeyError, ValueError)")
+    assert patched(repository, "py", old, new, twin=as_bills(old)) == {"twin"}
+    repository.apply(repository.audit("--format=patch", "--show-possible").out)
+    assert repository.read("twin.py") == as_bills(new)

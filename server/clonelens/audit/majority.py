@@ -173,9 +173,8 @@ def _lack(
     is_agreed = 2 * wordings.count(tuple(script.b_as_a[at] for at in edit.b)) > len(wordings)
     around = surroundings(functions, twin.file.text, copy)
     mend = carried(copy, twin, copy, around, [one.a for one in whole]) if is_agreed else Obstacle.OWN_CODE
-    weight *= (
-        fit(mend) * closeness(script, edit.a) * bearing(edit_script(script.a, script.a), script, edit.b, copy)
-    )
+    weight *= fit(mend) * bearing(edit_script(script.a, script.a), script, edit.b, copy)
+    weight *= 1.0 if reading.only_wraps_in_a_text() else closeness(script, edit.a)
     weight *= 0.3 if reading.is_only_optional() else 1.0
     if nature.sort in (Sort.GUARD, Sort.CONDITION) and has_other_origin(script, copy, condition, edit.a):
         weight *= 0.85

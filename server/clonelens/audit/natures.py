@@ -3,14 +3,16 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import cached_property
 
 from msgspec import Struct
 
+from clonelens.audit.quoting import WIDEST_CODE, clipped, closed, is_enclosed, quoted
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import Role
+from clonelens.core.words import words_of
 from clonelens.diff.alignment import slides
 from clonelens.diff.forms import (
     CALL,
@@ -21,7 +23,6 @@ from clonelens.diff.forms import (
     NAME,
     SELF,
     SYNTAX,
-    Form,
 )
 from clonelens.diff.script import Edit, Script
 from clonelens.history.corrections import (
@@ -101,9 +102,6 @@ _CHATTER = re.compile(
 _FILTERS = re.compile(r"where|filter")
 _JOINT_AT_EDGE = re.compile(r"^(?:&&|\|\||and|or) | (?:&&|\|\||and|or)$")
 _PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_STRING_OR_BRACKET = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[()\[\]{}]""")
-_ENDS = {"(": ")", "[": "]", "{": "}"}
-_WIDEST_CODE = 60
 # A correction has at most about this many words. Each as many more halve its weight.
 _FEW_WORDS = 14
 
@@ -221,6 +219,13 @@ class Reading:
         old, new = (calls_in_texts(word for _, word in side) for side in (self.gone, self.came))
         return list(new - old) if len(self.gone) == len(self.came) and old <= new else []
 
+    def only_wraps_in_a_text(self) -> bool:
+        """Whether a string gains calls in its placeholders, and is otherwise as it was."""
+        if len(self.came) != 1 or not (calls := self._calls_in_texts()):
+            return False
+        old, new = (Counter(words_of(side[0][1])) for side in (self.gone, self.came))
+        return old + Counter(words_of(" ".join(calls))) == new
+
     def is_filter(self) -> bool:
         """Whether it is one more `.where(...)` in a query."""
         calls = [one for one in self.came if one[0] == CALL]
@@ -309,22 +314,22 @@ class Reading:
             if symbol & CLASS_MASK == LOCAL and symbol in own
         }
         if not edit.b or sort is Sort.REMOVAL:
-            return f"leave out `{_clipped(_code(self._earlier, script.a, edit.a, {}))}`"
+            return f"leave out `{clipped(quoted(self._earlier, script.a, edit.a, {}))}`"
         if (
             sort in (Sort.GUARD, Sort.CONDITION)
             and (self._new & (TESTS | JOINTS) or sort is Sort.GUARD)
             and not self._old & COMPARISONS
         ):
-            code = _JOINT_AT_EDGE.sub("", _code(self._later, script.b, self.condition(), names))
-            return f"check `{_clipped(code[1:-1].strip() if _is_enclosed(code) else code)}`"
+            code = _JOINT_AT_EDGE.sub("", quoted(self._later, script.b, self.condition(), names))
+            return f"check `{clipped(code[1:-1].strip() if is_enclosed(code) else code)}`"
         # Its statement where that is short, and else as much as fits from just before it.
         part = self._bounds()
-        code = _code(self._later, script.b, range(part.start, max(part.stop, edit.b.stop)), names)
-        if len(code) > _WIDEST_CODE and edit.b.start - 4 > part.start:
-            code = "... " + _code(
+        code = quoted(self._later, script.b, range(part.start, max(part.stop, edit.b.stop)), names)
+        if len(code) > WIDEST_CODE and edit.b.start - 4 > part.start:
+            code = "... " + quoted(
                 self._later, script.b, range(edit.b.start - 3, max(part.stop, edit.b.stop)), names
             )
-        return f"have `{_clipped(_closed(code))}`"
+        return f"have `{clipped(closed(code))}`"
 
 
 def smallness(words: int) -> float:
@@ -362,42 +367,3 @@ def _parts(words: Sequence[tuple[int, str]], pattern: re.Pattern[str]) -> set[st
     return {
         part for name in names for part in map(str.lower, _PARTS.findall(name)) if pattern.fullmatch(part)
     }
-
-
-def _code(fragment: Fragment, form: Form, symbols: range, names: Mapping[str, str]) -> str:
-    """On one line, without comments, and with other `names` for locals."""
-    if not (wanted := form.tokens[symbols.start : symbols.stop]):
-        return ""
-    file, code, done = fragment.file, "", None
-    for at in range(min(wanted), min(max(wanted), min(wanted) + 2 * _WIDEST_CODE) + 1):
-        start, end = file.tokens.spans[at].tolist()
-        word = file.between(start, end)
-        code += " " * (done != start) + (
-            names.get(word, word) if file.tokens.roles[at] & Role.LOCAL else word
-        )
-        done = end
-    return " ".join(code.split()).lstrip("};: ").rstrip("{;:, ")
-
-
-def _closed(code: str) -> str:
-    """With the end of each bracket that it leaves open."""
-    ends = []
-    for word in _STRING_OR_BRACKET.findall(code):
-        if word in _ENDS:
-            ends.append(_ENDS[word])
-        elif ends[-1:] == [word]:
-            ends.pop()
-    return f"{code} ... {''.join(reversed(ends))}" if ends else code
-
-
-def _clipped(code: str) -> str:
-    return code if len(code) <= _WIDEST_CODE else f"{code[: _WIDEST_CODE - 4]} ..."
-
-
-def _is_enclosed(code: str) -> bool:
-    depth = 0
-    for character in code[:-1]:
-        depth += (character == "(") - (character == ")")
-        if depth <= 0:
-            return False
-    return code.endswith(")")

@@ -219,7 +219,7 @@ def _step(written: Written) -> str:
     """One level of the file's indentation around a fragment."""
     file, fragment = written.file, written.fragment
     indents = _LINE_BREAK.findall(file.between(max(fragment.start - 500, file.origin), fragment.end + 500))
-    own = _LINE_BREAK.findall(file.between(fragment.start, fragment.end))
+    own = _LINE_BREAK.findall("\n" + file.between(file.line_start(fragment.start), fragment.end))
     for some in (own, indents):
         if steps := Counter(
             b[len(a) :] for a, b in pairwise(some) if b.startswith(a) and b[len(a) :] not in ("", " ")

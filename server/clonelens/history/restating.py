@@ -19,6 +19,7 @@ _MIRRORED = dict(zip(_symbols("< <= > >= == != === !=="), _symbols("> >= < <= ==
 _NEGATED = dict(zip(_symbols("< <= > >= == != === !=="), _symbols(">= > <= < != == !== ==="), strict=True))
 _NOT, _SKIPS = frozenset(_symbols("! not")), frozenset(_symbols("continue next return"))
 _BOUNDS = frozenset({*_symbols("< <= > >= + -"), symbol_of("0", LITERAL), symbol_of("1", LITERAL)})
+_BRACES = frozenset(_symbols("{ }"))
 _APART = frozenset(_symbols("&& || and or ,"))
 
 
@@ -41,7 +42,8 @@ def _is_mirrored(old: Sequence[int], new: Sequence[int]) -> bool:
 
 def _is_negated(old: Sequence[int], new: Sequence[int]) -> bool:
     """Whether one test became its opposite, and one exit came."""
-    gone, came = (list((Counter(a) - Counter(b)).elements()) for a, b in ((old, new), (new, old)))
+    before, after = (Counter(one for one in side if one not in _BRACES) for side in (old, new))
+    gone, came = list((before - after).elements()), list((after - before).elements())
     rest = [symbol for symbol in came if symbol not in _SKIPS]
     if len(came) != len(rest) + 1:
         return False
