@@ -10,13 +10,20 @@ def test_drift_is_shown_and_fails_only_on_request(known):
     gate.change({"billing.py": SETTLE.replace("due_date >", "due_date >=")})
     result = gate.check()
     assert (result.code, result.new, result.drift) == (0, [], ["billing.py:settle_invoices"])
-    old = "bill" if gate.mode == "baseline" else "invoice"
     assert result.findings[0]["diff"].split("\n") == [
         "@@ missing at closing.py:4 @@",
-        f"- if {old}.paid or {old}.due_date > today:",
+        "- if invoice.paid or invoice.due_date > today:",
         "+ if invoice.paid or invoice.due_date >= today:",
     ]
     assert gate.check("--fail-on=drift").code == gate.check("--fail-on=new,drift").code == 1
+
+
+def test_drift_is_shown_against_the_twin_where_git_lacks_the_recorded_code(repository):
+    repository.change(PAIR)
+    repository.past = ["--baseline=known.json"]
+    assert repository.run(*repository.past, "--update-baseline").code == 0
+    repository.change({"billing.py": SETTLE.replace("due_date >", "due_date >=")})
+    assert "- if bill.paid or bill.due_date > today:" in repository.check().findings[0]["diff"]
 
 
 def test_failing_on_drift_alone_lets_new_copies_through(known):
