@@ -54,3 +54,27 @@ function publish($id, $user) {
     page = changed(post.replace("$post", "$page"), "$page->title", "$post->title")
     repository.commit({"a.php": post, "b.php": page})
     assert repository.likely() == ["b.php:missed-rename"]
+
+
+def test_a_member_gets_the_twins_noun_only_where_the_same_object_has_it(repository):
+    head, used = 'import http from "http";\n', 'http.post("/started");\n'
+    new = changed(POST, FOUND, f"  await http.post(user.hook, db.posts.size);\n{FOUND}")
+    found = lacking(
+        repository, "js", head + POST, head + new, plain=head + COMMENT, used=head + used + COMMENT
+    )
+    assert found["plain"]["patch"] is None
+    assert "+  await http.post(user.hook, db.comments.size);" in found["used"]["patch"]
+
+
+def test_a_part_of_a_longer_name_is_no_counterpart(repository):
+    head = 'import { checkPost } from "./checks";\n'
+    new = changed(POST, FOUND, f"  checkPost(post);\n{FOUND}")
+    twins = {name: head.replace("Post", name) + COMMENT for name in ("Comment", "Comments")}
+    found = lacking(repository, "js", head + POST, head + new, **twins)
+    assert "+  checkComment(comment);" in found["Comment"]["patch"]
+    assert found["Comments"]["patch"] is None
+
+
+def test_a_variable_is_no_counterpart_of_a_string(repository):
+    new = changed(POST, FOUND, f'  events.publish(user.id, "post");\n{FOUND}')
+    assert lacking(repository, "js", POST, new, twin=COMMENT)["twin"]["patch"] is None

@@ -1,5 +1,6 @@
 """Carries the change of one copy to its twin: a merge of three fragments, token by token."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
@@ -66,7 +67,7 @@ def carried(
     return splicer.edits(splices) or Obstacle.OWN_CODE
 
 
-def _known(names: Names) -> Names:
+def _known(names: Names) -> dict[Name, str]:
     return {name: word for name, word in names.items() if word != UNKNOWN}
 
 
@@ -77,7 +78,7 @@ def _retold(
 
     A sentence is simply reworded. It is None if the twin's file has any other in neither form.
     """
-    found, text = {}, twin.file.text
+    found, text = dict[Name, str](), twin.file.text.decode(errors="replace")
     for at in (at for splice in splices for at in splice.new if nouns and new.name_at(at) not in names):
         word = new.spelled(at, _known(names))
         if new.kinds[at] <= TokenKind.KEYWORD or (theirs := reworded(word, nouns)) == word:
@@ -85,11 +86,26 @@ def _retold(
         is_string = new.kinds[at] == TokenKind.STRING
         old, other = (string_content(one) if is_string else one for one in (word, theirs))
         is_sentence = is_string and is_message(old) and placeholders_in(old) == placeholders_in(other)
-        if is_sentence or other.encode(errors="replace") in text:
+        if is_sentence or re.search(_mention(new, at, _known(names) | found, other), text):
             found[new.name_at(at)] = theirs
-        elif old.encode(errors="replace") not in text:
+        elif not re.search(_mention(new, at, _known(names) | found, old), text):
             return None
     return found
+
+
+def _mention(code: Written, at: int, names: Names, word: str) -> str:
+    """A pattern for a word in the role of some token: as a whole string or name, or as the same one's member.
+
+    So a variable `comment` does not turn `http.post` into `http.comment`.
+    """
+    if code.kinds[at] == TokenKind.STRING:
+        return rf"""["'`]{re.escape(word)}["'`]"""
+    if code.name_at(at)[0] != MEMBER:
+        return rf"(?<![\w$]){re.escape(word)}(?!\w)"
+    if code.roles[at] & Role.LABEL:
+        return rf"[(,{{]\s*{re.escape(word)}\s*[:=]"
+    access = (code.spelled(max(at - 2, 0), names), code.words[at - 1], word)
+    return r"\s*".join(map(re.escape, access)) + r"(?!\w)"
 
 
 class _Merge:
