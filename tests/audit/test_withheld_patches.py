@@ -230,3 +230,10 @@ def test_one_more_exception_gets_its_parentheses(repository):
     assert patched(repository, "py", old, new, twin=as_bills(old)) == {"twin"}
     repository.apply(repository.audit("--format=patch", "--show-possible").out)
     assert repository.read("twin.py") == as_bills(new)
+
+
+def test_a_wrapped_value_suits_only_a_twin_with_the_same_result(repository):
+    old = changed(IN_LANGUAGES["rs"][0], "-> i32", "-> Result<(), Error>", "return sum", "return Ok(())")
+    new = changed(old, "    for row", "    if limit == 0 {\n        return Ok(());\n    }\n    for row")
+    other = changed(old, "<(),", "<i32,", "Ok(())", "Ok(sum)")
+    assert patched(repository, "rs", old, new, other=other, plain=old) == {"plain"}

@@ -71,7 +71,9 @@ def returns_amiss(
         return False
     is_same = result is not None and result == _result(new)
     values = (_returned(new, at, names) for at in added)
-    suits = set(map(_frame, own))
+    # What `Ok(x)` or `Optional.of(x)` is depends on its argument.
+    is_generic = host.fragment.group != "go" and not {"<", "["}.isdisjoint(result or ())
+    suits = set() if is_generic else set(map(_frame, own))
     return not all(
         value in own or _frame(value) in suits - {None} or (is_same and (result or not value))
         for value in values
@@ -79,7 +81,7 @@ def returns_amiss(
 
 
 def _frame(value: Sequence[str]) -> tuple[str, ...] | None:
-    """What comes before the arguments of a closing call, as `nil, fmt.Errorf` does. That settles its type."""
+    """What comes before the arguments of a closing call, as `nil, fmt.Errorf` does."""
     if "(" not in value or value[-1] != ")":
         return None
     start = value.index("(")
