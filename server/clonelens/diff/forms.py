@@ -3,6 +3,7 @@
 Baselines store forms, so how `logic_of` makes one is part of that format.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
@@ -49,6 +50,11 @@ class Form(Struct, frozen=True, eq=False):
     @property
     def head(self) -> int:
         return self.breaks[0]
+
+    def part_at(self, place: int) -> range:
+        """The part of a statement that holds a symbol, or the nearest one."""
+        number = min(max(bisect_right(self.breaks, place), 1), len(self.breaks) - 1)
+        return range(self.breaks[number - 1], self.breaks[number])
 
     def blinded(self) -> list[int]:
         """With all locals alike."""
