@@ -1,7 +1,6 @@
 """Tells a correction from a feature or a refactoring, by what an edit does to the code."""
 
 import re
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
@@ -243,8 +242,7 @@ class Reading:
     def _sort_of_addition(self) -> Sort:
         new, gone, came, form = self._new, self.gone, self.came, self._script.b
         calls = [one for one in came if one[0] == CALL]
-        # Go writes its guard around the call: `if err := call(); err != nil { return }`.
-        is_test = new & TESTS or (self._later.group == "go" and new & COMPARISONS)
+        is_test = new & TESTS or self._ends_a_test_in_go()
         if is_test and (new & EXITS or _parts(calls[:3], _FAILS)) and len(calls) <= 5:
             return Sort.GUARD
         if self.is_filter():
@@ -277,11 +275,15 @@ class Reading:
             return Sort.DECORATOR if is_decorator else Sort.STATEMENT
         return Sort.WRAPPING if calls and len(came) <= 3 else Sort.ARGUMENT
 
+    def _ends_a_test_in_go(self) -> bool:
+        """Go writes its guard around the call: `if err := call(); err != nil { return }`."""
+        words = self._script.b.spellings[self._edit.b.start : self._edit.b.stop]
+        test = words[: words.index("{")] if "{" in words else []
+        return self._later.group == "go" and not COMPARISONS.isdisjoint(test)
+
     def _bounds(self) -> range:
         """The part of a statement in which the edit begins."""
-        breaks = self._script.b.breaks
-        number = min(max(bisect_right(breaks, self._first_word_at()), 1), len(breaks) - 1)
-        return range(breaks[number - 1], breaks[number])
+        return self._script.b.part_at(self._first_word_at())
 
     def _first_word_at(self) -> int:
         """Brackets with which the edit begins may end the part before."""
