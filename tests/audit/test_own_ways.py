@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.audit.samples import IN_LANGUAGES, as_bills, changed, lacking
+from tests.audit.samples import IN_LANGUAGES, UPLOAD, as_bills, changed, lacking
 from tests.support import SETTLE
 
 FLUSH = """package p
@@ -137,3 +137,106 @@ def test_a_keyword_of_another_language_is_a_name_like_any(repository):
     old = SETTLE.replace("amount", "out").replace("entry", "group")
     new = changed(old, "group is None", "group is None or out < 0")
     assert set(lacking(repository, "py", old, new, twin=as_bills(SETTLE))) == {"twin"}
+
+
+HELD = changed(FLUSH, "\tout, err", "\ts.mu.Lock()\n\tout, err", "\ts.log.", "\ts.mu.Unlock()\n\ts.log.")
+
+
+def test_only_a_deferred_unlock_stands_for_one_on_another_way_out(repository):
+    new = changed(HELD, "\t\treturn err", "\t\ts.mu.Unlock()\n\t\treturn err")
+    twins = {
+        "reading": changed(HELD, "Lock", "RLock", "Unlock", "RUnlock"),
+        "deferred": changed(FLUSH, "\tout, err", "\ts.mu.Lock()\n\tdefer s.mu.Unlock()\n\tout, err"),
+    }
+    assert set(lacking(repository, "go", HELD, new, **twins)) == {"reading"}
+
+
+def test_a_twin_with_its_own_lock_lacks_no_unlock(repository):
+    own = changed(HELD, "Lock", "RLock", "Unlock", "RUnlock")
+    assert set(lacking(repository, "go", FLUSH, HELD, own=own, plain=FLUSH)) == {"plain"}
+
+
+def test_a_lock_is_given_back_by_a_call_that_names_it(repository):
+    usual = changed(
+        RECENT,
+        "    query =",
+        "    owner.acquire_lock()\n    query =",
+        "    return",
+        "    owner.release_lock()\n    return",
+    )
+    [finding] = odd_one(repository, "py", usual, RECENT)
+    repository.apply(finding["patch"])
+    assert repository.read("odd.py") == usual
+
+
+def test_a_word_in_a_callees_name_is_no_clean_up(repository):
+    twin = changed(RECENT, "    query =", "    check_with_owner(session)\n    query =")
+    new = changed(RECENT, "    return", "    session.close()\n    return")
+    assert set(lacking(repository, "py", RECENT, new, twin=twin)) == {"twin"}
+
+
+@pytest.mark.parametrize(("target", "found"), [("cell.title", ["likely"]), ("user.name", [])])
+def test_a_twins_own_escaping_counts_where_it_reaches_the_place(repository, target, found):
+    old = changed(ROW, "`<td>${user.name}</td><td>${visits}</td>`", '"<td>" + user.name + "</td>" + visits')
+    twin = changed(old, "  cell.className", f"  {target} = escapeText(user.name);\n  cell.className")
+    new = changed(old, "user.name", "escapeHtml(user.name)")
+    assert [one["confidence"] for one in lacking(repository, "js", old, new, twin=twin).values()] == found
+
+
+def test_a_bound_that_the_twin_moved_the_other_way_is_still_wrong(repository):
+    wider = changed(TOTAL, "rows.length", "rows.length + 1")
+    assert set(lacking(repository, "js", TOTAL, changed(TOTAL, "i <=", "i <"), wider=wider)) == {"wider"}
+
+
+def test_a_sign_is_no_bound(repository):
+    old = changed(TOTAL, ".amount *", ".amount + limit *")
+    twin = changed(old, ".count;", ".count + 1;")
+    assert set(lacking(repository, "js", old, changed(old, "+ limit", "- limit"), twin=twin)) == {"twin"}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "twins"),
+    [
+        ("i - sum > limit", "i - limit < sum", {"twin"}),
+        ("rows.size > rows.most", "rows.most < rows.size", set()),
+    ],
+)
+def test_a_comparison_is_turned_around_with_its_whole_operands(repository, before, after, twins):
+    old, new = (changed(TOTAL, "rows[i].visible", test) for test in (before, after))
+    assert set(lacking(repository, "js", old, new, twin=old)) == twins
+
+
+@pytest.mark.parametrize(("more", "jump"), [("", "return"), (" && limit", "continue")])
+def test_an_early_exit_that_does_something_else_is_a_change(repository, more, jump):
+    old = changed(TOTAL, ".visible", ".visible" + more)
+    new = changed(
+        old, "if (", "if (!", f"visible{more}) {{", f"visible{more}) {jump};", "sum);\n    }\n", "sum);\n"
+    )
+    assert set(lacking(repository, "js", old, new, twin=old)) == {"twin"}
+
+
+def test_an_early_return_at_the_end_of_a_function_is_no_change(repository):
+    body = "    finish(sum, limit);\n    record(limit, sum);\n"
+    old = changed(TOTAL, "  finish(sum, limit);\n  return sum;\n", f"  if (sum) {{\n{body}  }}\n")
+    new = changed(old, f"(sum) {{\n{body}  }}\n", f"(!sum) return;\n{body}")
+    assert not lacking(repository, "js", old, new, twin=old)
+
+
+def test_a_comparison_in_a_callback_in_go_is_no_guard(repository):
+    order = "\tsort.Slice(items, func(a, b int) bool { return items[a].Size < items[b].Size })\n"
+    finding = lacking(repository, "go", FLUSH, changed(FLUSH, OPENED, order + OPENED), twin=FLUSH)["twin"]
+    assert finding["confidence"] == "possible"
+    assert "to have `sort.Slice(" in finding["message"]
+
+
+def test_a_loose_twin_may_have_its_own_lock_outside_the_block_that_it_shares(repository):
+    new = changed(UPLOAD, "        reply =", "        session.lock.acquire()\n        reply =")
+    loose = changed(
+        UPLOAD,
+        'payload.pop("secrets.txt", None)',
+        "for key in HIDDEN | extra_keys(folder):\n        del payload[key]",
+        "shutil.rmtree(folder, ignore_errors=True)",
+        "while pending(folder):\n        archive(folder, limit * 2)",
+    )
+    own = changed(loose, "    payload = {", "    take_lock(session.lock)\n    payload = {")
+    assert set(lacking(repository, "py", UPLOAD, new, own=own, loose=loose)) == {"loose"}

@@ -137,7 +137,7 @@ class _Past:
         if (verdict := self._verdict_at(trio, old, new, hunk.new.blob)) is None:
             # Loose copies line up badly as a whole, and better in the statements that they share.
             block = next((one for one in trios if one.twin.kind is FragmentKind.BLOCK), None)
-            if not block or not _is_loose(trio) or _has_it_anywhere(trio, new):
+            if not block or not _is_loose(trio) or _has_it_anywhere(trio, new) or _lines_up(trio, old, new):
                 return None
             trio = replace(block, is_whole=False, is_remnant=True)
             if (verdict := self._verdict_at(trio, old, new, hunk.new.blob)) is None:
@@ -167,8 +167,7 @@ class _Past:
         before, after, twin = trio.before, trio.after, trio.twin
         if not (change := _change(trio)).edits() or _is_rewritten(trio):
             return None
-        form = logic_of(twin)
-        missing = missing_edits(change, logic_of(_earlier(twin, before, old)), twin)
+        form, missing = logic_of(twin), _missing(trio, old)
         readings = [Reading(change, Edit(one.before, one.after), before, after) for one in missing]
         shared = edit_script(change.a, form) if missing else change
         kept = [
@@ -176,7 +175,8 @@ class _Past:
             for one, reading in zip(missing, readings, strict=True)
             if not _has_its_own(shared, change, one, reading)
         ]
-        if not kept:
+        # The bracket that ends what the twin has in its own way is no change by itself.
+        if not kept or (len(kept) < len(missing) and not any(reading.size for _, reading in kept)):
             return None
         mend: Edits | Obstacle = Obstacle.OWN_CODE
         if not trio.is_whole or _is_manifold(change):
@@ -197,7 +197,7 @@ class _Past:
 def _has_its_own(shared: Script, change: Script, edit: Missing, reading: Reading) -> bool:
     if reading.nature.sort in (Sort.GUARD, Sort.CONDITION):
         return has_own_guard(shared, edit.twin, [change.b_as_a[at] for at in reading.condition()])
-    return has_own_protection(shared, change, edit.after)
+    return has_own_protection(shared, change, edit.after, edit.twin)
 
 
 def _new_words(change: Script) -> list[bytes]:
@@ -209,6 +209,15 @@ def _new_words(change: Script) -> list[bytes]:
 
 def _change(trio: Trio) -> Script:
     return edit_script(logic_of(trio.before), logic_of(trio.after), only_locals=True)
+
+
+def _missing(trio: Trio, old: ParsedFile) -> list[Missing]:
+    return missing_edits(_change(trio), logic_of(_earlier(trio.twin, trio.before, old)), trio.twin)
+
+
+def _lines_up(trio: Trio, old: Spot, new: Spot) -> bool:
+    """Whether a hunk has its place in the twin. If that gave no verdict, the twin has it in its own way."""
+    return any(_touches(trio, Edit(one.before, one.after), old, new) for one in _missing(trio, old.parsed))
 
 
 def _is_rewritten(trio: Trio) -> bool:

@@ -11,21 +11,19 @@ from clonelens.audit.weights import bearing, closeness, fit, has_other_origin, k
 from clonelens.core.cache import digest
 from clonelens.core.fragments import Fragment, FragmentKind
 from clonelens.core.tokens import Role
-from clonelens.core.words import words_of
 from clonelens.diff.carrying import Obstacle, carried
 from clonelens.diff.exits import results_differ
-from clonelens.diff.forms import CALL, CLASS_MASK, LITERAL, LOCAL, SYNTAX
+from clonelens.diff.forms import CLASS_MASK, LITERAL, LOCAL, SYNTAX
 from clonelens.diff.script import Edit, Script, edit_script
 from clonelens.history.corrections import calls_in_texts
 from clonelens.history.mending import surroundings
 from clonelens.history.missing import Missing
 from clonelens.history.missing_lines import missing_lines
-from clonelens.history.reasons import has_own_guard, has_own_protection
+from clonelens.history.reasons import has_own_guard, has_own_protection, locks_held
 
 # The parts of one change, such as the start and the end of a block that it adds, lie this close at most.
 _GAP = 2
 _LAMBDA = 12
-_LOCKING = {"lock": 1, "acquire": 1, "unlock": -1, "release": -1}
 # Copies differ in all other ways on purpose, far more often than by mistake.
 _WEIGHTS = {
     Sort.GUARD: 0.85,
@@ -94,9 +92,7 @@ def _is_closed(script: Script, edit: Edit) -> bool:
 
 
 def _held(script: Script, edit: Edit) -> int:
-    """How many more locks it takes than it gives back."""
-    calls = (at for at in edit.b if script.b.symbols[at] & CLASS_MASK == CALL)
-    return sum(_LOCKING.get(word, 0) for at in calls for word in words_of(script.b.spellings[at]))
+    return locks_held(script.b, edit.b)
 
 
 def _with_its_end(script: Script, edit: Edit) -> list[Edit]:
@@ -150,7 +146,7 @@ def _lack(
         return None
     if nature.sort in (Sort.GUARD, Sort.CONDITION) and _guards_otherwise(script, edit, condition):
         return None
-    if nature.sort is Sort.PROTECTION and has_own_protection(_backwards(script), script, edit.b):
+    if nature.sort is Sort.PROTECTION and has_own_protection(_backwards(script), script, edit.b, edit.a):
         return None
     if nature.sort is Sort.VARIABLE and _is_its_own(copy, script, edit):
         return None

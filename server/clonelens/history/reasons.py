@@ -24,7 +24,7 @@ _NO_VALUE = frozenset({"!", "not", "null", "NULL", "nil", "None", "undefined", "
 _LOCKS = re.compile(r"(?:un|r)?lock|mutex|acquire|synchronized")
 _ESCAPES = re.compile(r"escape[sd]?|esc|quote|saniti[sz]e[ds]?|purify|htmlspecialchars")
 # These clean up on every way out. A plain call in the twin may stand on another way than the new one.
-_ALWAYS_CLOSES = re.compile(r"defer|with|using|use|try|closing")
+_ALWAYS_CLOSES = frozenset({"defer", "with", "using", "use", "try", "closing"})
 
 
 class Reasons:
@@ -42,7 +42,7 @@ class Reasons:
             any(map(self._is_set_by_its_own_code, edit.after))
             or self._follows_its_callee(edit)
             or self._is_tested_by_the_twin(edit)
-            or has_own_protection(self._shared, self._change, edit.after)
+            or has_own_protection(self._shared, self._change, edit.after, edit.twin)
         )
 
     def _is_set_by_its_own_code(self, at: int) -> bool:
@@ -138,23 +138,49 @@ def has_own_guard(shared: Script, place: range, condition: Sequence[int]) -> boo
     return False
 
 
-def has_own_protection(shared: Script, change: Script, added: range) -> bool:
+def has_own_protection(shared: Script, change: Script, added: range, place: range) -> bool:
     """Whether a twin locks, escapes or cleans up in words of its own what some `added` code does.
 
-    Both scripts start at the code before the change, and the `shared` one leads to the twin.
+    The `shared` script leads to the twin, where that code would go to some `place`.
     """
     words = _doing(change.b, added)
     kinds = [kind for kind in (_LOCKS, _ESCAPES) if any(map(kind.fullmatch, words))]
-    kinds += [] if kinds or not any(map(RELEASES.fullmatch, words)) else [_ALWAYS_CLOSES]
-    if not kinds or not (subject := _subject(change, added.start)):
+    # To give back a lock that was always taken is clean-up.
+    unlocks = locks_held(change.b, added) < 0
+    if unlocks and all(locks_held(change.b, one.b) <= 0 for one in change.edits()):
+        kinds = []
+    cleans_up = not kinds and (unlocks or any(map(RELEASES.fullmatch, words)))
+    if not (kinds or cleans_up) or not (subject := _subject(change, added.start)):
         return False
     form, matched = shared.b, {at for _, at in shared.matches}
+    unshared = {at for at, symbol in enumerate(form.symbols) if symbol & CLASS_MASK != LITERAL} - matched
     for start, stop in pairwise(form.breaks):
-        own = _doing(form, (at for at in range(start, stop) if at not in matched))
-        is_about_it = subject.issubset(shared.b_as_a[start:stop])
-        if is_about_it and any(kind.fullmatch(word) for kind in kinds for word in own):
+        own = [at for at in range(start, stop) if at in unshared]
+        if not subject.issubset(shared.b_as_a[start:stop]):
+            continue
+        if cleans_up and any(form.spellings[at] in _ALWAYS_CLOSES for at in own):
+            return True
+        found = {kind for kind in kinds if any(map(kind.fullmatch, _doing(form, own)))}
+        if _LOCKS in found or (found and _reaches(shared, range(start, stop), place, subject)):
             return True
     return False
+
+
+def locks_held(form: Form, places: range) -> int:
+    """How many more locks some code takes than it gives back."""
+    calls = ({*words_of(form.spellings[at])} for at in places if form.symbols[at] & CLASS_MASK == CALL)
+    return sum(-1 if words & {"unlock", "release"} else bool(words & {"lock", "acquire"}) for words in calls)
+
+
+def _reaches(shared: Script, escaping: range, place: range, subject: set[int]) -> bool:
+    """Whether what a twin's statement escapes is not used raw at a place in another."""
+    form, symbols = shared.b, shared.b_as_a
+    part = form.part_at(place.start)
+    if part == escaping or not subject.issubset(symbols[part.start : part.stop]):
+        return True
+    target = takewhile(lambda at: form.spellings[at] != "=", escaping)
+    is_assignment = "=" in form.spellings[escaping.start : escaping.stop]
+    return escaping.start < part.start and is_assignment and subject.issubset(symbols[at] for at in target)
 
 
 def _doing(form: Form, places: Iterable[int]) -> set[str]:
