@@ -240,3 +240,38 @@ def test_a_loose_twin_may_have_its_own_lock_outside_the_block_that_it_shares(rep
     )
     own = changed(loose, "    payload = {", "    take_lock(session.lock)\n    payload = {")
     assert set(lacking(repository, "py", UPLOAD, new, own=own, loose=loose)) == {"loose"}
+
+
+@pytest.mark.parametrize("at", ["\tout, err", OPENED, "\ts.mu.Unlock()\n\ts.log."])
+def test_a_lock_that_is_given_back_on_another_way_out_is_still_missing(repository, at):
+    old = changed(FLUSH, "\tout, err", "\ts.mu.Lock()\n\tout, err", "\ts.log.", "\ts.mu.Unlock()\n\ts.log.")
+    failing = ("\t\treturn err\n", "\t\ts.mu.Unlock()\n\t\treturn err\n")
+    twin = changed(old, at, "\tif s.closed {\n\t\ts.mu.Unlock()\n\t\treturn ErrClosed\n\t}\n" + at)
+    earlier = changed(old, "\tif err != nil", "\ts.mu.Unlock()\n\tif err != nil")
+    found = lacking(repository, "go", old, changed(old, *failing), twin=twin, earlier=earlier)
+    assert set(found) == {"twin"}
+    repository.apply(found["twin"]["patch"])
+    assert repository.read("twin.go") == changed(twin, *failing)
+
+
+def test_a_twin_is_found_with_words_of_its_own_on_both_sides_of_the_change(repository):
+    old = """def borrow(pool, timeout):
+    link = pool.take(timeout)
+    try:
+        link.open()
+        try:
+            if link.has_data():
+                raise LinkError("stale")
+        except LinkError:
+            link.shut()
+            link.open()
+            if link.has_data():
+                raise LinkError("not ready")
+    except BaseException:
+        pool.give_back(link)
+        raise
+    return link
+"""
+    twin = changed(old, '")\n', '") from None\n', "has_data", "drains_data")
+    new = changed(old, "except LinkError", "except (LinkError, OSError)")
+    assert set(lacking(repository, "py", old, new, twin=twin)) == {"twin"}

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.audit.samples import GUARDED, LOOP, NOTIFY, UPLOAD, as_bills, changed
 from tests.support import SETTLE, SHORTEST_PATH
 
@@ -84,3 +86,20 @@ def test_a_change_amid_a_rewriting_is_possible_and_has_no_patch(repository):
     repository.commit({"invoices.py": rewritten})
     (found,) = [one for one in repository.findings() if "0.02" in one["diff"]]
     assert (found["path"], found["confidence"], found["patch"]) == ("bills.py", "possible", None)
+
+
+@pytest.mark.parametrize(
+    ("test", "likely"),
+    [
+        ('not ledger.features.is_on("batch", today)', []),
+        ("not settings.ENABLE_SETTLING", []),
+        ("not ledger.is_open(today)", ["bills.py:missed-fix"]),
+    ],
+)
+def test_a_feature_switch_is_no_likely_fix(repository, test, likely):
+    head = "from shop import settings\n"
+    repository.commit({"invoices.py": head + SETTLE, "bills.py": head + BILLS})
+    repository.commit(
+        {"invoices.py": head + changed(SETTLE, LOOP, f"    if {test}:\n        return []\n{LOOP}")}
+    )
+    assert repository.likely() == likely and "bills.py" in scores(repository)

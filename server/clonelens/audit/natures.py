@@ -98,6 +98,7 @@ _FAILS = re.compile(r"panic|abort|exit|die|err|bail|fail|fatal|reject|throw|rais
 _CHATTER = re.compile(
     r"log(?:ger|ging)?|console|print(?:ln|f)?|debug|trace|warn(?:ing)?s?|toast|metrics?|puts"
 )
+_SWITCHES = re.compile(r"features?|experiment(?:s|al)?|rollout|(?:en|dis)able")
 _FILTERS = re.compile(r"where|filter")
 _JOINT_AT_EDGE = re.compile(r"^(?:&&|\|\||and|or) | (?:&&|\|\||and|or)$")
 _PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -141,11 +142,16 @@ class Reading:
             weight = (1.0 if words & (ABSENT | COMPARISONS) else 0.75) * (
                 1.0 if has_variable or words & FALLBACKS or self.is_filter() else 0.6
             )
+            weight *= 0.2 if self._asks_a_switch(test) else 1.0
             above = max(test.start - self._edit.b.start - 1, 0)
             size = min(size, above + len(test) // 2 + size // 3)
         if self._is_markup():
             weight *= 0.6
         return Nature(sort, _WEIGHTS[sort] * smallness(size) * weight, self._phrase(sort))
+
+    def _asks_a_switch(self, test: range) -> bool:
+        form = self._script.b
+        return bool(_parts([(form.symbols[at] & CLASS_MASK, form.spellings[at]) for at in test], _SWITCHES))
 
     def is_only_optional(self) -> bool:
         """Whether it only makes an access optional, which is mostly done to please a type checker."""

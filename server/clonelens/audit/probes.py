@@ -20,6 +20,8 @@ _VIEWS: tuple[tuple[Callable[[str], str], int, tuple[int, ...], int], ...] = (
     (shaped, 12, (12, 6), _MOST_HITS),
 )
 _LONGEST = 12
+# A twin may have so many words more or fewer between two probes.
+_SHIFT = 3
 # Hashes of one width keep their meaning as the code grows.
 _BITS = 22
 
@@ -77,7 +79,7 @@ class Probing:
         return probes
 
     def hits(self, probes: Sequence[Probes]) -> tuple[Offsets, Offsets]:
-        """Each row, with each word at which two of its probes say that its trace starts."""
+        """Each row, with each word at which a probe says that its trace starts, and another agrees."""
         each = []
         for one, grams, is_there in zip(probes, self._grams, self._are_there, strict=True):
             numbers, columns = (~one.idioms & is_there[one.hashes]).nonzero()
@@ -89,6 +91,9 @@ class Probing:
             found = index[np.arange(counts.sum()) + (firsts - counts.cumsum() + counts).repeat(counts)]
             each.append(numbers.repeat(counts) << 32 | ((found & 0xFFFFFFFF) - within.repeat(counts)).clip(0))
         hits, votes = np.unique(np.concatenate(each), return_counts=True)
+        is_near = np.diff(hits) <= _SHIFT
+        votes[1:] += is_near
+        votes[:-1] += is_near
         hits = hits[votes > 1]
         return hits >> 32, hits & 0xFFFFFFFF
 

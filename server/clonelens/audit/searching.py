@@ -24,7 +24,8 @@ _PART, _PART_AT_EDGE = 0.2, 0.04
 _LEAST_VARIETY = 5
 # Hits fewer words apart are one.
 _ONE_PLACE = 12
-_CORE = 8
+# Words before and after a change. A twin may have code of its own close by on either side.
+_CORES = ((12, 2), (8, 8), (2, 12))
 # Each file has so many blank words on either side, so that nothing that is found in it depends on another.
 _ROOM = 112
 
@@ -125,7 +126,7 @@ class Haystack:
             return True
         # Among names that are all blinded, a few words more or less can be lined up in many ways.
         shapes = self._views[1][window]
-        return _core(side, side) in shapes and _core(side, other) not in shapes
+        return any(old in shapes and new not in shapes for old, new in _cores(side, other))
 
 
 def _cut(text: str, starts: Offsets, stops: Offsets) -> list[str]:
@@ -156,9 +157,11 @@ def _readings(side: HunkSide, other: HunkSide) -> tuple[str, str, str]:
 
 
 @lru_cache(maxsize=1 << 11)
-def _core(side: HunkSide, change: HunkSide) -> str:
-    """The shape of a few words of one side around the `change` of either."""
-    return shaped(side.trace[: side.start][-_CORE:] + change.changed + side.trace[side.stop :][:_CORE])
+def _cores(side: HunkSide, other: HunkSide) -> list[tuple[str, str]]:
+    """The shapes of a few words of one side: around its own change, and around the other's."""
+    left, right = side.trace[: side.start], side.trace[side.stop :]
+    around = ((left[-before:], right[:after]) for before, after in _CORES)
+    return [(shaped(a + side.changed + b), shaped(a + other.changed + b)) for a, b in around]
 
 
 def _is_other_variable(side: HunkSide, other: HunkSide) -> bool:

@@ -17,6 +17,7 @@ GAP = 2
 # A fragment that keeps less of itself was rewritten, perhaps as a call to its twin, and is no longer a copy.
 _STILL_A_COPY = 0.5
 _HAS_IT_ELSEWHERE = 85
+_EXITS = frozenset(map(symbol_of, ("return", "raise", "throw", "continue", "break")))
 # Keywords of C# that can be names too, and are read as such.
 _BEFORE_A_TEST = frozenset({"where", "when", "select", "orderby", "by", "on", "equals"})
 
@@ -66,13 +67,15 @@ def missing_edits(change: Script, twin_before: Form, lacking: Fragment) -> list[
         edits = [edit for edit in edits if not _forgives_null(change, edit)]
     for edit in edits:
         added, words = change.b_as_a[edit.b.start : edit.b.stop], _words(change.b.symbols, edit.b)
+        is_last = not _EXITS.isdisjoint(change.b.symbols[edit.b.stop : edit.b.stop + 1])
+        theirs = _without_other_ways(likeness.b_as_a, added) if is_last and not edit.a else likeness.b_as_a
         is_adapted = 2 * len(words & gained) >= max(len(words), 1)
         if (
             not is_adapted
             and (place := shared.place_of(edit.a)) is not None
             and shared.has_the_statement_of(edit, change.b)
-            and shared.is_left_behind(edit, added)
-            and not shared.has_elsewhere(added)
+            and shared.is_left_behind(edit, added, theirs)
+            and not shared.has_elsewhere(added, theirs)
             and not has_its_own_bound(change, edit, likeness)
         ):
             missing.append(Missing(edit.a, edit.b, place))
@@ -80,6 +83,15 @@ def missing_edits(change: Script, twin_before: Form, lacking: Fragment) -> list[
     touched = {change.a.symbols[at] for one in missing for at in one.before}
     touched |= {change.b.symbols[at] for one in missing for at in one.after}
     return [] if len(missing) < len(edits) and touched <= CLOSERS else missing
+
+
+def _without_other_ways(twin: Sequence[int], added: Sequence[int]) -> list[int]:
+    """Blanks what a twin does just before its own exits: each way out needs its own unlock or clean-up."""
+    symbols = list(twin)
+    for at in range(len(added), len(twin)):
+        if twin[at] in _EXITS and twin[at - len(added) : at] == added:
+            symbols[at - len(added) : at] = [symbol_of("")] * len(added)
+    return symbols
 
 
 def _forgives_null(change: Script, edit: Edit) -> bool:
@@ -103,7 +115,7 @@ class _Shared:
     """What a twin has of the code before the change."""
 
     def __init__(self, script: Script) -> None:
-        self._old, self._twin = script.a, script.b_as_a
+        self._old = script.a
         matched = set(script.matches)
         self._matched = {at for at, _ in matched}
         self._places = {
@@ -114,9 +126,7 @@ class _Shared:
         }
         self._sorted = sorted(self._places)
         taken = set(self._places.values())
-        self._own = [
-            symbol for at, symbol in enumerate(self._twin) if at not in taken and at >= script.b.head
-        ]
+        self._own = [at for at in range(script.b.head, len(script.b_as_a)) if at not in taken]
 
     def place_of(self, removed: range) -> range | None:
         """The twin must have most of what was removed or, for an insertion, the code on one side of it."""
@@ -138,20 +148,21 @@ class _Shared:
         names = [at for at in places if self._old.symbols[at] & CLASS_MASK not in (SYNTAX, LITERAL)]
         return 2 * len(self._matched.intersection(names)) >= len(names)
 
-    def is_left_behind(self, edit: Edit, added: Sequence[int]) -> bool:
+    def is_left_behind(self, edit: Edit, added: Sequence[int], twin: Sequence[int]) -> bool:
         """Whether the edit leads away from the twin, judged by the statements around it."""
         symbols, breaks = self._old.symbols, self._old.breaks
         start = breaks[max(bisect_right(breaks, edit.a.start) - 2, 0)]
         stop = breaks[min(bisect_left(breaks, edit.a.stop) + 1, len(breaks) - 1)]
         before, after = bisect_left(self._sorted, start) - 1, bisect_left(self._sorted, stop)
         first = self._places[self._sorted[before]] + 1 if before >= 0 else 0
-        last = self._places[self._sorted[after]] if after < len(self._sorted) else len(self._twin)
-        old, theirs = symbols[start:stop], self._twin[first:last]
+        last = self._places[self._sorted[after]] if after < len(self._sorted) else len(twin)
+        old, theirs = symbols[start:stop], twin[first:last]
         new = [*symbols[start : edit.a.start], *added, *symbols[edit.a.stop : stop]]
         return 2 * (Indel.distance(new, theirs) - Indel.distance(old, theirs)) > Indel.distance(old, new)
 
-    def has_elsewhere(self, added: Sequence[int]) -> bool:
-        return GAP + 1 < len(added) <= len(self._own) and partial_ratio(added, self._own) >= _HAS_IT_ELSEWHERE
+    def has_elsewhere(self, added: Sequence[int], twin: Sequence[int]) -> bool:
+        own = [twin[at] for at in self._own]
+        return GAP + 1 < len(added) <= len(own) and partial_ratio(added, own) >= _HAS_IT_ELSEWHERE
 
 
 def _words(symbols: Sequence[int], span: range) -> set[int]:
