@@ -24,8 +24,8 @@ _PART, _PART_AT_EDGE = 0.2, 0.04
 _LEAST_VARIETY = 5
 # Hits fewer words apart are one.
 _ONE_PLACE = 12
-# Words before and after a change. A twin may have code of its own close by on either side.
-_CORES = ((12, 2), (8, 8), (2, 12))
+# Words before and after a change. A twin may have code of its own just below it.
+_CORES = ((8, 8), (16, 2))
 # Each file has so many blank words on either side, so that nothing that is found in it depends on another.
 _ROOM = 112
 
@@ -159,9 +159,10 @@ def _readings(side: HunkSide, other: HunkSide) -> tuple[str, str, str]:
 @lru_cache(maxsize=1 << 11)
 def _cores(side: HunkSide, other: HunkSide) -> list[tuple[str, str]]:
     """The shapes of a few words of one side: around its own change, and around the other's."""
-    left, right = side.trace[: side.start], side.trace[side.stop :]
+    shapes, changed = shaped(side.trace), shaped(other.changed)
+    left, own, right = shapes[: side.start], shapes[side.start : side.stop], shapes[side.stop :]
     around = ((left[-before:], right[:after]) for before, after in _CORES)
-    return [(shaped(a + side.changed + b), shaped(a + other.changed + b)) for a, b in around]
+    return [(a + own + b, a + changed + b) for a, b in around]
 
 
 def _is_other_variable(side: HunkSide, other: HunkSide) -> bool:

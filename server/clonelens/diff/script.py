@@ -68,7 +68,7 @@ def edit_script(a: Form, b: Form, only_locals: bool = False) -> Script:
     return _script(a, b, only_locals)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=128)
 def _script(a: Form, b: Form, only_locals: bool) -> Script:
     """Judging one twin asks for the same few scripts several times."""
     if a.symbols == b.symbols and a.head == b.head:
@@ -84,7 +84,7 @@ def _script(a: Form, b: Form, only_locals: bool) -> Script:
     return Script(a, b, renames, b_as_a, _matches(a, b, (a.symbols, b_as_a), (a.symbols, b_as_a)))
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=128)
 def facing_symbols(a: Form, b: Form) -> Sequence[Match]:
     """Those that stand in each other's place, whatever they are called."""
     return _matches(a, b, (a.blinded(), b.blinded()), (shapes_of(a), shapes_of(b)))
