@@ -25,7 +25,7 @@ _LEAST_VARIETY = 5
 # Hits fewer words apart are one.
 _ONE_PLACE = 12
 # Words before and after a change. A twin may have code of its own just below it.
-_CORES = ((8, 8), (16, 2))
+_CORE_BEFORE, _CORE_AFTER = 16, 2
 # Each file has so many blank words on either side, so that nothing that is found in it depends on another.
 _ROOM = 112
 
@@ -125,8 +125,8 @@ class Haystack:
         if _is_nearer(text, ours, theirs):
             return True
         # Among names that are all blinded, a few words more or less can be lined up in many ways.
-        shapes = self._views[1][window]
-        return any(old in shapes and new not in shapes for old, new in _cores(side, other))
+        shapes, (old, new) = self._views[1][window], _cores(side, other)
+        return old in shapes and new not in shapes
 
 
 def _cut(text: str, starts: Offsets, stops: Offsets) -> list[str]:
@@ -157,12 +157,10 @@ def _readings(side: HunkSide, other: HunkSide) -> tuple[str, str, str]:
 
 
 @lru_cache(maxsize=1 << 11)
-def _cores(side: HunkSide, other: HunkSide) -> list[tuple[str, str]]:
+def _cores(side: HunkSide, other: HunkSide) -> tuple[str, str]:
     """The shapes of a few words of one side: around its own change, and around the other's."""
-    shapes, changed = shaped(side.trace), shaped(other.changed)
-    left, own, right = shapes[: side.start], shapes[side.start : side.stop], shapes[side.stop :]
-    around = ((left[-before:], right[:after]) for before, after in _CORES)
-    return [(a + own + b, a + changed + b) for a, b in around]
+    left, right = side.trace[: side.start][-_CORE_BEFORE:], side.trace[side.stop :][:_CORE_AFTER]
+    return shaped(left + side.changed + right), shaped(left + other.changed + right)
 
 
 def _is_other_variable(side: HunkSide, other: HunkSide) -> bool:
