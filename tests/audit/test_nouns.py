@@ -78,3 +78,9 @@ def test_a_part_of_a_longer_name_is_no_counterpart(repository):
 def test_a_variable_is_no_counterpart_of_a_string(repository):
     new = changed(POST, FOUND, f'  events.publish(user.id, "post");\n{FOUND}')
     assert lacking(repository, "js", POST, new, twin=COMMENT)["twin"]["patch"] is None
+
+
+def test_a_copy_that_deals_with_both_things_has_missed_no_rename(repository):
+    both = changed(COMMENT, "comments.save(comment)", "posts.save(comment.post)")
+    repository.commit({"a.js": POST, "b.js": both})
+    assert not repository.findings()

@@ -275,3 +275,24 @@ def test_a_twin_is_found_with_words_of_its_own_on_both_sides_of_the_change(repos
     twin = changed(old, '")\n', '") from None\n', "has_data", "drains_data")
     new = changed(old, "except LinkError", "except (LinkError, OSError)")
     assert set(lacking(repository, "py", old, new, twin=twin)) == {"twin"}
+
+
+def test_one_of_many_like_tests_is_found_in_a_twin_that_has_fewer(repository):
+    old = """function shown(value, blank) {
+  if (value === null || value === undefined || value === "" || value === NaN || value === "-") return blank;
+  return format(value, blank.locale);
+}
+"""
+    new, twin = changed(old, "value === NaN", "Number.isNaN(value)"), changed(old, ' || value === "-"', "")
+    assert "Number.isNaN(value)" in lacking(repository, "js", old, new, twin=twin)["twin"]["diff"]
+
+
+def test_a_guard_that_comes_with_its_own_step_makes_no_likely_oddity(repository):
+    step = "\tsize, err := s.quota(key)\n\tif err != nil {\n\t\treturn err\n\t}\n"
+    usual = changed(FLUSH, "\ts.log.", step + "\ts.log.", '"saved", key', '"saved", size')
+    assert {one["confidence"] for one in odd_one(repository, "go", usual, FLUSH)} == {"possible"}
+
+
+def test_what_only_speaks_to_the_compiler_is_no_oddity(repository):
+    plain = IN_LANGUAGES["cs"][0]
+    assert not odd_one(repository, "cs", changed(plain, "row.code", "row.code!"), plain)

@@ -103,3 +103,43 @@ def test_a_feature_switch_is_no_likely_fix(repository, test, likely):
         {"invoices.py": head + changed(SETTLE, LOOP, f"    if {test}:\n        return []\n{LOOP}")}
     )
     assert repository.likely() == likely and "bills.py" in scores(repository)
+
+
+PAGE = """<section id="orders">
+  <h2>{{ title }}</h2>
+  <form method="post" action="{{ url_for('orders.save', order_id=order.id) }}">
+    <label for="note">{{ _("Note") }}</label>
+    <input type="text" name="note" id="note" value="{{ order.note }}" maxlength="200">
+    <button type="submit" name="save">{{ _("Save") }}</button>
+    <a href="{{ url_for('orders.index', page=page) }}">{{ _("Back") }}</a>
+  </form>
+</section>
+"""
+BUTTON = '    <button type="submit" name="save">{{ _("Save") }}</button>\n'
+
+
+@pytest.mark.parametrize(
+    ("edit", "is_likely"),
+    [
+        (('maxlength="200"', 'maxlength="200" required'), True),
+        (('maxlength="200"', 'maxlength="200" class="wide" style="margin: 0"'), False),
+        ((BUTTON, f'    <div class="actions">\n{BUTTON}    </div>\n'), False),
+        ((BUTTON, "", "  </form>", f"    <div>\n{BUTTON}    </div>\n  </form>"), False),
+    ],
+    ids=["behaviour", "style", "wrapper", "move"],
+)
+def test_the_looks_of_a_page_rank_low(repository, edit, is_likely):
+    repository.commit({"edit.html": PAGE, "new.html": PAGE})
+    repository.commit({"edit.html": changed(PAGE, *edit)}, "Fix the form's validation")
+    assert bool(repository.likely()) == is_likely and "new.html" in scores(repository)
+
+
+def test_code_that_the_twin_has_in_a_comment_was_left_out_on_purpose(repository):
+    off = changed(
+        BILLS,
+        "        if bill.paid",
+        "        # if bill is None:\n        #     continue\n        if bill.paid",
+    )
+    repository.commit({"invoices.py": SETTLE, "bills.py": BILLS, "off.py": off})
+    repository.commit({"invoices.py": GUARDED})
+    assert repository.likely() == ["bills.py:missed-fix"] and "off.py" in scores(repository)

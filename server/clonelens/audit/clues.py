@@ -15,6 +15,7 @@ from msgspec import Struct
 
 from clonelens.audit.evidence import Step
 from clonelens.audit.hunks import CommitHunks
+from clonelens.audit.looks import only_restyles
 from clonelens.audit.natures import Nature, Reading, Sort, smallness
 from clonelens.audit.regions import Trio
 from clonelens.audit.weights import bearing, has_other_origin, kinship
@@ -101,6 +102,9 @@ class Clues:
         is_logic = nature.sort in (Sort.OPERATOR, Sort.PROTECTION, Sort.CONDITION, Sort.EXIT)
         if reading.is_only_optional() or (is_syntax and not is_logic) or self._only_closes():
             odds *= 0.3
+        # Elements that only change places are one edit where they leave and another where they arrive.
+        if nature.sort is not Sort.STYLE and reading.is_markup() and only_restyles(change, change.edits()):
+            odds *= 0.1
         # A new parameter serves the callers of that copy.
         odds *= 0.15 if change.a.head < change.b.head else 1.0 if trio.is_whole else 0.65
         odds *= 0.3 if trio.is_remnant else 1.0

@@ -17,13 +17,15 @@ from clonelens.diff.forms import CLASS_MASK, LITERAL, LOCAL, SYNTAX
 from clonelens.diff.script import Edit, Script, edit_script
 from clonelens.history.corrections import calls_in_texts
 from clonelens.history.mending import surroundings
-from clonelens.history.missing import Missing
+from clonelens.history.missing import Missing, forgives_null
 from clonelens.history.missing_lines import missing_lines
 from clonelens.history.reasons import has_own_guard, has_own_protection, locks_held
 
 # The parts of one change, such as the start and the end of a block that it adds, lie this close at most.
 _GAP = 2
 _LAMBDA = 12
+# That two copies agree on anything else says little.
+_TWO_ARE_ENOUGH = (Sort.GUARD, Sort.OPERATOR, Sort.PROTECTION)
 # Copies differ in all other ways on purpose, far more often than by mistake.
 _WEIGHTS = {
     Sort.GUARD: 0.85,
@@ -62,7 +64,8 @@ def oddities(
     votes: defaultdict[object, list[tuple[Sibling, Edit]]] = defaultdict(list)
     for sibling in siblings if total > 2 * count else ():
         for edit in _edits(sibling.script):
-            if edit.b and not _is_at_edge(copy, sibling.script, edit):
+            is_for_compiler = copy.group == "csharp" and forgives_null(sibling.script, edit)
+            if edit.b and not is_for_compiler and not _is_at_edge(copy, sibling.script, edit):
                 votes[_kind(sibling, edit, copy)].append((sibling, edit))
     for voters in votes.values():
         twins = [twin for sibling, _ in voters for twin in sibling.copies]
@@ -161,6 +164,7 @@ def _lack(
     # Copies that differ in their logic elsewhere too are variants, and not one of them mistaken.
     rest = sum(kind == SYNTAX for one in others for kind, _ in one.gone + one.came)
     majority = min(agreeing / total + 0.25, 1.0) * min(0.6 + 0.1 * agreeing, 1.0)
+    majority *= 0.7 if agreeing == 2 and nature.sort not in _TWO_ARE_ENOUGH else 1.0
     weight = (
         nature.weight * _WEIGHTS[nature.sort] * majority * kinship(script, copy, twin) * smallness(3 * rest)
     )
@@ -171,7 +175,7 @@ def _lack(
     mend = carried(copy, twin, copy, around, [one.a for one in whole]) if is_agreed else Obstacle.OWN_CODE
     weight *= fit(mend) * bearing(edit_script(script.a, script.a), script, edit.b, copy)
     weight *= 1.0 if reading.only_wraps_in_a_text() else closeness(script, edit.a)
-    weight *= 0.3 if reading.is_only_optional() else 1.0
+    weight *= 0.3 if reading.is_only_optional() or _guards_its_own_step(script, edit, reading) else 1.0
     if nature.sort in (Sort.GUARD, Sort.CONDITION) and has_other_origin(script, copy, condition, edit.a):
         weight *= 0.85
     change = digest(repr([LOCAL if one & CLASS_MASK == LOCAL else one for one in condition]))
@@ -179,6 +183,12 @@ def _lack(
         copy, twin, copy, [Missing(one.a, one.b, one.a) for one in whole if one is edit or _held(script, one)]
     )
     return Lack(copy, *offsets_of(copy, edit.a), nature, change, weight, lines, mend)
+
+
+def _guards_its_own_step(script: Script, edit: Edit, reading: Reading) -> bool:
+    """Whether a guard comes with a call that sets a new variable, so that the copy has nothing to check."""
+    above = script.b_as_a[edit.b.start : reading.condition().start]
+    return reading.nature.sort is Sort.GUARD and LOCAL in above
 
 
 def _is_its_own(copy: Fragment, script: Script, edit: Edit) -> bool:

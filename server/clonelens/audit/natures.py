@@ -8,6 +8,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from clonelens.audit.looks import only_restyles
 from clonelens.audit.quoting import WIDEST_CODE, clipped, closed, is_enclosed, quoted
 from clonelens.core.fragments import Fragment
 from clonelens.core.tokens import Role
@@ -145,7 +146,7 @@ class Reading:
             weight *= 0.2 if self._asks_a_switch(test) else 1.0
             above = max(test.start - self._edit.b.start - 1, 0)
             size = min(size, above + len(test) // 2 + size // 3)
-        if self._is_markup():
+        if self.is_markup():
             weight *= 0.6
         return Nature(sort, _WEIGHTS[sort] * smallness(size) * weight, self._phrase(sort))
 
@@ -181,6 +182,8 @@ class Reading:
     def _sort(self) -> Sort:
         old, new, gone, came = self._old, self._new, self.gone, self.came
         kinds = {kind for kind, _ in gone + came}
+        if self.is_markup() and only_restyles(self._script, [self._edit]):
+            return Sort.STYLE
         if not kinds:
             return self._sort_of_move()
         if all(word in old | new for _, word in gone + came):
@@ -305,7 +308,7 @@ class Reading:
         part, added = self._bounds(), self._edit.b
         return added.stop <= part.stop and len(added) < len(part)
 
-    def _is_markup(self) -> bool:
+    def is_markup(self) -> bool:
         form, start = self._script.b, self._bounds().start
         is_element = (
             start < len(form.tokens) and self._later.file.tokens.roles[form.tokens[start]] & Role.MARKUP

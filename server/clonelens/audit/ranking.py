@@ -1,12 +1,14 @@
 """Puts the most suspicious first, says each thing once, and keeps copies that lack one change together."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from clonelens.audit.suspicions import Suspicion
+from clonelens.audit.suspicions import Lack, Suspicion
 from clonelens.audit.weights import scaled
+from clonelens.core.words import words_of
 from clonelens.history.log import Commit
 from clonelens.history.relevance import is_an_earlier_version
 from clonelens.reports.findings import Rule
@@ -15,6 +17,8 @@ from clonelens.reports.patterns import are_for_other_platforms, deliberate_patte
 # Each further change of one commit counts for less, so that no commit fills the head of the list.
 _SAME_COMMIT = 0.85
 _DELIBERATE, _FOR_PLATFORMS = 0.5, 0.7
+_SWITCHED_OFF = 0.2
+_COMMENT = re.compile(r"^\s*(?://|#|<!--)(.*?)(?:-->)?\s*$", re.M)
 _NEAR_LINES = 2
 _NEGLIGIBLE = 0.1
 
@@ -69,12 +73,23 @@ def _without_fixed(suspicions: Sequence[Suspicion]) -> Iterator[Suspicion]:
 def _weighed(one: Suspicion) -> Suspicion:
     """Copies for other platforms or versions, or sync and async ones, share their bugs and not all code."""
     copy = one.lack.fragment
+    if one.weight > _NEGLIGIBLE and _is_switched_off(one.lack):
+        return replace(one, weight=one.weight * _SWITCHED_OFF)
     twins = one.twins[:3] if one.weight > _NEGLIGIBLE else ()
     is_deliberate = all(
         are_for_other_platforms(copy, twin) or is_an_earlier_version(copy.path, twin.path) for twin in twins
     ) or (not one.commit and all(deliberate_pattern([copy, twin]) for twin in twins))
     factor = _FOR_PLATFORMS if one.commit else _DELIBERATE
     return replace(one, weight=one.weight * factor) if twins and is_deliberate else one
+
+
+def _is_switched_off(lack: Lack) -> bool:
+    """Whether the copy has the missing code in a comment, where somebody put it on purpose."""
+    shown = [line[1:] for _, lines in lack.lines for line in lines if line.startswith("+")]
+    patched = [line for edit in lack.edits for line in edit.text.split("\n")]
+    comments = {one.strip() for one in _COMMENT.findall(lack.fragment.source)}
+    spellings = ({line.strip() for line in lines if len(words_of(line)) > 1} for lines in (shown, patched))
+    return any(added and added <= comments for added in spellings)
 
 
 def _distinct(suspicions: list[Suspicion]) -> Iterator[Suspicion]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from rapidfuzz.distance import Indel
 
@@ -56,7 +56,7 @@ def missed_renames(copy: Fragment, twin: Fragment) -> Iterator[Lack]:
         alike = [mine[at] for at, _ in facing[_namesake(old)]]
         count = names[new] + (len(alike) if set(alike) == {_namesake(new)} else 0)
         # So does the copy's own name, as where updateComment reads `comments` and writes `posts`.
-        is_its_noun = reworded(old[1], nouns) == new[1]
+        is_its_noun = reworded(old[1], nouns) == new[1] and _is_last_mention(ours, old[1], nouns)
         if count + is_its_noun < 2:
             continue
         # A twin that uses the new name as well has swapped the two, or means different things by them.
@@ -67,6 +67,14 @@ def missed_renames(copy: Fragment, twin: Fragment) -> Iterator[Lack]:
         is_local_there = theirs.symbols[other] & CLASS_MASK == LOCAL
         if weight := _weight(copy, ours, at, renamed, count + _OWN_NOUN * is_its_noun, is_local_there):
             yield _lack(copy, at, old[1], new[1], count, weight * likeness**3)
+
+
+def _is_last_mention(form: Form, name: str, nouns: Mapping[str, str]) -> bool:
+    """A copy that has the twin's nouns in other names too still deals with the twin's subject."""
+    names = (
+        word for word, one in zip(form.spellings, form.symbols, strict=True) if one & CLASS_MASK in _KINDS
+    )
+    return all(one == name or reworded(one, nouns) == one for one in names)
 
 
 def _namesake(name: _Name) -> _Name:

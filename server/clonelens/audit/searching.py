@@ -26,6 +26,7 @@ _LEAST_VARIETY = 5
 _ONE_PLACE = 12
 # Words before and after a change. A twin may have code of its own just below it.
 _CORE_BEFORE, _CORE_AFTER = 16, 2
+_LEAD = 8
 # Each file has so many blank words on either side, so that nothing that is found in it depends on another.
 _ROOM = 112
 
@@ -126,7 +127,11 @@ class Haystack:
             return True
         # Among names that are all blinded, a few words more or less can be lined up in many ways.
         shapes, (old, new) = self._views[1][window], _cores(side, other)
-        return old in shapes and new not in shapes
+        if old in shapes and new not in shapes:
+            return True
+        # In a row of like tests, the very words that were replaced tell which of them is meant.
+        words, lead = self._trace[window], side.trace[: side.start][-_LEAD:]
+        return bool(side.changed) and lead + side.changed in words and lead + other.changed not in words
 
 
 def _cut(text: str, starts: Offsets, stops: Offsets) -> list[str]:

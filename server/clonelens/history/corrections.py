@@ -40,6 +40,7 @@ BRACKETS = _set(f"( ) [ ] {{ }} , ; : . -> :: {BLOCK_END} end then do")
 TESTS = _set("if unless guard assert elif elsif while")
 EXITS = _set("return raise throw continue break goto next assert")
 JOINTS = _set("&& || and or")
+STYLING = re.compile(r"(?i)(?:class|style)(?:es|s|name)?$")
 FALLBACKS = _set("?. &. ?-> ?? ?:")
 _NOTHING = FALLBACKS | _set("null NULL nil None undefined nullptr isset empty")
 ABSENT = _NOTHING | _set("err ! not len length size count ok")
@@ -72,7 +73,6 @@ _ACCESS = _set(". -> ?. &.")
 _SIMPLE_TEST, _FEW_WORDS, _LONGEST_CORRECTION, _LONGEST_GUARD = 4, 6, 12, 30
 _LONGEST_CALLEE = 6  # In symbols.
 _SLIP = 2  # In characters of a string.
-_STYLING = re.compile(r"(?i)(?:class|style)(?:es|s|name)?$")
 _LOGGERS = _set("log nlog slog logger logging console print println printf puts debug")
 _LENGTH = re.compile(r"[\d.]+(?:px|r?em|v[hw])")
 _CALLEE = re.compile(r"(\w+)\(")
@@ -180,7 +180,7 @@ class _Difference:
         )
         return (
             is_wording
-            or any(_STYLING.search(spellings[at]) for at in labels)
+            or any(STYLING.search(spellings[at]) for at in labels)
             or any(_LENGTH.fullmatch(spellings[at]) for at in texts)
         )
 

@@ -64,7 +64,7 @@ def missing_edits(change: Script, twin_before: Form, lacking: Fragment) -> list[
     gained = {word for edit in own_change.edits() for word in _words(twin.symbols, edit.b)}
     edits, missing = change.edits(GAP), []
     if lacking.group == "csharp":
-        edits = [edit for edit in edits if not _forgives_null(change, edit)]
+        edits = [edit for edit in edits if not forgives_null(change, edit)]
     for edit in edits:
         added, words = change.b_as_a[edit.b.start : edit.b.stop], _words(change.b.symbols, edit.b)
         is_last = not _EXITS.isdisjoint(change.b.symbols[edit.b.stop : edit.b.stop + 1])
@@ -94,7 +94,7 @@ def _without_other_ways(twin: Sequence[int], added: Sequence[int]) -> list[int]:
     return symbols
 
 
-def _forgives_null(change: Script, edit: Edit) -> bool:
+def forgives_null(change: Script, edit: Edit) -> bool:
     """Whether only a `!` after a value comes or goes, which speaks to the compiler alone."""
     touched = change.a.symbols[edit.a.start : edit.a.stop] + change.b.symbols[edit.b.start : edit.b.stop]
     if (
