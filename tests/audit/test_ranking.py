@@ -1,6 +1,6 @@
 import pytest
 
-from tests.audit.samples import GUARDED, LOOP, NOTIFY, UPLOAD, as_bills, changed
+from tests.audit.samples import GUARDED, LOOP, NOTIFY, UPLOAD, as_bills, changed, lacking
 from tests.support import SETTLE, SHORTEST_PATH
 
 BILLS = as_bills(SETTLE)
@@ -105,6 +105,19 @@ def test_a_feature_switch_is_no_likely_fix(repository, test, likely):
     assert repository.likely() == likely and "bills.py" in scores(repository)
 
 
+@pytest.mark.parametrize("test", ["invoice.{} is None", "not invoice.{}", "len(invoice.{}) < 2"])
+def test_features_that_are_data_are_no_switch(repository, test):
+    found = []
+    for name in ("features", "lines"):
+        old = changed(SETTLE, "invoice.number", f"invoice.{name}[1]")
+        repository.commit({"invoices.py": old, "bills.py": as_bills(old)})
+        base = repository.git("rev-parse", "HEAD")
+        guard = f"        if {test.format(name)}:\n            continue\n"
+        repository.commit({"invoices.py": changed(old, LOOP, LOOP + guard)})
+        found.append(repository.likely("--since", base))
+    assert found == [["bills.py:missed-fix"]] * 2
+
+
 PAGE = """<section id="orders">
   <h2>{{ title }}</h2>
   <form method="post" action="{{ url_for('orders.save', order_id=order.id) }}">
@@ -132,6 +145,28 @@ def test_the_looks_of_a_page_rank_low(repository, edit, is_likely):
     repository.commit({"edit.html": PAGE, "new.html": PAGE})
     repository.commit({"edit.html": changed(PAGE, *edit)}, "Fix the form's validation")
     assert bool(repository.likely()) == is_likely and "new.html" in scores(repository)
+
+
+def test_escaping_in_a_class_is_no_matter_of_looks(repository):
+    old = changed(PAGE, "<h2>", '<h2 class="{{ order.kind }}">')
+    new = changed(old, "order.kind", "escape(order.kind)")
+    assert lacking(repository, "html", old, new, twin=old)["twin"]["confidence"] == "likely"
+
+
+@pytest.mark.parametrize("edit", [("a < b", "a < p"), ("a / p", "a / b")])
+def test_a_variable_with_the_name_of_a_tag_is_no_matter_of_looks(repository, edit):
+    old = """function List({ items, a, b, p, onPick, user }) {
+  const shown = items.filter((item) => item.visible);
+  return (
+    <div id="list" title={user.name}>
+      <Header count={shown.length} owner={user.name} />
+      {a < b && <Pager page={a} last={b} onPick={onPick} />}
+      <Bar width={a / p} total={items.length} onPick={onPick} />
+    </div>
+  );
+}
+"""
+    assert lacking(repository, "jsx", old, changed(old, *edit), twin=old)["twin"]["confidence"] == "likely"
 
 
 def test_code_that_the_twin_has_in_a_comment_was_left_out_on_purpose(repository):

@@ -151,8 +151,12 @@ class Reading:
         return Nature(sort, _WEIGHTS[sort] * smallness(size) * weight, self._phrase(sort))
 
     def _asks_a_switch(self, test: range) -> bool:
+        """A test for a missing value or a size is about data, such as the `features` of a map."""
         form = self._script.b
-        return bool(_parts([(form.symbols[at] & CLASS_MASK, form.spellings[at]) for at in test], _SWITCHES))
+        words = [(form.symbols[at] & CLASS_MASK, form.spellings[at]) for at in test]
+        said = [word for _, word in words if word not in BRACKETS]
+        is_data = ABSENT.intersection(said) - {"!", "not"} or (said[-1:] == ["features"] and "in" not in said)
+        return not is_data and bool(_parts(words, _SWITCHES))
 
     def is_only_optional(self) -> bool:
         """Whether it only makes an access optional, which is mostly done to please a type checker."""
