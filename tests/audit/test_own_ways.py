@@ -296,3 +296,26 @@ def test_a_guard_that_comes_with_its_own_step_makes_no_likely_oddity(repository)
 def test_what_only_speaks_to_the_compiler_is_no_oddity(repository):
     plain = IN_LANGUAGES["cs"][0]
     assert not odd_one(repository, "cs", changed(plain, "row.code", "row.code!"), plain)
+
+
+def test_clean_up_that_a_twin_has_on_the_same_way_out_is_not_missing(repository):
+    old = """int load(struct dev *dev, const char *name) {
+    char *buf = malloc(dev->size);
+    int rc = read_all(dev, name, buf);
+    if (rc < 0) {
+        report(dev, name);
+        return rc;
+    }
+    if (!verify(dev->key, buf)) {
+        return -EINVAL;
+    }
+    parse(dev->table, buf, rc);
+    commit(dev->table, name, dev->flags);
+    free(buf);
+    return 0;
+}
+"""
+    twin = changed(old, "return -EINVAL", "free(buf);\n        return -EINVAL")
+    new = changed(twin, "return rc", "free(buf);\n        return rc")
+    diff = lacking(repository, "c", old, new, twin=twin)["twin"]["diff"]
+    assert diff.count("free(buf)") == 1 and "return rc" in diff

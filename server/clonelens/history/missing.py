@@ -8,6 +8,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.fuzz import partial_ratio
 
 from clonelens.core.fragments import Fragment
+from clonelens.core.tokens import BLOCK_END
 from clonelens.diff.forms import CLASS_BITS, CLASS_MASK, LITERAL, LOCAL, SYNTAX, Form, logic_of, symbol_of
 from clonelens.diff.script import Edit, Script, edit_script
 from clonelens.history.restating import CLOSERS, has_its_own_bound, is_restated
@@ -18,6 +19,7 @@ GAP = 2
 _STILL_A_COPY = 0.5
 _HAS_IT_ELSEWHERE = 85
 _EXITS = frozenset(map(symbol_of, ("return", "raise", "throw", "continue", "break")))
+_FORKS = _EXITS | frozenset(map(symbol_of, ("if", "unless", "case", "{", "}", "end", BLOCK_END)))
 # Keywords of C# that can be names too, and are read as such.
 _BEFORE_A_TEST = frozenset({"where", "when", "select", "orderby", "by", "on", "equals"})
 
@@ -67,12 +69,14 @@ def missing_edits(change: Script, twin_before: Form, lacking: Fragment) -> list[
         edits = [edit for edit in edits if not forgives_null(change, edit)]
     for edit in edits:
         added, words = change.b_as_a[edit.b.start : edit.b.stop], _words(change.b.symbols, edit.b)
-        is_last = not _EXITS.isdisjoint(change.b.symbols[edit.b.stop : edit.b.stop + 1])
-        theirs = _without_other_ways(likeness.b_as_a, added) if is_last and not edit.a else likeness.b_as_a
+        if (place := shared.place_of(edit.a)) is None:
+            continue
+        theirs = likeness.b_as_a
+        if not edit.a and not _EXITS.isdisjoint(change.b.symbols[edit.b.stop : edit.b.stop + 1]):
+            theirs = _without_other_ways(theirs, added, place.start)
         is_adapted = 2 * len(words & gained) >= max(len(words), 1)
         if (
             not is_adapted
-            and (place := shared.place_of(edit.a)) is not None
             and shared.has_the_statement_of(edit, change.b)
             and shared.is_left_behind(edit, added, theirs)
             and not shared.has_elsewhere(added, theirs)
@@ -85,11 +89,13 @@ def missing_edits(change: Script, twin_before: Form, lacking: Fragment) -> list[
     return [] if len(missing) < len(edits) and touched <= CLOSERS else missing
 
 
-def _without_other_ways(twin: Sequence[int], added: Sequence[int]) -> list[int]:
-    """Blanks what a twin does just before its own exits: each way out needs its own unlock or clean-up."""
+def _without_other_ways(twin: Sequence[int], added: Sequence[int], place: int) -> list[int]:
+    """Blanks what a twin does just before its other exits: each way out needs its own unlock or clean-up."""
     symbols = list(twin)
     for at in range(len(added), len(twin)):
-        if twin[at] in _EXITS and twin[at - len(added) : at] == added:
+        if twin[at] not in _EXITS or twin[at - len(added) : at] != added:
+            continue
+        if at < place or not _FORKS.isdisjoint(twin[place : at - len(added)]):
             symbols[at - len(added) : at] = [symbol_of("")] * len(added)
     return symbols
 
