@@ -1,6 +1,6 @@
 import pytest
 
-from tests.audit.samples import GUARDED, LOOP, NOTIFY, UPLOAD, as_bills, changed, lacking
+from tests.audit.samples import GUARDED, IN_LANGUAGES, LOOP, NOTIFY, UPLOAD, as_bills, changed, lacking
 from tests.support import SETTLE, SHORTEST_PATH
 
 BILLS = as_bills(SETTLE)
@@ -178,3 +178,10 @@ def test_code_that_the_twin_has_in_a_comment_was_left_out_on_purpose(repository)
     repository.commit({"invoices.py": SETTLE, "bills.py": BILLS, "off.py": off})
     repository.commit({"invoices.py": GUARDED})
     assert repository.likely() == ["bills.py:missed-fix"] and "off.py" in scores(repository)
+
+
+def test_a_block_comment_switches_code_off_too(repository):
+    old, (line, guarded) = IN_LANGUAGES["ts"]
+    off = changed(old, line, f"        /* {guarded.removesuffix(line).strip()} */\n{line}")
+    found = lacking(repository, "ts", old, changed(old, line, guarded), off=off, plain=old)
+    assert (found["off"]["confidence"], found["plain"]["confidence"]) == ("possible", "likely")
