@@ -143,6 +143,8 @@ def test_composer_says_where_its_packages_are(project, manifest, left_out):
         ("public/js/grid.js", "/*!\n * Grid v3.5.1\n * (c) Others\n */", "vendored"),
         ("app/static/grid.js", "\ufeff/*! grid - 1.11.4 - 2015-03-11 */", "vendored"),
         ("static/main.js", "/******/ (() => { // webpackBootstrap", "generated"),
+        ("static/main.mjs", f"/* {'Terms. ' * 150}*/\n/******/ var __webpack_require__ = {{}};", "generated"),
+        ("static/main.js", "__webpack_require__.p = base;", None),
         ("static/main.js", "/*! Our shop, 2024.05.17 */", None),
         ("static/main.js", "/*! Our shop, 17.05.2024 */", None),
         ("static/js/app.d994188e7b84.js", "", "generated"),
