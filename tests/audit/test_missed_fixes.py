@@ -14,6 +14,7 @@ from tests.audit.samples import (
     UPLOAD,
     as_bills,
     changed,
+    lacking,
     permissions,
 )
 from tests.support import PARSE_HEADERS, SETTLE, SHORTEST_PATH, notebook
@@ -327,3 +328,29 @@ def test_a_twin_whose_file_was_commented_out_is_none(repository, name):
     repository.commit({"invoices.py": SETTLE, name: f"{opening}\n{SETTLE}{closing}\n"})
     repository.commit({"invoices.py": GUARDED})
     assert repository.findings() == []
+
+
+def test_a_new_method_is_no_change_to_the_one_beside_it(repository):
+    handler = "  on{0}Change = ({{ value }}) => {{\n    this.setState({{ {1}: value }});\n  }}\n\n"
+    files, notes = handler.format("Files", "files"), handler.format("Notes", "notes")
+    old = f"""class Dialog extends Component {{
+  constructor(props, context) {{
+    super(props, context);
+
+    this.state = {{
+      files: false
+    }};
+  }}
+
+{files}  onConfirmed = () => {{
+    const files = this.state.files;
+
+    this.setState({{ files: false }});
+    this.props.onDeletePress(files);
+  }}
+}}
+"""
+    new = changed(old, files, files + notes, "Press(files)", "Press(files, this.state.notes)")
+    found = lacking(repository, "js", old, new, twin=old)
+    assert "{ notes: value }" not in repository.audit("--format=patch", "--show-possible").out
+    assert found["twin"]["name"] == "Dialog.onConfirmed"

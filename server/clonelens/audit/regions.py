@@ -107,11 +107,16 @@ def _functions(old: Spot, new: Spot, twin: Spot) -> Iterator[Trio]:
         others = [(_likeness(before, one), one) for one in twin.hosts(slack=2)]
         likeness, other = max(others, key=lambda pair: pair[0], default=(0, before))
         namesakes = [one for one in laters if one.name == before.name]
-        namesakes = namesakes or [one for one in laters if one.name not in earlier]
+        if not namesakes and _count(before.name, new) < _count(before.name, old):  # It was renamed.
+            namesakes = [one for one in laters if one.name not in earlier]
         if likeness >= _ALIKE_FUNCTIONS and namesakes:
             after = namesakes[0] if len(namesakes) == 1 else max(namesakes, key=partial(_likeness, before))
             if before.exact != after.exact:
                 yield Trio(before, after, other, _setting(old, before) == _setting(new, after))
+
+
+def _count(name: str, spot: Spot) -> int:
+    return sum(one.name == name for one in spot.parsed.functions)
 
 
 def _likeness(a: Fragment, b: Fragment) -> float:
