@@ -354,3 +354,12 @@ def test_a_new_method_is_no_change_to_the_one_beside_it(repository):
     found = lacking(repository, "js", old, new, twin=old)
     assert "{ notes: value }" not in repository.audit("--format=patch", "--show-possible").out
     assert found["twin"]["name"] == "Dialog.onConfirmed"
+
+
+def test_code_that_moves_behind_a_wrapper_is_reported_without_a_patch(repository):
+    inner = changed(
+        SETTLE, "settle_invoices", "settle_all", *BOUND, "return settled", "return settled, today"
+    )
+    wrapper = "\n\ndef settle_invoices(*given):\n    return settle_all(*given)[0]\n"
+    finding = lacking(repository, "py", SETTLE, inner + wrapper, twin=as_bills(SETTLE))["twin"]
+    assert ">=" in finding["diff"] and finding["patch"] is None

@@ -107,16 +107,19 @@ def _functions(old: Spot, new: Spot, twin: Spot) -> Iterator[Trio]:
         others = [(_likeness(before, one), one) for one in twin.hosts(slack=2)]
         likeness, other = max(others, key=lambda pair: pair[0], default=(0, before))
         namesakes = [one for one in laters if one.name == before.name]
-        if not namesakes and _count(before.name, new) < _count(before.name, old):  # It was renamed.
+        # Where its name lives on elsewhere, callers did not follow its code to the new one.
+        is_split = not namesakes and len(_named(before.name, new)) >= len(_named(before.name, old))
+        if not namesakes and all(one.exact != before.exact for one in _named(before.name, new)):
             namesakes = [one for one in laters if one.name not in earlier]
         if likeness >= _ALIKE_FUNCTIONS and namesakes:
             after = namesakes[0] if len(namesakes) == 1 else max(namesakes, key=partial(_likeness, before))
             if before.exact != after.exact:
-                yield Trio(before, after, other, _setting(old, before) == _setting(new, after))
+                is_whole = not is_split and _setting(old, before) == _setting(new, after)
+                yield Trio(before, after, other, is_whole)
 
 
-def _count(name: str, spot: Spot) -> int:
-    return sum(one.name == name for one in spot.parsed.functions)
+def _named(name: str, spot: Spot) -> list[Fragment]:
+    return [one for one in spot.parsed.functions if one.name == name]
 
 
 def _likeness(a: Fragment, b: Fragment) -> float:
