@@ -12,7 +12,10 @@ _HEADING_BYTES, _HEAD_BYTES = 400, 4096
 _DATE = rb"\d{4}\.|\d+\.0\d|\d+\.\d+\.20\d\d\b"
 # Minifiers keep a comment that opens so, which is why releases put their name and version in one.
 _RELEASE = re.compile(rb"\W{0,4}/\*!(?:(?!\*/).)*?(?<![\w.])(?:v|(?!%s))\d+\.\d+\.\d+" % _DATE, re.S)
-_BUNDLE = re.compile(rb"/\*{6}/.*(?:// webpackBootstrap|__webpack_require__)")
+# As whole lines, since a hand-written script may quote these marks in a string or a comment.
+_BUNDLE = re.compile(
+    rb"^/\*{6}/.*__webpack_require__|^(?![ \t]*(?://|\* )).*/\*{6}/.*// webpackBootstrap\r?$", re.M
+)
 # A build puts a hash of the contents into the name, so that browsers can cache the file for good.
 _FINGERPRINTED = re.compile(r"[.-](?=\d*[a-f])(?=[a-f]*\d)[\da-f]{8,64}(?:\.chunk)?\.[cm]?js$")
 
