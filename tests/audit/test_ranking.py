@@ -185,3 +185,14 @@ def test_a_block_comment_switches_code_off_too(repository):
     off = changed(old, line, f"        /* {guarded.removesuffix(line).strip()} */\n{line}")
     found = lacking(repository, "ts", old, changed(old, line, guarded), off=off, plain=old)
     assert (found["off"]["confidence"], found["plain"]["confidence"]) == ("possible", "likely")
+
+
+@pytest.mark.parametrize(
+    ("above", "mark", "below"),
+    [("/*", "// ", "*/"), ("/*", " * ", " */"), ("skip(`\n/*.log\n`);", "// ", "/* Prices */")],
+)
+def test_code_is_switched_off_whatever_marks_stand_around_it(repository, above, mark, below):
+    old, (line, guarded) = IN_LANGUAGES["ts"]
+    marked = [mark + one.strip() for one in guarded.removesuffix(line).splitlines()]
+    off = changed(old, line, "\n".join([above, *marked, below, line]))
+    assert lacking(repository, "ts", old, changed(old, line, guarded), off=off)["off"]["score"] < 0.2

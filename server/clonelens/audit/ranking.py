@@ -18,7 +18,8 @@ from clonelens.reports.patterns import are_for_other_platforms, deliberate_patte
 _SAME_COMMIT = 0.85
 _DELIBERATE, _FOR_PLATFORMS = 0.5, 0.7
 _SWITCHED_OFF = 0.2
-_COMMENT = re.compile(r"^[ \t]*(?:(?://|#)([^\n]*)|/\*(.*?)\*/|<!--(.*?)-->)", re.M | re.S)
+_LINE_COMMENT = re.compile(r"^[ \t]*(?://|#)(.*)", re.M)
+_BLOCK_COMMENT = re.compile(r"^[ \t]*(?:/\*(.*?)\*/|<!--(.*?)-->)", re.M | re.S)
 _NEAR_LINES = 2
 _NEGLIGIBLE = 0.1
 
@@ -87,8 +88,10 @@ def _is_switched_off(lack: Lack) -> bool:
     """Whether the copy has the missing code in a comment, where somebody put it on purpose."""
     shown = [line[1:] for _, lines in lack.lines for line in lines if line.startswith("+")]
     patched = [line for edit in lack.edits for line in edit.text.split("\n")]
-    texts = ("".join(groups) for groups in _COMMENT.findall(lack.fragment.source))
-    comments = {line.strip() for text in texts for line in text.split("\n")}
+    source = lack.fragment.source
+    inside = [line.strip() for block in _BLOCK_COMMENT.findall(source) for line in "".join(block).split("\n")]
+    unstarred = (line.removeprefix("* ") for line in inside)
+    comments = {line.strip() for line in (*_LINE_COMMENT.findall(source), *inside, *unstarred)}
     spellings = ({line.strip() for line in lines if len(words_of(line)) > 1} for lines in (shown, patched))
     return any(added and added <= comments for added in spellings)
 
