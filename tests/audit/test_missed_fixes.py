@@ -1,4 +1,5 @@
 import os
+from textwrap import indent
 
 import pytest
 
@@ -356,10 +357,21 @@ def test_a_new_method_is_no_change_to_the_one_beside_it(repository):
     assert found["twin"]["name"] == "Dialog.onConfirmed"
 
 
-def test_code_that_moves_behind_a_wrapper_is_reported_without_a_patch(repository):
+LONG_TOP = "".join(f"LIMIT_{number} = {number}\n" for number in range(250)) + "\n\n"
+
+
+@pytest.mark.parametrize("top", ["", LONG_TOP], ids=["short", "long"])
+def test_code_that_moves_behind_a_wrapper_is_reported_without_a_patch(repository, top):
     inner = changed(
         SETTLE, "settle_invoices", "settle_all", *BOUND, "return settled", "return settled, today"
     )
     wrapper = "\n\ndef settle_invoices(*given):\n    return settle_all(*given)[0]\n"
-    finding = lacking(repository, "py", SETTLE, inner + wrapper, twin=as_bills(SETTLE))["twin"]
+    finding = lacking(repository, "py", top + SETTLE, top + inner + wrapper, twin=as_bills(SETTLE))["twin"]
     assert ">=" in finding["diff"] and finding["patch"] is None
+
+
+@pytest.mark.parametrize("renaming", [("settle_invoices", "settle_all"), ("class Book", "class Journal")])
+def test_a_fix_that_comes_with_a_new_name_has_a_patch(repository, renaming):
+    old = f"{LONG_TOP}class Book:\n{indent(SETTLE, '    ')}"
+    finding = lacking(repository, "py", old, changed(old, *renaming, *BOUND), twin=as_bills(SETTLE))["twin"]
+    assert "+        if bill.paid or bill.due_date >= today:" in finding["patch"]

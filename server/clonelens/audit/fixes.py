@@ -120,7 +120,8 @@ class _Past:
     def _add(self, side: HunkSide, path: str, parsed: ParsedFile | None, excerpt: Excerpt) -> None:
         if parsed and parsed.file.tokens and not parsed.file.notebook_lines:
             start, end = side.offset - excerpt.shift, side.end - excerpt.shift
-            self._sites[side] = site_of(path, attach(parsed, path), start, end), start
+            site, text = site_of(path, attach(parsed, path), start, end), self._texts[side.blob]
+            self._sites[side] = site if excerpt.text == text else replace(site, whole_text=text), start
 
     def answer(self, question: Question) -> Answer | None:
         hunk, parsed = question.hunk, self._engine.file(question.path)

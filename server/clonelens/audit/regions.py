@@ -1,5 +1,6 @@
 """Cuts out the three fragments that a hunk concerns: a copy before it, the same after it, and a twin."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -25,11 +26,15 @@ _Block = tuple[int, int, int]
 
 
 class Spot(Struct, frozen=True):
-    """Some tokens of a file, or the point before one."""
+    """Some tokens of a file, or the point before one.
+
+    Where only an excerpt of the file was parsed, `whole_text` is all of it.
+    """
 
     path: str
     parsed: ParsedFile
     tokens: range
+    whole_text: bytes = b""
 
     def hosts(self, slack: int = 0) -> list[Fragment]:
         """The functions around it, innermost first."""
@@ -107,15 +112,25 @@ def _functions(old: Spot, new: Spot, twin: Spot) -> Iterator[Trio]:
         others = [(_likeness(before, one), one) for one in twin.hosts(slack=2)]
         likeness, other = max(others, key=lambda pair: pair[0], default=(0, before))
         namesakes = [one for one in laters if one.name == before.name]
-        # Where its name lives on elsewhere, callers did not follow its code to the new one.
-        is_split = not namesakes and len(_named(before.name, new)) >= len(_named(before.name, old))
         if not namesakes and all(one.exact != before.exact for one in _named(before.name, new)):
             namesakes = [one for one in laters if one.name not in earlier]
         if likeness >= _ALIKE_FUNCTIONS and namesakes:
             after = namesakes[0] if len(namesakes) == 1 else max(namesakes, key=partial(_likeness, before))
             if before.exact != after.exact:
+                is_split = before.name != after.name and _name_lives_on(before, after, old, new)
                 is_whole = not is_split and _setting(old, before) == _setting(new, after)
                 yield Trio(before, after, other, is_whole)
+
+
+def _name_lives_on(before: Fragment, after: Fragment, old: Spot, new: Spot) -> bool:
+    """If so, callers did not follow a function's code to its new name. Outside an excerpt, words count."""
+    if len(_named(before.name, new)) >= len(_named(before.name, old)):
+        return True
+    name, new_name = (one.file.between(one.name_start, one.name_end) for one in (before, after))
+    if before.is_unnamed or name == new_name or not new.whole_text:
+        return False
+    word = re.compile(rb"(?<![\w$])%s(?![\w$])" % re.escape(name.encode()))
+    return len(word.findall(new.whole_text)) >= len(word.findall(old.whole_text or old.parsed.file.text))
 
 
 def _named(name: str, spot: Spot) -> list[Fragment]:
