@@ -237,3 +237,27 @@ def test_a_wrapped_value_suits_only_a_twin_with_the_same_result(repository):
     new = changed(old, "    for row", "    if limit == 0 {\n        return Ok(());\n    }\n    for row")
     other = changed(old, "<(),", "<i32,", "Ok(())", "Ok(sum)")
     assert patched(repository, "rs", old, new, other=other, plain=old) == {"plain"}
+
+
+DIALOG = """class Dialog extends Component {
+  reset() {
+    this.setState({ STATE });
+  }
+
+  confirm(event) {
+    const files = this.state.files.filter((file) => file.isChosen);
+    event.preventDefault();
+    this.setState({ files: [], isOpen: false });
+    this.props.onDelete(files);
+  }
+}
+"""
+
+
+@pytest.mark.parametrize(("field", "is_given"), [("state.notes", False), ("props.owner", True)])
+def test_state_that_only_the_changed_copy_sets_is_not_carried(repository, field, is_given):
+    old, bare = (DIALOG.replace("STATE", state) for state in ("files: [], notes: false", "files: []"))
+    new = changed(old, "onDelete(files)", f"onDelete(files, this.{field})")
+    found = lacking(repository, "js", old, new, bare=bare, same=old)
+    assert f"+    this.props.onDelete(files, this.{field});" in found["same"]["patch"]
+    assert bool(found["bare"]["patch"]) == is_given

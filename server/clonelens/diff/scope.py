@@ -210,6 +210,8 @@ class Scope:
             is_foreign = self._was_used(at) or self._is_field_of_another(at)
             if is_foreign and not self._is_written(f"{new.words[at - 1]}{word}"):
                 return True
+            if self._is_state_set_at_home(at):
+                return not self._is_written(word)
             return new.words[at - 2] in SELF and not self._has_member(word)
         if word in _WITHOUT_IMPORT.get(ours.group, "").split():
             return False
@@ -231,6 +233,16 @@ class Scope:
         is_field = new.kinds[at] == TokenKind.MEMBER and not is_common_member(new.words[at])
         theirs = self._names.get((LOCAL, owner), self._names.get((NAME, owner), owner))
         return is_field and theirs not in (owner, UNKNOWN)
+
+    def _is_state_set_at_home(self, at: int) -> bool:
+        """Whether it is a field like `this.state.notes`, which other code of the changed copy's file sets."""
+        new = self._new
+        if new.kinds[at] != TokenKind.MEMBER or at < 4 or new.words[at - 4] not in SELF:
+            return False
+        name = re.escape(new.words[at].encode(errors="replace"))
+        texts = self._home, new.file.text[new.fragment.start : new.fragment.end]
+        in_file, in_copy = (len(re.findall(rb"\b%s['\"]?\s*(?::|=(?!=))" % name, one)) for one in texts)
+        return new.name_at(at - 2)[0] == MEMBER and in_file > in_copy
 
     def _was_used(self, at: int) -> bool:
         return self._new.name_at(at) in map(self._old.name_at, range(len(self._old.words)))
