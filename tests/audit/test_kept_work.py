@@ -93,7 +93,7 @@ def test_a_finding_moves_with_its_function_and_is_not_judged_again(repository, m
     repository.commit({"invoices.py": SETTLE, "bills.py": BILLS})
     repository.commit({"invoices.py": GUARDED})
     (before,) = repository.findings()
-    repository.commit({"bills.py": f"import os\n\nLIMIT = 3\n\n\n{BILLS}"})
+    repository.commit({"bills.py": f"import os\n\nimport shop\n\n\n{BILLS}"})
     with monkeypatch.context() as patched:
         patched.setattr(fixes._Past, "answer", None)
         warm = repository.findings()

@@ -5,7 +5,7 @@ import pytest
 from clonelens.diff.patches import TextEdit, edited
 from clonelens.engine.engine import Engine
 from clonelens.history.mending import are_sound, carry
-from tests.audit.samples import GUARD, GUARDED, IN_LANGUAGES, as_bills, changed
+from tests.audit.samples import GUARD, GUARDED, IN_LANGUAGES, as_bills, changed, lacking
 from tests.support import SETTLE, SHORTEST_PATH
 
 BILLS = as_bills(SETTLE)
@@ -163,3 +163,10 @@ def test_an_edit_that_breaks_a_file_is_not_sound(repository, name, text):
         additions = ["\n", "    if (rows {\n", *(["  rows = 1\n"] if name == "a.py" else [])]
         verdicts = are_sound(engine, [(function, (TextEdit(at, at, one),)) for one in additions])
     assert verdicts == [True] + [False] * (len(additions) - 1)
+
+
+@pytest.mark.parametrize("ends", [("settled", "settled or []"), ("settled or []", "settled")])
+def test_a_change_to_the_last_words_of_a_file_is_carried(repository, ends):
+    old, new = (changed(SETTLE, "return settled", f"return {end}") for end in ends)
+    patch = lacking(repository, "py", old, new, twin=as_bills(old))["twin"]["patch"]
+    assert f"+    return {ends[1]}\n" in patch

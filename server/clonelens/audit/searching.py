@@ -123,6 +123,9 @@ class Haystack:
             if side.changed not in self._trace[window]:
                 return _is_other_variable(side, other) and ours[side.start - 4 : side.stop + 4] in text
             ours, theirs, text = side.trace, changed, self._trace[window]
+        # At a file's edge no context follows, so a place that has the longer reading has the shorter too.
+        if theirs in ours and ours in text:
+            return True
         if _is_nearer(text, ours, theirs):
             return True
         # Among names that are all blinded, a few words more or less can be lined up in many ways.
