@@ -56,7 +56,10 @@ class Case:
 
 
 def git(folder: Path, *arguments: str) -> str:
+    """A failure stops the script, since part of a history gives wrong figures. No merge base is an answer."""
     result = subprocess.run(["git", "-C", folder, *arguments], capture_output=True, check=False)
+    if result.returncode not in (0, arguments[0] == "merge-base"):
+        raise SystemExit(result.stderr.decode(errors="replace"))
     return result.stdout.decode(errors="replace").replace("\r\n", "\n")
 
 
