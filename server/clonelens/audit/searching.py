@@ -123,9 +123,6 @@ class Haystack:
             if side.changed not in self._trace[window]:
                 return _is_other_variable(side, other) and ours[side.start - 4 : side.stop + 4] in text
             ours, theirs, text = side.trace, changed, self._trace[window]
-        # At a file's edge no context follows, so a place that has the longer reading has the shorter too.
-        if theirs in ours and ours in text:
-            return True
         if _is_nearer(text, ours, theirs):
             return True
         # Among names that are all blinded, a few words more or less can be lined up in many ways.
@@ -179,6 +176,9 @@ def _is_other_variable(side: HunkSide, other: HunkSide) -> bool:
 @lru_cache(maxsize=1 << 12)
 def _is_nearer(text: str, ours: str, theirs: str) -> bool:
     """Copies ask the same many times."""
+    # At a file's edge no context follows, so a place that has the longer reading has the shorter too.
+    if theirs in ours and ours in text:
+        return True
     return 2 * (_distance(theirs, text) - _distance(ours, text)) >= max(Indel.distance(ours, theirs), 1)
 
 

@@ -237,12 +237,13 @@ class Scope:
     def _is_state_set_at_home(self, at: int) -> bool:
         """Whether it is a field like `this.state.notes`, which other code of the changed copy's file sets."""
         new = self._new
-        if new.kinds[at] != TokenKind.MEMBER or at < 4 or new.words[at - 4] not in SELF:
+        is_nested = at >= 4 and new.words[at - 4] in SELF and new.name_at(at - 2)[0] == MEMBER
+        if not is_nested or new.kinds[at] != TokenKind.MEMBER:
             return False
         name = re.escape(new.words[at].encode(errors="replace"))
         texts = self._home, new.file.text[new.fragment.start : new.fragment.end]
         in_file, in_copy = (len(re.findall(rb"\b%s['\"]?\s*(?::|=(?!=))" % name, one)) for one in texts)
-        return new.name_at(at - 2)[0] == MEMBER and in_file > in_copy
+        return in_file > in_copy
 
     def _was_used(self, at: int) -> bool:
         return self._new.name_at(at) in map(self._old.name_at, range(len(self._old.words)))
