@@ -8,25 +8,11 @@ the latest commits that changed source code.
 
 import argparse
 import os
-import resource
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 from late_twins import PATHSPECS, git
-from measuring import compile_package
-
-
-def timed(label: str, clone: Path, cache: Path) -> None:
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    command = [sys.executable, "-m", "clonelens", "audit"]
-    environment = os.environ | {"CLONELENS_CACHE_DIR": str(cache)}
-    subprocess.run(command, cwd=clone, env=environment, stdout=subprocess.DEVNULL, check=True)
-    seconds, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    processor = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    print(f"{label}: {seconds:.1f} s, {processor:.1f} s of CPU, at most {after.ru_maxrss >> 10} MB a process")
+from measuring import CLONELENS, compile_package, cost_of
 
 
 def main() -> None:
@@ -37,7 +23,8 @@ def main() -> None:
     repository = arguments.repository.resolve()
     compile_package()
     with tempfile.TemporaryDirectory() as folder:
-        clone, cache = Path(folder, "clone"), Path(folder, "cache")
+        clone = Path(folder, "clone")
+        os.environ["CLONELENS_CACHE_DIR"] = str(Path(folder, "cache"))
         git(Path(folder), "clone", "--shared", "--no-checkout", str(repository), str(clone))
         listing = ("rev-list", f"-{arguments.commits}", "--reverse", "--first-parent", "HEAD")
         commits = git(clone, *listing, "--", *PATHSPECS).split()
@@ -47,7 +34,8 @@ def main() -> None:
             steps.append((f"one more commit ({commit[:9]}, {len(files)} files)", commit))
         for label, commit in steps:
             git(clone, "checkout", "--force", "--detach", commit)
-            timed(label, clone, cache)
+            cost = cost_of([*CLONELENS, "audit"], clone)
+            print(f"{label}: {cost.wall:.1f} s, {cost.cpu:.1f} s of CPU, at most {cost.megabytes:.0f} MB")
 
 
 if __name__ == "__main__":
